@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* A compiled program: what svmdev-cc writes, the cache keeps and clGetProgramInfo() returns. */
+#ifndef SVMDEV_IMAGE_H
+#define SVMDEV_IMAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define IMAGE_SIZE_MAX (1U << 30)
+
+enum image_kind {
+	IMAGE_OBJECT = 1,
+	IMAGE_LIBRARY,
+	IMAGE_EXECUTABLE,
+};
+
+enum image_arg_kind {
+	IMAGE_ARG_VALUE,
+	IMAGE_ARG_GLOBAL, /* 8 bytes: an address */
+	IMAGE_ARG_CONSTANT, /* 8 bytes: an address */
+	IMAGE_ARG_LOCAL, /* 8 bytes: an offset into abi_group.local_memory */
+	IMAGE_ARG_STREAM, /* 8 bytes: a value whose type is named svmdev_stream or svmdev::stream */
+};
+
+#define IMAGE_ARG_CONST	   (1 << 0)
+#define IMAGE_ARG_RESTRICT (1 << 1)
+#define IMAGE_ARG_VOLATILE (1 << 2)
+
+struct image_arg {
+	const char *name;
+	const char *type_name;
+	enum image_arg_kind kind;
+	uint32_t qualifiers;
+	uint32_t offset;
+	uint32_t size;
+};
+
+#define IMAGE_KERNEL_UNIFORM  (1 << 0) /* the local size must divide the global size */
+#define IMAGE_KERNEL_BARRIERS (1 << 1)
+
+struct image_kernel {
+	const char *name;
+	const char *attributes; /* as CL_KERNEL_ATTRIBUTES gives them */
+	const struct image_arg *args;
+	uint32_t arg_count;
+	uint32_t args_size;
+	uint32_t flags;
+	uint32_t required_size[3]; /* zeros if any will do */
+	uint32_t group_size_max; /* the largest group whose scratch fits */
+	uint32_t local_size; /* bytes of its own local variables */
+	uint32_t private_size; /* bytes for each work-item */
+	uint32_t lanes; /* work-items that run at once */
+	uint32_t sub_group_size;
+	uint32_t entry; /* the offset of its abi_entry in the loaded code */
+};
+
+/* A file that the build read, other than its inputs and the compiler's own. */
+struct image_dependency {
+	const char *path;
+	uint8_t hash[16]; /* the canonical XXH3_128bits() of its contents */
+};
+
+struct image_bytes {
+	const void *data;
+	size_t size;
+};
+
+/* Only an executable has kernels, a target and code. */
+struct image {
+	enum image_kind kind;
+	struct image_bytes ir; /* portable, and readable by every later release */
+	const char *target; /* NULL if there is no code that this release can run */
+	struct image_bytes code; /* see code.h */
+	const struct image_kernel *kernels;
+	uint32_t kernel_count;
+	uint64_t variables_size; /* bytes of program-scope variables in global memory */
+	const struct image_dependency *dependencies;
+	uint32_t dependency_count;
+};
+
+/*
+ * Checks @size bytes at any alignment, and returns a view that points into them. On failure it
+ * returns NULL and sets @why to a static text.
+ */
+struct image *image_parse(const void *bytes, size_t size, const char **why);
+void image_free(struct image *image);
+
+#endif

@@ -1,0 +1,408 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+#ifndef _UAPI_SVMDEV_ACCEL_H_
+#define _UAPI_SVMDEV_ACCEL_H_
+
+#include <drm.h>
+
+#if defined(__cplusplus)
+extern "C" {
+#endif
+
+/**
+ * DOC: Overview
+ *
+ * Each open of /dev/accel/accelN holds at most one context. A context joins a client, the process
+ * that initialised it, to a worker, the process that acts as its device. The worker lives in the
+ * aperture, a range that the client has reserved. Everywhere else it has windows, in which the
+ * driver mirrors the client's memory.
+ *
+ * Work passes through shared memory. The driver reads &struct drm_svmdev_control and the stream
+ * ring there, and trusts neither. It never reads the command ring, whose packets are a matter
+ * between client and worker.
+ */
+
+/**
+ * DOC: Growth rules
+ *
+ * - Structures grow at their end only, and zero in a new field means the old behaviour.
+ * - Padding and unknown flags must be zero, or the call fails with EINVAL.
+ * - A reader skips events and stream records of a type that it does not know.
+ * - Each addition raises the driver's minor version.
+ */
+
+#define DRM_SVMDEV_CONTEXT_INIT	 0x00
+#define DRM_SVMDEV_WORKER_CREATE 0x01
+#define DRM_SVMDEV_DOORBELL	 0x02
+#define DRM_SVMDEV_WAIT		 0x03
+#define DRM_SVMDEV_NOTIFY	 0x04
+#define DRM_SVMDEV_RESET	 0x05
+#define DRM_SVMDEV_COUNTERS	 0x06
+
+/* These numbers are served on a worker's descriptor only. */
+#define DRM_SVMDEV_WORKER_ATTACH 0x40
+#define DRM_SVMDEV_WORKER_SLEEP	 0x41
+#define DRM_SVMDEV_WORKER_SIGNAL 0x42
+#define DRM_SVMDEV_WORKER_FAULT	 0x43
+
+/*
+ * The low window runs from DRM_SVMDEV_WINDOW_START to the aperture, the high one from the aperture
+ * to DRM_SVMDEV_WINDOW_END. The worker maps each from its descriptor, shared, readable and
+ * writable, with these exact bounds and with its start address as the offset.
+ */
+#define DRM_SVMDEV_WINDOW_START 0x10000ULL
+#define DRM_SVMDEV_WINDOW_END	0x7ffffffff000ULL
+
+/*
+ * The shared memory is mapped whole, at this offset, from either descriptor. It holds the control
+ * page, then the stream ring, then the command ring. The worker maps it inside the aperture.
+ */
+#define DRM_SVMDEV_SHARED_OFFSET 0
+#define DRM_SVMDEV_CONTROL_SIZE	 4096
+#define DRM_SVMDEV_RING_SIZE_MAX (1U << 20)
+
+/* The room for a kernel's name. A longer one is cut, and needs no terminator. */
+#define DRM_SVMDEV_NAME_SIZE 64
+
+/**
+ * struct drm_svmdev_control - The first page of the shared memory.
+ *
+ * Fields with different writers lie in different cache lines. Each side that is about to sleep
+ * sets its flag, issues a full barrier and looks for work again. Each side that makes work
+ * publishes it, issues a full barrier and then reads the other's flag.
+ */
+struct drm_svmdev_control {
+	/** @submitted: The last command's sequence number, from 1. The client writes it. */
+	__u64 submitted;
+	/** @pad0: Reserved. */
+	__u64 pad0[7];
+
+	/** @completed: Every command up to this one has ended. The worker writes it. */
+	__u64 completed;
+	/** @pad1: Reserved. */
+	__u64 pad1[7];
+
+	/**
+	 * @signal_at: The worker calls DRM_IOCTL_SVMDEV_WORKER_SIGNAL once @completed reaches this.
+	 * The driver writes it: the lowest number that anyone waits for, or all ones.
+	 */
+	__u64 signal_at;
+	/** @worker_asleep: Set by the worker. The client clears it and rings the doorbell. */
+	__u32 worker_asleep;
+	/** @writer_asleep: The same, for a worker that waits for @stream_tail to move. */
+	__u32 writer_asleep;
+	/** @reader_asleep: Set by the client. The worker clears it and signals new records. */
+	__u32 reader_asleep;
+	/** @pad2: Reserved. */
+	__u32 pad2[11];
+
+	/** @stream_head: Bytes of whole records ever written. The worker writes it. */
+	__u64 stream_head;
+	/** @pad3: Reserved. */
+	__u64 pad3[7];
+
+	/**
+	 * @stream_tail: Bytes ever consumed. The client writes it, after the driver has logged
+	 * them: see DRM_SVMDEV_DOORBELL_LOG.
+	 */
+	__u64 stream_tail;
+	/** @pad4: Reserved. */
+	__u64 pad4[7];
+
+	/** @running: The name of the command that started last. The worker writes it. */
+	char running[DRM_SVMDEV_NAME_SIZE];
+};
+
+/**
+ * enum drm_svmdev_record_type - What a record in the stream ring holds.
+ * @DRM_SVMDEV_RECORD_NAME: The name of the kernel that wrote the records which follow.
+ * @DRM_SVMDEV_RECORD_TEXT: One statement of output.
+ */
+enum drm_svmdev_record_type {
+	DRM_SVMDEV_RECORD_NAME = 1,
+	DRM_SVMDEV_RECORD_TEXT = 2,
+};
+
+/* The statement passed its limit and was cut. */
+#define DRM_SVMDEV_RECORD_CUT (1 << 0)
+
+#define DRM_SVMDEV_RECORD_ALIGN	     8
+#define DRM_SVMDEV_RECORD_LENGTH_MAX 8192
+
+/**
+ * struct drm_svmdev_record - The header of a record in the stream ring.
+ *
+ * The payload follows, padded to DRM_SVMDEV_RECORD_ALIGN. It may wrap around the ring's end.
+ */
+struct drm_svmdev_record {
+	/** @length: The payload's bytes, at most DRM_SVMDEV_RECORD_LENGTH_MAX. */
+	__u16 length;
+	/** @type: An &enum drm_svmdev_record_type. */
+	__u8 type;
+	/** @flags: DRM_SVMDEV_RECORD_CUT or 0. */
+	__u8 flags;
+	/** @stream: The client's number for the stream; 0 for printf. */
+	__u32 stream;
+};
+
+/**
+ * struct drm_svmdev_context_init - Makes the calling process this file's client.
+ *
+ * Every other client ioctl, and mmap, fails with EPERM in any other address space.
+ */
+struct drm_svmdev_context_init {
+	/** @aperture_start: Page-aligned, and strictly between the windows' outer bounds. */
+	__u64 aperture_start;
+	/** @aperture_size: A multiple of the page size. */
+	__u64 aperture_size;
+	/** @stream_size: A power of two from 16 KiB to DRM_SVMDEV_RING_SIZE_MAX. */
+	__u32 stream_size;
+	/** @command_size: A multiple of the page size, at most DRM_SVMDEV_RING_SIZE_MAX. */
+	__u32 command_size;
+	/** @flags: Must be zero. */
+	__u32 flags;
+	/** @pad: Must be zero. */
+	__u32 pad;
+};
+
+/**
+ * struct drm_svmdev_worker_create - Makes the descriptor for a new worker.
+ *
+ * Fails with EBUSY until the last worker is lost. Each descriptor leads to exactly one
+ * DRM_SVMDEV_EVENT_WORKER_LOST, even if it is closed without an attach.
+ */
+struct drm_svmdev_worker_create {
+	/** @flags: Must be zero. */
+	__u32 flags;
+	/** @fd: Returns the descriptor, which is close-on-exec and serves one attach. */
+	__s32 fd;
+};
+
+/* Wake the worker's sleeping threads. */
+#define DRM_SVMDEV_DOORBELL_WAKE (1 << 0)
+/* Copy the stream ring's new records to the stream log before returning. */
+#define DRM_SVMDEV_DOORBELL_LOG (1 << 1)
+
+/**
+ * struct drm_svmdev_doorbell - Tells the device that the shared memory has changed.
+ */
+struct drm_svmdev_doorbell {
+	/** @flags: DRM_SVMDEV_DOORBELL_WAKE, DRM_SVMDEV_DOORBELL_LOG or both. */
+	__u32 flags;
+	/** @pad: Must be zero. */
+	__u32 pad;
+};
+
+/**
+ * struct drm_svmdev_wait - Sleeps until a command has ended.
+ *
+ * Fails with ETIME at the deadline, and with EPIPE if the context has no worker or loses it.
+ */
+struct drm_svmdev_wait {
+	/** @seqno: Wait until &drm_svmdev_control.completed reaches this. */
+	__u64 seqno;
+	/** @deadline_ns: An absolute CLOCK_MONOTONIC time; the largest value for none. */
+	__s64 deadline_ns;
+	/** @flags: Must be zero. */
+	__u32 flags;
+	/** @pad: Must be zero. */
+	__u32 pad;
+};
+
+/**
+ * struct drm_svmdev_notify - Asks for a DRM_SVMDEV_EVENT_COMPLETE.
+ *
+ * A request outlives a lost worker. It fails with ENOMEM when too many events are unread.
+ */
+struct drm_svmdev_notify {
+	/** @seqno: Send the event once &drm_svmdev_control.completed reaches this. */
+	__u64 seqno;
+	/** @user_data: Returned in the event. */
+	__u64 user_data;
+	/** @flags: Must be zero. */
+	__u32 flags;
+	/** @pad: Must be zero. */
+	__u32 pad;
+};
+
+/**
+ * enum drm_svmdev_loss - Why a worker was lost.
+ * @DRM_SVMDEV_LOSS_EXITED: It ended, or something else killed it.
+ * @DRM_SVMDEV_LOSS_CLOSED: The client has no more use for it. This is not logged.
+ * @DRM_SVMDEV_LOSS_TIMEOUT: The client found that a command ran for too long.
+ * @DRM_SVMDEV_LOSS_FORCED: A reset was forced through debugfs.
+ * @DRM_SVMDEV_LOSS_UNPLUGGED: The device was unbound. Calls now fail with ENODEV.
+ * @DRM_SVMDEV_LOSS_UNMAPPED: It touched an address where the client has no mapping.
+ * @DRM_SVMDEV_LOSS_READ_ONLY: It wrote to read-only memory.
+ * @DRM_SVMDEV_LOSS_NO_ACCESS: It touched memory that the client may not read.
+ * @DRM_SVMDEV_LOSS_UNSHAREABLE: It touched a kind of mapping that cannot be mirrored.
+ * @DRM_SVMDEV_LOSS_NO_PAGE: The mapping had no page to give, as past the end of a file.
+ * @DRM_SVMDEV_LOSS_STACK_OVERFLOW: It ran out of stack.
+ * @DRM_SVMDEV_LOSS_BAD_ADDRESS: It used a misaligned or non-canonical address.
+ * @DRM_SVMDEV_LOSS_TRAP: It met an illegal instruction or an arithmetic trap.
+ * @DRM_SVMDEV_LOSS_SYSCALL: It made a system call that its sandbox forbids.
+ */
+enum drm_svmdev_loss {
+	DRM_SVMDEV_LOSS_EXITED = 1,
+	DRM_SVMDEV_LOSS_CLOSED = 2,
+	DRM_SVMDEV_LOSS_TIMEOUT = 3,
+	DRM_SVMDEV_LOSS_FORCED = 4,
+	DRM_SVMDEV_LOSS_UNPLUGGED = 5,
+	DRM_SVMDEV_LOSS_UNMAPPED = 6,
+	DRM_SVMDEV_LOSS_READ_ONLY = 7,
+	DRM_SVMDEV_LOSS_NO_ACCESS = 8,
+	DRM_SVMDEV_LOSS_UNSHAREABLE = 9,
+	DRM_SVMDEV_LOSS_NO_PAGE = 10,
+	DRM_SVMDEV_LOSS_STACK_OVERFLOW = 11,
+	DRM_SVMDEV_LOSS_BAD_ADDRESS = 12,
+	DRM_SVMDEV_LOSS_TRAP = 13,
+	DRM_SVMDEV_LOSS_SYSCALL = 14,
+};
+
+/**
+ * struct drm_svmdev_reset - Kills the worker, if there is one.
+ */
+struct drm_svmdev_reset {
+	/** @reason: DRM_SVMDEV_LOSS_CLOSED or DRM_SVMDEV_LOSS_TIMEOUT. */
+	__u32 reason;
+	/** @pad: Must be zero. */
+	__u32 pad;
+};
+
+/**
+ * struct drm_svmdev_counters - Returns the context's totals, over all its workers.
+ */
+struct drm_svmdev_counters {
+	/** @faults: Page faults that the device took. */
+	__u64 faults;
+	/** @pages_mapped: Entries written to the device's page table. */
+	__u64 pages_mapped;
+	/** @invalidations: Changes to the client's memory that removed entries. */
+	__u64 invalidations;
+	/** @doorbells: Calls of DRM_IOCTL_SVMDEV_DOORBELL. */
+	__u64 doorbells;
+	/** @resets: Workers lost. */
+	__u64 resets;
+};
+
+/**
+ * struct drm_svmdev_worker_attach - Makes the calling process the worker.
+ *
+ * It must have mapped both windows and must not be dumpable. From now on the descriptor serves
+ * this address space alone, and the driver kills the process when the client goes.
+ */
+struct drm_svmdev_worker_attach {
+	/** @flags: Must be zero. */
+	__u32 flags;
+	/** @pad: Must be zero. */
+	__u32 pad;
+};
+
+/**
+ * enum drm_svmdev_counter - A field of the control page that a worker can sleep on.
+ * @DRM_SVMDEV_COUNTER_SUBMITTED: &drm_svmdev_control.submitted.
+ * @DRM_SVMDEV_COUNTER_STREAM_TAIL: &drm_svmdev_control.stream_tail.
+ */
+enum drm_svmdev_counter {
+	DRM_SVMDEV_COUNTER_SUBMITTED = 0,
+	DRM_SVMDEV_COUNTER_STREAM_TAIL = 1,
+};
+
+/**
+ * struct drm_svmdev_worker_sleep - Sleeps until a doorbell finds a counter changed.
+ */
+struct drm_svmdev_worker_sleep {
+	/** @seen: Returns at once if the counter has any other value. */
+	__u64 seen;
+	/** @counter: An &enum drm_svmdev_counter. */
+	__u32 counter;
+	/** @pad: Must be zero. */
+	__u32 pad;
+};
+
+/* &drm_svmdev_control.completed has reached &drm_svmdev_control.signal_at. */
+#define DRM_SVMDEV_SIGNAL_COMPLETE (1 << 0)
+/* Log the stream ring's new records, and send DRM_SVMDEV_EVENT_STREAM unless one is unread. */
+#define DRM_SVMDEV_SIGNAL_STREAM (1 << 1)
+
+/**
+ * struct drm_svmdev_worker_signal - The device's interrupt.
+ */
+struct drm_svmdev_worker_signal {
+	/** @flags: DRM_SVMDEV_SIGNAL_COMPLETE, DRM_SVMDEV_SIGNAL_STREAM or both. */
+	__u32 flags;
+	/** @pad: Must be zero. */
+	__u32 pad;
+};
+
+/* The access was a write. */
+#define DRM_SVMDEV_FAULT_WRITE (1 << 0)
+
+/**
+ * struct drm_svmdev_worker_fault - Reports a fatal signal, and kills the worker.
+ *
+ * A window fault that the driver refuses raises SIGBUS. The driver keeps the first such fault, and
+ * reports it in place of what the worker says here.
+ */
+struct drm_svmdev_worker_fault {
+	/** @address: The address that was touched, or 0 if it is unknown. */
+	__u64 address;
+	/** @reason: An &enum drm_svmdev_loss, DRM_SVMDEV_LOSS_UNMAPPED or above. */
+	__u32 reason;
+	/** @flags: DRM_SVMDEV_FAULT_WRITE or 0. */
+	__u32 flags;
+};
+
+/* Events, read from the client's descriptor. DRM_SVMDEV_EVENT_STREAM is a bare struct drm_event. */
+#define DRM_SVMDEV_EVENT_COMPLETE    0x80000000
+#define DRM_SVMDEV_EVENT_STREAM	     0x80000001
+#define DRM_SVMDEV_EVENT_WORKER_LOST 0x80000002
+
+/**
+ * struct drm_svmdev_event_complete - The answer to DRM_IOCTL_SVMDEV_NOTIFY.
+ */
+struct drm_svmdev_event_complete {
+	/** @base: Its type is DRM_SVMDEV_EVENT_COMPLETE. */
+	struct drm_event base;
+	/** @seqno: From the request. */
+	__u64 seqno;
+	/** @user_data: From the request. */
+	__u64 user_data;
+};
+
+/**
+ * struct drm_svmdev_event_worker_lost - The worker has been killed or has ended.
+ *
+ * It has no more access to the client's memory. Its threads may write to the shared memory until
+ * they have died, so the client reaps it before it starts another.
+ */
+struct drm_svmdev_event_worker_lost {
+	/** @base: Its type is DRM_SVMDEV_EVENT_WORKER_LOST. */
+	struct drm_event base;
+	/** @address: For a bad access, its exact address. */
+	__u64 address;
+	/** @reason: An &enum drm_svmdev_loss. */
+	__u32 reason;
+	/** @flags: DRM_SVMDEV_FAULT_WRITE or 0. */
+	__u32 flags;
+};
+
+#define DRM_IOCTL_SVMDEV(access, name, type) \
+	DRM_IO##access(DRM_COMMAND_BASE + DRM_SVMDEV_##name, struct drm_svmdev_##type)
+
+#define DRM_IOCTL_SVMDEV_CONTEXT_INIT  DRM_IOCTL_SVMDEV(W, CONTEXT_INIT, context_init)
+#define DRM_IOCTL_SVMDEV_WORKER_CREATE DRM_IOCTL_SVMDEV(WR, WORKER_CREATE, worker_create)
+#define DRM_IOCTL_SVMDEV_DOORBELL      DRM_IOCTL_SVMDEV(W, DOORBELL, doorbell)
+#define DRM_IOCTL_SVMDEV_WAIT	       DRM_IOCTL_SVMDEV(W, WAIT, wait)
+#define DRM_IOCTL_SVMDEV_NOTIFY	       DRM_IOCTL_SVMDEV(W, NOTIFY, notify)
+#define DRM_IOCTL_SVMDEV_RESET	       DRM_IOCTL_SVMDEV(W, RESET, reset)
+#define DRM_IOCTL_SVMDEV_COUNTERS      DRM_IOCTL_SVMDEV(R, COUNTERS, counters)
+#define DRM_IOCTL_SVMDEV_WORKER_ATTACH DRM_IOCTL_SVMDEV(W, WORKER_ATTACH, worker_attach)
+#define DRM_IOCTL_SVMDEV_WORKER_SLEEP  DRM_IOCTL_SVMDEV(W, WORKER_SLEEP, worker_sleep)
+#define DRM_IOCTL_SVMDEV_WORKER_SIGNAL DRM_IOCTL_SVMDEV(W, WORKER_SIGNAL, worker_signal)
+#define DRM_IOCTL_SVMDEV_WORKER_FAULT  DRM_IOCTL_SVMDEV(W, WORKER_FAULT, worker_fault)
+
+#if defined(__cplusplus)
+}
+#endif
+
+#endif /* _UAPI_SVMDEV_ACCEL_H_ */
