@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The start of every handle. Both fronts hand out the core's objects themselves. */
+#ifndef SVMDEV_CORE_OBJECT_H
+#define SVMDEV_CORE_OBJECT_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "device/util.h"
+
+/* The values are unlikely to turn up by chance behind a wrong handle. */
+enum object_type {
+	OBJECT_PLATFORM = 0x53564d01,
+	OBJECT_DEVICE,
+	OBJECT_CONTEXT,
+	OBJECT_QUEUE,
+	OBJECT_EVENT,
+	OBJECT_BUFFER,
+	OBJECT_PROGRAM,
+	OBJECT_KERNEL,
+	OBJECT_STREAM,
+};
+
+/* The ICD loader expects a pointer to this at the start of a handle. The OpenCL front has it. */
+extern const struct _cl_icd_dispatch opencl_dispatch;
+
+struct object {
+	const struct _cl_icd_dispatch *dispatch;
+	enum object_type type;
+	atomic_uint refs;
+	void (*destroy)(struct object *object);
+};
+
+static inline void object_init(struct object *object, enum object_type type,
+			       void (*destroy)(struct object *object))
+{
+	object->dispatch = &opencl_dispatch;
+	object->type = type;
+	atomic_init(&object->refs, 1);
+	object->destroy = destroy;
+}
+
+static inline bool object_is(const void *handle, enum object_type type)
+{
+	return handle && ((const struct object *)handle)->type == type;
+}
+
+static inline void object_retain(struct object *object)
+{
+	atomic_fetch_add_explicit(&object->refs, 1, memory_order_relaxed);
+}
+
+/* Never call this under the context's lock. */
+static inline void object_release(struct object *object)
+{
+	if (atomic_fetch_sub_explicit(&object->refs, 1, memory_order_acq_rel) == 1) {
+		object->type = 0;
+		object->destroy(object);
+	}
+}
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Programs: source or binary, built through svmdev-cc and its cache. */
+#ifndef SVMDEV_CORE_PROGRAM_H
+#define SVMDEV_CORE_PROGRAM_H
+
+#include "core/context.h"
+
+#define PROGRAM_SOURCE_MAX (256U << 20)
+
+/* The bytes of an image, their parsed view, and their place on the device. */
+struct binary {
+	struct deferred deferred;
+	struct context *context;
+	void *bytes;
+	size_t size;
+	struct image *image;
+	struct device_program *loaded; /* for an executable that is ready to run */
+};
+
+struct program {
+	struct object object;
+	struct context *context;
+	char *source; /* NULL unless it came from source; terminated */
+	size_t source_size;
+
+	/* Guards all below. While the program has a kernel, they do not change. */
+	pthread_mutex_t lock;
+	cl_build_status status;
+	char *options; /* NULL before the first build, as is @log */
+	char *log;
+	struct binary *binary; /* NULL if there is none */
+	unsigned int kernel_count;
+};
+
+struct program_header {
+	const char *name;
+	struct program *program;
+};
+
+/* Joins the strings, as clCreateProgramWithSource() does. */
+cl_int program_create_source(struct context *context, unsigned int count,
+			     const char *const *strings, const size_t *lengths,
+			     struct program **program);
+cl_int program_create_binary(struct context *context, const void *bytes, size_t size,
+			     struct program **program);
+
+/* These return the errors of the OpenCL calls of the same names. @options may be NULL. */
+cl_int program_build(struct program *program, const char *options);
+cl_int program_compile(struct program *program, const char *options, unsigned int header_count,
+		       const struct program_header *headers);
+
+/* After CL_LINK_PROGRAM_FAILURE there is a @program too, which holds the log. */
+cl_int program_link(struct context *context, const char *options, unsigned int input_count,
+		    struct program *const *inputs, struct program **program);
+
+/* Returns NULL unless the program has been built. Hold its lock. */
+const struct image *program_executable(const struct program *program);
+
+#endif

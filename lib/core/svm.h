@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Shared virtual memory allocations. */
+#ifndef SVMDEV_CORE_SVM_H
+#define SVMDEV_CORE_SVM_H
+
+#include "core/context.h"
+
+#define SVM_ALIGNMENT_DEFAULT 128
+#define SVM_ALIGNMENT_MAX     (2U << 20)
+
+/* As clSVMAlloc(), with all its checks. */
+void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, size_t alignment);
+
+/* The memory lasts until queued work has ended. NULL is allowed; a second free is refused. */
+cl_int svm_free(struct context *context, void *pointer);
+
+/* Returns whether @pointer is in an allocation. @remaining, if not NULL, gets the bytes from it. */
+bool svm_find(struct context *context, const void *pointer, size_t *remaining);
+
+/* Refuses with CL_INVALID_OPERATION if the device has no SVM. */
+cl_int svm_check_supported(struct context *context);
+
+/* The same, and with CL_INVALID_VALUE for NULL or for a range that runs out of its allocation. */
+cl_int svm_check_range(struct context *context, const void *pointer, size_t size);
+
+/* The checks of clEnqueueSVMMap(). The memory is coherent, so a map is only a marker. */
+cl_int svm_check_map(struct context *context, const void *pointer, size_t size, cl_map_flags flags);
+
+/* Frees what the program left, as the context goes. */
+void svm_free_all(struct context *context);
+
+#endif

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What the core asks of a device: an in-order queue of commands, and memory. */
+#ifndef SVMDEV_DEVICE_H
+#define SVMDEV_DEVICE_H
+
+#include <CL/cl.h>
+
+#include "image/abi.h"
+#include "image/image.h"
+
+#define DEVICE_MESSAGE_SIZE 256
+#define DEVICE_PATTERN_MAX  128
+
+#define DEVICE_STREAMS_PER_KERNEL 8
+#define DEVICE_STATEMENT_MAX	  8192
+#define DEVICE_STREAM_BUFFER_MAX  (1U << 20)
+
+struct device {
+	const struct device_ops *ops;
+	const char *description;
+	const char *target; /* as svmdev-cc names it */
+	cl_device_svm_capabilities svm;
+	unsigned int compute_units;
+	unsigned int vector_bytes;
+	unsigned int queue_depth; /* commands that may be submitted before a result is fetched */
+	uint64_t memory_size;
+};
+
+/* Each back end keeps its state around this. */
+struct device_context {
+	const struct device *device;
+};
+
+struct device_program;
+
+enum device_op {
+	DEVICE_NOP,
+	DEVICE_LAUNCH,
+	DEVICE_COPY,
+	DEVICE_FILL,
+};
+
+/* @args, like all that a command points to, stays valid until its result has been fetched. */
+struct device_launch {
+	struct device_program *program;
+	const struct image_kernel *kernel;
+	const void *args;
+	uint64_t offset[3];
+	uint64_t global[3];
+	uint32_t local[3];
+	uint16_t dims;
+	bool explicit_groups; /* the program chose them, so they may wait for one another */
+};
+
+/* @region is bytes, rows and slices. The pitches are those of a row and of a slice. */
+struct device_copy {
+	void *dst;
+	const void *src;
+	size_t region[3];
+	size_t dst_pitch[2];
+	size_t src_pitch[2];
+};
+
+/* @pattern_size is a power of two that divides @size. */
+struct device_fill {
+	void *dst;
+	size_t size;
+	size_t pattern_size;
+	unsigned char pattern[DEVICE_PATTERN_MAX];
+};
+
+struct device_command {
+	enum device_op op;
+	bool profile;
+	union {
+		struct device_launch launch;
+		struct device_copy copy;
+		struct device_fill fill;
+	};
+};
+
+/* CLOCK_MONOTONIC, for a command that asked for it. */
+struct device_times {
+	uint64_t start_ns;
+	uint64_t end_ns;
+};
+
+/* One statement of a kernel's output. @stream is 0 for printf. */
+struct device_statement {
+	const char *text;
+	size_t length;
+	uint32_t stream;
+	bool cut;
+};
+
+struct device_counters {
+	uint64_t page_faults;
+	uint64_t doorbells;
+};
+
+/* Whatever fails here writes its reason to @why, which has DEVICE_MESSAGE_SIZE bytes. */
+struct device_ops {
+	const char *name;
+	bool (*probe)(struct device *device, char *why);
+
+	/* Any thread may call these. */
+	void *(*alloc)(struct device_context *dc, size_t size, size_t alignment);
+	void (*free)(struct device_context *dc, void *memory);
+	uint64_t (*started)(struct device_context *dc);
+	uint64_t (*completed)(struct device_context *dc);
+	/* Returns false if the device has stopped first. */
+	bool (*wait)(struct device_context *dc, uint64_t seqno);
+	/* End sleep(): at once, and when @seqno completes. */
+	void (*kick)(struct device_context *dc);
+	void (*notify)(struct device_context *dc, uint64_t seqno);
+	void (*counters)(struct device_context *dc, struct device_counters *counters);
+	/* The value by which a kernel knows a stream. @id is not 0, and below 65536. */
+	uint64_t (*stream_value)(uint32_t id, size_t buffer_size, size_t statement_size);
+
+	/* These run under the context's lock. */
+	struct device_program *(*load)(struct device_context *dc, const struct image *image,
+				       char *why);
+	void (*unload)(struct device_context *dc, struct device_program *program);
+	uint64_t (*submit)(struct device_context *dc, const struct device_command *command);
+	/* For a completed command. Returns false while drain() still has some of its output. */
+	bool (*result)(struct device_context *dc, uint64_t seqno, struct device_times *times);
+
+	/* These run on one thread, which lives from open() to close(). */
+	struct device_context *(*open)(const struct device *device, char *why);
+	void (*close)(struct device_context *dc);
+	/* Returns false if the device has stopped. A negative time is no limit. */
+	bool (*sleep)(struct device_context *dc, int timeout_ms, char *why);
+	/* Passes on a bounded amount of output. @flush is called before it counts as delivered. */
+	void (*drain)(struct device_context *dc,
+		      void (*deliver)(void *data, const struct device_statement *statement),
+		      void (*flush)(void *data), void *data);
+	/* Stops the device unless @seqno has completed. sleep() then reports it. */
+	void (*abort)(struct device_context *dc, uint64_t seqno);
+	/* Drops every command and starts a stopped device again, under the context's lock. */
+	bool (*restart)(struct device_context *dc, char *why);
+};
+
+extern const struct device_ops accel_ops, host_ops;
+
+#endif

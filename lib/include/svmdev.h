@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * svmdev's native interface. Link with -lsvmdev.
+ *
+ * Flags and error codes are OpenCL's. A call that returns a pointer fails with NULL, and one that
+ * returns cl_int with a negative code. svmdev_reason() then says why.
+ */
+#ifndef SVMDEV_H
+#define SVMDEV_H
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 300
+#endif
+
+#include <CL/cl.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Any thread may use any handle, but only one at a time may launch a given kernel handle. */
+struct svmdev_context;
+struct svmdev_program;
+struct svmdev_kernel;
+struct svmdev_event;
+struct svmdev_stream;
+
+/**
+ * svmdev_error() - Returns the code of this thread's last failure.
+ */
+cl_int svmdev_error(void);
+
+/**
+ * svmdev_reason() - Returns the reason for this thread's last failure.
+ *
+ * For a failed build it holds the log. It is valid until the thread's next failure.
+ */
+const char *svmdev_reason(void);
+
+/**
+ * svmdev_open() - Makes a context, which runs its commands in order.
+ * @device: "accel" or "host", or NULL for the first that there is.
+ */
+struct svmdev_context *svmdev_open(const char *device);
+
+/**
+ * svmdev_release() - Gives up a handle. Queued work keeps what it needs.
+ * @handle: A context, program, kernel, event or stream, or NULL.
+ *
+ * A context lasts until its other handles are released too. Its allocations end with it.
+ */
+void svmdev_release(void *handle);
+
+/**
+ * svmdev_device_name() - Returns the name of the context's device.
+ * @context: The context.
+ */
+const char *svmdev_device_name(struct svmdev_context *context);
+
+/**
+ * enum svmdev_query - What svmdev_query() can tell. Counters are totals for the context.
+ * @SVMDEV_QUERY_SVM_CAPABILITIES: CL_DEVICE_SVM_COARSE_GRAIN_BUFFER and its like.
+ * @SVMDEV_QUERY_MAX_ALLOC_SIZE: The largest allocation, in bytes.
+ * @SVMDEV_QUERY_COMPUTE_UNITS: How many work-groups run at once.
+ * @SVMDEV_QUERY_PAGE_FAULTS: Page faults that the device took. Only accel has any.
+ * @SVMDEV_QUERY_BYTES_COPIED: Bytes moved by copy, read and write commands and into new buffers.
+ * @SVMDEV_QUERY_STATEMENTS_CUT: Statements of output that passed their limit.
+ * @SVMDEV_QUERY_DOORBELLS: Times that the library had to call on the driver. Only accel has any.
+ */
+enum svmdev_query {
+	SVMDEV_QUERY_SVM_CAPABILITIES = 1,
+	SVMDEV_QUERY_MAX_ALLOC_SIZE = 2,
+	SVMDEV_QUERY_COMPUTE_UNITS = 3,
+	SVMDEV_QUERY_PAGE_FAULTS = 4,
+	SVMDEV_QUERY_BYTES_COPIED = 5,
+	SVMDEV_QUERY_STATEMENTS_CUT = 6,
+	SVMDEV_QUERY_DOORBELLS = 7,
+};
+
+/**
+ * svmdev_query() - Reads a capability or a counter.
+ * @context: The context.
+ * @what: Which one.
+ * @value: Gets the answer.
+ */
+cl_int svmdev_query(struct svmdev_context *context, enum svmdev_query what, cl_ulong *value);
+
+/**
+ * svmdev_alloc() - Allocates shared memory, as clSVMAlloc() does.
+ * @context: The context.
+ * @flags: CL_MEM_READ_WRITE, CL_MEM_SVM_FINE_GRAIN_BUFFER and their like.
+ * @size: From 1 to SVMDEV_QUERY_MAX_ALLOC_SIZE.
+ * @alignment: A power of two up to 2 MiB, or 0 for 128.
+ */
+void *svmdev_alloc(struct svmdev_context *context, cl_bitfield flags, size_t size,
+		   size_t alignment);
+
+/**
+ * svmdev_free() - Frees shared memory, once the work queued so far has ended. It does not wait.
+ * @context: The context.
+ * @memory: From svmdev_alloc(), or NULL.
+ */
+cl_int svmdev_free(struct svmdev_context *context, void *memory);
+
+/**
+ * svmdev_map() - Waits for queued work, and gives the host access to coarse-grained memory.
+ * @context: The context.
+ * @memory: The start of the range.
+ * @size: Its length.
+ * @flags: CL_MAP_READ, CL_MAP_WRITE, or CL_MAP_WRITE_INVALIDATE_REGION.
+ */
+cl_int svmdev_map(struct svmdev_context *context, void *memory, size_t size, cl_map_flags flags);
+
+/**
+ * svmdev_unmap() - Gives a mapped range back to the device.
+ * @context: The context.
+ * @memory: As it was given to svmdev_map().
+ */
+cl_int svmdev_unmap(struct svmdev_context *context, void *memory);
+
+/**
+ * svmdev_copy() - Queues a copy between any two ranges that do not overlap.
+ * @context: The context.
+ * @dst: Where to.
+ * @src: Where from.
+ * @size: How many bytes.
+ * @event: NULL, or gets the command's event.
+ */
+cl_int svmdev_copy(struct svmdev_context *context, void *dst, const void *src, size_t size,
+		   struct svmdev_event **event);
+
+/**
+ * svmdev_fill() - Queues a fill.
+ * @context: The context.
+ * @dst: The start of the range, aligned to @pattern_size.
+ * @pattern: What to repeat. It is read before the call returns.
+ * @pattern_size: A power of two up to 128.
+ * @size: The range's length, a multiple of @pattern_size.
+ * @event: NULL, or gets the command's event.
+ */
+cl_int svmdev_fill(struct svmdev_context *context, void *dst, const void *pattern,
+		   size_t pattern_size, size_t size, struct svmdev_event **event);
+
+/**
+ * svmdev_build() - Builds a program.
+ * @context: The context.
+ * @source: OpenCL C, or C++ for OpenCL with -cl-std=CLC++.
+ * @options: As for clBuildProgram(), or NULL.
+ */
+struct svmdev_program *svmdev_build(struct svmdev_context *context, const char *source,
+				    const char *options);
+
+/**
+ * svmdev_find_kernel() - Returns a new handle for one of a program's kernels.
+ * @program: The program.
+ * @name: The kernel's name.
+ */
+struct svmdev_kernel *svmdev_find_kernel(struct svmdev_program *program, const char *name);
+
+/**
+ * struct svmdev_range - The work-items of a launch.
+ * @dims: 1, 2 or 3. 0 counts as 1.
+ * @global: How many there are in each dimension.
+ * @local: The size of a work-group, or zeros to leave that to the library.
+ * @offset: The first global id.
+ */
+struct svmdev_range {
+	unsigned int dims;
+	size_t global[3];
+	size_t local[3];
+	size_t offset[3];
+};
+
+/**
+ * struct svmdev_arg - One argument of a launch.
+ * @value: Points to the value, pointer or stream handle. It is NULL for local memory.
+ * @size: The size of that, or of the local memory.
+ */
+struct svmdev_arg {
+	const void *value;
+	size_t size;
+};
+
+/* The initialiser that passes a variable. */
+#define SVMDEV_ARG(variable) { &(variable), sizeof(__typeof__(variable)) }
+
+/**
+ * svmdev_launch() - Queues a kernel.
+ * @context: The context that built it.
+ * @kernel: The kernel.
+ * @range: Its work-items.
+ * @args: All its arguments. They are read before the call returns.
+ * @arg_count: How many there are.
+ * @event: NULL, or gets the command's event.
+ */
+cl_int svmdev_launch(struct svmdev_context *context, struct svmdev_kernel *kernel,
+		     const struct svmdev_range *range, const struct svmdev_arg *args,
+		     unsigned int arg_count, struct svmdev_event **event);
+
+/**
+ * svmdev_wait() - Waits for a command and its output, and returns how it ended.
+ * @event: The command's event.
+ */
+cl_int svmdev_wait(struct svmdev_event *event);
+
+/**
+ * svmdev_finish() - Waits for all queued commands.
+ * @context: The context.
+ *
+ * It fails if the device failed a command since the last call, and gives the first reason.
+ */
+cl_int svmdev_finish(struct svmdev_context *context);
+
+/**
+ * svmdev_signal() - Adds 1 to an eventfd when a command ends, for poll() or io_uring to see.
+ * @event: The command's event. It may be released straight away.
+ * @eventfd: The descriptor, which the caller may close at any time.
+ */
+cl_int svmdev_signal(struct svmdev_event *event, int eventfd);
+
+/**
+ * svmdev_profile() - Reads one of a completed command's times.
+ * @event: The command's event.
+ * @what: CL_PROFILING_COMMAND_QUEUED, _SUBMIT, _START or _END.
+ * @time_ns: Gets the time, on CLOCK_MONOTONIC.
+ */
+cl_int svmdev_profile(struct svmdev_event *event, cl_profiling_info what, cl_ulong *time_ns);
+
+/**
+ * svmdev_create_stream() - Makes a stream, which a kernel takes as an argument and writes to.
+ * @context: The context.
+ * @buffer_size: Writers wait while more than this is undelivered. From @statement_size to 1 MiB.
+ * @statement_size: A longer statement is cut, marked and counted. From 1 to 8192.
+ */
+struct svmdev_stream *svmdev_create_stream(struct svmdev_context *context, size_t buffer_size,
+					   size_t statement_size);
+
+/* For an output callback: the statement passed its limit, and this is its start. */
+#define SVMDEV_OUTPUT_CUT (1 << 0)
+
+/**
+ * svmdev_set_output() - Sends what kernels print to a function, in place of stdout.
+ * @context: The context.
+ * @output: Gets each statement, unterminated, and its stream, which is NULL for printf. It runs on
+ *          a thread of the library and must not wait for a command. NULL restores stdout.
+ * @data: Passed to @output.
+ */
+cl_int svmdev_set_output(struct svmdev_context *context,
+			 void (*output)(void *data, struct svmdev_stream *stream, const char *text,
+					size_t length, unsigned int flags),
+			 void *data);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
