@@ -13,6 +13,9 @@ struct code_layout {
 	uint32_t constructor; /* the offset of an abi_entry to run once, as one work-item */
 };
 
+/* Whether @code is whole, and loads within its own layout. */
+bool code_is_valid(struct image_bytes code);
+
 /* @code comes from image_parse(), which has checked it. */
 struct code_layout code_layout(struct image_bytes code);
 

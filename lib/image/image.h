@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define IMAGE_SIZE_MAX (1U << 30)
 
@@ -55,9 +56,13 @@ struct image_kernel {
 	uint32_t entry; /* the offset of its abi_entry in the loaded code */
 };
 
-/* A file that the build read, other than its inputs and the compiler's own. */
+/*
+ * A file that the build read, other than its inputs and the compiler's own. A relative path starts
+ * at the current folder of whoever builds.
+ */
 struct image_dependency {
 	const char *path;
+	bool absent; /* there was no such file, and one would hide a header that was read */
 	uint8_t hash[16]; /* the canonical XXH3_128bits() of its contents */
 };
 
@@ -77,6 +82,7 @@ struct image {
 	uint64_t variables_size; /* bytes of program-scope variables in global memory */
 	const struct image_dependency *dependencies;
 	uint32_t dependency_count;
+	bool unrepeatable; /* the same inputs and dependencies may build otherwise: __TIME__ */
 };
 
 /*
@@ -85,5 +91,11 @@ struct image {
  */
 struct image *image_parse(const void *bytes, size_t size, const char **why);
 void image_free(struct image *image);
+
+/* Whether @bytes start as an image does, which no source text can. */
+bool image_has_magic(const void *bytes, size_t size);
+
+/* Returns 0, or -1 with errno set. */
+int image_write(const struct image *image, FILE *file);
 
 #endif

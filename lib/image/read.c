@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "abi.h"
+#include "code.h"
+#include "format.h"
+
+struct table {
+	const char *records;
+	size_t record_size;
+	size_t count;
+};
+
+static const size_t least_record_size[FORMAT_SECTION_TYPES] = {
+	[FORMAT_DEPENDENCIES] = sizeof(struct format_dependency),
+	[FORMAT_TARGET] = sizeof(struct format_target),
+	[FORMAT_KERNELS] = sizeof(struct format_kernel),
+	[FORMAT_ARGS] = sizeof(struct format_arg),
+};
+
+bool image_has_magic(const void *bytes, size_t size)
+{
+	return size >= sizeof(FORMAT_MAGIC) && !memcmp(bytes, FORMAT_MAGIC, sizeof(FORMAT_MAGIC));
+}
+
+static const char *read_header(struct format_header *header, const char *bytes, size_t size)
+{
+	const size_t unsummed = offsetof(struct format_header, size);
+
+	if (!image_has_magic(bytes, size))
+		return "the binary was not made by svmdev";
+	if (size < sizeof(*header))
+		return "the binary is truncated";
+	if (size > IMAGE_SIZE_MAX)
+		return "the binary is larger than 1 GiB";
+	memcpy(header, bytes, sizeof(*header));
+	if (header->size > size)
+		return "the binary is truncated";
+	if (header->size < size)
+		return "the binary is longer than its header says";
+	if (header->checksum != XXH3_64bits(bytes + unsummed, size - unsummed))
+		return "the binary is damaged: its checksum is wrong";
+	if (header->version != FORMAT_VERSION)
+		return "the binary's format needs a later release of svmdev";
+	if (header->kind < IMAGE_OBJECT || header->kind > IMAGE_EXECUTABLE)
+		return "the binary is of an unknown kind";
+	return NULL;
+}
+
+static bool find_sections(struct table *tables, const char *bytes, size_t size)
+{
+	size_t at = sizeof(struct format_header);
+
+	while (at < size) {
+		struct format_section section;
+		size_t length;
+
+		if (size - at < sizeof(section))
+			return false;
+		memcpy(&section, bytes + at, sizeof(section));
+		at += sizeof(section);
+		length = (size_t)section.record_size * section.record_count;
+		if (length > size - at)
+			return false;
+		if (section.type < FORMAT_SECTION_TYPES) {
+			if (section.record_size < least_record_size[section.type])
+				return false;
+			tables[section.type] = (struct table){ bytes + at, section.record_size,
+							       section.record_count };
+		}
+		at += length;
+	}
+	return true;
+}
+
+static struct image_bytes table_bytes(const struct table *table)
+{
+	return (struct image_bytes){ table->records, table->record_size * table->count };
+}
+
+static void read_record(void *record, const struct table *tables, int type, size_t index)
+{
+	memcpy(record, tables[type].records + index * tables[type].record_size,
+	       least_record_size[type]);
+}
+
+static const char *string_at(const struct table *tables, uint32_t offset)
+{
+	struct image_bytes strings = table_bytes(&tables[FORMAT_STRINGS]);
+	const char *text = strings.data;
+
+	return offset < strings.size && !text[strings.size - 1] ? text + offset : NULL;
+}
+
+static bool read_dependency(struct image_dependency *dependency, const struct table *tables,
+			    size_t index)
+{
+	struct format_dependency record;
+
+	read_record(&record, tables, FORMAT_DEPENDENCIES, index);
+	dependency->path = string_at(tables, record.path);
+	dependency->absent = record.absent;
+	memcpy(dependency->hash, record.hash, sizeof(record.hash));
+	return dependency->path;
+}
+
+static bool read_arg(struct image_arg *arg, const struct table *tables, size_t index,
+		     uint32_t args_size)
+{
+	struct format_arg record;
+
+	if (index >= tables[FORMAT_ARGS].count)
+		return false;
+	read_record(&record, tables, FORMAT_ARGS, index);
+	*arg = (struct image_arg){
+		.name = string_at(tables, record.name),
+		.type_name = string_at(tables, record.type_name),
+		.kind = record.kind,
+		.qualifiers = record.qualifiers,
+		.offset = record.offset,
+		.size = record.size,
+	};
+	return arg->name && arg->type_name && record.kind <= IMAGE_ARG_STREAM &&
+	       (arg->kind == IMAGE_ARG_VALUE || arg->size == sizeof(uint64_t)) &&
+	       (uint64_t)arg->offset + arg->size <= args_size;
+}
+
+static bool read_kernel(struct image_kernel *kernel, const struct table *tables, size_t index)
+{
+	struct format_kernel record;
+
+	read_record(&record, tables, FORMAT_KERNELS, index);
+	*kernel = (struct image_kernel){
+		.name = string_at(tables, record.name),
+		.attributes = string_at(tables, record.attributes),
+		.arg_count = record.arg_count,
+		.args_size = record.args_size,
+		.flags = record.flags,
+		.group_size_max = record.group_size_max,
+		.local_size = record.local_size,
+		.private_size = record.private_size,
+		.lanes = record.lanes,
+		.sub_group_size = record.sub_group_size,
+		.entry = record.entry,
+	};
+	memcpy(kernel->required_size, record.required_size, sizeof(record.required_size));
+	return kernel->name && kernel->attributes && kernel->args_size <= ABI_ARGS_SIZE_MAX &&
+	       kernel->group_size_max && kernel->group_size_max <= ABI_GROUP_SIZE_MAX &&
+	       kernel->local_size <= ABI_LOCAL_SIZE_MAX && kernel->lanes && kernel->sub_group_size;
+}
+
+static bool read_kernels(struct image *image, const struct table *tables,
+			 struct image_kernel *kernels, struct image_arg *args)
+{
+	size_t next_arg = 0;
+
+	image->kernels = kernels;
+	image->kernel_count = tables[FORMAT_KERNELS].count;
+	for (size_t i = 0; i < image->kernel_count; i++) {
+		struct image_kernel *kernel = &kernels[i];
+
+		if (!read_kernel(kernel, tables, i) ||
+		    kernel->entry >= code_layout(image->code).text_size)
+			return false;
+		kernel->args = args + next_arg;
+		for (uint32_t j = 0; j < kernel->arg_count; j++, next_arg++)
+			if (!read_arg(&args[next_arg], tables, next_arg, kernel->args_size))
+				return false;
+	}
+	return true;
+}
+
+static size_t view_size(const struct table *tables)
+{
+	return sizeof(struct image) +
+	       tables[FORMAT_DEPENDENCIES].count * sizeof(struct image_dependency) +
+	       tables[FORMAT_KERNELS].count * sizeof(struct image_kernel) +
+	       tables[FORMAT_ARGS].count * sizeof(struct image_arg);
+}
+
+static bool read_view(struct image *image, const struct table *tables)
+{
+	struct image_dependency *dependencies = (void *)(image + 1);
+	struct image_kernel *kernels = (void *)(dependencies + tables[FORMAT_DEPENDENCIES].count);
+	struct image_arg *args = (void *)(kernels + tables[FORMAT_KERNELS].count);
+	struct format_target target;
+
+	image->ir = table_bytes(&tables[FORMAT_IR]);
+	if (!image->ir.size)
+		return false;
+
+	image->dependencies = dependencies;
+	image->dependency_count = tables[FORMAT_DEPENDENCIES].count;
+	for (size_t i = 0; i < image->dependency_count; i++)
+		if (!read_dependency(&dependencies[i], tables, i))
+			return false;
+
+	if (image->kind != IMAGE_EXECUTABLE || !tables[FORMAT_TARGET].count)
+		return true;
+	read_record(&target, tables, FORMAT_TARGET, 0);
+	if (target.abi_version != ABI_VERSION)
+		return true;
+	image->target = string_at(tables, target.name);
+	image->variables_size = target.variables_size;
+	image->code = table_bytes(&tables[FORMAT_CODE]);
+	return image->target && code_is_valid(image->code) &&
+	       read_kernels(image, tables, kernels, args);
+}
+
+struct image *image_parse(const void *bytes, size_t size, const char **why)
+{
+	struct table tables[FORMAT_SECTION_TYPES] = {};
+	struct format_header header;
+	struct image *image;
+
+	*why = read_header(&header, bytes, size);
+	if (*why)
+		return NULL;
+	if (!find_sections(tables, bytes, size)) {
+		*why = "the binary's sections are malformed";
+		return NULL;
+	}
+
+	image = calloc(1, view_size(tables));
+	if (!image) {
+		*why = "there is no memory to read the binary";
+		return NULL;
+	}
+	image->kind = header.kind;
+	image->unrepeatable = header.flags & FORMAT_UNREPEATABLE;
+	if (!read_view(image, tables)) {
+		*why = "the binary's contents are malformed";
+		free(image);
+		return NULL;
+	}
+	return image;
+}
+
+void image_free(struct image *image)
+{
+	free(image);
+}
