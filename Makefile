@@ -9,12 +9,15 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes -Wvla
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 $(WARNINGS) -MMD -MP
 
+# For example SANITIZE=address,undefined. It covers the library and its tests.
+SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+
 # The programs and files that the library finds beside itself.
 LIBEXEC := $(BUILD)/lib/svmdev
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean
+.PHONY: all clean FORCE
 
 all:
 

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+# The module: for the stock guest kernel or the tree in KDIR, and for the debug kernel.
+
+MODULE_SOURCES := Kbuild $(wildcard kernel/*.[ch] uapi/*.h)
+MODULE_TREE := $(or $(KDIR),$(KERNELS)/stock/build)
+
+# $(call kbuild,TREE,FOLDER) starts a Kbuild command. Linux 6.12 writes objects beside their
+# sources, so it gets a FOLDER of links.
+kbuild = mkdir -p $(2)/kernel $(2)/uapi && find $(2) -xtype l -delete && \
+	for file in $(MODULE_SOURCES); do ln -sfn "$$PWD/$$file" $(2)/$$file; done && \
+	$(MAKE) $(if $(V),,-s) -C $(1) M=$(abspath $(2))
+
+.PHONY: module debug-module
+all: module
+module: $(BUILD)/svmdev.ko
+debug-module: $(BUILD)/debug/svmdev.ko
+
+# Changes only when KDIR does.
+$(BUILD)/kbuild/tree: FORCE
+	@mkdir -p $(@D) && echo $(abspath $(MODULE_TREE)) | cmp -s - $@ || \
+		echo $(abspath $(MODULE_TREE)) >$@
+
+$(BUILD)/svmdev.ko: $(MODULE_SOURCES) $(BUILD)/kbuild/tree $(if $(KDIR),FORCE,$(STOCK_KERNEL))
+	+$(call show,KBUILD) $(call kbuild,$(MODULE_TREE),$(BUILD)/kbuild/stock) modules
+	@cp $(BUILD)/kbuild/stock/svmdev.ko $@
+
+$(BUILD)/debug/svmdev.ko: $(MODULE_SOURCES) $(DEBUG_KERNEL)
+	+$(call show,KBUILD) $(call kbuild,$(KERNELS)/debug/build,$(BUILD)/kbuild/debug) modules
+	@cp $(BUILD)/kbuild/debug/svmdev.ko $@

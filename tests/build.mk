@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+# Each tests/DIR/NAME.c becomes the program $(BUILD)/tests/DIR/NAME. A folder's own build.mk can
+# give a program more objects as prerequisites, or add to TEST_FLAGS and TEST_LIBS for one target.
+
+# Objects that use these flags need $(LINUX_SOURCE) as a prerequisite.
+HARNESS_FLAGS := -isystem $(KERNELS)/source/tools/testing/selftests
+
+TEST_FLAGS = $(HARNESS_FLAGS) -Ilib/include -Ilib -Itests/lib -pthread
+TEST_LIBS = -L$(BUILD)/lib -lsvmdev -Wl,-rpath,'$$ORIGIN/../../lib' -lOpenCL -lm -pthread
+
+TEST_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/lib/support/*.c))
+LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/lib/*.c tests/unit/*.c))
+
+all: $(LIBRARY_TESTS)
+
+$(BUILD)/obj/tests/%.o: tests/%.c $(LINUX_SOURCE)
+	$(call show,CC) $(CC) $(COMMON_FLAGS) $(TEST_FLAGS) $(CFLAGS) $(SANITIZE_FLAGS) -c $< -o $@
+
+$(LIBRARY_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(BUILD)/lib/libsvmdev.so
+	$(call show,LD) $(CC) $(LDFLAGS) $(SANITIZE_FLAGS) $(filter %.o,$^) $(TEST_LIBS) -o $@
