@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+"""The command line, and the build products that it selects."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+SPLAT, HANG, FAILED_BOOT = 123, 124, 125
+DEFAULT_TIMEOUT = 600
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+class Refusal(Exception):
+    """A reason why no guest can start."""
+
+
+class Options(argparse.Namespace):
+    kernel: str
+    timeout: int
+    memory: int
+    cpus: int
+    swap: int
+    scratch: int
+    writable: list[Path]
+    module_param: list[str]
+    no_module: bool
+    kmemleak: bool
+    append: list[str]
+    log: Path | None
+    command: list[str]
+
+    terminal: bool
+    build: Path
+    kernel_folder: Path
+    module: Path
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(FAILED_BOOT, f"svmdev-vm: {message}\nTry 'svmdev-vm --help'.\n")
+
+
+def number(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,7}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number below 10,000,000")
+    return int(text)
+
+
+def mebibytes(text: str) -> int:
+    match = re.fullmatch(r"([1-9][0-9]{0,6})([MG]?)", text.upper())
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 512M or 2G")
+    return int(match[1]) * (1024 if match[2] == "G" else 1)
+
+
+def folder(text: str) -> Path:
+    path = Path(text).resolve()
+    if not path.is_dir() or path == Path("/"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a folder below /")
+    return path
+
+
+def make_parser() -> Parser:
+    parser = Parser(
+        prog="svmdev-vm",
+        usage="%(prog)s [OPTION...] [-- COMMAND...]",
+        allow_abbrev=False,
+        description="Runs COMMAND, or a shell, as root in a guest that has svmdev.ko loaded. "
+        "The guest sees the host's files, and its changes to them end with it.",
+        epilog=f"The exit status is COMMAND's, or {SPLAT} for a kernel splat, {HANG} for a hang "
+        f"and {FAILED_BOOT} for a failed boot. BUILD names the build folder.",
+    )
+    add = parser.add_argument
+    add("--kernel", choices=["stock", "debug"], default="stock",
+        help="Debian's kernel (default), or one with lockdep and KASAN")
+    add("--timeout", type=number, metavar="SECONDS",
+        help=f"COMMAND's time limit, 0 for none (default: {DEFAULT_TIMEOUT}; none for a shell)")
+    add("--memory", type=mebibytes, default=2048, metavar="SIZE", help="RAM (default: 2G)")
+    add("--cpus", type=number, default=min(len(os.sched_getaffinity(0)), 8), metavar="N",
+        help="1 to 64 (default: the host's, at most 8)")
+    add("--swap", type=mebibytes, default=0, metavar="SIZE", help="add a swap disk")
+    add("--scratch", type=mebibytes, default=0, metavar="SIZE",
+        help="mount an empty ext4 disk on /scratch")
+    add("--writable", type=folder, action="append", default=[], metavar="FOLDER",
+        help="let the guest change this host folder")
+    add("--module-param", action="append", default=[], metavar="NAME=VALUE",
+        help="pass a parameter to svmdev.ko")
+    add("--no-module", action="store_true", help="do not load svmdev.ko")
+    add("--kmemleak", action="store_true", help="scan for leaks at the end (debug kernel)")
+    add("--append", action="append", default=[], metavar="PARAMETER",
+        help="add to the kernel's command line")
+    add("--log", type=Path, metavar="FILE", help="write the kernel's whole log to FILE")
+    add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    return parser
+
+
+def find_products(options: Options) -> None:
+    name = os.environ.get("BUILD") or "build"
+    options.build = CHECKOUT / name
+    options.kernel_folder = options.build / "kernels" / options.kernel
+    debug = options.kernel == "debug"
+    options.module = options.build / ("debug/svmdev.ko" if debug else "svmdev.ko")
+
+    # A plain 'make' keeps the stock module fresh, but not the debug one.
+    if debug or not (options.module.exists() and options.kernel_folder.exists()):
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("MAKE")}
+        make = ["make", "-s", "-C", str(CHECKOUT), f"BUILD={name}",
+                "debug-module" if debug else "module"]
+        if subprocess.call(make, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr):
+            raise Refusal(f"{options.module} did not build")
+
+
+def parse() -> Options:
+    parser = make_parser()
+    options = parser.parse_args(namespace=Options())
+    if not 1 <= options.cpus <= 64:
+        parser.error("--cpus must be from 1 to 64")
+    if options.kmemleak and options.kernel != "debug":
+        parser.error("--kmemleak needs --kernel debug")
+    if options.command[:1] == ["--"]:
+        del options.command[0]
+    if options.timeout is None:
+        options.timeout = DEFAULT_TIMEOUT if options.command else 0
+    options.terminal = not options.command and os.isatty(0) and os.isatty(1)
+    options.command = options.command or ["bash"]
+    find_products(options)
+    return options
