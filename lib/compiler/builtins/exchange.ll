@@ -1,0 +1,9 @@
+; SPDX-License-Identifier: GPL-2.0 OR MIT
+; What collectives exchange: a slot for each work-item of the largest group, and one for the result.
+; OpenCL C cannot define a local variable outside a kernel.
+
+@__svmdev_exchange = linkonce_odr addrspace(3) global [1025 x i64] undef, align 64
+
+define spir_func ptr addrspace(3) @__svmdev_exchange_slots() nounwind memory(none) {
+  ret ptr addrspace(3) @__svmdev_exchange
+}
