@@ -1,71 +1,123 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
-"""QEMU's command line."""
+"""The QEMU process and the machine that it emulates."""
 
 import os
 import re
+import socket
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from .initramfs import program
+from . import initramfs
+from .host import output_of, program
 from .options import Options
+
+# The script 'init' knows the ports by their order.
+PORTS = ["control", "stdin", "stdout", "stderr", "terminal"]
+Sockets = dict[str, socket.socket]
 
 
 def has_kvm() -> bool:
-    flagged = re.search(r"^flags\s*:.* (vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.M)
+    if not re.search(r"^flags\s*:.* (vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.M):
+        return False
     try:
         os.close(os.open("/dev/kvm", os.O_RDWR))
     except OSError:
         return False
-    return bool(flagged)
-
-
-def processor() -> list[str]:
-    if has_kvm():
-        return ["-accel", "kvm", "-cpu", "host"]
-    # Emulated, 'rep movsb' copies a byte at a time, and a fifth level slows each page walk.
-    return ["-accel", "tcg,thread=multi", "-cpu", "max,erms=off,la57=off"]
+    return True
 
 
 def kernel_parameters(options: Options) -> str:
     return " ".join([
         "console=ttyS0", f"loglevel={8 if options.log else 5}", "printk.time=1",
-        "oops=panic", "panic=-1",
+        "oops=panic", "panic=-1", "reboot=triple",
         # The script 'supervise' starts the other CPUs, and says why.
         "maxcpus=1", "noreplace-smp",
-        # A busy host stalls the guest, which would then distrust its clocks.
-        "tsc=reliable", "no_timer_check",
+        # A busy host stalls the guest, which would then distrust its clocks, or time them for long.
+        "tsc=reliable", "no_timer_check", "lpj=10000000",
         "mitigations=off", "cryptomgr.notests",
         *(["kmemleak=on"] if options.kmemleak else []),
         *options.append,
     ])
 
 
-def share(tag: str, path: Path, access: str) -> list[str]:
+def machine(options: Options) -> list[str]:
+    # Emulated, 'rep movsb' copies a byte at a time, and a fifth level slows each page walk.
+    accel, cpu = ("kvm", "host") if has_kvm() else ("tcg,thread=multi", "max,erms=off,la57=off")
+    words = [
+        program("qemu-system-x86_64", "qemu-system-x86"),
+        "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
+        "-machine", "q35,sata=off,smbus=off,i8042=off,vmport=off,smm=off",
+        "-accel", accel, "-cpu", cpu, "-smp", str(options.cpus), "-m", str(options.memory),
+        "-kernel", str(options.kernel_folder.resolve() / "vmlinux"),
+        "-append", kernel_parameters(options),
+        # A snapshot is taken of a paused guest, and must not resume as one.
+        "-global", "migration.store-global-state=off",
+        # Guests that start from one snapshot must not share their random numbers.
+        "-device", "vmgenid",
+        "-serial", "chardev:console", "-mon", "monitor,mode=control",
+        "-device", f"virtio-serial-pci,max_ports={len(PORTS) + 1}",
+    ]
+    for number, name in enumerate(PORTS, start=1):
+        kind = "virtconsole" if name == "terminal" else "virtserialport"
+        words += ["-device", f"{kind},chardev={name},nr={number}"]
+    return words
+
+
+def share(tag: str, path: Path, readonly: str) -> list[str]:
     quoted = str(path).replace(",", ",,")
-    return ["-fsdev", f"local,id={tag},security_model=none,multidevs=remap,{access},path={quoted}",
+    return ["-fsdev",
+            f"local,id={tag},security_model=none,multidevs=remap,readonly={readonly},path={quoted}",
             "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
 
 
-def command(options: Options, initramfs: int, disks: list[int], console: int,
-            ports: dict[str, int]) -> list[str]:
-    """The integers are descriptors that QEMU inherits."""
-    words = [
-        program("setpriv", "util-linux"), "--pdeathsig", "KILL",
-        program("qemu-system-x86_64", "qemu-system-x86"),
-        "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
-        "-machine", "q35,sata=off,smbus=off,i8042=off,vmport=off,smm=off", *processor(),
-        "-smp", str(options.cpus), "-m", str(options.memory),
-        "-kernel", str(options.kernel_folder / "vmlinux"), "-initrd", f"/dev/fd/{initramfs}",
-        "-append", kernel_parameters(options),
-        "-chardev", f"socket,id=console,fd={console}", "-serial", "chardev:console",
-        "-device", f"virtio-serial-pci,max_ports={len(ports) + 1}",
-        *share("host", Path("/"), "readonly=on"),
-    ]
-    for number, (name, descriptor) in enumerate(ports.items(), start=1):
-        kind = "virtconsole" if name == "terminal" else "virtserialport"
-        words += ["-chardev", f"socket,id={name},fd={descriptor}",
-                  "-device", f"{kind},chardev={name},nr={number}"]
+def shares(options: Options) -> list[str]:
+    words = share("host", Path("/"), readonly="on")
     for index, path in enumerate(options.writable):
-        words += share(f"writable{index}", path, "readonly=off")
-    for disk in disks:
-        words += ["-drive", f"file=/dev/fd/{disk},format=raw,if=virtio,cache=unsafe"]
+        words += share(f"writable{index}", path, readonly="off")
     return words
+
+
+def path_of(descriptor: int) -> str:
+    """Our files have no names, so that nothing is left however we end."""
+    return f"/proc/{os.getpid()}/fd/{descriptor}"
+
+
+def disks(options: Options, stack: ExitStack) -> list[str]:
+    words = []
+    for size in filter(None, [options.swap, options.scratch]):
+        disk = path_of(stack.enter_context(tempfile.TemporaryFile()).fileno())
+        os.truncate(disk, size << 20)
+        words += ["-drive", f"file={disk},format=raw,if=virtio,cache=unsafe"]
+    if options.scratch:
+        output_of(program("mkfs.ext4", "e2fsprogs"), "-q", "-b", "4096",
+                  "-E", "assume_storage_prezeroed=1", disk)
+    return words
+
+
+@contextmanager
+def running(options: Options, files: list[Path], snapshot: int | None) -> Iterator[Sockets]:
+    """Boots with these first files, or resumes a snapshot. Yields our ends of QEMU's streams."""
+    pairs = {name: socket.socketpair() for name in ["console", "monitor", *PORTS]}
+    theirs = {name: pair[1].fileno() for name, pair in pairs.items()}
+    with ExitStack() as stack:
+        words = [program("setpriv", "util-linux"), "--pdeathsig", "KILL", *machine(options),
+                 *shares(options), *disks(options, stack)]
+        for name, number in theirs.items():
+            words += ["-chardev", f"socket,id={name},fd={number}"]
+        if snapshot is None:
+            archive = stack.enter_context(tempfile.TemporaryFile(buffering=0))
+            archive.write(initramfs.archive(files))
+            words += ["-initrd", path_of(archive.fileno())]
+        else:
+            words += ["-incoming", f"fd:{snapshot}"]
+        process = subprocess.Popen(
+            words, stdin=subprocess.DEVNULL, stdout=theirs["console"], stderr=theirs["console"],
+            start_new_session=True, pass_fds=[*theirs.values(), *filter(None, [snapshot])])
+        stack.callback(process.wait)
+        stack.callback(process.kill)
+        for _, end in pairs.values():
+            end.close()
+        yield {name: pair[0] for name, pair in pairs.items()}

@@ -5,8 +5,8 @@ import re
 import signal
 import sys
 
-from .guest import Outcome
-from .options import FAILED_BOOT, HANG, SPLAT, Options
+from .guest import Guest
+from .options import FAILED_BOOT, HANG, SPLAT
 
 # A bare call trace is no splat: the OOM killer and injected faults print them too.
 SPLAT_START = re.compile(
@@ -23,15 +23,15 @@ def fail(status: int, reason: str, lines: list[str]) -> int:
     return status
 
 
-def judge(outcome: Outcome, options: Options) -> int:
+def judge(guest: Guest) -> int:
     """Reports a failure of the guest, and returns our exit status."""
-    told = outcome.told
-    log = [line for line in outcome.log.decode(errors="replace").splitlines() if line]
+    told = guest.told
+    log = [line for line in guest.log.decode(errors="replace").splitlines() if line]
     tail = log[-LINES_SHOWN:]
     splat = next((index for index, line in enumerate(log) if SPLAT_START.search(line)), None)
 
     if "running" not in told and (splat is None or "Attempted to kill init" in log[splat]):
-        why = "the guest did not come up in time" if outcome.timed_out else "see the lines above"
+        why = "the guest did not come up in time" if guest.timed_out else "see the lines above"
         return fail(FAILED_BOOT, f"failed boot: {why}", log[:splat][-LINES_SHOWN:])
     if splat is not None:
         return fail(SPLAT, "kernel splat: see the lines above", log[splat:splat + LINES_SHOWN])
@@ -39,10 +39,10 @@ def judge(outcome: Outcome, options: Options) -> int:
         return 128 + signal.SIGPIPE
     if "unwritable" in told:
         return fail(1, f"cannot write the command's output: {told['unwritable']}", [])
-    if outcome.timed_out and "status" in told:
+    if guest.timed_out and "status" in told:
         return fail(HANG, "hang: the guest did not shut down after the command", tail)
-    if outcome.timed_out:
-        return fail(HANG, f"hang: the command ran past its {options.timeout} s (--timeout)", tail)
+    if guest.timed_out:
+        return fail(HANG, f"hang: the command ran past its {guest.options.timeout} s (--timeout)", tail)
     if "stuck" in told:
         return fail(SPLAT, "kernel splat: svmdev.ko is in use though no process is left", tail)
     if "taint" not in told:
