@@ -4,6 +4,12 @@
 VERSION := 0.1.0
 BUILD ?= build
 PREFIX ?= /usr/local
+# The folders that 'all' builds.
+PARTS := kernel lib examples tests
+
+ifneq ($(words $(CURDIR) $(BUILD))$(findstring :,$(CURDIR) $(BUILD)),2)
+$(error Linux's Kbuild cannot take a space or a colon in a path. Move '$(CURDIR)', or change BUILD='$(BUILD)')
+endif
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes -Wvla
@@ -15,6 +21,7 @@ SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=
 # The programs and files that the library finds beside itself.
 LIBEXEC := $(BUILD)/lib/svmdev
 
+MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all clean FORCE
@@ -24,9 +31,14 @@ all:
 # $(call show,VERB) starts a recipe line: it prints a short line in place of the command.
 show = $(if $(V),,@printf '  %-7s %s\n' '$(1)' '$@';) mkdir -p $(@D) &&
 
-include $(wildcard tools/build.mk kernel/build.mk lib/build.mk lib/*/build.mk examples/build.mk)
-include $(wildcard tests/build.mk tests/*/build.mk)
+include tools/workflows.mk
+
+# A workflow first installs the tools that these files call as they are read.
+ifneq ($(filter-out $(WORKFLOWS) clean,$(or $(MAKECMDGOALS),all)),)
+include $(foreach part,tools $(PARTS),$(wildcard $(part)/build.mk $(part)/*/build.mk))
+include tools/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+endif
 
 clean:
 	rm -rf $(BUILD)

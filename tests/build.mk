@@ -11,7 +11,8 @@ TEST_LIBS = -L$(BUILD)/lib -lsvmdev -Wl,-rpath,'$$ORIGIN/../../lib' -lOpenCL -lm
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/lib/support/*.c))
 LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/lib/*.c tests/unit/*.c))
 
-all: $(LIBRARY_TESTS)
+.PHONY: library-tests
+all library-tests: $(LIBRARY_TESTS)
 
 $(BUILD)/obj/tests/%.o: tests/%.c $(LINUX_SOURCE)
 	$(call show,CC) $(CC) $(COMMON_FLAGS) $(TEST_FLAGS) $(CFLAGS) $(SANITIZE_FLAGS) -c $< -o $@

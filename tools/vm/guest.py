@@ -84,7 +84,7 @@ class Guest:
 def run(options: Options) -> Guest:
     files = initramfs.sources(options)
     place = snapshot.place(options, files)
-    state = place and snapshot.load(place)
+    state = snapshot.load(place) if place else None
     if place and state is None:
         with qemu.running(options, files, None) as sockets:
             guest = Guest(options, sockets)

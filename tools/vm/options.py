@@ -108,7 +108,7 @@ def find_products(options: Options) -> None:
     # A plain 'make' keeps the stock module fresh, but not the debug one.
     if debug or not (options.module.exists() and options.kernel_folder.exists()):
         environment = {k: v for k, v in os.environ.items() if not k.startswith("MAKE")}
-        make = ["make", "-s", "-C", str(CHECKOUT), f"BUILD={name}",
+        make = ["make", "-s", "-C", str(CHECKOUT), f"BUILD={name}", "PARTS=kernel",
                 "debug-module" if debug else "module"]
         if subprocess.call(make, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr):
             raise Refusal(f"{options.module} did not build")

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+"""The test programs of each suite, and how each is started."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+TESTS = CHECKOUT / "tests"
+LIMIT = 300
+SLOW_LIMIT = 900
+
+
+@dataclass
+class Program:
+    name: str
+    build: Path
+    command: list[str]
+    settings: dict[str, str] = field(default_factory=dict)
+    limit: int = LIMIT
+    # svmdev-vm's options, for a program that runs in a guest.
+    guest: list[str] = field(default_factory=list)
+    # The same program on the host, where it compiles its kernels far sooner than in a guest.
+    warmer: "Program | None" = None
+
+    @property
+    def log(self) -> Path:
+        return self.build / "logs" / f"{self.name}.log"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        inherited = {name: value for name, value in os.environ.items()
+                     if not name.startswith(("MAKE", "MFLAGS", "SVMDEV_DEVICE"))}
+        return inherited | self.settings | {
+            "BUILD": str(self.build),
+            "OCL_ICD_VENDORS": str(self.build / "svmdev.icd"),
+            "XDG_CACHE_HOME": str(self.build / "cache"),
+        }
+
+
+def built(build: Path, folder: str) -> list[Path]:
+    """Goes by the sources, so that a program that was not built fails."""
+    return [build / "tests" / folder / path.stem for path in sorted((TESTS / folder).glob("*.c"))]
+
+
+def guest_cpu() -> dict[str, str]:
+    """Has host and guest compile for one CPU, which both can run, so that they share a cache."""
+    return {"SVMDEV_CPU": "x86-64-v3" if " avx2 " in Path("/proc/cpuinfo").read_text() else "x86-64"}
+
+
+def host_program(build: Path, path: Path) -> Program:
+    return Program(f"host/{path.name}", build, [str(path)], guest_cpu() | {"SVMDEV_DEVICE": "host"})
+
+
+def on_host(build: Path) -> list[Program]:
+    scripts = [path for path in sorted((TESTS / "scripts").glob("*"))
+               if path.is_file() and os.access(path, os.X_OK)]
+    return [
+        *(Program(f"unit/{path.name}", build, [str(path)], {"SVMDEV_DEVICE": "host"})
+          for path in built(build, "unit")),
+        *(Program(f"scripts/{path.name}", build, [str(path)]) for path in scripts),
+        *(host_program(build, path) for path in built(build, "lib")),
+    ]
+
+
+def in_guest(build: Path, kernel: str) -> list[Program]:
+    """Each program has a guest to itself, so that a splat or a leak names its cause."""
+    prefix, limit = ("debug/", SLOW_LIMIT) if kernel == "debug" else ("", LIMIT)
+    guest = ["--kernel", kernel, "--swap", "512M", "--scratch", "256M"]
+    return [
+        *(Program(f"{prefix}kselftest/{path.name}", build, [str(path)], {}, limit, guest)
+          for path in built(build, "kselftest")),
+        *(Program(f"{prefix}accel/{path.name}", build, [str(path)],
+                  guest_cpu() | {"SVMDEV_DEVICE": "accel"}, limit, guest, host_program(build, path))
+          for path in built(build, "lib")),
+    ]
+
+
+def sanitized(build: Path) -> list[Program]:
+    # Tests ask for more memory than there is, and expect NULL.
+    options = "allocator_may_return_null=1:halt_on_error=1"
+    settings = {"SVMDEV_DEVICE": "host", "ASAN_OPTIONS": options, "TSAN_OPTIONS": options,
+                "UBSAN_OPTIONS": "print_stacktrace=1"}
+    # GCC 12's sanitizers cannot cope with the wide address randomization of newer kernels.
+    return [Program(f"{build.name}/{path.name}", build, ["setarch", "-R", str(path)], settings,
+                    SLOW_LIMIT) for path in built(build, "lib")]

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+# Each check of each file leaves a stamp, so a second run looks only at what has changed.
+
+LINT := $(BUILD)/lint
+LINUX_SCRIPTS := $(KERNELS)/source/scripts
+
+ifneq ($(filter lint-files,$(MAKECMDGOALS)),)
+# FILES may name files and folders.
+FILES ?= .ci examples kernel lib tests tools uapi
+$(foreach name,$(FILES),$(if $(wildcard $(name)),,$(error FILES names $(name), which is not there)))
+LINTED := $(patsubst ./%,%,$(shell find $(FILES:$(CURDIR)/%=%) -type f))
+endif
+
+# $(call holding,PATTERN): the files that have such a line.
+holding = $(if $(LINTED),$(shell grep -IlE '$(1)' $(LINTED)))
+
+LINT_C := $(filter %.c %.h %.cl %.clcpp,$(LINTED))
+LINT_SHELL := $(call holding,^(\#!.*[/ ](ba)?sh$$|\# shellcheck shell=))
+LINT_PYTHON := $(sort $(filter %.py,$(LINTED)) $(call holding,^\#!.*python))
+LINT_KERNEL := $(filter kernel/% uapi/%,$(LINT_C))
+
+.PHONY: lint-files
+lint-files: $(LINT_C:%=$(LINT)/%.format) $(LINT_C:%=$(LINT)/%.checkpatch) \
+	$(LINT_C:%=$(LINT)/%.includes) $(LINT_SHELL:%=$(LINT)/%.shellcheck) \
+	$(LINT_KERNEL:%=$(LINT)/%.kernel-doc) $(if $(LINT_KERNEL),$(LINT)/sparse) \
+	$(patsubst %,$(LINT)/%.tidy,$(filter lib/%.c,$(LINT_C))) \
+	$(patsubst %,$(LINT)/%.mypy,$(filter-out tools/vm/% tests/runner/%,$(LINT_PYTHON))) \
+	$(if $(filter tools/vm/%,$(LINT_PYTHON)),$(LINT)/tools/svmdev-vm.mypy) \
+	$(if $(filter tests/runner/%,$(LINT_PYTHON)),$(LINT)/tests/run.mypy)
+	@echo 'lint: $(words $(sort $(LINT_C) $(LINT_SHELL) $(LINT_PYTHON))) files are clean'
+
+# $(call check,COMMAND) is a whole recipe. It shows what the command said only if it fails.
+check = $(if $(V),,@)mkdir -p $(@D) && { $(1); } >$@.log 2>&1 && mv $@.log $@ || { cat $@.log; false; }
+
+$(LINT)/%.format: % .clang-format
+	$(call check,clang-format-22 --dry-run -Werror $<)
+
+$(LINT)/%.checkpatch: % $(wildcard tools/checkpatch*) $(LINUX_SOURCE)
+	$(call check,tools/checkpatch $(LINUX_SCRIPTS)/checkpatch.pl $<)
+
+$(LINT)/%.includes: % tools/check-includes
+	$(call check,tools/check-includes $<)
+
+$(LINT)/%.shellcheck: %
+	$(call check,shellcheck --external-sources --source-path=SCRIPTDIR $<)
+
+$(LINT)/%.kernel-doc: % $(LINUX_SOURCE)
+	$(call check,$(LINUX_SCRIPTS)/kernel-doc -none -Wall -Werror $<)
+
+# mypy follows a program's imports.
+$(LINT)/%.mypy: % $(wildcard tools/vm/*.py tests/runner/*.py)
+	$(call check,MYPYPATH=$(<D) mypy --strict --cache-dir=$@.cache $<)
+
+# sparse cannot follow guard(), so lockdep alone checks that locks balance.
+$(LINT)/sparse: $(MODULE_SOURCES) $(STOCK_KERNEL)
+	+$(call check,$(call kbuild,$(KERNELS)/stock/build,$(LINT)/kbuild) C=2 W=1 KCFLAGS=-Werror \
+		CF='-Wsparse-error -Wno-context' modules)
+
+$(LINT)/%.tidy: % .clang-tidy $(wildcard uapi/*.h lib/*/*.h lib/*/*/*.h)
+	$(call check,clang-tidy-22 --quiet $< -- $(TIDY_FLAGS))
+TIDY_FLAGS = $(filter-out -M%,$(LIB_FLAGS)) -isystem /usr/lib/llvm-22/include
