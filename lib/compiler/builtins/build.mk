@@ -6,10 +6,7 @@ BUILTINS := $(LIBEXEC)/builtins.a
 
 builtins_src := lib/compiler/builtins
 builtins_obj := $(BUILD)/obj/$(builtins_src)
-builtins_widths := 1 2 3 4 8 16
-builtins_vector := $(basename $(notdir $(wildcard $(builtins_src)/vector/*.cl)))
-builtins_parts := $(patsubst %.cl,$(BUILD)/obj/%.bc,$(wildcard $(builtins_src)/*.cl)) \
-	$(foreach n,$(builtins_widths),$(builtins_vector:%=$(builtins_obj)/width$(n)/%.bc))
+builtins_parts := $(patsubst %.cl,$(BUILD)/obj/%.bc,$(wildcard $(builtins_src)/*.cl))
 
 # Without contraction, only mad() and fma() fuse, so the error analysis holds for what is written.
 builtins_compile = $(call show,CLC) clang-22 -target spir64 -cl-std=CL3.0 -O2 -Wall -Wextra \
@@ -19,11 +16,16 @@ builtins_compile = $(call show,CLC) clang-22 -target spir64 -cl-std=CL3.0 -O2 -W
 $(builtins_obj)/%.bc: $(builtins_src)/%.cl
 	$(builtins_compile)
 
-define builtins_width_rule
-$(builtins_obj)/width$(1)/%.bc: $(builtins_src)/vector/%.cl
-	$$(builtins_compile) -DWIDTH=$(1)
+# $(call builtins_variant,FOLDER,WIDTH,PRECISION) compiles the folder once more.
+define builtins_variant
+builtins_parts += $(patsubst %.cl,$(BUILD)/obj/%-$(2)x$(3).bc,$(wildcard $(builtins_src)/$(1)/*.cl))
+$(builtins_obj)/$(1)/%-$(2)x$(3).bc: $(builtins_src)/$(1)/%.cl
+	$$(builtins_compile) -DWIDTH=$(2) -DPRECISION=$(3)
 endef
-$(foreach n,$(builtins_widths),$(eval $(call builtins_width_rule,$(n))))
+$(foreach width,1 2 3 4 8 16, \
+	$(eval $(call builtins_variant,vector,$(width),32)) \
+	$(eval $(call builtins_variant,real,$(width),32)) \
+	$(eval $(call builtins_variant,real,$(width),64)))
 
 $(builtins_obj)/own.ll: $(builtins_parts) $(builtins_src)/exchange.ll
 	$(call show,LINK) llvm-link-22 --suppress-warnings -S $^ -o $@

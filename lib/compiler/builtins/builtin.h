@@ -12,6 +12,8 @@
 #define PASTE_TOKENS(a, b) a##b
 #define PASTE(a, b)	   PASTE_TOKENS(a, b)
 
+#define FOR_EACH_WRITABLE_SPACE(macro) macro(private) macro(global) macro(local) macro(generic)
+
 /* The compiler lowers these two. */
 void __svmdev_barrier(void);
 void __svmdev_sub_group_barrier(void);

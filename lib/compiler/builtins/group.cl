@@ -45,7 +45,8 @@ HELPER uint sub_group_start(void)
 
 BUILTIN uint get_sub_group_size(void)
 {
-	return __builtin_elementwise_min(get_max_sub_group_size(), group_size() - sub_group_start());
+	return __builtin_elementwise_min(get_max_sub_group_size(),
+					 group_size() - sub_group_start());
 }
 
 /* The next write to the result's slot comes after a barrier, so every work-item has read it. */
@@ -76,61 +77,61 @@ BUILTIN uint get_sub_group_size(void)
 	}
 
 /* The first work-item replaces each value by the fold of those before it. */
-#define WORK_GROUP_FOLDS(type, name, combine, identity)                           \
-	BUILTIN type work_group_scan_exclusive_##name(type value)                 \
-	{                                                                         \
-		OWN_SLOT(type) = value;                                           \
-		__svmdev_barrier();                                               \
-		if (!get_local_linear_id()) {                                     \
-			type total = value;                                       \
-                                                                                  \
-			SLOT(type, 0) = identity;                                 \
-			for (uint i = 1; i < group_size(); i++) {                 \
-				type next = combine(total, SLOT(type, i));        \
-                                                                                  \
-				SLOT(type, i) = total;                            \
-				total = next;                                     \
-			}                                                         \
-			SLOT(type, RESULT_SLOT) = total;                          \
-		}                                                                 \
-		__svmdev_barrier();                                               \
-		return OWN_SLOT(type);                                            \
-	}                                                                         \
-	BUILTIN type work_group_scan_inclusive_##name(type value)                 \
-	{                                                                         \
-		type before = work_group_scan_exclusive_##name(value);            \
-                                                                                  \
-		return get_local_linear_id() ? combine(before, value) : value;    \
-	}                                                                         \
-	BUILTIN type work_group_reduce_##name(type value)                         \
-	{                                                                         \
-		work_group_scan_exclusive_##name(value);                          \
-		return SLOT(type, RESULT_SLOT);                                   \
+#define WORK_GROUP_FOLDS(type, name, combine, identity)                        \
+	BUILTIN type work_group_scan_exclusive_##name(type value)              \
+	{                                                                      \
+		OWN_SLOT(type) = value;                                        \
+		__svmdev_barrier();                                            \
+		if (!get_local_linear_id()) {                                  \
+			type total = value;                                    \
+                                                                               \
+			SLOT(type, 0) = identity;                              \
+			for (uint i = 1; i < group_size(); i++) {              \
+				type next = combine(total, SLOT(type, i));     \
+                                                                               \
+				SLOT(type, i) = total;                         \
+				total = next;                                  \
+			}                                                      \
+			SLOT(type, RESULT_SLOT) = total;                       \
+		}                                                              \
+		__svmdev_barrier();                                            \
+		return OWN_SLOT(type);                                         \
+	}                                                                      \
+	BUILTIN type work_group_scan_inclusive_##name(type value)              \
+	{                                                                      \
+		type before = work_group_scan_exclusive_##name(value);         \
+                                                                               \
+		return get_local_linear_id() ? combine(before, value) : value; \
+	}                                                                      \
+	BUILTIN type work_group_reduce_##name(type value)                      \
+	{                                                                      \
+		work_group_scan_exclusive_##name(value);                       \
+		return SLOT(type, RESULT_SLOT);                                \
 	}
 
 /* Each work-item folds the first @count values of its sub-group. */
-#define SUB_GROUP_FOLDS(type, name, combine, identity)                            \
-	HELPER type sub_group_fold_##name(type value, uint count)                 \
-	{                                                                         \
-		OWN_SLOT(type) = value;                                           \
-		__svmdev_sub_group_barrier();                                     \
-		value = count ? SLOT(type, sub_group_start()) : identity;         \
-		for (uint i = 1; i < count; i++)                                  \
+#define SUB_GROUP_FOLDS(type, name, combine, identity)                             \
+	HELPER type sub_group_fold_##name(type value, uint count)                  \
+	{                                                                          \
+		OWN_SLOT(type) = value;                                            \
+		__svmdev_sub_group_barrier();                                      \
+		value = count ? SLOT(type, sub_group_start()) : identity;          \
+		for (uint i = 1; i < count; i++)                                   \
 			value = combine(value, SLOT(type, sub_group_start() + i)); \
-		__svmdev_sub_group_barrier();                                     \
-		return value;                                                     \
-	}                                                                         \
-	BUILTIN type sub_group_scan_exclusive_##name(type value)                  \
-	{                                                                         \
-		return sub_group_fold_##name(value, get_sub_group_local_id());    \
-	}                                                                         \
-	BUILTIN type sub_group_scan_inclusive_##name(type value)                  \
-	{                                                                         \
+		__svmdev_sub_group_barrier();                                      \
+		return value;                                                      \
+	}                                                                          \
+	BUILTIN type sub_group_scan_exclusive_##name(type value)                   \
+	{                                                                          \
+		return sub_group_fold_##name(value, get_sub_group_local_id());     \
+	}                                                                          \
+	BUILTIN type sub_group_scan_inclusive_##name(type value)                   \
+	{                                                                          \
 		return sub_group_fold_##name(value, get_sub_group_local_id() + 1); \
-	}                                                                         \
-	BUILTIN type sub_group_reduce_##name(type value)                          \
-	{                                                                         \
-		return sub_group_fold_##name(value, get_sub_group_size());        \
+	}                                                                          \
+	BUILTIN type sub_group_reduce_##name(type value)                           \
+	{                                                                          \
+		return sub_group_fold_##name(value, get_sub_group_size());         \
 	}
 
 #define ADD(a, b) ((a) + (b))

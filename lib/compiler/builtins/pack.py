@@ -18,6 +18,11 @@ FUNCTIONS_PER_MODULE = 128
 UNWANTED = re.compile(
     r"_Z\d+(get_|async_|wait_group|atomic_(init|flag|\w+_explicit)|v(load|store)a?_half)|__clc_")
 
+# libclc's forms of these overflow where they promise the optimizer that they do not.
+FALSE_PROMISES = re.compile(r"_Z\d+(mul_hi|mad_hi|mad_sat)")
+# Our code reaches a function that it replaces under this prefix.
+ORIGINAL = "@libclc."
+
 ENTITY = re.compile(r"^(?:define .*\n(?:[^}\n].*\n|\n)*}|declare .*|[@%]\S+ = .*)$", re.M)
 SYMBOL = re.compile(r"@[\w.$]+|%(?:struct|union)\.[\w.]+")
 LOCAL = re.compile(r"define internal |\S+ = ")
@@ -43,8 +48,10 @@ def port_libclc(text: str) -> Module:
     text = text.replace("\ndefine dso_local ", "\ndefine spir_func ")
     text = re.sub(r" call (?!fastcc)(?=[^@\n]*@_Z)((?:contract )?)", r" call \1spir_func ", text)
     module = {name: entity for name, entity in parse(text).items() if not UNWANTED.match(name, 1)}
-    # The generic overloads are copies of the global ones.
     for name, entity in list(module.items()):
+        if FALSE_PROMISES.match(name, 1):
+            module[name] = re.sub(r" (nsw|nuw|range\([^)]*\))", "", entity)
+        # The generic overloads are copies of the global ones.
         if "U3AS1" in name and "prefetch" not in name:
             module[move_space(name, 1, 4)] = move_space(entity, 1, 4)
     return module
@@ -85,8 +92,12 @@ def write_archive(module: Module, header: str, archive: Path) -> None:
 def main() -> None:
     libclc, own, archive = map(Path, sys.argv[1:])
     own_text = own.read_text(encoding="utf-8")
-    module = port_libclc(libclc.read_text(encoding="utf-8"))
+    ported = port_libclc(libclc.read_text(encoding="utf-8"))
+    module = dict(ported)
     for name, entity in parse(own_text).items():
+        if name.startswith(ORIGINAL):
+            original = "@" + name[len(ORIGINAL):]
+            entity = ported[original].replace(original, name, 1)
         if name not in module or not entity.startswith("declare "):
             module[name] = entity
     write_archive(module, "".join(re.findall(r"^target .*\n", own_text, re.M)), archive)

@@ -7,14 +7,19 @@
 #define HALF_NAN      0x7e00
 #define HALF_SIGN     0x8000
 
-enum rounding { TO_EVEN, TO_ZERO, UPWARD, DOWNWARD };
+enum rounding {
+	TO_EVEN,
+	TO_ZERO,
+	UPWARD,
+	DOWNWARD
+};
 
 HELPER floatn from_half(ushortn stored)
 {
 	uintn bits = CONVERT(uintn, stored);
 	uintn magnitude = bits & 0x7fff;
-	uintn normal = (magnitude << 13) + (magnitude >= HALF_INFINITY ? (uintn)(224 << 23) :
-									  (uintn)(112 << 23));
+	uintn normal = (magnitude << 13) +
+		       (magnitude >= HALF_INFINITY ? (uintn)(224 << 23) : (uintn)(112 << 23));
 	uintn subnormal = AS(uintn, CONVERT(floatn, AS(intn, magnitude)) * 0x1p-24f);
 
 	return AS(floatn, (magnitude < 0x400 ? subnormal : normal) | (bits & HALF_SIGN) << 16);
@@ -23,8 +28,11 @@ HELPER floatn from_half(ushortn stored)
 HELPER ushortn to_half(floatn value, enum rounding mode)
 {
 	uintn bits = AS(uintn, value), magnitude = bits & 0x7fffffff;
-	intn away = mode == UPWARD ? AS(intn, bits) >= 0 : mode == DOWNWARD ? AS(intn, bits) < 0 : 0;
-	floatn units = AS(floatn, __builtin_elementwise_min(magnitude, (uintn)(113 << 23))) * 0x1p24f;
+	intn away = mode == UPWARD   ? AS(intn, bits) >= 0 :
+		    mode == DOWNWARD ? AS(intn, bits) < 0 :
+				       0;
+	floatn units =
+		AS(floatn, __builtin_elementwise_min(magnitude, (uintn)(113 << 23))) * 0x1p24f;
 	uintn normal = magnitude - (112 << 23), limit, result;
 
 	if (mode == TO_EVEN) {
@@ -34,7 +42,8 @@ HELPER ushortn to_half(floatn value, enum rounding mode)
 	} else {
 		normal = away ? normal + 0x1fff : normal;
 		units = away ? __builtin_elementwise_ceil(units) : units;
-		limit = away || magnitude == 0x7f800000 ? (uintn)HALF_INFINITY : (uintn)HALF_LARGEST;
+		limit = away || magnitude == 0x7f800000 ? (uintn)HALF_INFINITY :
+							  (uintn)HALF_LARGEST;
 	}
 	result = magnitude < 113 << 23 ? AS(uintn, CONVERT(intn, units)) :
 					 __builtin_elementwise_min(normal >> 13, limit);
@@ -47,7 +56,8 @@ HELPER ushortn to_half(doublen value, enum rounding mode)
 {
 	floatn nearest = CONVERT(floatn, value);
 	doublen back = CONVERT(doublen, nearest);
-	intn above = CONVERT(intn, __builtin_elementwise_abs(back) > __builtin_elementwise_abs(value));
+	intn above =
+		CONVERT(intn, __builtin_elementwise_abs(back) > __builtin_elementwise_abs(value));
 	uintn truncated = above ? AS(uintn, nearest) - 1 : AS(uintn, nearest);
 
 	return to_half(AS(floatn, CONVERT(intn, back != value) ? truncated | 1 : truncated), mode);
@@ -61,19 +71,19 @@ HELPER ushortn to_half(doublen value, enum rounding mode)
 #define STORE(value, pointer) WIDE(vstore)(value, 0, pointer)
 #endif
 
-#define LOADER(name, stride, space)                                                  \
-	BUILTIN floatn WIDE(name)(size_t offset, const space half *pointer)          \
-	{                                                                            \
+#define LOADER(name, stride, space)                                                      \
+	BUILTIN floatn WIDE(name)(size_t offset, const space half *pointer)              \
+	{                                                                                \
 		return from_half(LOAD((const space ushort *)pointer + offset * stride)); \
 	}
 
-#define STORER(name, mode, type, stride, space)                                          \
-	BUILTIN void name(type value, size_t offset, space half *pointer)                \
-	{                                                                                \
+#define STORER(name, mode, type, stride, space)                                         \
+	BUILTIN void name(type value, size_t offset, space half *pointer)               \
+	{                                                                               \
 		STORE(to_half(value, mode), (space ushort *)pointer + offset * stride); \
 	}
 
-#define STORERS(name, ...)                                   \
+#define STORERS(name, ...)                                    \
 	STORER(WIDE(name), TO_EVEN, __VA_ARGS__)              \
 	STORER(PASTE(WIDE(name), _rte), TO_EVEN, __VA_ARGS__) \
 	STORER(PASTE(WIDE(name), _rtz), TO_ZERO, __VA_ARGS__) \

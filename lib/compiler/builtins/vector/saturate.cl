@@ -3,24 +3,24 @@
 #include "width.h"
 
 /* @beyond is the power of two after the highest value, which @from may be unable to hold. */
-#define SATURATE(suffix, round, to, from, lowest, highest, beyond)                          \
-	BUILTIN WIDE(to) PASTE(WIDE(convert_##to), suffix)(WIDE(from) value)                \
-	{                                                                                   \
-		WIDE(from) whole = round(value);                                            \
-		WIDE(from) inside = whole < (from)(lowest) ? (WIDE(from))(lowest) : whole;  \
-		WIDE(to) result = CONVERT(WIDE(to), whole < (from)(beyond) ? inside : 0);   \
-                                                                                            \
+#define SATURATE(suffix, round, to, from, lowest, highest, beyond)                                \
+	BUILTIN WIDE(to) PASTE(WIDE(convert_##to), suffix)(WIDE(from) value)                      \
+	{                                                                                         \
+		WIDE(from) whole = round(value);                                                  \
+		WIDE(from) inside = whole < (from)(lowest) ? (WIDE(from))(lowest) : whole;        \
+		WIDE(to) result = CONVERT(WIDE(to), whole < (from)(beyond) ? inside : 0);         \
+                                                                                                  \
 		return CONVERT(WIDE(to), whole >= (from)(beyond)) ? (WIDE(to))(highest) : result; \
 	}
 
 /* The conversion itself rounds toward zero. */
 #define UNROUNDED(value) (value)
 
-#define EACH_MODE(...)                                               \
-	SATURATE(_sat, UNROUNDED, __VA_ARGS__)                       \
-	SATURATE(_sat_rtz, UNROUNDED, __VA_ARGS__)                   \
-	SATURATE(_sat_rte, __builtin_elementwise_rint, __VA_ARGS__)  \
-	SATURATE(_sat_rtp, __builtin_elementwise_ceil, __VA_ARGS__)  \
+#define EACH_MODE(...)                                              \
+	SATURATE(_sat, UNROUNDED, __VA_ARGS__)                      \
+	SATURATE(_sat_rtz, UNROUNDED, __VA_ARGS__)                  \
+	SATURATE(_sat_rte, __builtin_elementwise_rint, __VA_ARGS__) \
+	SATURATE(_sat_rtp, __builtin_elementwise_ceil, __VA_ARGS__) \
 	SATURATE(_sat_rtn, __builtin_elementwise_floor, __VA_ARGS__)
 
 #define CONVERSIONS(to, ...) EACH_MODE(to, float, __VA_ARGS__) EACH_MODE(to, double, __VA_ARGS__)

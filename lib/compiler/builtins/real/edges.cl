@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Functions that libclc gets wrong at zeros, NaNs or the ends of the range. */
+#include "real.h"
+
+#define STRING(text)  #text
+#define VECTOR(width) "Dv" STRING(width) "_"
+#if WIDTH == 1
+#define REALN	   BY_PRECISION("f", "d")
+#define SAME_AGAIN REALN
+#else
+#define REALN	   VECTOR(WIDTH) BY_PRECISION("f", "d")
+#define SAME_AGAIN "S_"
+#endif
+
+#define AT_ZERO(name, length, value)                                \
+	realn libclc_##name(realn x) ORIGINAL(name, length, REALN); \
+	BUILTIN realn name(realn x)                                 \
+	{                                                           \
+		realn result = libclc_##name(x);                    \
+                                                                    \
+		return x == 0 ? value : result;                     \
+	}
+
+AT_ZERO(tgamma, 6, 1 / x)
+
+#if PRECISION == 64
+AT_ZERO(asin, 4, x)
+AT_ZERO(asinpi, 6, x)
+AT_ZERO(atan, 4, x)
+AT_ZERO(atanpi, 6, x)
+AT_ZERO(erf, 3, x)
+
+/* Larger exponents give the same results, but overflow inside libclc. */
+#define POWER(name, length)                                                             \
+	realn libclc_##name(realn x, realn y) ORIGINAL(name, length, REALN SAME_AGAIN); \
+	BUILTIN realn name(realn x, realn y)                                            \
+	{                                                                               \
+		return libclc_##name(x, ABS(y) < INFINITY ?                             \
+						at_most(at_least(y, -0x1p70), 0x1p70) : \
+						y);                                     \
+	}
+
+POWER(pow, 3)
+POWER(powr, 4)
+#endif
+
+BUILTIN realn fdim(realn x, realn y)
+{
+	return x <= y ? 0 : x - y;
+}
+
+#define FRACT(space)                                                                        \
+	BUILTIN realn fract(realn x, space realn *whole)                                    \
+	{                                                                                   \
+		realn below = __builtin_elementwise_floor(x);                               \
+                                                                                            \
+		*whole = below;                                                             \
+		return x == 0 || ABS(x) == INFINITY ? times_sign_of((realn)0, x) :          \
+						      at_most(x - below, 1 - 0.5f / WHOLE); \
+	}
+
+FOR_EACH_WRITABLE_SPACE(FRACT)
+
+/* Takes as much of @n as one normal factor can hold. */
+HELPER realn take_power(private intn *n)
+{
+	intn part = __builtin_elementwise_min(__builtin_elementwise_max(*n, (intn)(1 - BIAS)),
+					      (intn)BIAS);
+
+	*n -= part;
+	return FROM_BITS(CONVERT(wordn, part + BIAS) << FRACTION_BITS);
+}
+
+/* The extreme factor comes last, so an earlier product is inexact only if the result is zero. */
+BUILTIN realn ldexp(realn x, intn n)
+{
+	realn last = take_power(&n), second = take_power(&n);
+
+	return x * take_power(&n) * second * last;
+}
+
+#if WIDTH > 1
+BUILTIN realn ldexp(realn x, int n)
+{
+	return ldexp(x, (intn)n);
+}
+#endif

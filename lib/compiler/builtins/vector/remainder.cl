@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Remainders of floats, which libclc gets wrong for denormals. In doubles each step is exact. */
+#include "../real/real.h"
+
+#define EXPONENT_OF(value) (AS(longn, value) >> 52)
+
+/* |x| modulo |y| * @scale. One step takes off 27 bits of quotient, so one is usually enough. */
+HELPER doublen modulo(floatn x, floatn y, double scale)
+{
+	doublen rest = CONVERT(doublen, ABS(x)), divisor = CONVERT(doublen, ABS(y)) * scale;
+
+	rest = rest < INFINITY && divisor > 0 ? rest : (doublen)NAN;
+	do {
+		longn excess =
+			__builtin_elementwise_max(EXPONENT_OF(rest) - EXPONENT_OF(divisor) - 27,
+						  (longn)0);
+		doublen step = AS(doublen, AS(ulongn, divisor) + (AS(ulongn, excess) << 52));
+
+		rest = rest >= divisor ? rest - TRUNC(rest / step) * step : rest;
+	} while (ANY(rest >= divisor));
+	return rest;
+}
+
+BUILTIN floatn fmod(floatn x, floatn y)
+{
+	return times_sign_of(CONVERT(floatn, modulo(x, y, 1)), x);
+}
+
+/* The caller gets the lowest seven bits of the quotient. */
+HELPER floatn nearest_remainder(floatn x, floatn y, private intn *quotient)
+{
+	doublen rest = modulo(x, y, 128), divisor = CONVERT(doublen, ABS(y));
+	doublen times = rest > 0 ? __builtin_elementwise_rint(rest / divisor) : 0;
+	intn low = CONVERT(intn, times) & 127;
+
+	*quotient = (AS(intn, x) ^ AS(intn, y)) < 0 ? -low : low;
+	return times_sign_of(CONVERT(floatn, times > 0 ? rest - times * divisor : rest), x);
+}
+
+BUILTIN floatn remainder(floatn x, floatn y)
+{
+	intn quotient;
+
+	return nearest_remainder(x, y, &quotient);
+}
+
+#define REMQUO(space)                                                   \
+	BUILTIN floatn remquo(floatn x, floatn y, space intn *quotient) \
+	{                                                               \
+		intn low;                                               \
+		floatn result = nearest_remainder(x, y, &low);          \
+                                                                        \
+		*quotient = low;                                        \
+		return result;                                          \
+	}
+
+FOR_EACH_WRITABLE_SPACE(REMQUO)
