@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/buffer.h"
+
+struct mapping {
+	const void *address;
+	unsigned int count;
+};
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static int compare_mappings(const void *a, const void *b)
+{
+	return compare_addresses(((const struct mapping *)a)->address,
+				 ((const struct mapping *)b)->address);
+}
+
+static void buffer_free(struct deferred *deferred)
+{
+	struct buffer *buffer = container_of(deferred, struct buffer, deferred);
+	struct context *context = buffer->context;
+
+	destructors_run(&buffer->destructors, buffer);
+	if (buffer->parent)
+		object_release(&buffer->parent->object);
+	else if (!(buffer->flags & CL_MEM_USE_HOST_PTR))
+		context->ops->free(context->device, buffer->address);
+	tdestroy(buffer->mappings, free);
+	free(buffer);
+	object_release(&context->object);
+}
+
+static void buffer_destroy(struct object *object)
+{
+	struct buffer *buffer = container_of(object, struct buffer, object);
+	struct context *context = buffer->context;
+
+	pthread_mutex_lock(&context->lock);
+	tdelete(buffer, &context->buffers, compare_addresses);
+	pthread_mutex_unlock(&context->lock);
+	context_defer(context, &buffer->deferred);
+}
+
+static struct buffer *buffer_new(struct context *context, cl_mem_flags flags, void *address,
+				 size_t size)
+{
+	struct buffer *buffer = calloc(1, sizeof(*buffer));
+	bool listed;
+
+	if (!buffer)
+		return NULL;
+	object_init(&buffer->object, OBJECT_BUFFER, buffer_destroy);
+	deferred_init(&buffer->deferred, context, buffer_free);
+	buffer->context = context;
+	buffer->flags = flags;
+	buffer->address = address;
+	buffer->size = size;
+
+	pthread_mutex_lock(&context->lock);
+	listed = tsearch(buffer, &context->buffers, compare_addresses);
+	pthread_mutex_unlock(&context->lock);
+	if (!listed) {
+		free(buffer);
+		return NULL;
+	}
+	object_retain(&context->object);
+	return buffer;
+}
+
+cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, void *host_pointer,
+		     struct buffer **buffer)
+{
+	void *memory;
+
+	if (flags & CL_MEM_USE_HOST_PTR) {
+		*buffer = buffer_new(context, flags, host_pointer, size);
+		return *buffer ? CL_SUCCESS : refuse_no_memory(context);
+	}
+
+	memory = context->ops->alloc(context->device, size, BUFFER_ALIGNMENT);
+	if (!memory)
+		return refuse(context, CL_MEM_OBJECT_ALLOCATION_FAILURE,
+			      "there is no memory for a buffer of %zu bytes", size);
+	*buffer = buffer_new(context, flags, memory, size);
+	if (!*buffer) {
+		context->ops->free(context->device, memory);
+		return refuse_no_memory(context);
+	}
+	if (flags & CL_MEM_COPY_HOST_PTR) {
+		memcpy(memory, host_pointer, size);
+		context->bytes_copied += size;
+	}
+	return CL_SUCCESS;
+}
+
+cl_int buffer_create_part(struct buffer *parent, cl_mem_flags flags, size_t origin, size_t size,
+			  struct buffer **buffer)
+{
+	*buffer = buffer_new(parent->context, flags, parent->address + origin, size);
+	if (!*buffer)
+		return refuse_no_memory(parent->context);
+	object_retain(&parent->object);
+	(*buffer)->parent = parent;
+	return CL_SUCCESS;
+}
+
+void *buffer_lookup(struct context *context, const void *handle)
+{
+	void *address = NULL;
+
+	pthread_mutex_lock(&context->lock);
+	if (tfind(handle, &context->buffers, compare_addresses))
+		address = ((const struct buffer *)handle)->address;
+	pthread_mutex_unlock(&context->lock);
+	return address;
+}
+
+cl_int buffer_map(struct buffer *buffer, const void *address)
+{
+	struct context *context = buffer->context;
+	struct mapping *mapping, **found;
+
+	mapping = calloc(1, sizeof(*mapping));
+	if (!mapping)
+		return refuse_no_memory(context);
+	mapping->address = address;
+
+	pthread_mutex_lock(&context->lock);
+	found = tsearch(mapping, &buffer->mappings, compare_mappings);
+	if (found) {
+		(*found)->count++;
+		buffer->map_count++;
+	}
+	if (!found || *found != mapping)
+		free(mapping);
+	pthread_mutex_unlock(&context->lock);
+	return found ? CL_SUCCESS : refuse_no_memory(context);
+}
+
+cl_int buffer_unmap(struct buffer *buffer, const void *address)
+{
+	struct mapping key = { .address = address }, *mapping, **found;
+	struct context *context = buffer->context;
+
+	pthread_mutex_lock(&context->lock);
+	found = tfind(&key, &buffer->mappings, compare_mappings);
+	if (!found) {
+		pthread_mutex_unlock(&context->lock);
+		return refuse(context, CL_INVALID_VALUE, "the buffer is not mapped at %p", address);
+	}
+	mapping = *found;
+	buffer->map_count--;
+	if (!--mapping->count) {
+		tdelete(mapping, &buffer->mappings, compare_mappings);
+		free(mapping);
+	}
+	pthread_mutex_unlock(&context->lock);
+	return CL_SUCCESS;
+}

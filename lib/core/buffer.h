@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Buffers and sub-buffers. Host and device reach the same bytes, so nothing is ever staged. */
+#ifndef SVMDEV_CORE_BUFFER_H
+#define SVMDEV_CORE_BUFFER_H
+
+#include "core/context.h"
+
+/* Of a buffer's own memory, and of a sub-buffer's origin. */
+#define BUFFER_ALIGNMENT ABI_ALIGN
+
+struct buffer {
+	struct object object;
+	struct deferred deferred;
+	struct context *context;
+	struct buffer *parent; /* a reference, for a sub-buffer */
+	cl_mem_flags flags;
+	char *address;
+	size_t size;
+	bool has_properties; /* it was made with an empty list of them, rather than NULL */
+	atomic_uint map_count;
+
+	/* Under the context's lock. */
+	void *mappings; /* a tsearch() tree */
+	struct destructor_list destructors;
+};
+
+/* The caller has checked the arguments, which are those of clCreateBuffer(). */
+cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, void *host_pointer,
+		     struct buffer **buffer);
+cl_int buffer_create_part(struct buffer *parent, cl_mem_flags flags, size_t origin, size_t size,
+			  struct buffer **buffer);
+
+/* Returns the address of @handle if it is a live buffer of @context, and never looks behind another. */
+void *buffer_lookup(struct context *context, const void *handle);
+
+/* Maps move no data. These keep count of them, and refuse an address that is not mapped. */
+cl_int buffer_map(struct buffer *buffer, const void *address);
+cl_int buffer_unmap(struct buffer *buffer, const void *address);
+
+#endif

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Optional features that the devices lack, refused as OpenCL 3.0 prescribes. See image.c too. */
+#include "opencl/absent.h"
+
+static struct context *context_of(void *handle, enum object_type type)
+{
+	switch (type) {
+	case OBJECT_QUEUE:
+		return ((struct queue *)handle)->context;
+	case OBJECT_BUFFER:
+		return ((struct buffer *)handle)->context;
+	case OBJECT_PROGRAM:
+		return ((struct program *)handle)->context;
+	default:
+		return handle;
+	}
+}
+
+cl_int refuse_absent(void *handle, enum object_type type, cl_int code, const char *things)
+{
+	return handle_check(handle, type) ?:
+		       refuse(context_of(handle, type), code, "the device has no %s", things);
+}
+
+cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size,
+		    cl_uint pipe_max_packets, const cl_pipe_properties *properties,
+		    cl_int *errcode_ret)
+{
+	return failure(refuse_absent(context, OBJECT_CONTEXT, CL_INVALID_OPERATION, "pipes"),
+		       errcode_ret);
+}
+
+cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info name, size_t size, void *value, size_t *size_ret)
+{
+	return refuse_absent(pipe, OBJECT_BUFFER, CL_INVALID_MEM_OBJECT, "pipes");
+}
+
+cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device,
+				      cl_command_queue command_queue)
+{
+	return refuse_absent(context, OBJECT_CONTEXT, CL_INVALID_OPERATION, "device queues");
+}
+
+cl_int clEnqueueNativeKernel(cl_command_queue queue, void (*user_func)(void *), void *args,
+			     size_t cb_args, cl_uint num_mem_objects, const cl_mem *mem_list,
+			     const void **args_mem_loc, cl_uint count, const cl_event *waits,
+			     cl_event *event)
+{
+	return refuse_absent(queue, OBJECT_QUEUE, CL_INVALID_OPERATION, "native kernels");
+}
+
+cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length,
+				 cl_int *errcode_ret)
+{
+	return failure(refuse_absent(context, OBJECT_CONTEXT, CL_INVALID_OPERATION,
+				     "intermediate language"),
+		       errcode_ret);
+}
+
+cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size,
+					  const void *spec_value)
+{
+	return refuse_absent(program, OBJECT_PROGRAM, CL_INVALID_OPERATION,
+			     "intermediate language");
+}
+
+cl_int clSetProgramReleaseCallback(cl_program program,
+				   void (*pfn_notify)(cl_program program, void *user_data),
+				   void *user_data)
+{
+	return refuse_absent(program, OBJECT_PROGRAM, CL_INVALID_OPERATION,
+			     "program-scope destructors");
+}

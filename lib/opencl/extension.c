@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Our own extensions, and how programs and ICD loaders find functions. */
+#include <string.h>
+
+#include "core/stream.h"
+#include "opencl/extension.h"
+#include "opencl/handle.h"
+
+#include <svmdev/opencl.h>
+
+static cl_stream_svmdev create_stream(cl_context context, size_t buffer_size, size_t statement_size,
+				      cl_int *errcode_ret)
+{
+	struct stream *stream = NULL;
+	cl_int err;
+
+	err = handle_check(context, OBJECT_CONTEXT) ?:
+		      stream_create((struct context *)context, buffer_size, statement_size,
+				    &stream);
+	return outcome(err, stream, errcode_ret);
+}
+
+static cl_int retain_stream(cl_stream_svmdev stream)
+{
+	return handle_retain(stream, OBJECT_STREAM);
+}
+
+static cl_int release_stream(cl_stream_svmdev stream)
+{
+	return handle_release(stream, OBJECT_STREAM);
+}
+
+static cl_int set_output(cl_context context,
+			 void (*output)(void *data, struct stream *stream, const char *text,
+					size_t length, unsigned int flags),
+			 void *data)
+{
+	cl_int err = handle_check(context, OBJECT_CONTEXT);
+
+	if (!err)
+		stream_set_output((struct context *)context, output, data);
+	return err;
+}
+
+static cl_int query_context(cl_context handle, enum svmdev_query what, cl_ulong *value)
+{
+	struct context *context = (struct context *)handle;
+
+	return handle_check(context, OBJECT_CONTEXT) ?:
+		       check_given(context, value)   ?:
+						       context_query(context, what, value);
+}
+
+static const struct {
+	const char *name;
+	void *function;
+} functions[] = {
+	{ "clCreateStreamSVMDEV", create_stream },
+	{ "clRetainStreamSVMDEV", retain_stream },
+	{ "clReleaseStreamSVMDEV", release_stream },
+	{ "clSetOutputCallbackSVMDEV", set_output },
+	{ "clQueryContextSVMDEV", query_context },
+	{ "clIcdGetPlatformIDsKHR", clIcdGetPlatformIDsKHR },
+	/* ocl-icd asks for this before it trusts the dispatch table. */
+	{ "clGetPlatformInfo", clGetPlatformInfo },
+};
+
+void *find_function(const char *name)
+{
+	for (size_t i = 0; name && i < ARRAY_SIZE(functions); i++) {
+		if (!strcmp(functions[i].name, name))
+			return functions[i].function;
+	}
+	return NULL;
+}
+
+/*
+ * The front's one export. With an empty version, dlsym() finds it but linkers do not, so a program
+ * that links -lsvmdev before -lOpenCL still calls the loader's function of this name.
+ */
+__asm__(".symver find_function, clGetExtensionFunctionAddress@");
+
+void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name)
+{
+	return handle_check(platform, OBJECT_PLATFORM) ? NULL : find_function(name);
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "opencl/handle.h"
+
+static const struct {
+	enum object_type type;
+	cl_int code;
+	const char *name;
+} kinds[] = {
+	{ OBJECT_PLATFORM, CL_INVALID_PLATFORM, "a platform" },
+	{ OBJECT_DEVICE, CL_INVALID_DEVICE, "a device" },
+	{ OBJECT_CONTEXT, CL_INVALID_CONTEXT, "a context" },
+	{ OBJECT_QUEUE, CL_INVALID_COMMAND_QUEUE, "a command queue" },
+	{ OBJECT_EVENT, CL_INVALID_EVENT, "an event" },
+	{ OBJECT_BUFFER, CL_INVALID_MEM_OBJECT, "a buffer" },
+	{ OBJECT_PROGRAM, CL_INVALID_PROGRAM, "a program" },
+	{ OBJECT_KERNEL, CL_INVALID_KERNEL, "a kernel" },
+	{ OBJECT_STREAM, CL_INVALID_VALUE, "a stream" },
+};
+
+cl_int handle_refuse(const void *handle, enum object_type type)
+{
+	unsigned int i = 0;
+
+	while (kinds[i].type != type)
+		i++;
+	return refuse(NULL, kinds[i].code, "%p is not %s", handle, kinds[i].name);
+}
+
+cl_int handle_retain(void *handle, enum object_type type)
+{
+	if (!object_is(handle, type))
+		return handle_refuse(handle, type);
+	object_retain(handle);
+	return CL_SUCCESS;
+}
+
+cl_int handle_release(void *handle, enum object_type type)
+{
+	if (!object_is(handle, type))
+		return handle_refuse(handle, type);
+	object_release(handle);
+	return CL_SUCCESS;
+}
+
+struct platform *device_platform(cl_device_id device)
+{
+	if (handle_check(device, OBJECT_DEVICE))
+		return NULL;
+	return container_of(device, struct platform, device_object);
+}
+
+cl_int check_device(struct context *context, cl_device_id device)
+{
+	if (device != device_handle(context->platform))
+		return refuse(context, CL_INVALID_DEVICE, "%p is not the context's device", device);
+	return CL_SUCCESS;
+}
+
+cl_int check_list(struct context *context, cl_uint count, const void *list, const char *name)
+{
+	if (count && !list)
+		return refuse(context, CL_INVALID_VALUE, "%s is NULL, but its count is %u", name,
+			      count);
+	if (!count && list)
+		return refuse(context, CL_INVALID_VALUE, "%s is given, but its count is 0", name);
+	return CL_SUCCESS;
+}
+
+cl_int check_callback(struct context *context, bool has_callback, const void *user_data)
+{
+	if (user_data && !has_callback)
+		return refuse(context, CL_INVALID_VALUE, "user_data is given without a callback");
+	return CL_SUCCESS;
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * Between OpenCL's handles and the core's objects. Each file of the front includes this first. The
+ * entry points have the specification's names, and the version script keeps them private.
+ */
+#ifndef SVMDEV_OPENCL_HANDLE_H
+#define SVMDEV_OPENCL_HANDLE_H
+
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_2_APIS
+#include <CL/cl_icd.h>
+
+#include "core/buffer.h"
+#include "core/kernel.h"
+#include "core/queue.h"
+
+/* The code that refuses a handle which should be of @type. */
+cl_int handle_refuse(const void *handle, enum object_type type);
+
+static inline cl_int handle_check(const void *handle, enum object_type type)
+{
+	return object_is(handle, type) ? CL_SUCCESS : handle_refuse(handle, type);
+}
+
+cl_int handle_retain(void *handle, enum object_type type);
+cl_int handle_release(void *handle, enum object_type type);
+
+/* Returns @handle, or reports why it is wrong and returns NULL. */
+static inline void *handle_object(void *handle, enum object_type type)
+{
+	if (object_is(handle, type))
+		return handle;
+	handle_refuse(handle, type);
+	return NULL;
+}
+
+/* For a call that returns a pointer: stores @err, and returns NULL. */
+static inline void *failure(cl_int err, cl_int *errcode_ret)
+{
+	if (errcode_ret)
+		*errcode_ret = err;
+	return NULL;
+}
+
+/* The same, but returns @made if @err is CL_SUCCESS. */
+static inline void *outcome(cl_int err, void *made, cl_int *errcode_ret)
+{
+	failure(err, errcode_ret);
+	return err ? NULL : made;
+}
+
+static inline cl_device_id device_handle(struct platform *platform)
+{
+	return (cl_device_id)&platform->device_object;
+}
+
+/* Returns the platform of @device, or reports why there is none and returns NULL. */
+struct platform *device_platform(cl_device_id device);
+
+/* Refuses any device but that of @context. */
+cl_int check_device(struct context *context, cl_device_id device);
+
+/* Refuses a list whose count and pointer disagree. */
+cl_int check_list(struct context *context, cl_uint count, const void *list, const char *name);
+
+/* Refuses a NULL @pointer with CL_INVALID_VALUE. */
+#define check_given(context, pointer) \
+	((pointer) ? CL_SUCCESS : refuse(context, CL_INVALID_VALUE, #pointer " is NULL"))
+
+/* Refuses user data that has no callback. */
+cl_int check_callback(struct context *context, bool has_callback, const void *user_data);
+
+#endif

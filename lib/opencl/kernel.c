@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Creating kernels, setting their arguments, and running them. */
+#include <string.h>
+
+#include "core/svm.h"
+#include "opencl/enqueue.h"
+
+cl_kernel clCreateKernel(cl_program handle, const char *kernel_name, cl_int *errcode_ret)
+{
+	struct program *program = handle_object(handle, OBJECT_PROGRAM);
+	struct kernel *kernel = NULL;
+	cl_int err;
+
+	if (!program)
+		return failure(CL_INVALID_PROGRAM, errcode_ret);
+	err = check_given(program->context, kernel_name) ?:
+		      kernel_create(program, kernel_name, &kernel);
+	return outcome(err, kernel, errcode_ret);
+}
+
+static cl_int create_kernels(struct program *program, const struct image *image, cl_uint room,
+			     cl_kernel *kernels)
+{
+	cl_int err;
+
+	if (room < image->kernel_count)
+		return refuse(program->context, CL_INVALID_VALUE,
+			      "the program has %u kernels, but there is room for %u",
+			      image->kernel_count, room);
+	for (uint32_t i = 0; i < image->kernel_count; i++) {
+		kernels[i] = clCreateKernel((cl_program)program, image->kernels[i].name, &err);
+		if (!kernels[i]) {
+			while (i--)
+				clReleaseKernel(kernels[i]);
+			return err;
+		}
+	}
+	return CL_SUCCESS;
+}
+
+cl_int clCreateKernelsInProgram(cl_program handle, cl_uint num_kernels, cl_kernel *kernels,
+				cl_uint *num_kernels_ret)
+{
+	struct program *program = handle_object(handle, OBJECT_PROGRAM);
+	const struct image *image;
+	cl_int err;
+
+	if (!program)
+		return CL_INVALID_PROGRAM;
+
+	/* This call counts as a kernel, so that no build replaces the image under it. */
+	pthread_mutex_lock(&program->lock);
+	image = program_executable(program);
+	program->kernel_count += !!image;
+	pthread_mutex_unlock(&program->lock);
+	if (!image)
+		return refuse(program->context, CL_INVALID_PROGRAM_EXECUTABLE,
+			      "the program has not been built");
+
+	err = kernels ? create_kernels(program, image, num_kernels, kernels) : CL_SUCCESS;
+	if (!err && num_kernels_ret)
+		*num_kernels_ret = image->kernel_count;
+
+	pthread_mutex_lock(&program->lock);
+	program->kernel_count--;
+	pthread_mutex_unlock(&program->lock);
+	return err;
+}
+
+cl_kernel clCloneKernel(cl_kernel source, cl_int *errcode_ret)
+{
+	struct kernel *kernel = NULL;
+	cl_int err;
+
+	err = handle_check(source, OBJECT_KERNEL) ?: kernel_clone((struct kernel *)source, &kernel);
+	return outcome(err, kernel, errcode_ret);
+}
+
+cl_int clRetainKernel(cl_kernel kernel)
+{
+	return handle_retain(kernel, OBJECT_KERNEL);
+}
+
+cl_int clReleaseKernel(cl_kernel kernel)
+{
+	return handle_release(kernel, OBJECT_KERNEL);
+}
+
+static cl_int set_memory_arg(struct kernel *kernel, cl_uint index, size_t size, const void *value)
+{
+	struct context *context = kernel->program->context;
+	void *given = NULL, *address;
+
+	if (size != sizeof(cl_mem))
+		return refuse(context, CL_INVALID_ARG_SIZE,
+			      "argument %u of %s is a buffer, whose handle has %zu bytes, not %zu",
+			      index, kernel->info->name, sizeof(cl_mem), size);
+	if (value)
+		memcpy(&given, value, sizeof(given));
+
+	address = given ? buffer_lookup(context, given) : NULL;
+	if (address || !given) {
+		kernel_set_address(kernel, index, address);
+		return CL_SUCCESS;
+	}
+	/* Off the specification: a well-known recipe passes its SVM pointer this way. */
+	if (svm_find(context, given, NULL))
+		return kernel_set_svm_pointer(kernel, index, given);
+	return refuse(
+		context, CL_INVALID_MEM_OBJECT,
+		"argument %u of %s: %p is neither a buffer nor in an SVM allocation of the context",
+		index, kernel->info->name, given);
+}
+
+cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *value)
+{
+	struct kernel *kernel = (struct kernel *)handle;
+	const struct image_arg *arg;
+	cl_int err;
+
+	err = handle_check(kernel, OBJECT_KERNEL) ?: kernel_arg_info(kernel, index, &arg);
+	if (err)
+		return err;
+	if (arg->kind == IMAGE_ARG_GLOBAL || arg->kind == IMAGE_ARG_CONSTANT)
+		return set_memory_arg(kernel, index, size, value);
+	return kernel_set_arg(kernel, index, size, value);
+}
+
+cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+	return handle_check(kernel, OBJECT_KERNEL) ?:
+		       kernel_set_svm_pointer((struct kernel *)kernel, index, pointer);
+}
+
+static cl_int check_system_svm(struct context *context, size_t size, const cl_bool *wanted)
+{
+	if (size != sizeof(*wanted) || !wanted)
+		return refuse(context, CL_INVALID_VALUE, "the value must be one cl_bool");
+	if (*wanted && !(context->platform->device.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
+		return refuse(context, CL_INVALID_OPERATION, "the device has no system SVM");
+	return CL_SUCCESS;
+}
+
+/* A kernel can reach all of its context's memory, so there is nothing to keep. */
+cl_int clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size,
+			   const void *value)
+{
+	struct kernel *kernel = (struct kernel *)handle;
+	struct context *context;
+	cl_int err;
+
+	err = handle_check(kernel, OBJECT_KERNEL) ?: svm_check_supported(kernel->program->context);
+	if (err)
+		return err;
+	context = kernel->program->context;
+
+	switch (name) {
+	case CL_KERNEL_EXEC_INFO_SVM_PTRS:
+		if (size % sizeof(void *) || (size && !value))
+			return refuse(context, CL_INVALID_VALUE,
+				      "the value must be a list of pointers");
+		return CL_SUCCESS;
+	case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
+		return check_system_svm(context, size, value);
+	default:
+		return refuse(context, CL_INVALID_VALUE, "unknown execution info %#x", name);
+	}
+}
+
+static cl_int check_kernel(struct queue *queue, const struct kernel *kernel)
+{
+	if (!object_is(kernel, OBJECT_KERNEL))
+		return refuse(queue->context, CL_INVALID_KERNEL, "%p is not a kernel", kernel);
+	if (kernel->program->context != queue->context)
+		return refuse(queue->context, CL_INVALID_CONTEXT,
+			      "the kernel is of another context");
+	return CL_SUCCESS;
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue handle, cl_kernel kernel, cl_uint dims,
+			      const size_t *offset, const size_t *global, const size_t *local,
+			      cl_uint count, const cl_event *waits, cl_event *event)
+{
+	struct request request = REQUEST(CL_COMMAND_NDRANGE_KERNEL, false, count, waits);
+	struct queue *queue = (struct queue *)handle;
+	static const size_t empty[3];
+
+	return handle_check(queue, OBJECT_QUEUE)		    ?:
+		       check_kernel(queue, (struct kernel *)kernel) ?:
+		       command_launch(&request.command, (struct kernel *)kernel, dims, offset, global ?: empty, local) ?:
+		       enqueue(queue, &request, event);
+}
+
+cl_int clEnqueueTask(cl_command_queue handle, cl_kernel kernel, cl_uint count,
+		     const cl_event *waits, cl_event *event)
+{
+	struct request request = REQUEST(CL_COMMAND_TASK, false, count, waits);
+	struct queue *queue = (struct queue *)handle;
+	const size_t one = 1;
+
+	return handle_check(queue, OBJECT_QUEUE)		    ?:
+		       check_kernel(queue, (struct kernel *)kernel) ?:
+		       command_launch(&request.command, (struct kernel *)kernel, 1, NULL, &one, &one) ?:
+		       enqueue(queue, &request, event);
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Kernel queries. */
+#include "opencl/info.h"
+
+cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t size, void *value,
+		       size_t *size_ret)
+{
+	struct kernel *kernel = handle_object(handle, OBJECT_KERNEL);
+	struct query query = { name, size, value, size_ret };
+
+	if (!kernel)
+		return CL_INVALID_KERNEL;
+
+	const struct info table[] = {
+		info_string(CL_KERNEL_FUNCTION_NAME, kernel->info->name),
+		INFO(CL_KERNEL_NUM_ARGS, cl_uint, kernel->info->arg_count),
+		INFO(CL_KERNEL_REFERENCE_COUNT, cl_uint, kernel->object.refs),
+		INFO_HANDLE(CL_KERNEL_CONTEXT, kernel->program->context),
+		INFO_HANDLE(CL_KERNEL_PROGRAM, kernel->program),
+		info_string(CL_KERNEL_ATTRIBUTES, kernel->info->attributes),
+	};
+
+	return info_answer(kernel->program->context, &query, table, ARRAY_SIZE(table));
+}
+
+/* NULL stands for the one device. */
+static cl_int check_kernel_device(const struct kernel *kernel, cl_device_id device)
+{
+	return handle_check(kernel, OBJECT_KERNEL) ?:
+		       device ? check_device(kernel->program->context, device) :
+				CL_SUCCESS;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id device,
+				cl_kernel_work_group_info name, size_t size, void *value,
+				size_t *size_ret)
+{
+	struct query query = { name, size, value, size_ret };
+	struct kernel *kernel = (struct kernel *)handle;
+	cl_int err = check_kernel_device(kernel, device);
+
+	if (err)
+		return err;
+
+	const struct image_kernel *info = kernel->info;
+	const struct info table[] = {
+		INFO(CL_KERNEL_WORK_GROUP_SIZE, size_t, info->group_size_max),
+		INFO(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, size_t, info->required_size[0],
+		     info->required_size[1], info->required_size[2]),
+		INFO(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, kernel->local_size),
+		INFO(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, info->lanes),
+		INFO(CL_KERNEL_PRIVATE_MEM_SIZE, cl_ulong, info->private_size),
+	};
+
+	return info_answer(kernel->program->context, &query, table, ARRAY_SIZE(table));
+}
+
+/* For the queries whose input is a local size. */
+static cl_int range_info(const struct kernel *kernel, const struct query *query, size_t input_size,
+			 const size_t *local)
+{
+	size_t items = 1, width = kernel->info->sub_group_size;
+	struct context *context = kernel->program->context;
+
+	if (!local || !input_size || input_size % sizeof(*local) || input_size > 3 * sizeof(*local))
+		return refuse(context, CL_INVALID_VALUE, "the input must be one to three sizes");
+	for (size_t i = 0; i < input_size / sizeof(*local); i++)
+		items *= local[i];
+
+	const struct info table[] = {
+		INFO(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, size_t, width),
+		INFO(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, size_t, howmany(items, width)),
+	};
+
+	return info_answer(context, query, table, ARRAY_SIZE(table));
+}
+
+/* Leaves @local alone if no work-group has @count sub-groups. */
+static void find_local_size(const struct image_kernel *info, size_t count, size_t local[3])
+{
+	const uint32_t *required = info->required_size;
+	size_t items = (size_t)required[0] * required[1] * required[2];
+
+	if (items && howmany(items, info->sub_group_size) == count) {
+		for (int i = 0; i < 3; i++)
+			local[i] = required[i];
+	} else if (!items && count &&
+		   count <= howmany(info->group_size_max, info->sub_group_size)) {
+		local[0] = MIN(count * info->sub_group_size, info->group_size_max);
+		local[1] = 1;
+		local[2] = 1;
+	}
+}
+
+/* The caller's room says how many dimensions it wants. */
+static cl_int local_size_info(const struct kernel *kernel, const struct query *query,
+			      size_t input_size, const size_t *count)
+{
+	size_t dims = query->value ? MAX(MIN(query->size / sizeof(size_t), 3), 1) : 3;
+	struct context *context = kernel->program->context;
+	size_t local[3] = {};
+	const struct info row = { query->name, local, dims * sizeof(size_t) };
+
+	if (!count || input_size != sizeof(*count))
+		return refuse(context, CL_INVALID_VALUE, "the input must be one size_t");
+	find_local_size(kernel->info, *count, local);
+	if ((dims < 2 && local[1] > 1) || (dims < 3 && local[2] > 1))
+		memset(local, 0, sizeof(local));
+	return info_answer(context, query, &row, 1);
+}
+
+cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device, cl_kernel_sub_group_info name,
+			       size_t input_size, const void *input, size_t size, void *value,
+			       size_t *size_ret)
+{
+	struct query query = { name, size, value, size_ret };
+	struct kernel *kernel = (struct kernel *)handle;
+	cl_int err = check_kernel_device(kernel, device);
+
+	if (err)
+		return err;
+	if (name == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE ||
+	    name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE)
+		return range_info(kernel, &query, input_size, input);
+	if (name == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT)
+		return local_size_info(kernel, &query, input_size, input);
+
+	const struct info table[] = {
+		INFO(CL_KERNEL_MAX_NUM_SUB_GROUPS, size_t,
+		     howmany(kernel->info->group_size_max, kernel->info->sub_group_size)),
+		INFO(CL_KERNEL_COMPILE_NUM_SUB_GROUPS, size_t, 0),
+	};
+
+	return info_answer(kernel->program->context, &query, table, ARRAY_SIZE(table));
+}
+
+static cl_kernel_arg_address_qualifier address_qualifier(const struct image_arg *arg)
+{
+	switch (arg->kind) {
+	case IMAGE_ARG_GLOBAL:
+		return CL_KERNEL_ARG_ADDRESS_GLOBAL;
+	case IMAGE_ARG_CONSTANT:
+		return CL_KERNEL_ARG_ADDRESS_CONSTANT;
+	case IMAGE_ARG_LOCAL:
+		return CL_KERNEL_ARG_ADDRESS_LOCAL;
+	default:
+		return CL_KERNEL_ARG_ADDRESS_PRIVATE;
+	}
+}
+
+static cl_kernel_arg_type_qualifier type_qualifier(const struct image_arg *arg)
+{
+	return (arg->qualifiers & IMAGE_ARG_CONST ? CL_KERNEL_ARG_TYPE_CONST : 0) |
+	       (arg->qualifiers & IMAGE_ARG_RESTRICT ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
+	       (arg->qualifiers & IMAGE_ARG_VOLATILE ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
+}
+
+cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t size,
+			  void *value, size_t *size_ret)
+{
+	struct query query = { name, size, value, size_ret };
+	struct kernel *kernel = (struct kernel *)handle;
+	const struct image_arg *arg;
+	cl_int err;
+
+	err = handle_check(kernel, OBJECT_KERNEL) ?: kernel_arg_info(kernel, index, &arg);
+	if (err)
+		return err;
+
+	const struct info table[] = {
+		INFO(CL_KERNEL_ARG_ADDRESS_QUALIFIER, cl_kernel_arg_address_qualifier,
+		     address_qualifier(arg)),
+		INFO(CL_KERNEL_ARG_ACCESS_QUALIFIER, cl_kernel_arg_access_qualifier,
+		     CL_KERNEL_ARG_ACCESS_NONE),
+		info_string(CL_KERNEL_ARG_TYPE_NAME, arg->type_name),
+		INFO(CL_KERNEL_ARG_TYPE_QUALIFIER, cl_kernel_arg_type_qualifier,
+		     type_qualifier(arg)),
+		info_string(CL_KERNEL_ARG_NAME, arg->name),
+	};
+
+	return info_answer(kernel->program->context, &query, table, ARRAY_SIZE(table));
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Creating, building, compiling and linking programs. A build ends before its call returns. */
+#include <stdlib.h>
+
+#include "opencl/handle.h"
+
+typedef void built_fn(cl_program program, void *data);
+
+static cl_int check_devices(struct context *context, cl_uint count, const cl_device_id *devices)
+{
+	cl_int err = check_list(context, count, devices, "device_list");
+
+	for (cl_uint i = 0; !err && i < count; i++)
+		err = check_device(context, devices[i]);
+	return err;
+}
+
+cl_program clCreateProgramWithSource(cl_context handle, cl_uint count, const char **strings,
+				     const size_t *lengths, cl_int *errcode_ret)
+{
+	struct context *context = handle_object(handle, OBJECT_CONTEXT);
+	struct program *program = NULL;
+	cl_int err;
+
+	if (!context)
+		return failure(CL_INVALID_CONTEXT, errcode_ret);
+	err = check_given(context, strings) ?: check_list(context, count, strings, "strings");
+	for (cl_uint i = 0; !err && i < count; i++)
+		err = check_given(context, strings[i]);
+	err = err ?: program_create_source(context, count, strings, lengths, &program);
+	return outcome(err, program, errcode_ret);
+}
+
+cl_program clCreateProgramWithBinary(cl_context handle, cl_uint num_devices,
+				     const cl_device_id *device_list, const size_t *lengths,
+				     const unsigned char **binaries, cl_int *binary_status,
+				     cl_int *errcode_ret)
+{
+	struct context *context = handle_object(handle, OBJECT_CONTEXT);
+	struct program *program = NULL;
+	cl_int err;
+
+	if (!context)
+		return failure(CL_INVALID_CONTEXT, errcode_ret);
+	err = check_given(context, device_list)			       ?:
+		      check_devices(context, num_devices, device_list) ?:
+		      check_given(context, lengths)		       ?:
+		      check_given(context, binaries);
+	if (err)
+		return failure(err, errcode_ret);
+
+	/* Any further entries repeat the one device. */
+	if (!lengths[0] || !binaries[0])
+		err = refuse(context, CL_INVALID_VALUE, "the binary is missing or empty");
+	else
+		err = program_create_binary(context, binaries[0], lengths[0], &program);
+	for (cl_uint i = 0; binary_status && i < num_devices; i++)
+		binary_status[i] = err;
+	return outcome(err, program, errcode_ret);
+}
+
+cl_program clCreateProgramWithBuiltInKernels(cl_context handle, cl_uint num_devices,
+					     const cl_device_id *device_list,
+					     const char *kernel_names, cl_int *errcode_ret)
+{
+	struct context *context = (struct context *)handle;
+
+	return failure(handle_check(context, OBJECT_CONTEXT)			?:
+			       check_devices(context, num_devices, device_list) ?:
+			       refuse(context, CL_INVALID_VALUE, "there are no built-in kernels"),
+		       errcode_ret);
+}
+
+cl_int clRetainProgram(cl_program program)
+{
+	return handle_retain(program, OBJECT_PROGRAM);
+}
+
+cl_int clReleaseProgram(cl_program program)
+{
+	return handle_release(program, OBJECT_PROGRAM);
+}
+
+/* The callback hears of each build that began, however it ended. */
+static cl_int report_build(cl_int err, struct program *program, built_fn *notify, void *user_data)
+{
+	if (notify && (err == CL_SUCCESS || err == CL_BUILD_PROGRAM_FAILURE ||
+		       err == CL_COMPILE_PROGRAM_FAILURE || err == CL_LINK_PROGRAM_FAILURE))
+		notify((cl_program)program, user_data);
+	return err;
+}
+
+cl_int clBuildProgram(cl_program handle, cl_uint num_devices, const cl_device_id *devices,
+		      const char *options, built_fn *notify, void *user_data)
+{
+	struct program *program = handle_object(handle, OBJECT_PROGRAM);
+
+	if (!program)
+		return CL_INVALID_PROGRAM;
+	return check_devices(program->context, num_devices, devices)	   ?:
+		       check_callback(program->context, notify, user_data) ?:
+		       report_build(program_build(program, options), program, notify, user_data);
+}
+
+static cl_int compile(struct program *program, const char *options, cl_uint count,
+		      const cl_program *input_headers, const char **header_names)
+{
+	struct program_header *headers = calloc(MAX(count, 1), sizeof(*headers));
+	cl_int err = CL_SUCCESS;
+
+	if (!headers)
+		return refuse_no_memory(program->context);
+	for (cl_uint i = 0; !err && i < count; i++) {
+		err = handle_check(input_headers[i], OBJECT_PROGRAM) ?:
+			      check_given(program->context, header_names[i]);
+		headers[i].name = header_names[i];
+		headers[i].program = (struct program *)input_headers[i];
+	}
+	err = err ?: program_compile(program, options, count, headers);
+	free(headers);
+	return err;
+}
+
+cl_int clCompileProgram(cl_program handle, cl_uint num_devices, const cl_device_id *devices,
+			const char *options, cl_uint num_headers, const cl_program *headers,
+			const char **header_names, built_fn *notify, void *user_data)
+{
+	struct program *program = handle_object(handle, OBJECT_PROGRAM);
+	cl_int err;
+
+	if (!program)
+		return CL_INVALID_PROGRAM;
+	err = check_devices(program->context, num_devices, devices)			  ?:
+		      check_list(program->context, num_headers, headers, "input_headers") ?:
+		      check_list(program->context, num_headers, header_names, "header_include_names") ?:
+		      check_callback(program->context, notify, user_data);
+	if (err)
+		return err;
+	err = compile(program, options, num_headers, headers, header_names);
+	return report_build(err, program, notify, user_data);
+}
+
+cl_program clLinkProgram(cl_context handle, cl_uint num_devices, const cl_device_id *devices,
+			 const char *options, cl_uint count, const cl_program *input_programs,
+			 built_fn *notify, void *user_data, cl_int *errcode_ret)
+{
+	struct context *context = handle_object(handle, OBJECT_CONTEXT);
+	struct program *program = NULL;
+	cl_int err;
+
+	if (!context)
+		return failure(CL_INVALID_CONTEXT, errcode_ret);
+	err = check_devices(context, num_devices, devices)			   ?:
+		      check_given(context, input_programs)			   ?:
+		      check_list(context, count, input_programs, "input_programs") ?:
+		      check_callback(context, notify, user_data);
+	for (cl_uint i = 0; !err && i < count; i++)
+		err = handle_check(input_programs[i], OBJECT_PROGRAM);
+	if (err)
+		return failure(err, errcode_ret);
+
+	/* A link that fails still gives a program, for its log. */
+	err = program_link(context, options, count, (struct program *const *)input_programs,
+			   &program);
+	failure(report_build(err, program, notify, user_data), errcode_ret);
+	return (cl_program)program;
+}

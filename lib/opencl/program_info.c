@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Program queries. */
+#include <stdlib.h>
+
+#include "opencl/info.h"
+
+static char *join_kernel_names(const struct image *image)
+{
+	char *names, *end;
+	size_t size = 1;
+
+	for (uint32_t i = 0; i < image->kernel_count; i++)
+		size += strlen(image->kernels[i].name) + 1;
+	names = calloc(1, size);
+	if (!names)
+		return NULL;
+	end = names;
+	for (uint32_t i = 0; i < image->kernel_count; i++)
+		end = stpcpy(stpcpy(end, i ? ";" : ""), image->kernels[i].name);
+	return names;
+}
+
+static cl_int executable_info(struct program *program, const struct query *query)
+{
+	const struct image *image;
+	size_t count = 0;
+	char *names = NULL;
+	cl_int err;
+
+	pthread_mutex_lock(&program->lock);
+	image = program_executable(program);
+	if (image) {
+		count = image->kernel_count;
+		names = join_kernel_names(image);
+	}
+	pthread_mutex_unlock(&program->lock);
+	if (!image)
+		return refuse(program->context, CL_INVALID_PROGRAM_EXECUTABLE,
+			      "the program has not been built");
+	if (!names)
+		return refuse_no_memory(program->context);
+
+	const struct info table[] = {
+		INFO(CL_PROGRAM_NUM_KERNELS, size_t, count),
+		info_string(CL_PROGRAM_KERNEL_NAMES, names),
+		INFO(CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, cl_bool, CL_FALSE),
+		INFO(CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, cl_bool, CL_FALSE),
+	};
+
+	err = info_answer(program->context, query, table, ARRAY_SIZE(table));
+	free(names);
+	return err;
+}
+
+/* The caller's value is an input: it points to where the binary goes. */
+static cl_int copy_binary(struct program *program, const struct query *query)
+{
+	void *destination = NULL;
+	const struct info row = { query->name, &destination, sizeof(destination) };
+
+	if (query->value && query->size >= sizeof(destination))
+		memcpy(&destination, query->value, sizeof(destination));
+
+	pthread_mutex_lock(&program->lock);
+	if (destination && program->binary)
+		memcpy(destination, program->binary->bytes, program->binary->size);
+	return info_answer_unlock(program->context, query, &row, 1, &program->lock);
+}
+
+static cl_int program_info(struct program *program, const struct query *query)
+{
+	pthread_mutex_lock(&program->lock);
+
+	const struct info table[] = {
+		INFO(CL_PROGRAM_REFERENCE_COUNT, cl_uint, program->object.refs),
+		INFO_HANDLE(CL_PROGRAM_CONTEXT, program->context),
+		INFO(CL_PROGRAM_NUM_DEVICES, cl_uint, 1),
+		INFO_HANDLE(CL_PROGRAM_DEVICES, device_handle(program->context->platform)),
+		{ CL_PROGRAM_SOURCE, program->source ?: "", program->source_size + 1 },
+		INFO_EMPTY(CL_PROGRAM_IL),
+		INFO(CL_PROGRAM_BINARY_SIZES, size_t, program->binary ? program->binary->size : 0),
+	};
+
+	return info_answer_unlock(program->context, query, table, ARRAY_SIZE(table),
+				  &program->lock);
+}
+
+cl_int clGetProgramInfo(cl_program handle, cl_program_info name, size_t size, void *value,
+			size_t *size_ret)
+{
+	struct program *program = handle_object(handle, OBJECT_PROGRAM);
+	struct query query = { name, size, value, size_ret };
+
+	if (!program)
+		return CL_INVALID_PROGRAM;
+
+	switch (name) {
+	case CL_PROGRAM_NUM_KERNELS:
+	case CL_PROGRAM_KERNEL_NAMES:
+	case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
+	case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
+		return executable_info(program, &query);
+	case CL_PROGRAM_BINARIES:
+		return copy_binary(program, &query);
+	default:
+		return program_info(program, &query);
+	}
+}
+
+static cl_int build_info(struct program *program, const struct query *query)
+{
+	static const cl_program_binary_type types[] = {
+		[IMAGE_OBJECT] = CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+		[IMAGE_LIBRARY] = CL_PROGRAM_BINARY_TYPE_LIBRARY,
+		[IMAGE_EXECUTABLE] = CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+	};
+
+	pthread_mutex_lock(&program->lock);
+
+	const struct image *image = program->binary ? program->binary->image : NULL;
+	const struct info table[] = {
+		INFO(CL_PROGRAM_BUILD_STATUS, cl_build_status, program->status),
+		info_string(CL_PROGRAM_BUILD_OPTIONS, program->options ?: ""),
+		info_string(CL_PROGRAM_BUILD_LOG, program->log ?: ""),
+		INFO(CL_PROGRAM_BINARY_TYPE, cl_program_binary_type,
+		     image ? types[image->kind] : CL_PROGRAM_BINARY_TYPE_NONE),
+		INFO(CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, size_t,
+		     image ? image->variables_size : 0),
+	};
+
+	return info_answer_unlock(program->context, query, table, ARRAY_SIZE(table),
+				  &program->lock);
+}
+
+cl_int clGetProgramBuildInfo(cl_program handle, cl_device_id device, cl_program_build_info name,
+			     size_t size, void *value, size_t *size_ret)
+{
+	struct program *program = handle_object(handle, OBJECT_PROGRAM);
+	struct query query = { name, size, value, size_ret };
+
+	if (!program)
+		return CL_INVALID_PROGRAM;
+	return check_device(program->context, device) ?: build_info(program, &query);
+}
