@@ -37,6 +37,7 @@ extern "C" {
 #define DRM_SVMDEV_NOTIFY	 0x04
 #define DRM_SVMDEV_RESET	 0x05
 #define DRM_SVMDEV_COUNTERS	 0x06
+#define DRM_SVMDEV_SNAPSHOT	 0x07
 
 /* These numbers are served on a worker's descriptor only. */
 #define DRM_SVMDEV_WORKER_ATTACH 0x40
@@ -59,6 +60,13 @@ extern "C" {
 #define DRM_SVMDEV_SHARED_OFFSET 0
 #define DRM_SVMDEV_CONTROL_SIZE	 4096
 #define DRM_SVMDEV_RING_SIZE_MAX (1U << 20)
+
+/* Contexts that the device and one user can have at a time. Past them: ENOSPC and EDQUOT. */
+#define DRM_SVMDEV_CONTEXTS_MAX	     1024
+#define DRM_SVMDEV_USER_CONTEXTS_MAX 256
+
+/* Events that a context can have asked for and not yet read. Each worker asks for one. */
+#define DRM_SVMDEV_EVENTS_MAX 1024
 
 /* The room for a kernel's name. A longer one is cut, and needs no terminator. */
 #define DRM_SVMDEV_NAME_SIZE 64
@@ -83,7 +91,8 @@ struct drm_svmdev_control {
 
 	/**
 	 * @signal_at: The worker calls DRM_IOCTL_SVMDEV_WORKER_SIGNAL once @completed reaches this.
-	 * The driver writes it: the lowest number that anyone waits for, or all ones.
+	 * The driver writes it: the lowest number that anyone waits for, or all ones. It is 0
+	 * while launches are traced.
 	 */
 	__u64 signal_at;
 	/** @worker_asleep: Set by the worker. The client clears it and rings the doorbell. */
@@ -147,7 +156,11 @@ struct drm_svmdev_record {
 /**
  * struct drm_svmdev_context_init - Makes the calling process this file's client.
  *
- * Every other client ioctl, and mmap, fails with EPERM in any other address space.
+ * It fails with EEXIST if the file has a context, and with EBUSY in a worker. Every other client
+ * ioctl, mmap and read fail with ENXIO before it, and with EPERM in any other address space.
+ *
+ * The context ends when the client exits or execs, or closes a descriptor of this file while it
+ * has no mapping of the shared memory. Calls then fail with ENODEV.
  */
 struct drm_svmdev_context_init {
 	/** @aperture_start: Page-aligned, and strictly between the windows' outer bounds. */
@@ -169,6 +182,9 @@ struct drm_svmdev_context_init {
  *
  * Fails with EBUSY until the last worker is lost. Each descriptor leads to exactly one
  * DRM_SVMDEV_EVENT_WORKER_LOST, even if it is closed without an attach.
+ *
+ * The descriptor serves one address space: the first that uses it, which must not be the client's
+ * and must have the client's effective user. Others get EPERM. A lost worker gets EPIPE.
  */
 struct drm_svmdev_worker_create {
 	/** @flags: Must be zero. */
@@ -211,7 +227,9 @@ struct drm_svmdev_wait {
 /**
  * struct drm_svmdev_notify - Asks for a DRM_SVMDEV_EVENT_COMPLETE.
  *
- * A request outlives a lost worker. It fails with ENOMEM when too many events are unread.
+ * A request outlives a lost worker. If the client then raises &drm_svmdev_control.completed itself,
+ * the event comes with the next DRM_SVMDEV_DOORBELL_WAKE or the next worker. It fails with ENOMEM
+ * past DRM_SVMDEV_EVENTS_MAX.
  */
 struct drm_svmdev_notify {
 	/** @seqno: Send the event once &drm_svmdev_control.completed reaches this. */
@@ -284,11 +302,32 @@ struct drm_svmdev_counters {
 	__u64 resets;
 };
 
+/* What the device can do with a page without taking a fault. */
+#define DRM_SVMDEV_PAGE_READ  (1 << 0)
+#define DRM_SVMDEV_PAGE_WRITE (1 << 1)
+
+#define DRM_SVMDEV_SNAPSHOT_PAGES_MAX 4096
+
+/**
+ * struct drm_svmdev_snapshot - Reads the device's page table, and changes nothing.
+ */
+struct drm_svmdev_snapshot {
+	/** @start: The first page's address. */
+	__u64 start;
+	/** @states: Points to @count bytes, which receive each page's DRM_SVMDEV_PAGE_* flags. */
+	__u64 states;
+	/** @count: The number of pages, from 1 to DRM_SVMDEV_SNAPSHOT_PAGES_MAX. */
+	__u32 count;
+	/** @flags: Must be zero. */
+	__u32 flags;
+};
+
 /**
  * struct drm_svmdev_worker_attach - Makes the calling process the worker.
  *
- * It must have mapped both windows and must not be dumpable. From now on the descriptor serves
- * this address space alone, and the driver kills the process when the client goes.
+ * It must have mapped both windows (EINVAL), must not be dumpable (EACCES), and must be no client
+ * and no other worker (EBUSY). The other worker ioctls fail with ENXIO before it. From now on the
+ * driver kills the process when the client goes, or if it unmaps a window.
  */
 struct drm_svmdev_worker_attach {
 	/** @flags: Must be zero. */
@@ -396,6 +435,7 @@ struct drm_svmdev_event_worker_lost {
 #define DRM_IOCTL_SVMDEV_NOTIFY	       DRM_IOCTL_SVMDEV(W, NOTIFY, notify)
 #define DRM_IOCTL_SVMDEV_RESET	       DRM_IOCTL_SVMDEV(W, RESET, reset)
 #define DRM_IOCTL_SVMDEV_COUNTERS      DRM_IOCTL_SVMDEV(R, COUNTERS, counters)
+#define DRM_IOCTL_SVMDEV_SNAPSHOT      DRM_IOCTL_SVMDEV(W, SNAPSHOT, snapshot)
 #define DRM_IOCTL_SVMDEV_WORKER_ATTACH DRM_IOCTL_SVMDEV(W, WORKER_ATTACH, worker_attach)
 #define DRM_IOCTL_SVMDEV_WORKER_SLEEP  DRM_IOCTL_SVMDEV(W, WORKER_SLEEP, worker_sleep)
 #define DRM_IOCTL_SVMDEV_WORKER_SIGNAL DRM_IOCTL_SVMDEV(W, WORKER_SIGNAL, worker_signal)

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* A context's life. It ends with its client or the device, and is freed with its last file. */
+
+#include <drm/drm_drv.h>
+#include <drm/drm_file.h>
+#include <linux/cleanup.h>
+#include <linux/slab.h>
+
+#include "svmdev_context.h"
+#include "svmdev_drv.h"
+#include "svmdev_worker.h"
+
+/* Returns NULL until the file has a context. */
+struct svmdev_context *svmdev_context_of(struct drm_file *file)
+{
+	/* Pairs with the release in svmdev_context_publish(). */
+	return smp_load_acquire(&file->driver_priv);
+}
+
+/* Returns the file's context if it is the caller's and has not ended. */
+struct svmdev_context *svmdev_context_of_caller(struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of(file);
+
+	if (!ctx)
+		return ERR_PTR(-ENXIO);
+	if (ctx->mirror.mm != current->mm)
+		return ERR_PTR(-EPERM);
+	return READ_ONCE(ctx->ended) ? ERR_PTR(-ENODEV) : ctx;
+}
+
+static void svmdev_context_free(struct kref *ref)
+{
+	struct svmdev_context *ctx = container_of(ref, struct svmdev_context, ref);
+
+	cancel_work_sync(&ctx->end_work);
+	svmdev_stream_fini(&ctx->stream);
+	svmdev_mirror_fini(&ctx->mirror);
+	svmdev_shared_fini(&ctx->shared);
+	mutex_destroy(&ctx->lock);
+	drm_dev_put(&ctx->sdev->drm);
+	kfree(ctx);
+}
+
+struct svmdev_context *svmdev_context_get(struct svmdev_context *ctx)
+{
+	kref_get(&ctx->ref);
+	return ctx;
+}
+
+void svmdev_context_put(struct svmdev_context *ctx)
+{
+	kref_put(&ctx->ref, svmdev_context_free);
+}
+
+static void svmdev_context_reset_locked(struct svmdev_context *ctx, u32 reason)
+{
+	if (ctx->worker)
+		svmdev_worker_lose_locked(ctx->worker, (struct svmdev_loss){ .reason = reason });
+}
+
+void svmdev_context_reset(struct svmdev_context *ctx, u32 reason)
+{
+	guard(mutex)(&ctx->lock);
+	svmdev_context_reset_locked(ctx, reason);
+}
+
+/* May be called again. On any return, the worker is lost and the client's file is out of use. */
+void svmdev_context_end(struct svmdev_context *ctx, u32 reason)
+{
+	bool first;
+
+	mutex_lock(&ctx->lock);
+	first = !ctx->ended;
+	WRITE_ONCE(ctx->ended, true);
+	svmdev_context_reset_locked(ctx, reason);
+	svmdev_events_close(&ctx->events);
+	mutex_unlock(&ctx->lock);
+
+	svmdev_stream_harvest(&ctx->stream);
+	scoped_guard(mutex, &ctx->sdev->lock)
+		list_del_init(&ctx->link);
+	if (first)
+		svmdev_mirror_stop(&ctx->mirror);
+}
+
+static void svmdev_context_end_work(struct work_struct *work)
+{
+	struct svmdev_context *ctx = container_of(work, struct svmdev_context, end_work);
+
+	/* First free the way for the OOM reaper: the holders of the other locks may need memory. */
+	svmdev_mirror_empty(&ctx->mirror);
+	svmdev_context_end(ctx, DRM_SVMDEV_LOSS_CLOSED);
+}
+
+void svmdev_context_end_async(struct svmdev_context *ctx)
+{
+	queue_work(ctx->sdev->teardown, &ctx->end_work);
+}
+
+static struct svmdev_context *svmdev_context_alloc(struct drm_file *file,
+						   const struct drm_svmdev_context_init *args)
+{
+	struct svmdev_context *ctx = kzalloc(sizeof(*ctx), GFP_KERNEL_ACCOUNT);
+	struct svmdev_device *sdev = to_svmdev(file->minor->dev);
+
+	if (!ctx)
+		return NULL;
+	if (svmdev_shared_init(&ctx->shared, args->stream_size, args->command_size))
+		goto err_free;
+	if (svmdev_stream_init(&ctx->stream, &ctx->shared, &sdev->log))
+		goto err_free_shared;
+
+	kref_init(&ctx->ref);
+	drm_dev_get(&sdev->drm);
+	ctx->sdev = sdev;
+	INIT_LIST_HEAD(&ctx->link);
+	ctx->id = file->client_id;
+	ctx->fd_table = current->files;
+	ctx->aperture_start = args->aperture_start;
+	ctx->aperture_end = args->aperture_start + args->aperture_size;
+	mutex_init(&ctx->lock);
+	INIT_WORK(&ctx->end_work, svmdev_context_end_work);
+	init_waitqueue_head(&ctx->doorbell);
+	svmdev_mirror_init(&ctx->mirror);
+	svmdev_events_init(&ctx->events, ctx->shared.control, file);
+	return ctx;
+
+err_free_shared:
+	svmdev_shared_fini(&ctx->shared);
+err_free:
+	kfree(ctx);
+	return NULL;
+}
+
+static int svmdev_context_check_limits(struct svmdev_device *sdev, kuid_t user)
+{
+	unsigned int of_device = 0, of_user = 0;
+	struct svmdev_context *ctx;
+
+	lockdep_assert_held(&sdev->lock);
+	list_for_each_entry(ctx, &sdev->contexts, link) {
+		of_device++;
+		of_user += uid_eq(ctx->stream.author.uid, user);
+	}
+	if (of_user >= DRM_SVMDEV_USER_CONTEXTS_MAX)
+		return -EDQUOT;
+	return of_device >= DRM_SVMDEV_CONTEXTS_MAX ? -ENOSPC : 0;
+}
+
+static int svmdev_context_publish(struct svmdev_context *ctx, struct drm_file *file)
+{
+	struct svmdev_device *sdev = ctx->sdev;
+	int err;
+
+	guard(mutex)(&sdev->lock);
+	/* A reaper can end the context before it is published. */
+	if (sdev->unplugged || READ_ONCE(ctx->ended))
+		return -ENODEV;
+	if (file->driver_priv)
+		return -EEXIST;
+	err = svmdev_context_check_limits(sdev, ctx->stream.author.uid);
+	if (err)
+		return err;
+
+	svmdev_events_allow_for_limits(file);
+	list_add_tail(&ctx->link, &sdev->contexts);
+	/* Pairs with the acquire in svmdev_context_of(). */
+	smp_store_release(&file->driver_priv, ctx);
+	return 0;
+}
+
+/* Makes the caller the client of @file. @args has been checked. */
+int svmdev_context_create(struct drm_file *file, const struct drm_svmdev_context_init *args)
+{
+	struct svmdev_context *ctx = svmdev_context_alloc(file, args);
+	int err;
+
+	if (!ctx)
+		return -ENOMEM;
+
+	err = svmdev_mirror_start(&ctx->mirror);
+	if (err)
+		goto err_put;
+	err = svmdev_context_publish(ctx, file);
+	if (err)
+		goto err_end;
+	return 0;
+
+err_end:
+	svmdev_context_end(ctx, DRM_SVMDEV_LOSS_CLOSED);
+err_put:
+	svmdev_context_put(ctx);
+	return err;
+}
+
+void svmdev_context_unplug_all(struct svmdev_device *sdev)
+{
+	struct svmdev_context *ctx;
+
+	mutex_lock(&sdev->lock);
+	sdev->unplugged = true;
+	while ((ctx = list_first_entry_or_null(&sdev->contexts, struct svmdev_context, link))) {
+		svmdev_context_get(ctx);
+		mutex_unlock(&sdev->lock);
+		svmdev_context_end(ctx, DRM_SVMDEV_LOSS_UNPLUGGED);
+		svmdev_context_put(ctx);
+		mutex_lock(&sdev->lock);
+	}
+	mutex_unlock(&sdev->lock);
+}
+
+void svmdev_context_harvest_all(struct svmdev_device *sdev)
+{
+	struct svmdev_context *ctx;
+
+	guard(mutex)(&sdev->lock);
+	list_for_each_entry(ctx, &sdev->contexts, link)
+		svmdev_stream_harvest(&ctx->stream);
+}
+
+void svmdev_context_read_counters(struct svmdev_context *ctx, struct drm_svmdev_counters *counters)
+{
+	counters->faults = atomic64_read(&ctx->counters.faults);
+	counters->pages_mapped = atomic64_read(&ctx->counters.pages_mapped);
+	counters->invalidations = atomic64_read(&ctx->counters.invalidations);
+	counters->doorbells = atomic64_read(&ctx->counters.doorbells);
+	counters->resets = atomic64_read(&ctx->counters.resets);
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef SVMDEV_CONTEXT_H
+#define SVMDEV_CONTEXT_H
+
+#include <linux/fs.h>
+#include <linux/kref.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "svmdev_event.h"
+#include "svmdev_mirror.h"
+#include "svmdev_shared.h"
+#include "svmdev_stream.h"
+
+struct drm_file;
+struct svmdev_device;
+struct svmdev_worker;
+
+/* See &struct drm_svmdev_counters. */
+struct svmdev_counters {
+	atomic64_t faults;
+	atomic64_t pages_mapped;
+	atomic64_t invalidations;
+	atomic64_t doorbells;
+	atomic64_t resets;
+};
+
+/**
+ * struct svmdev_context - Joins a client to one worker after another.
+ */
+struct svmdev_context {
+	/** @ref: Held by the client's file and by each worker's. */
+	struct kref ref;
+	/** @sdev: Holds a reference. */
+	struct svmdev_device *sdev;
+	/** @link: In &svmdev_device.contexts. */
+	struct list_head link;
+	/** @id: DRM's client id. */
+	u64 id;
+	/** @fd_table: The client's descriptor table. It is only ever compared. */
+	fl_owner_t fd_table;
+	/** @aperture_start: The end of the low window. */
+	unsigned long aperture_start;
+	/** @aperture_end: The start of the high window. */
+	unsigned long aperture_end;
+
+	/** @lock: Guards @worker and @ended, and is held throughout a worker's loss. */
+	struct mutex lock;
+	/** @worker: The one that is not lost, or NULL. It clears this before it is freed. */
+	struct svmdev_worker *worker;
+	/** @ended: There will be no more workers. */
+	bool ended;
+	/** @end_work: Ends the context of a dying client. */
+	struct work_struct end_work;
+	/** @doorbell: Where the worker's threads sleep. */
+	wait_queue_head_t doorbell;
+
+	/** @shared: The control page and the rings. */
+	struct svmdev_shared shared;
+	/** @mirror: The client's memory, as the device sees it. */
+	struct svmdev_mirror mirror;
+	/** @events: Waits and events. */
+	struct svmdev_events events;
+	/** @stream: Feeds the stream log. */
+	struct svmdev_stream stream;
+	/** @counters: Totals over all workers. */
+	struct svmdev_counters counters;
+};
+
+int svmdev_context_create(struct drm_file *file, const struct drm_svmdev_context_init *args);
+struct svmdev_context *svmdev_context_of(struct drm_file *file);
+struct svmdev_context *svmdev_context_of_caller(struct drm_file *file);
+struct svmdev_context *svmdev_context_get(struct svmdev_context *ctx);
+void svmdev_context_put(struct svmdev_context *ctx);
+void svmdev_context_reset(struct svmdev_context *ctx, u32 reason);
+void svmdev_context_end(struct svmdev_context *ctx, u32 reason);
+void svmdev_context_end_async(struct svmdev_context *ctx);
+void svmdev_context_unplug_all(struct svmdev_device *sdev);
+void svmdev_context_harvest_all(struct svmdev_device *sdev);
+void svmdev_context_read_counters(struct svmdev_context *ctx, struct drm_svmdev_counters *counters);
+
+#endif

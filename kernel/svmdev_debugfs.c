@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The views of a context, in debugfs and fdinfo, and the forced reset. */
+
+#include <drm/drm_file.h>
+#include <drm/drm_print.h>
+#include <linux/cleanup.h>
+#include <linux/debugfs.h>
+#include <linux/module.h>
+#include <linux/seq_file.h>
+#include <linux/sizes.h>
+
+#include "svmdev_context.h"
+#include "svmdev_debugfs.h"
+#include "svmdev_drv.h"
+#include "svmdev_log_file.h"
+#include "svmdev_worker.h"
+
+void svmdev_show_fdinfo(struct drm_printer *p, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of(file);
+	struct drm_svmdev_counters counters;
+
+	if (!ctx)
+		return;
+
+	svmdev_context_read_counters(ctx, &counters);
+	drm_printf(p, "drm-total-memory:\t%zu KiB\n", ctx->shared.size / SZ_1K);
+	drm_printf(p, "drm-resident-memory:\t%zu KiB\n", ctx->shared.size / SZ_1K);
+	drm_printf(p, "svmdev-mirrored:\t%lu KiB\n",
+		   svmdev_mirror_pages(&ctx->mirror) * (PAGE_SIZE / SZ_1K));
+	drm_printf(p, "svmdev-submitted:\t%llu\n", READ_ONCE(ctx->shared.control->submitted));
+	drm_printf(p, "svmdev-completed:\t%llu\n", READ_ONCE(ctx->shared.control->completed));
+	drm_printf(p, "svmdev-faults:\t%llu\n", counters.faults);
+	drm_printf(p, "svmdev-pages-mapped:\t%llu\n", counters.pages_mapped);
+	drm_printf(p, "svmdev-invalidations:\t%llu\n", counters.invalidations);
+	drm_printf(p, "svmdev-doorbells:\t%llu\n", counters.doorbells);
+	drm_printf(p, "svmdev-resets:\t%llu\n", counters.resets);
+}
+
+static pid_t svmdev_worker_pid(struct svmdev_context *ctx)
+{
+	guard(mutex)(&ctx->lock);
+	return ctx->worker ? pid_nr(ctx->worker->pid) : 0;
+}
+
+static void svmdev_show_client(struct seq_file *m, struct svmdev_context *ctx)
+{
+	const struct svmdev_log_author *author = &ctx->stream.author;
+	const struct drm_svmdev_control *control = ctx->shared.control;
+	struct drm_svmdev_counters counters;
+
+	svmdev_context_read_counters(ctx, &counters);
+	seq_printf(m, "%llu %d ", ctx->id, author->pid);
+	seq_escape_str(m, *author->comm ? author->comm : "-",
+		       ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, "\\ ");
+	seq_printf(m, " %u %d %llu %llu %lu", from_kuid_munged(seq_user_ns(m), author->uid),
+		   svmdev_worker_pid(ctx), READ_ONCE(control->submitted),
+		   READ_ONCE(control->completed), svmdev_mirror_pages(&ctx->mirror));
+	seq_printf(m, " %llu %llu %llu %llu %llu\n", counters.faults, counters.pages_mapped,
+		   counters.invalidations, counters.doorbells, counters.resets);
+}
+
+static int svmdev_clients_show(struct seq_file *m, void *unused)
+{
+	struct svmdev_device *sdev = m->private;
+	struct svmdev_context *ctx;
+
+	seq_puts(m, "id pid command uid worker submitted completed mirrored");
+	seq_puts(m, " faults pages_mapped invalidations doorbells resets\n");
+	guard(mutex)(&sdev->lock);
+	list_for_each_entry(ctx, &sdev->contexts, link)
+		svmdev_show_client(m, ctx);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(svmdev_clients);
+
+/* Takes a client id, or 0 for all. */
+static int svmdev_force_reset(void *data, u64 id)
+{
+	struct svmdev_device *sdev = data;
+	struct svmdev_context *ctx;
+	int err = id ? -ESRCH : 0;
+
+	guard(mutex)(&sdev->lock);
+	list_for_each_entry(ctx, &sdev->contexts, link) {
+		if (id && id != ctx->id)
+			continue;
+		svmdev_context_reset(ctx, DRM_SVMDEV_LOSS_FORCED);
+		err = 0;
+	}
+	return err;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(svmdev_reset_fops, NULL, svmdev_force_reset, "%llu\n");
+
+/* DRM removes the files with its directory. */
+void svmdev_debugfs_init(struct svmdev_device *sdev)
+{
+	struct dentry *root = sdev->drm.debugfs_root;
+
+	debugfs_create_file("clients", 0400, root, sdev, &svmdev_clients_fops);
+	debugfs_create_file_unsafe("reset", 0200, root, sdev, &svmdev_reset_fops);
+	debugfs_create_file("stream_log", 0400, root, sdev, &svmdev_stream_log_fops);
+	debugfs_create_file("stream_pipe", 0400, root, sdev, &svmdev_stream_pipe_fops);
+}

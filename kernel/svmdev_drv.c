@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The module, its platform device and the client's file. See Documentation/driver.md. */
+
+#include <drm/drm_accel.h>
+#include <drm/drm_drv.h>
+#include <drm/drm_file.h>
+#include <drm/drm_ioctl.h>
+#include <drm/drm_managed.h>
+#include <linux/module.h>
+#include <linux/platform_device.h>
+
+#include "svmdev_context.h"
+#include "svmdev_debugfs.h"
+#include "svmdev_drv.h"
+#include "svmdev_ioctl.h"
+
+static int svmdev_mmap(struct file *filp, struct vm_area_struct *vma)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(filp->private_data);
+
+	return IS_ERR(ctx) ? PTR_ERR(ctx) : svmdev_shared_mmap_client(&ctx->shared, vma);
+}
+
+/* A process that inherited the descriptor must not take the client's events. */
+static ssize_t svmdev_read(struct file *filp, char __user *buffer, size_t count, loff_t *offset)
+{
+	struct svmdev_context *ctx = svmdev_context_of(filp->private_data);
+
+	if (!ctx)
+		return -ENXIO;
+	if (ctx->mirror.mm != current->mm)
+		return -EPERM;
+	return drm_read(filp, buffer, count, offset);
+}
+
+/*
+ * The last reference to the file can come late: a forked child holds the descriptor, and a fault
+ * that waits for userfaultfd holds the address space and so the shared mapping. So the context
+ * ends once the client has given up both descriptor and mapping, or has left its address space.
+ */
+static int svmdev_flush(struct file *filp, fl_owner_t table)
+{
+	struct svmdev_context *ctx = svmdev_context_of(filp->private_data);
+
+	if (ctx && table == ctx->fd_table &&
+	    (current->mm != ctx->mirror.mm || !svmdev_shared_client_has_mapping(&ctx->shared)))
+		svmdev_context_end(ctx, DRM_SVMDEV_LOSS_CLOSED);
+	return 0;
+}
+
+/* DRM frees a file's events before it calls postclose, so that hook is too late to stop them. */
+static int svmdev_release(struct inode *inode, struct file *filp)
+{
+	struct svmdev_context *ctx = svmdev_context_of(filp->private_data);
+
+	if (ctx) {
+		svmdev_context_end(ctx, DRM_SVMDEV_LOSS_CLOSED);
+		svmdev_context_put(ctx);
+	}
+	return drm_release(inode, filp);
+}
+
+static const struct file_operations svmdev_fops = {
+	.owner = THIS_MODULE,
+	.open = accel_open,
+	.flush = svmdev_flush,
+	.release = svmdev_release,
+	.unlocked_ioctl = drm_ioctl,
+	.poll = drm_poll,
+	.read = svmdev_read,
+	.llseek = noop_llseek,
+	.mmap = svmdev_mmap,
+	.show_fdinfo = drm_show_fdinfo,
+	.fop_flags = FOP_UNSIGNED_OFFSET,
+};
+
+static const struct drm_driver svmdev_drm_driver = {
+	.driver_features = DRIVER_COMPUTE_ACCEL,
+	.fops = &svmdev_fops,
+	.ioctls = svmdev_ioctls,
+	.num_ioctls = ARRAY_SIZE(svmdev_ioctls),
+	.show_fdinfo = svmdev_show_fdinfo,
+	.name = KBUILD_MODNAME,
+	.desc = "Virtual accelerator with shared virtual memory",
+	.major = 1,
+	.minor = 0,
+};
+
+static void svmdev_destroy_workqueue(struct drm_device *drm, void *queue)
+{
+	destroy_workqueue(queue);
+}
+
+static int svmdev_device_init(struct svmdev_device *sdev)
+{
+	int err;
+
+	INIT_LIST_HEAD(&sdev->contexts);
+	err = drmm_mutex_init(&sdev->drm, &sdev->lock);
+	if (err)
+		return err;
+
+	err = svmdev_log_init(&sdev->log, &sdev->drm);
+	if (err)
+		return err;
+
+	sdev->teardown = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!sdev->teardown)
+		return -ENOMEM;
+	return drmm_add_action_or_reset(&sdev->drm, svmdev_destroy_workqueue, sdev->teardown);
+}
+
+static int svmdev_probe(struct platform_device *pdev)
+{
+	struct svmdev_device *sdev;
+	int err;
+
+	sdev = devm_drm_dev_alloc(&pdev->dev, &svmdev_drm_driver, struct svmdev_device, drm);
+	if (IS_ERR(sdev))
+		return PTR_ERR(sdev);
+
+	err = svmdev_device_init(sdev);
+	if (err)
+		return err;
+
+	platform_set_drvdata(pdev, sdev);
+	err = drm_dev_register(&sdev->drm, 0);
+	if (err)
+		return err;
+
+	svmdev_debugfs_init(sdev);
+	return 0;
+}
+
+static void svmdev_remove(struct platform_device *pdev)
+{
+	struct svmdev_device *sdev = platform_get_drvdata(pdev);
+
+	svmdev_context_unplug_all(sdev);
+	/* Removing a debugfs file waits for its readers. */
+	svmdev_log_close(&sdev->log);
+	drm_dev_unplug(&sdev->drm);
+}
+
+static struct platform_driver svmdev_platform_driver = {
+	.probe = svmdev_probe,
+	.remove = svmdev_remove,
+	.driver.name = KBUILD_MODNAME,
+};
+
+static struct platform_device *svmdev_platform_device;
+
+static int __init svmdev_init(void)
+{
+	int err = platform_driver_register(&svmdev_platform_driver);
+
+	if (err)
+		return err;
+
+	svmdev_platform_device =
+		platform_device_register_simple(KBUILD_MODNAME, PLATFORM_DEVID_NONE, NULL, 0);
+	if (IS_ERR(svmdev_platform_device))
+		platform_driver_unregister(&svmdev_platform_driver);
+	return PTR_ERR_OR_ZERO(svmdev_platform_device);
+}
+
+static void __exit svmdev_exit(void)
+{
+	platform_device_unregister(svmdev_platform_device);
+	platform_driver_unregister(&svmdev_platform_driver);
+}
+
+module_init(svmdev_init);
+module_exit(svmdev_exit);
+
+MODULE_DESCRIPTION("Virtual accelerator with shared virtual memory");
+MODULE_LICENSE("Dual MIT/GPL");

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Completion, and the client's other events. There is no dma_fence: work that takes recoverable
+ * page faults cannot promise to end in finite time.
+ */
+
+#include <drm/drm_device.h>
+#include <drm/drm_file.h>
+#include <linux/cleanup.h>
+#include <linux/hrtimer.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "svmdev_event.h"
+#include "svmdev_trace.h"
+
+/* Event space that each kind must leave free, so that it cannot crowd out a more vital one. */
+#define SVMDEV_SPARE_FOR_STREAM sizeof(struct drm_event)
+#define SVMDEV_SPARE_FOR_LOSSES \
+	(SVMDEV_SPARE_FOR_STREAM + 16 * sizeof(struct drm_svmdev_event_worker_lost))
+
+struct svmdev_waiter {
+	struct list_head link;
+	u64 seqno;
+	/* The sleeping thread, or NULL if this is part of an event. */
+	struct task_struct *task;
+	int result;
+};
+
+struct svmdev_event {
+	/* DRM frees the event through this member, so it comes first. */
+	struct drm_pending_event pending;
+	struct svmdev_waiter waiter;
+	union {
+		struct drm_event base;
+		struct drm_svmdev_event_complete complete;
+		struct drm_svmdev_event_worker_lost lost;
+	};
+};
+
+static struct drm_device *svmdev_events_drm(struct svmdev_events *events)
+{
+	return events->file->minor->dev;
+}
+
+static struct drm_pending_event *svmdev_waiter_event(struct svmdev_waiter *waiter)
+{
+	return &container_of(waiter, struct svmdev_event, waiter)->pending;
+}
+
+static struct svmdev_event *svmdev_event_alloc(u32 type, u32 length, gfp_t gfp)
+{
+	struct svmdev_event *event = kzalloc(sizeof(*event), GFP_KERNEL_ACCOUNT | gfp);
+
+	if (event)
+		event->base = (struct drm_event){ .type = type, .length = length };
+	return event;
+}
+
+/* Frees @event if it fails. */
+static int svmdev_events_reserve(struct svmdev_events *events, struct svmdev_event *event,
+				 int spare)
+{
+	struct drm_file *file = events->file;
+	int err = file ? -ENOMEM : -ENODEV;
+
+	lockdep_assert_held(&events->lock);
+	if (file) {
+		struct drm_device *drm = svmdev_events_drm(events);
+
+		guard(spinlock_irq)(&drm->event_lock);
+		if (file->event_space - spare >= (int)event->base.length)
+			err = drm_event_reserve_init_locked(drm, file, &event->pending,
+							    &event->base);
+	}
+	if (err)
+		kfree(event);
+	return err;
+}
+
+/* Sizes a new file's event space. */
+void svmdev_events_allow_for_limits(struct drm_file *file)
+{
+	file->event_space = DRM_SVMDEV_EVENTS_MAX * sizeof(struct drm_svmdev_event_complete) +
+			    SVMDEV_SPARE_FOR_LOSSES;
+}
+
+void svmdev_events_init(struct svmdev_events *events, struct drm_svmdev_control *control,
+			struct drm_file *file)
+{
+	events->control = control;
+	events->file = file;
+	spin_lock_init(&events->lock);
+	INIT_LIST_HEAD(&events->waiters);
+	control->signal_at = U64_MAX;
+}
+
+static void svmdev_events_finish(struct svmdev_events *events, struct svmdev_waiter *waiter,
+				 int result)
+{
+	lockdep_assert_held(&events->lock);
+	list_del_init(&waiter->link);
+	if (waiter->task) {
+		WRITE_ONCE(waiter->result, result);
+		wake_up_process(waiter->task);
+	} else if (result) {
+		drm_event_cancel_free(svmdev_events_drm(events), svmdev_waiter_event(waiter));
+	} else {
+		drm_send_event(svmdev_events_drm(events), svmdev_waiter_event(waiter));
+	}
+}
+
+static void svmdev_events_update_locked(struct svmdev_events *events)
+{
+	struct drm_svmdev_control *control = events->control;
+	struct svmdev_waiter *waiter, *next;
+	u64 signal_at = U64_MAX;
+
+	lockdep_assert_held(&events->lock);
+	list_for_each_entry_safe(waiter, next, &events->waiters, link) {
+		if (READ_ONCE(control->completed) < waiter->seqno) {
+			/* Pairs with the worker's barrier between completed and signal_at. */
+			smp_store_mb(control->signal_at, waiter->seqno);
+			if (READ_ONCE(control->completed) < waiter->seqno) {
+				signal_at = waiter->seqno;
+				break;
+			}
+		}
+		svmdev_events_finish(events, waiter, 0);
+	}
+	/* Commands do not pass through the driver, so to trace them it asks to hear of each. */
+	WRITE_ONCE(control->signal_at, trace_svmdev_launch_enabled() ? 0 : signal_at);
+}
+
+/* Finishes the waiters whose commands have ended, and tells the worker when to signal next. */
+void svmdev_events_update(struct svmdev_events *events)
+{
+	guard(spinlock)(&events->lock);
+	svmdev_events_update_locked(events);
+}
+
+static void svmdev_events_add(struct svmdev_events *events, struct svmdev_waiter *waiter)
+{
+	struct svmdev_waiter *before;
+
+	lockdep_assert_held(&events->lock);
+	list_for_each_entry_reverse(before, &events->waiters, link)
+		if (before->seqno <= waiter->seqno)
+			break;
+	list_add(&waiter->link, &before->link);
+	svmdev_events_update_locked(events);
+}
+
+static int svmdev_waiter_sleep(const struct svmdev_waiter *waiter, s64 deadline_ns)
+{
+	ktime_t deadline = ns_to_ktime(max(deadline_ns, 0));
+	int err = 0;
+
+	while (!err) {
+		set_current_state(TASK_INTERRUPTIBLE);
+		if (READ_ONCE(waiter->result) != -EINPROGRESS)
+			break;
+		if (signal_pending(current))
+			err = -ERESTARTSYS;
+		else if (!schedule_hrtimeout_range(deadline == KTIME_MAX ? NULL : &deadline,
+						   current->timer_slack_ns, HRTIMER_MODE_ABS))
+			err = -ETIME;
+	}
+	__set_current_state(TASK_RUNNING);
+	return err;
+}
+
+int svmdev_events_wait(struct svmdev_events *events, u64 seqno, s64 deadline_ns)
+{
+	struct svmdev_waiter waiter = { .seqno = seqno, .task = current, .result = -EINPROGRESS };
+	int err;
+
+	spin_lock(&events->lock);
+	svmdev_events_add(events, &waiter);
+	if (!events->has_worker && waiter.result == -EINPROGRESS)
+		svmdev_events_finish(events, &waiter, -EPIPE);
+	spin_unlock(&events->lock);
+
+	err = svmdev_waiter_sleep(&waiter, deadline_ns);
+
+	guard(spinlock)(&events->lock);
+	svmdev_events_update_locked(events);
+	if (waiter.result != -EINPROGRESS)
+		return waiter.result;
+	list_del(&waiter.link);
+	svmdev_events_update_locked(events);
+	return err;
+}
+
+int svmdev_events_notify(struct svmdev_events *events, u64 seqno, u64 user_data)
+{
+	struct svmdev_event *event;
+	int err;
+
+	event = svmdev_event_alloc(DRM_SVMDEV_EVENT_COMPLETE, sizeof(event->complete), 0);
+	if (!event)
+		return -ENOMEM;
+	event->complete.seqno = seqno;
+	event->complete.user_data = user_data;
+	event->waiter.seqno = seqno;
+
+	guard(spinlock)(&events->lock);
+	err = svmdev_events_reserve(events, event, SVMDEV_SPARE_FOR_LOSSES);
+	if (!err)
+		svmdev_events_add(events, &event->waiter);
+	return err;
+}
+
+static bool svmdev_events_stream_is_unread(struct svmdev_events *events)
+{
+	struct drm_pending_event *pending;
+
+	guard(spinlock_irq)(&svmdev_events_drm(events)->event_lock);
+	list_for_each_entry(pending, &events->file->event_list, link)
+		if (pending->event->type == DRM_SVMDEV_EVENT_STREAM)
+			return true;
+	return false;
+}
+
+void svmdev_events_send_stream(struct svmdev_events *events)
+{
+	struct svmdev_event *event;
+
+	/* The worker signals once. Without the event, client and worker could wait for ever. */
+	event = svmdev_event_alloc(DRM_SVMDEV_EVENT_STREAM, sizeof(event->base), __GFP_NOFAIL);
+
+	guard(spinlock)(&events->lock);
+	if (!events->file || svmdev_events_stream_is_unread(events))
+		kfree(event);
+	else if (!svmdev_events_reserve(events, event, 0))
+		drm_send_event(svmdev_events_drm(events), &event->pending);
+}
+
+/* Returns the event that svmdev_events_worker_lost() must be given. */
+struct svmdev_event *svmdev_events_worker_created(struct svmdev_events *events)
+{
+	struct svmdev_event *event;
+	int err;
+
+	event = svmdev_event_alloc(DRM_SVMDEV_EVENT_WORKER_LOST, sizeof(event->lost), 0);
+	if (!event)
+		return ERR_PTR(-ENOMEM);
+
+	guard(spinlock)(&events->lock);
+	err = svmdev_events_reserve(events, event, SVMDEV_SPARE_FOR_STREAM);
+	if (err)
+		return ERR_PTR(err);
+	events->has_worker = true;
+	/* The client may have moved completed past the last worker's commands. */
+	svmdev_events_update_locked(events);
+	return event;
+}
+
+void svmdev_events_worker_lost(struct svmdev_events *events, struct svmdev_event *event,
+			       const struct svmdev_loss *loss)
+{
+	struct svmdev_waiter *waiter, *next;
+
+	event->lost.address = loss->address;
+	event->lost.reason = loss->reason;
+	event->lost.flags = loss->flags;
+
+	guard(spinlock)(&events->lock);
+	events->has_worker = false;
+	svmdev_events_update_locked(events);
+	/* A thread that gets EPIPE finds the event there to read. */
+	drm_send_event(svmdev_events_drm(events), &event->pending);
+	list_for_each_entry_safe(waiter, next, &events->waiters, link)
+		if (waiter->task)
+			svmdev_events_finish(events, waiter, -EPIPE);
+}
+
+/* Drops the requests that can no longer be met. The context has no worker. */
+void svmdev_events_close(struct svmdev_events *events)
+{
+	struct svmdev_waiter *waiter, *next;
+
+	guard(spinlock)(&events->lock);
+	list_for_each_entry_safe(waiter, next, &events->waiters, link)
+		svmdev_events_finish(events, waiter, -ENODEV);
+	events->file = NULL;
+}

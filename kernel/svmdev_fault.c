@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Finds the client's pages for a device fault.
+ *
+ * HMM only takes snapshots here. Asked to fault, it would fault every page to the end of its
+ * range, and it cannot drop the mmap lock to wait for userfaultfd. Missing pages come from
+ * fixup_user_fault().
+ */
+
+#include <linux/fs.h>
+#include <linux/hmm.h>
+#include <linux/magic.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/userfaultfd_k.h>
+
+#include "svmdev_accel.h"
+#include "svmdev_fault.h"
+#include "svmdev_mirror.h"
+#include "svmdev_mmu.h"
+
+/* How far to look around a missing page. It bounds what one fault populates. */
+#define SVMDEV_NEAR_PAGES 32
+/* A missing page after this many present ones is taken for part of a sweep. */
+#define SVMDEV_SWEEP_PAGES 4
+
+/* HMM reports the pages of some of these, but a second mapping would break their owners' rules. */
+static bool svmdev_vma_is_shareable(struct vm_area_struct *vma)
+{
+	if (vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP | VM_SHADOW_STACK) || vma_is_dax(vma))
+		return false;
+	return !vma->vm_file || file_inode(vma->vm_file)->i_sb->s_magic != SECRETMEM_MAGIC;
+}
+
+static u32 svmdev_vma_refusal(struct vm_area_struct *vma, bool write)
+{
+	if (!vma)
+		return DRM_SVMDEV_LOSS_UNMAPPED;
+	if (!(vma->vm_flags & VM_READ))
+		return DRM_SVMDEV_LOSS_NO_ACCESS;
+	if (!svmdev_vma_is_shareable(vma))
+		return DRM_SVMDEV_LOSS_UNSHAREABLE;
+	if (write && !(vma->vm_flags & VM_WRITE))
+		return DRM_SVMDEV_LOSS_READ_ONLY;
+	return 0;
+}
+
+static int svmdev_fault_refuse(struct svmdev_fault *fault, u32 reason)
+{
+	fault->refusal = reason;
+	return -EFAULT;
+}
+
+static unsigned long svmdev_fault_pfn(const struct svmdev_fault *fault, unsigned long address)
+{
+	return fault->pfns[pte_index(address)];
+}
+
+static bool svmdev_fault_is_ready(const struct svmdev_fault *fault, unsigned long address)
+{
+	return svmdev_fault_pfn(fault, address) & (fault->write ? HMM_PFN_WRITE : HMM_PFN_VALID);
+}
+
+/* Fills in @range, with at most @reach pages on each side of the fault, in its block and VMA. */
+static int svmdev_fault_snapshot(struct svmdev_mirror *mirror, struct svmdev_fault *fault,
+				 unsigned long reach, struct hmm_range *range)
+{
+	struct vm_area_struct *vma = vma_lookup(mirror->mm, fault->address);
+	unsigned long index = pte_index(fault->address);
+	unsigned long below = min(reach, index) << PAGE_SHIFT;
+	unsigned long above = min(reach, SVMDEV_BLOCK_PAGES - index) << PAGE_SHIFT;
+	u32 refusal = svmdev_vma_refusal(vma, fault->write);
+	int err;
+
+	if (refusal)
+		return svmdev_fault_refuse(fault, refusal);
+
+	*range = (struct hmm_range){
+		.notifier = &mirror->notifier,
+		.start = max(fault->address - below, vma->vm_start),
+		.end = min(fault->address + above, vma->vm_end),
+	};
+	range->hmm_pfns = &fault->pfns[pte_index(range->start)];
+	svmdev_mirror_watch(mirror, fault, range->start, range->end);
+	do {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		range->notifier_seq = mmu_interval_read_begin(range->notifier);
+		err = hmm_range_fault(range);
+	} while (err == -EBUSY);
+
+	if (err || svmdev_fault_pfn(fault, fault->address) & HMM_PFN_ERROR)
+		return svmdev_fault_refuse(fault, DRM_SVMDEV_LOSS_UNSHAREABLE);
+	return 0;
+}
+
+static bool svmdev_fault_is_blank(const struct svmdev_fault *fault, unsigned long address)
+{
+	unsigned long pfn = svmdev_fault_pfn(fault, address);
+
+	return !(pfn & HMM_PFN_VALID) ||
+	       (fault->write && is_zero_pfn(page_to_pfn(hmm_pfn_to_page(pfn))));
+}
+
+/*
+ * A device fault costs several of the CPU's, so a sweep over blank anonymous memory is populated
+ * ahead, by no more than it has covered already. Returns the end of the pages to populate.
+ */
+static unsigned long svmdev_fault_sweep_end(struct mm_struct *mm, const struct svmdev_fault *fault,
+					    const struct hmm_range *near)
+{
+	struct vm_area_struct *vma = vma_lookup(mm, fault->address);
+	unsigned long start = fault->address, end = fault->address, limit;
+
+	if (!vma_is_anonymous(vma) || userfaultfd_armed(vma))
+		return end;
+
+	while (start > near->start && svmdev_fault_is_ready(fault, start - PAGE_SIZE))
+		start -= PAGE_SIZE;
+	if (fault->address - start < SVMDEV_SWEEP_PAGES * PAGE_SIZE)
+		return end;
+
+	limit = min(near->end, fault->address + (fault->address - start));
+	while (end < limit && svmdev_fault_is_blank(fault, end))
+		end += PAGE_SIZE;
+	return end;
+}
+
+/* May drop the mmap lock for a while. */
+static int svmdev_fault_populate(struct mm_struct *mm, struct svmdev_fault *fault,
+				 const struct hmm_range *near)
+{
+	unsigned int flags = FAULT_FLAG_REMOTE | (fault->write ? FAULT_FLAG_WRITE : 0);
+	unsigned long end = svmdev_fault_sweep_end(mm, fault, near);
+	unsigned long address = fault->address;
+	bool unlocked = false;
+	int err;
+
+	err = fixup_user_fault(mm, address, flags, &unlocked);
+	if (err == -ENOMEM || err == -EINTR)
+		return err;
+	if (err) {
+		u32 refusal = svmdev_vma_refusal(vma_lookup(mm, address), fault->write);
+
+		return svmdev_fault_refuse(fault, refusal ?: DRM_SVMDEV_LOSS_NO_PAGE);
+	}
+
+	/* Once the lock has been dropped, other mappings may lie ahead. */
+	for (address += PAGE_SIZE; address < end && !unlocked; address += PAGE_SIZE)
+		if (fixup_user_fault(mm, address, flags, &unlocked))
+			break;
+	return 0;
+}
+
+/* A page that is present takes its whole block along. One that was missing takes those near it. */
+static int svmdev_fault_gather(struct svmdev_mirror *mirror, struct svmdev_fault *fault)
+{
+	struct hmm_range range;
+	int err;
+
+	err = svmdev_fault_snapshot(mirror, fault, SVMDEV_NEAR_PAGES, &range);
+	if (err)
+		return err;
+
+	if (!svmdev_fault_is_ready(fault, fault->address)) {
+		err = svmdev_fault_populate(mirror->mm, fault, &range);
+		if (err)
+			return err;
+		err = svmdev_fault_snapshot(mirror, fault, SVMDEV_NEAR_PAGES, &range);
+		if (err || !hmm_pfn_to_map_order(svmdev_fault_pfn(fault, fault->address)))
+			return err;
+	}
+	return svmdev_fault_snapshot(mirror, fault, SVMDEV_BLOCK_PAGES, &range);
+}
+
+static int svmdev_fault_read_client(struct svmdev_mirror *mirror, struct svmdev_fault *fault)
+{
+	int err;
+
+	if (!mmget_not_zero(mirror->mm))
+		return -EPIPE;
+
+	err = mmap_read_lock_killable(mirror->mm);
+	if (!err) {
+		err = svmdev_fault_gather(mirror, fault);
+		mmap_read_unlock(mirror->mm);
+	}
+	/* The last user tears the address space down, which is no job for a page fault. */
+	mmput_async(mirror->mm);
+	return err;
+}
+
+/**
+ * svmdev_fault_resolve() - Maps the page that the device touched, and its present neighbours.
+ * @mirror: The client's mirror.
+ * @mmu: The faulting worker's MMU, prepared for the address.
+ * @fault: Has its address and direction set. The caller holds no mmap lock.
+ *
+ * If the page is invalidated meanwhile, it is left out and the device faults again.
+ *
+ * Return: The number of entries written, -EFAULT with &svmdev_fault.refusal set, -EPIPE if client
+ * or worker is gone, -ENOMEM or -EINTR.
+ */
+long svmdev_fault_resolve(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu,
+			  struct svmdev_fault *fault)
+{
+	long ret;
+
+	INIT_LIST_HEAD(&fault->link);
+	fault->pfns = kcalloc(SVMDEV_BLOCK_PAGES, sizeof(*fault->pfns), GFP_KERNEL);
+	if (!fault->pfns)
+		return -ENOMEM;
+
+	ret = svmdev_fault_read_client(mirror, fault);
+	if (ret)
+		svmdev_mirror_forget(mirror, fault);
+	else
+		ret = svmdev_mirror_commit(mirror, mmu, fault);
+	kfree(fault->pfns);
+	return ret;
+}

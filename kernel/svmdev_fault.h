@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef SVMDEV_FAULT_H
+#define SVMDEV_FAULT_H
+
+#include <linux/types.h>
+
+struct svmdev_mirror;
+struct svmdev_mmu;
+
+/**
+ * struct svmdev_fault - One page fault of the device.
+ */
+struct svmdev_fault {
+	/** @address: Of the page that was touched. */
+	unsigned long address;
+	/** @write: The access was a write. */
+	bool write;
+	/** @refusal: An &enum drm_svmdev_loss, if the client could not make the access either. */
+	u32 refusal;
+	/** @pfns: HMM's entries for the block around @address, indexed by pte_index(). */
+	unsigned long *pfns;
+
+	/** @link: In &svmdev_mirror.faults. */
+	struct list_head link;
+	/** @start: @pfns is valid from this address. Invalidations raise it. */
+	unsigned long start;
+	/** @end: @pfns is valid up to this address. Invalidations lower it. */
+	unsigned long end;
+};
+
+long svmdev_fault_resolve(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu,
+			  struct svmdev_fault *fault);
+
+#endif

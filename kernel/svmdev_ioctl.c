@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The client's ioctls: each checks its caller and its arguments, then hands on. */
+
+#include <drm/drm_file.h>
+#include <linux/log2.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "svmdev_context.h"
+#include "svmdev_ioctl.h"
+#include "svmdev_trace.h"
+#include "svmdev_worker.h"
+
+static bool svmdev_aperture_is_valid(u64 start, u64 size)
+{
+	return PAGE_ALIGNED(start | size) && size && start > DRM_SVMDEV_WINDOW_START &&
+	       start < DRM_SVMDEV_WINDOW_END && size < DRM_SVMDEV_WINDOW_END - start;
+}
+
+static bool svmdev_rings_are_valid(u32 stream_size, u32 command_size)
+{
+	return is_power_of_2(stream_size) && stream_size >= SZ_16K &&
+	       stream_size <= DRM_SVMDEV_RING_SIZE_MAX && PAGE_ALIGNED(command_size) &&
+	       command_size <= DRM_SVMDEV_RING_SIZE_MAX;
+}
+
+static int svmdev_ioctl_context_init(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	const struct drm_svmdev_context_init *args = data;
+
+	if (args->flags || args->pad ||
+	    !svmdev_aperture_is_valid(args->aperture_start, args->aperture_size) ||
+	    !svmdev_rings_are_valid(args->stream_size, args->command_size))
+		return -EINVAL;
+	return svmdev_context_create(file, args);
+}
+
+static int svmdev_ioctl_worker_create(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+	struct drm_svmdev_worker_create *args = data;
+	int fd;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (args->flags)
+		return -EINVAL;
+
+	fd = svmdev_worker_create(ctx);
+	if (fd < 0)
+		return fd;
+	args->fd = fd;
+	return 0;
+}
+
+static int svmdev_ioctl_doorbell(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+	const struct drm_svmdev_doorbell *args = data;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (args->pad || !args->flags ||
+	    args->flags & ~(DRM_SVMDEV_DOORBELL_WAKE | DRM_SVMDEV_DOORBELL_LOG))
+		return -EINVAL;
+
+	atomic64_inc(&ctx->counters.doorbells);
+	trace_svmdev_doorbell(ctx->id, READ_ONCE(ctx->shared.control->submitted), args->flags);
+	if (args->flags & DRM_SVMDEV_DOORBELL_LOG)
+		svmdev_stream_harvest(&ctx->stream);
+	if (args->flags & DRM_SVMDEV_DOORBELL_WAKE) {
+		svmdev_events_update(&ctx->events);
+		wake_up_all(&ctx->doorbell);
+	}
+	return 0;
+}
+
+static int svmdev_ioctl_wait(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+	const struct drm_svmdev_wait *args = data;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (args->flags || args->pad)
+		return -EINVAL;
+	return svmdev_events_wait(&ctx->events, args->seqno, args->deadline_ns);
+}
+
+static int svmdev_ioctl_notify(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+	const struct drm_svmdev_notify *args = data;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (args->flags || args->pad)
+		return -EINVAL;
+	return svmdev_events_notify(&ctx->events, args->seqno, args->user_data);
+}
+
+static int svmdev_ioctl_reset(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+	const struct drm_svmdev_reset *args = data;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (args->pad ||
+	    (args->reason != DRM_SVMDEV_LOSS_CLOSED && args->reason != DRM_SVMDEV_LOSS_TIMEOUT))
+		return -EINVAL;
+	svmdev_context_reset(ctx, args->reason);
+	return 0;
+}
+
+static int svmdev_ioctl_counters(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	svmdev_context_read_counters(ctx, data);
+	return 0;
+}
+
+static int svmdev_ioctl_snapshot(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+	const struct drm_svmdev_snapshot *args = data;
+	int err = 0;
+	u8 *states;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (args->flags || !args->count || args->count > DRM_SVMDEV_SNAPSHOT_PAGES_MAX ||
+	    !PAGE_ALIGNED(args->start) || args->start >= DRM_SVMDEV_WINDOW_END)
+		return -EINVAL;
+
+	states = kzalloc(args->count, GFP_KERNEL);
+	if (!states)
+		return -ENOMEM;
+	svmdev_mirror_snapshot(&ctx->mirror, args->start, args->start + args->count * PAGE_SIZE,
+			       states);
+	if (copy_to_user(u64_to_user_ptr(args->states), states, args->count))
+		err = -EFAULT;
+	kfree(states);
+	return err;
+}
+
+const struct drm_ioctl_desc svmdev_ioctls[] = {
+	DRM_IOCTL_DEF_DRV(SVMDEV_CONTEXT_INIT, svmdev_ioctl_context_init, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_WORKER_CREATE, svmdev_ioctl_worker_create, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_DOORBELL, svmdev_ioctl_doorbell, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_WAIT, svmdev_ioctl_wait, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_NOTIFY, svmdev_ioctl_notify, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_RESET, svmdev_ioctl_reset, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_COUNTERS, svmdev_ioctl_counters, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_SNAPSHOT, svmdev_ioctl_snapshot, 0),
+};

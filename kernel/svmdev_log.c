@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The stream log. Records are kept as they came, in batches, and become text only when they are
+ * read. A process or user that is over its share loses its own oldest records, not those of others.
+ */
+
+#include <drm/drm_managed.h>
+#include <linux/cleanup.h>
+#include <linux/poll.h>
+#include <linux/seq_buf.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/string_helpers.h>
+#include <linux/timekeeping.h>
+
+#include "svmdev_log.h"
+
+#define SVMDEV_LOG_SIZE SZ_8M
+
+enum svmdev_share_type {
+	SVMDEV_SHARE_PROCESS,
+	SVMDEV_SHARE_USER,
+	SVMDEV_SHARE_TYPES,
+};
+
+static const size_t svmdev_share_limits[SVMDEV_SHARE_TYPES] = {
+	[SVMDEV_SHARE_PROCESS] = SZ_1M,
+	[SVMDEV_SHARE_USER] = SZ_4M,
+};
+
+/* Exists while it has a batch, so it outlives its process. */
+struct svmdev_share {
+	struct hlist_node node;
+	u64 key;
+	size_t bytes;
+	struct list_head batches;
+};
+
+struct svmdev_batch {
+	struct rb_node node;
+	struct list_head links[SVMDEV_SHARE_TYPES];
+	struct svmdev_share *shares[SVMDEV_SHARE_TYPES];
+	/* The numbers of the first record, and of the one after the last. */
+	u64 first, end;
+	u64 time_ns;
+	struct svmdev_log_author author;
+	char kernel[DRM_SVMDEV_NAME_SIZE + 1];
+	size_t bytes;
+	u8 records[] __aligned(DRM_SVMDEV_RECORD_ALIGN);
+};
+
+static struct svmdev_batch *svmdev_batch_of(struct rb_node *node)
+{
+	return rb_entry_safe(node, struct svmdev_batch, node);
+}
+
+static struct svmdev_share *svmdev_share_find_or_add(struct svmdev_log *log, u64 key)
+{
+	struct svmdev_share *share;
+
+	hash_for_each_possible(log->shares, share, node, key)
+		if (share->key == key)
+			return share;
+
+	share = kzalloc(sizeof(*share), GFP_KERNEL);
+	if (!share)
+		return NULL;
+	share->key = key;
+	INIT_LIST_HEAD(&share->batches);
+	hash_add(log->shares, &share->node, key);
+	return share;
+}
+
+static bool svmdev_batch_charge(struct svmdev_log *log, struct svmdev_batch *batch,
+				enum svmdev_share_type type, u32 id)
+{
+	struct svmdev_share *share = svmdev_share_find_or_add(log, (u64)type << 32 | id);
+
+	if (!share)
+		return false;
+	share->bytes += batch->bytes;
+	list_add_tail(&batch->links[type], &share->batches);
+	batch->shares[type] = share;
+	return true;
+}
+
+static void svmdev_batch_drop(struct svmdev_log *log, struct svmdev_batch *batch)
+{
+	for (int type = 0; type < SVMDEV_SHARE_TYPES; type++) {
+		struct svmdev_share *share = batch->shares[type];
+
+		if (!share)
+			continue;
+		list_del(&batch->links[type]);
+		share->bytes -= batch->bytes;
+		if (list_empty(&share->batches)) {
+			hash_del(&share->node);
+			kfree(share);
+		}
+	}
+	rb_erase(&batch->node, &log->batches);
+	log->bytes -= batch->bytes;
+	kvfree(batch);
+}
+
+/* A batch is far smaller than any limit, so @newest stays, and with it its shares. */
+static void svmdev_log_evict(struct svmdev_log *log, const struct svmdev_batch *newest)
+{
+	for (int type = 0; type < SVMDEV_SHARE_TYPES; type++) {
+		struct svmdev_share *share = newest->shares[type];
+
+		while (share->bytes > svmdev_share_limits[type])
+			svmdev_batch_drop(log, list_first_entry(&share->batches,
+								struct svmdev_batch, links[type]));
+	}
+	while (log->bytes > SVMDEV_LOG_SIZE)
+		svmdev_batch_drop(log, svmdev_batch_of(rb_first(&log->batches)));
+}
+
+static bool svmdev_batch_is_before(struct rb_node *a, const struct rb_node *b)
+{
+	return svmdev_batch_of(a)->first < rb_entry(b, struct svmdev_batch, node)->first;
+}
+
+static void svmdev_log_insert(struct svmdev_log *log, struct svmdev_batch *batch, u64 count)
+{
+	lockdep_assert_held(&log->lock);
+	batch->first = log->next;
+	batch->end = log->next + count;
+	batch->time_ns = ktime_get_ns();
+	rb_add(&batch->node, &log->batches, svmdev_batch_is_before);
+	log->bytes += batch->bytes;
+
+	if (svmdev_batch_charge(log, batch, SVMDEV_SHARE_PROCESS, batch->author.pid) &&
+	    svmdev_batch_charge(log, batch, SVMDEV_SHARE_USER, __kuid_val(batch->author.uid)))
+		svmdev_log_evict(log, batch);
+	else
+		svmdev_batch_drop(log, batch);
+}
+
+/* @records are whole, checked and out of the client's reach. Without memory they count as lost. */
+void svmdev_log_append(struct svmdev_log *log, const struct svmdev_log_author *author,
+		       const char *kernel, const void *records, size_t size)
+{
+	size_t bytes = kmalloc_size_roundup(sizeof(struct svmdev_batch) + size);
+	struct svmdev_batch *batch = kvmalloc(bytes, GFP_KERNEL);
+	u64 count = 0;
+
+	for (size_t offset = 0; offset < size; offset += svmdev_record_size(records + offset))
+		count++;
+	if (batch) {
+		*batch = (struct svmdev_batch){ .author = *author, .bytes = bytes };
+		strscpy(batch->kernel, kernel);
+		memcpy(batch->records, records, size);
+	}
+
+	mutex_lock(&log->lock);
+	if (batch)
+		svmdev_log_insert(log, batch, count);
+	WRITE_ONCE(log->next, log->next + count);
+	mutex_unlock(&log->lock);
+	wake_up_interruptible_poll(&log->readers, EPOLLIN | EPOLLRDNORM);
+}
+
+/* Lets only printable ASCII through, less the characters in @also. */
+static void svmdev_print_escaped(struct seq_buf *out, const char *text, size_t length,
+				 const char *also)
+{
+	const unsigned int flags =
+		ESCAPE_SPACE | ESCAPE_SPECIAL | ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND;
+	char *to;
+	size_t room = seq_buf_get_buf(out, &to);
+
+	seq_buf_commit(out, string_escape_mem(text, length, to, room, flags, also));
+}
+
+/* A name is always one word, so the fields after it stay in place. */
+static void svmdev_print_name(struct seq_buf *out, const char *name)
+{
+	if (*name)
+		svmdev_print_escaped(out, name, strlen(name), "\\ ");
+	else
+		seq_buf_putc(out, '-');
+}
+
+static void svmdev_print_kind(struct seq_buf *out, const struct drm_svmdev_record *record)
+{
+	if (record->type == SVMDEV_RECORD_FAULT)
+		seq_buf_puts(out, " fault");
+	else if (record->type == SVMDEV_RECORD_RESET)
+		seq_buf_puts(out, " reset");
+	else if (record->type == SVMDEV_RECORD_CORRUPT)
+		seq_buf_puts(out, " corrupt");
+	else if (record->stream)
+		seq_buf_printf(out, " stream%u", record->stream);
+	else
+		seq_buf_puts(out, " printf");
+	seq_buf_puts(out, record->flags & DRM_SVMDEV_RECORD_CUT ? ",cut: " : ": ");
+}
+
+static void svmdev_print_record(struct seq_buf *out, const struct svmdev_batch *batch, u64 number,
+				const struct drm_svmdev_record *record)
+{
+	struct timespec64 time = ns_to_timespec64(batch->time_ns);
+	const char *text = (const char *)(record + 1);
+	size_t length = record->length;
+
+	if (length && text[length - 1] == '\n')
+		length--;
+	seq_buf_printf(out, "%llu %lld.%06ld %d ", number, time.tv_sec,
+		       time.tv_nsec / NSEC_PER_USEC, batch->author.pid);
+	svmdev_print_name(out, batch->author.comm);
+	seq_buf_putc(out, ' ');
+	svmdev_print_name(out, batch->kernel);
+	svmdev_print_kind(out, record);
+	svmdev_print_escaped(out, text, length, "\\");
+	seq_buf_putc(out, '\n');
+}
+
+static bool svmdev_print_has_room(struct seq_buf *out)
+{
+	return seq_buf_buffer_left(out) >= SVMDEV_LOG_LINE_MAX;
+}
+
+static void svmdev_print_batch(struct seq_buf *out, const struct svmdev_batch *batch, u64 *next)
+{
+	const void *record = batch->records;
+
+	for (u64 number = batch->first; number < batch->end && svmdev_print_has_room(out);
+	     number++, record += svmdev_record_size(record)) {
+		if (number < *next)
+			continue;
+		svmdev_print_record(out, batch, number, record);
+		*next = number + 1;
+	}
+}
+
+static int svmdev_batch_compare(const void *key, const struct rb_node *node)
+{
+	return *(const u64 *)key < rb_entry(node, struct svmdev_batch, node)->end ? 0 : 1;
+}
+
+/**
+ * svmdev_log_print() - Turns records into whole lines, as many as fit.
+ * @log: The log.
+ * @next: The number of the first record wanted. It is moved past those dealt with.
+ * @end: Stop before this number, which is or was &svmdev_log.next.
+ * @text: Receives the lines.
+ * @size: Of @text; at least SVMDEV_LOG_LINE_MAX.
+ *
+ * Return: The length of the text.
+ */
+size_t svmdev_log_print(struct svmdev_log *log, u64 *next, u64 end, char *text, size_t size)
+{
+	struct seq_buf out;
+
+	seq_buf_init(&out, text, size);
+	guard(mutex)(&log->lock);
+	while (*next < end && svmdev_print_has_room(&out)) {
+		struct svmdev_batch *batch =
+			svmdev_batch_of(rb_find_first(next, &log->batches, svmdev_batch_compare));
+		u64 kept = batch ? min(batch->first, end) : end;
+
+		if (kept <= *next) {
+			svmdev_print_batch(&out, batch, next);
+		} else {
+			seq_buf_printf(&out, "# lost %llu\n", kept - *next);
+			*next = kept;
+		}
+	}
+	return seq_buf_used(&out);
+}
+
+void svmdev_log_close(struct svmdev_log *log)
+{
+	scoped_guard(mutex, &log->lock)
+		WRITE_ONCE(log->closed, true);
+	wake_up_all(&log->readers);
+}
+
+static void svmdev_log_fini(struct drm_device *drm, void *data)
+{
+	struct svmdev_log *log = data;
+
+	while (!RB_EMPTY_ROOT(&log->batches))
+		svmdev_batch_drop(log, svmdev_batch_of(rb_first(&log->batches)));
+	mutex_destroy(&log->lock);
+}
+
+int svmdev_log_init(struct svmdev_log *log, struct drm_device *drm)
+{
+	mutex_init(&log->lock);
+	log->batches = RB_ROOT;
+	hash_init(log->shares);
+	log->next = 1;
+	init_waitqueue_head(&log->readers);
+	return drmm_add_action_or_reset(drm, svmdev_log_fini, log);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef SVMDEV_STREAM_H
+#define SVMDEV_STREAM_H
+
+#include <linux/mutex.h>
+
+#include "svmdev_log.h"
+#include "svmdev_loss.h"
+
+struct svmdev_shared;
+
+/**
+ * struct svmdev_stream - Copies a context's stream ring to the log.
+ */
+struct svmdev_stream {
+	/** @shared: Has the ring. */
+	const struct svmdev_shared *shared;
+	/** @log: Takes the records. */
+	struct svmdev_log *log;
+	/** @author: The client. */
+	struct svmdev_log_author author;
+
+	/** @lock: Guards what follows, and keeps the context's records in order. */
+	struct mutex lock;
+	/** @position: Bytes of the ring that have been dealt with. */
+	u64 position;
+	/** @kernel: From the last name record. */
+	char kernel[DRM_SVMDEV_NAME_SIZE + 1];
+	/** @staged: Checked copies of records, on their way to the log. */
+	void *staged;
+	/** @staged_size: Their bytes. */
+	size_t staged_size;
+};
+
+int svmdev_stream_init(struct svmdev_stream *stream, const struct svmdev_shared *shared,
+		       struct svmdev_log *log);
+void svmdev_stream_fini(struct svmdev_stream *stream);
+void svmdev_stream_harvest(struct svmdev_stream *stream);
+void svmdev_stream_log_loss(struct svmdev_stream *stream, const struct svmdev_loss *loss);
+
+#endif

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM svmdev
+
+#if !defined(SVMDEV_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define SVMDEV_TRACE_H
+
+#include <linux/mmu_notifier.h>
+#include <linux/tracepoint.h>
+
+#include "svmdev_loss.h"
+
+/* clang-format off */
+
+TRACE_EVENT(svmdev_fault,
+	    TP_PROTO(u64 client, unsigned long address, bool write, unsigned long pages,
+		     u32 refusal),
+	    TP_ARGS(client, address, write, pages, refusal),
+	    TP_STRUCT__entry(__field(u64, client)
+			     __field(unsigned long, address)
+			     __field(unsigned long, pages)
+			     __field(u32, refusal)
+			     __field(bool, write)),
+	    TP_fast_assign(__entry->client = client;
+			   __entry->address = address;
+			   __entry->pages = pages;
+			   __entry->refusal = refusal;
+			   __entry->write = write;),
+	    TP_printk("client=%llu address=0x%lx write=%d pages=%lu refusal=%u", __entry->client,
+		      __entry->address, __entry->write, __entry->pages, __entry->refusal)
+);
+
+TRACE_EVENT(svmdev_invalidate,
+	    TP_PROTO(u64 client, unsigned long start, unsigned long end,
+		     enum mmu_notifier_event event, unsigned long pages),
+	    TP_ARGS(client, start, end, event, pages),
+	    TP_STRUCT__entry(__field(u64, client)
+			     __field(unsigned long, start)
+			     __field(unsigned long, end)
+			     __field(unsigned long, pages)
+			     __field(u32, event)),
+	    TP_fast_assign(__entry->client = client;
+			   __entry->start = start;
+			   __entry->end = end;
+			   __entry->pages = pages;
+			   __entry->event = event;),
+	    TP_printk("client=%llu start=0x%lx end=0x%lx pages=%lu event=%u", __entry->client,
+		      __entry->start, __entry->end, __entry->pages, __entry->event)
+);
+
+TRACE_EVENT(svmdev_doorbell,
+	    TP_PROTO(u64 client, u64 submitted, u32 flags),
+	    TP_ARGS(client, submitted, flags),
+	    TP_STRUCT__entry(__field(u64, client)
+			     __field(u64, submitted)
+			     __field(u32, flags)),
+	    TP_fast_assign(__entry->client = client;
+			   __entry->submitted = submitted;
+			   __entry->flags = flags;),
+	    TP_printk("client=%llu submitted=%llu flags=0x%x", __entry->client,
+		      __entry->submitted, __entry->flags)
+);
+
+TRACE_EVENT(svmdev_launch,
+	    TP_PROTO(u64 client, u64 seqno, const char *kernel),
+	    TP_ARGS(client, seqno, kernel),
+	    TP_STRUCT__entry(__field(u64, client)
+			     __field(u64, seqno)
+			     __string(kernel, kernel)),
+	    TP_fast_assign(__entry->client = client;
+			   __entry->seqno = seqno;
+			   __assign_str(kernel);),
+	    TP_printk("client=%llu seqno=%llu kernel=%s", __entry->client, __entry->seqno,
+		      __get_str(kernel))
+);
+
+TRACE_EVENT(svmdev_worker_lost,
+	    TP_PROTO(u64 client, const struct svmdev_loss *loss),
+	    TP_ARGS(client, loss),
+	    TP_STRUCT__entry(__field(u64, client)
+			     __field(u64, address)
+			     __field(u32, reason)
+			     __field(bool, write)),
+	    TP_fast_assign(__entry->client = client;
+			   __entry->address = loss->address;
+			   __entry->reason = loss->reason;
+			   __entry->write = loss->flags & DRM_SVMDEV_FAULT_WRITE;),
+	    TP_printk("client=%llu reason=%u address=0x%llx write=%d", __entry->client,
+		      __entry->reason, __entry->address, __entry->write)
+);
+
+/* clang-format on */
+
+#endif
+
+#undef TRACE_INCLUDE_PATH
+#define TRACE_INCLUDE_PATH .
+#define TRACE_INCLUDE_FILE svmdev_trace
+#include <trace/define_trace.h>

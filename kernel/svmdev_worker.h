@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef SVMDEV_WORKER_H
+#define SVMDEV_WORKER_H
+
+#include <linux/mmu_notifier.h>
+#include <linux/workqueue.h>
+
+#include "svmdev_loss.h"
+#include "svmdev_mmu.h"
+#include "svmdev_role.h"
+
+struct svmdev_context;
+struct svmdev_event;
+
+/**
+ * struct svmdev_worker - A worker's descriptor. It lives as long as that file.
+ */
+struct svmdev_worker {
+	/** @ctx: Holds a reference. */
+	struct svmdev_context *ctx;
+	/** @mm: The first address space to use the descriptor, and the only one that may. */
+	struct mm_struct *mm;
+	/** @attach_taken: An attach is under way, or has succeeded. */
+	atomic_t attach_taken;
+	/** @pid: The attached process. Set once, under the context's lock. */
+	struct pid *pid;
+	/** @role: Held from the attach on. */
+	struct svmdev_role role;
+	/** @notifier: On @mm, from the attach on. */
+	struct mmu_interval_notifier notifier;
+	/** @mmu: The device's MMU. */
+	struct svmdev_mmu mmu;
+
+	/** @refusal_lock: Guards @refusal. */
+	spinlock_t refusal_lock;
+	/** @refusal: The first fault that the driver refused, if it has a reason. */
+	struct svmdev_loss refusal;
+	/** @lost_event: Reserved in advance, so that reporting the loss cannot fail. */
+	struct svmdev_event *lost_event;
+	/** @lose_work: Reports a loss that a notifier found. */
+	struct work_struct lose_work;
+};
+
+int svmdev_worker_create(struct svmdev_context *ctx);
+void svmdev_worker_lose_locked(struct svmdev_worker *worker, struct svmdev_loss loss);
+void svmdev_worker_lose_async(struct svmdev_worker *worker);
+void svmdev_worker_keep_refusal(struct svmdev_worker *worker, const struct svmdev_fault *fault,
+				unsigned long address);
+
+#endif
