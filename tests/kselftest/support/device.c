@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "device.h"
+#include "system.h"
+
+const struct drm_svmdev_context_init usual_context = {
+	.aperture_start = APERTURE_START,
+	.aperture_size = APERTURE_END - APERTURE_START,
+	.stream_size = STREAM_SIZE,
+	.command_size = PAGE,
+};
+
+int request(int fd, unsigned long number, const void *args)
+{
+	return ioctl(fd, number, args) ? errno : 0;
+}
+
+int device_wait(struct device *device, uint64_t seqno, int64_t timeout_ms)
+{
+	struct drm_svmdev_wait wait = { seqno, now_ns() + timeout_ms * 1000000 };
+
+	return request(device->fd, DRM_IOCTL_SVMDEV_WAIT, &wait);
+}
+
+int device_notify(struct device *device, uint64_t seqno, uint64_t user_data)
+{
+	return request(device->fd, DRM_IOCTL_SVMDEV_NOTIFY,
+		       &(struct drm_svmdev_notify){ seqno, user_data });
+}
+
+int device_reset(struct device *device, uint32_t reason)
+{
+	return request(device->fd, DRM_IOCTL_SVMDEV_RESET, &(struct drm_svmdev_reset){ reason });
+}
+
+int device_doorbell(struct device *device, uint32_t flags)
+{
+	return request(device->fd, DRM_IOCTL_SVMDEV_DOORBELL,
+		       &(struct drm_svmdev_doorbell){ flags });
+}
+
+const char *node_path(void)
+{
+	static char path[64];
+	char *found = find_one(PLATFORM_DEVICE "/accel/accel*");
+
+	snprintf(path, sizeof(path), "/dev/accel/%s", basename(found));
+	free(found);
+	return path;
+}
+
+const char *worker_path(void)
+{
+	static char *path;
+
+	if (!path) {
+		char *program = realpath("/proc/self/exe", NULL);
+
+		REQUIRE(program && asprintf(&path, "%s/support/worker", dirname(program)) > 0);
+		free(program);
+	}
+	return path;
+}
+
+int open_node(void)
+{
+	return open_file(node_path(), O_RDWR);
+}
+
+void *map_shared_memory(int fd)
+{
+	return mmap(NULL, sizeof(struct shared), READ_WRITE, MAP_SHARED, fd,
+		    DRM_SVMDEV_SHARED_OFFSET);
+}
+
+/* All of a process's contexts use one aperture. */
+void device_init(struct device *device)
+{
+	REQUIRE(mmap((void *)APERTURE_START, usual_context.aperture_size, PROT_NONE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED);
+	*device = (struct device){ .fd = open_node() };
+	REQUIRE(!request(device->fd, DRM_IOCTL_SVMDEV_CONTEXT_INIT, &usual_context));
+	device->shared = map_shared_memory(device->fd);
+	REQUIRE(device->shared != MAP_FAILED);
+}
+
+int device_create_worker(struct device *device)
+{
+	struct drm_svmdev_worker_create create = {};
+
+	REQUIRE(!request(device->fd, DRM_IOCTL_SVMDEV_WORKER_CREATE, &create));
+	return create.fd;
+}
+
+/* Closes @worker_fd. */
+void device_spawn_worker(struct device *device, int worker_fd)
+{
+	char *const argv[] = { (char *)worker_path(), NULL };
+	posix_spawn_file_actions_t actions;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, worker_fd, WORKER_FD);
+	errno = posix_spawn(&device->worker, argv[0], &actions, NULL, argv, argv + 1);
+	REQUIRE(!errno);
+	posix_spawn_file_actions_destroy(&actions);
+	close(worker_fd);
+}
+
+static void device_start_worker(struct device *device)
+{
+	device_spawn_worker(device, device_create_worker(device));
+	device_run(device, (struct command){ OP_NOTHING });
+}
+
+void device_open(struct device *device)
+{
+	device_init(device);
+	device_start_worker(device);
+}
+
+void device_close(struct device *device)
+{
+	munmap(device->shared, sizeof(*device->shared));
+	close(device->fd);
+	if (device->worker)
+		reap(device->worker);
+	device->worker = 0;
+	device->shared = NULL;
+	device->fd = -1;
+}
+
+uint64_t device_submit(struct device *device, struct command command)
+{
+	struct drm_svmdev_control *control = &device->shared->control;
+	uint64_t seqno = control->submitted + 1;
+
+	device->shared->commands[seqno % COMMANDS] = command;
+	__atomic_store_n(&control->submitted, seqno, __ATOMIC_SEQ_CST);
+	if (__atomic_exchange_n(&control->worker_asleep, 0, __ATOMIC_SEQ_CST))
+		REQUIRE(!device_doorbell(device, DRM_SVMDEV_DOORBELL_WAKE));
+	return seqno;
+}
+
+struct command device_finish(struct device *device, uint64_t seqno)
+{
+	REQUIRE(!device_wait(device, seqno, PATIENCE_MS));
+	return device->shared->commands[seqno % COMMANDS];
+}
+
+struct command device_run(struct device *device, struct command command)
+{
+	return device_finish(device, device_submit(device, command));
+}
+
+/* Returns once the device is busy with it. */
+uint64_t device_submit_endless(struct device *device)
+{
+	uint64_t *word = map_pages(1);
+	uint64_t seqno = device_submit(device, on_pages(OP_AWAIT, word, 1));
+
+	REQUIRE(EVENTUALLY(device_state(device, word) != ABSENT));
+	return seqno;
+}
+
+struct command on_pages(enum op op, void *address, size_t pages)
+{
+	return (struct command){
+		.op = op, .address = address, .count = pages, .stride = PAGE_WORDS, .value = 1
+	};
+}
+
+uint64_t device_sum(struct device *device, void *address, size_t pages)
+{
+	struct command done = device_run(device, on_pages(OP_SUM, address, pages));
+
+	REQUIRE(!done.fault);
+	return done.result;
+}
+
+void *device_read(struct device *device, void *address, size_t pages)
+{
+	return device_run(device, on_pages(OP_SUM, address, pages)).fault;
+}
+
+void *device_increment(struct device *device, void *address, size_t pages)
+{
+	return device_run(device, on_pages(OP_ATOMIC_ADD, address, pages)).fault;
+}
+
+long device_call(struct device *device, const long call[7])
+{
+	struct command command = { OP_SYSCALL };
+
+	memcpy(command.call, call, sizeof(command.call));
+	return device_run(device, command).result;
+}
+
+int device_state(struct device *device, const void *address)
+{
+	uint8_t state;
+	struct drm_svmdev_snapshot snapshot = { (uintptr_t)address & -PAGE, (uintptr_t)&state, 1 };
+
+	REQUIRE(!request(device->fd, DRM_IOCTL_SVMDEV_SNAPSHOT, &snapshot));
+	return state;
+}
+
+size_t device_count_state(struct device *device, const void *address, size_t pages, int state)
+{
+	uint8_t states[DRM_SVMDEV_SNAPSHOT_PAGES_MAX];
+	struct drm_svmdev_snapshot snapshot = { (uintptr_t)address, (uintptr_t)states };
+	size_t count = 0;
+
+	for (; pages; pages -= snapshot.count, snapshot.start += snapshot.count * PAGE) {
+		snapshot.count = pages < sizeof(states) ? pages : sizeof(states);
+		REQUIRE(!request(device->fd, DRM_IOCTL_SVMDEV_SNAPSHOT, &snapshot));
+		for (size_t i = 0; i < snapshot.count; i++)
+			count += states[i] == state;
+	}
+	return count;
+}
+
+struct drm_svmdev_counters device_counters(struct device *device)
+{
+	struct drm_svmdev_counters counters;
+
+	REQUIRE(!request(device->fd, DRM_IOCTL_SVMDEV_COUNTERS, &counters));
+	return counters;
+}
+
+uint64_t device_fdinfo(struct device *device, const char *key)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", device->fd);
+	return read_field(path, key);
+}
+
+/* A read returns as many whole events as fit, so try the sizes from the smallest. */
+union event device_next_event(struct device *device)
+{
+	union event event = {};
+
+	REQUIRE(is_readable(device->fd, PATIENCE_MS));
+	if (read(device->fd, &event, sizeof(event.base)) <= 0)
+		REQUIRE(read(device->fd, &event, sizeof(event)) == sizeof(event));
+	return event;
+}
+
+struct drm_svmdev_event_worker_lost device_await_loss(struct device *device)
+{
+	struct drm_svmdev_control *control = &device->shared->control;
+	union event event = device_next_event(device);
+
+	REQUIRE(event.base.type == DRM_SVMDEV_EVENT_WORKER_LOST);
+	if (device->worker)
+		reap(device->worker);
+	device->worker = 0;
+	control->completed = control->submitted;
+	control->worker_asleep = 0;
+	return event.lost;
+}
+
+struct drm_svmdev_event_worker_lost device_recover(struct device *device)
+{
+	struct drm_svmdev_event_worker_lost lost = device_await_loss(device);
+
+	device_start_worker(device);
+	return lost;
+}
+
+uint32_t device_refusal(struct device *device, void *address, bool write)
+{
+	struct command command = on_pages(write ? OP_ATOMIC_ADD : OP_SUM, address, 1);
+	struct drm_svmdev_event_worker_lost lost;
+
+	command.fatal = true;
+	if (device_wait(device, device_submit(device, command), PATIENCE_MS) != EPIPE)
+		return 0;
+	lost = device_recover(device);
+	if (lost.address != (uintptr_t)address ||
+	    lost.flags != (write ? DRM_SVMDEV_FAULT_WRITE : 0))
+		return 0;
+	return lost.reason;
+}

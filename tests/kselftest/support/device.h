@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* A client of the driver. A step that must work and does not ends the test, with a message. */
+#ifndef KSELFTEST_SUPPORT_DEVICE_H
+#define KSELFTEST_SUPPORT_DEVICE_H
+
+#include <sys/types.h>
+
+#include "command.h"
+
+#define ABSENT	 0
+#define READABLE DRM_SVMDEV_PAGE_READ
+#define WRITABLE (DRM_SVMDEV_PAGE_READ | DRM_SVMDEV_PAGE_WRITE)
+
+struct device {
+	int fd;
+	pid_t worker;
+	struct shared *shared;
+};
+
+union event {
+	struct drm_event base;
+	struct drm_svmdev_event_complete complete;
+	struct drm_svmdev_event_worker_lost lost;
+};
+
+extern const struct drm_svmdev_context_init usual_context;
+
+/* These return 0 or an errno value. */
+int request(int fd, unsigned long number, const void *args);
+int device_wait(struct device *device, uint64_t seqno, int64_t timeout_ms);
+int device_notify(struct device *device, uint64_t seqno, uint64_t user_data);
+int device_reset(struct device *device, uint32_t reason);
+int device_doorbell(struct device *device, uint32_t flags);
+
+const char *node_path(void);
+const char *worker_path(void);
+int open_node(void);
+void *map_shared_memory(int fd);
+
+/* Opening is these steps in turn. The last two can be repeated after a loss. */
+void device_init(struct device *device);
+int device_create_worker(struct device *device);
+void device_spawn_worker(struct device *device, int worker_fd);
+void device_open(struct device *device);
+void device_close(struct device *device);
+
+uint64_t device_submit(struct device *device, struct command command);
+struct command device_finish(struct device *device, uint64_t seqno);
+struct command device_run(struct device *device, struct command command);
+uint64_t device_submit_endless(struct device *device);
+
+/* The first word of each of @pages pages. */
+struct command on_pages(enum op op, void *address, size_t pages);
+uint64_t device_sum(struct device *device, void *address, size_t pages);
+/* These return the address of the first bad access, or NULL. */
+void *device_read(struct device *device, void *address, size_t pages);
+void *device_increment(struct device *device, void *address, size_t pages);
+long device_call(struct device *device, const long call[7]);
+#define device_syscall(device, ...) device_call(device, (const long[7]){ __VA_ARGS__ })
+
+int device_state(struct device *device, const void *address);
+size_t device_count_state(struct device *device, const void *address, size_t pages, int state);
+struct drm_svmdev_counters device_counters(struct device *device);
+uint64_t device_fdinfo(struct device *device, const char *key);
+
+union event device_next_event(struct device *device);
+/* Reads the loss, reaps the worker and drops its commands. */
+struct drm_svmdev_event_worker_lost device_await_loss(struct device *device);
+/* The same, and starts a new worker. */
+struct drm_svmdev_event_worker_lost device_recover(struct device *device);
+/* Makes a fatal access and recovers. Returns the reason, or 0 if the report has other details. */
+uint32_t device_refusal(struct device *device, void *address, bool write);
+
+#endif

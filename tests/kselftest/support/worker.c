@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The tests' device. It has no libc and no sandbox, so the tests can make it misbehave. */
+
+#include <asm/signal.h>
+#include <asm/siginfo.h>
+#include <asm/unistd.h>
+#include <linux/mman.h>
+#include <linux/prctl.h>
+#include <linux/sched.h>
+
+#include "command.h"
+
+#define STACK_SIZE 65536
+
+static struct shared *const shared = (void *)WORKER_SHARED;
+static char stacks[THREADS_MAX][STACK_SIZE] __attribute__((used, aligned(16)));
+static struct command *running;
+static int threads_busy;
+static void *recovery[5];
+
+static long call(const long args[7])
+{
+	register long r10 asm("r10") = args[4];
+	register long r8 asm("r8") = args[5];
+	register long r9 asm("r9") = args[6];
+	long result = args[0];
+
+	asm volatile("syscall"
+		     : "+a"(result)
+		     : "D"(args[1]), "S"(args[2]), "d"(args[3]), "r"(r10), "r"(r8), "r"(r9)
+		     : "rcx", "r11", "memory");
+	return result;
+}
+
+#define SYSCALL(...) call((const long[7]){ __VA_ARGS__ })
+
+static long request(unsigned long number, const void *args)
+{
+	return SYSCALL(__NR_ioctl, WORKER_FD, number, (long)args);
+}
+
+static void on_fault(int signal, siginfo_t *info, void *context)
+{
+	struct drm_svmdev_worker_fault fault = {
+		.address = (uintptr_t)info->si_addr,
+		.reason = DRM_SVMDEV_LOSS_BAD_ADDRESS,
+	};
+
+	if (running->fatal || running->threads)
+		request(DRM_IOCTL_SVMDEV_WORKER_FAULT, &fault);
+	running->fault = info->si_addr;
+	__builtin_longjmp(recovery, 1);
+}
+
+static uint64_t visit_words(const struct command *command)
+{
+	uint64_t count = command->count, stride = command->stride, value = command->value;
+	uint64_t *word = command->address, sum = 0;
+	enum op op = command->op;
+
+	for (uint64_t i = 0; i < count; i++, word += stride) {
+		if (op == OP_SUM)
+			sum += __atomic_load_n(word, __ATOMIC_RELAXED);
+		else if (op == OP_ADD)
+			__atomic_store_n(word, __atomic_load_n(word, __ATOMIC_RELAXED) + value,
+					 __ATOMIC_RELAXED);
+		else
+			__atomic_fetch_add(word, value, __ATOMIC_SEQ_CST);
+	}
+	return sum;
+}
+
+static __attribute__((used)) void thread_main(void)
+{
+	visit_words(running);
+	/* The next command may reuse this stack, so the thread ends without touching it. */
+	asm volatile("lock decl %0; syscall" : "+m"(threads_busy) : "a"(__NR_exit), "D"(0));
+}
+
+static void start_thread(char *stack)
+{
+	long flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
+	long result = __NR_clone;
+
+	__atomic_fetch_add(&threads_busy, 1, __ATOMIC_SEQ_CST);
+	asm volatile("syscall; test %%rax, %%rax; jnz 1f; call thread_main; 1:"
+		     : "+a"(result)
+		     : "D"(flags), "S"(stack + STACK_SIZE)
+		     : "rcx", "r11", "memory");
+	if (result < 0)
+		SYSCALL(__NR_exit_group, 1);
+}
+
+static uint64_t visit_words_on_threads(const struct command *command)
+{
+	uint64_t sum;
+
+	for (int i = 1; i <= command->threads; i++)
+		start_thread(stacks[i]);
+	sum = visit_words(command);
+	while (__atomic_load_n(&threads_busy, __ATOMIC_ACQUIRE))
+		SYSCALL(__NR_sched_yield);
+	return sum;
+}
+
+static __attribute__((noinline)) uint64_t execute(const struct command *command)
+{
+	struct drm_svmdev_record text = { .length = command->count,
+					  .type = DRM_SVMDEV_RECORD_TEXT };
+	uint64_t sum = 0;
+
+	switch (command->op) {
+	case OP_NOTHING:
+		return 0;
+	case OP_SUM_LIST:
+		for (const struct node *node = command->address; node; node = node->next)
+			sum += node->value;
+		return sum;
+	case OP_AWAIT:
+		while (__atomic_load_n((uint64_t *)command->address, __ATOMIC_ACQUIRE) !=
+		       command->value)
+			SYSCALL(__NR_sched_yield);
+		return 0;
+	case OP_PRINT:
+		stream_put(shared, text, command->address);
+		return 0;
+	case OP_SYSCALL:
+		return call(command->call);
+	case OP_CALL:
+		return ((long (*)(void))command->address)();
+	default:
+		return visit_words_on_threads(command);
+	}
+}
+
+static void await_work(struct drm_svmdev_control *control)
+{
+	struct drm_svmdev_worker_sleep sleep = { .seen = control->completed };
+
+	while (__atomic_load_n(&control->submitted, __ATOMIC_ACQUIRE) == sleep.seen) {
+		__atomic_store_n(&control->worker_asleep, 1, __ATOMIC_SEQ_CST);
+		if (request(DRM_IOCTL_SVMDEV_WORKER_SLEEP, &sleep))
+			SYSCALL(__NR_exit_group, 1);
+	}
+}
+
+static void serve_one(struct drm_svmdev_control *control)
+{
+	const struct drm_svmdev_worker_signal signal = { .flags = DRM_SVMDEV_SIGNAL_COMPLETE };
+
+	await_work(control);
+	running = &shared->commands[(control->completed + 1) % COMMANDS];
+	if (!__builtin_setjmp(recovery))
+		running->result = execute(running);
+	if (__atomic_add_fetch(&control->completed, 1, __ATOMIC_SEQ_CST) >=
+	    __atomic_load_n(&control->signal_at, __ATOMIC_SEQ_CST))
+		request(DRM_IOCTL_SVMDEV_WORKER_SIGNAL, &signal);
+}
+
+static bool map(long start, long end, long offset)
+{
+	return SYSCALL(__NR_mmap, start, end - start, PROT_READ | PROT_WRITE,
+		       MAP_SHARED | MAP_FIXED, WORKER_FD, offset) == start;
+}
+
+static bool catch_faults(int signal)
+{
+	/* The handler never returns, so the restorer that x86-64 demands is never called. */
+	static const struct sigaction action = {
+		.sa_handler = (void *)on_fault,
+		.sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTORER,
+	};
+
+	return !SYSCALL(__NR_rt_sigaction, signal, (long)&action, 0, sizeof(sigset_t));
+}
+
+static __attribute__((used)) void serve(void)
+{
+	const struct drm_svmdev_worker_attach attach = {};
+
+	if (SYSCALL(__NR_prctl, PR_SET_DUMPABLE, 0) || !catch_faults(SIGBUS) ||
+	    !catch_faults(SIGSEGV) ||
+	    !map(WORKER_SHARED, WORKER_SHARED + sizeof(*shared), DRM_SVMDEV_SHARED_OFFSET) ||
+	    !map(DRM_SVMDEV_WINDOW_START, APERTURE_START, DRM_SVMDEV_WINDOW_START) ||
+	    !map(APERTURE_END, DRM_SVMDEV_WINDOW_END, APERTURE_END) ||
+	    request(DRM_IOCTL_SVMDEV_WORKER_ATTACH, &attach))
+		SYSCALL(__NR_exit_group, 1);
+	for (;;)
+		serve_one(&shared->control);
+}
+
+/* The windows replace the first stack, so leave it at once. */
+_Static_assert(STACK_SIZE == 65536, "_start has the size too");
+asm(".globl _start; _start: lea stacks + 65536(%rip), %rsp; call serve");
