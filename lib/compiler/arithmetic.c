@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "arithmetic.h"
+
+static bool is_safe_divisor(LLVMValueRef divisor)
+{
+	return LLVMIsAConstantInt(divisor) && !LLVMIsNull(divisor) &&
+	       divisor != LLVMConstAllOnes(LLVMTypeOf(divisor));
+}
+
+static LLVMValueRef equals(LLVMValueRef value, int64_t constant)
+{
+	return LLVMBuildICmp(ir.builder, LLVMIntEQ, value, ir_int(LLVMTypeOf(value), constant), "");
+}
+
+/* The new divisor depends on the old one alone, so it is as uniform as that is. */
+static void guard(LLVMValueRef division, LLVMOpcode opcode)
+{
+	LLVMTypeRef type = LLVMTypeOf(division);
+	LLVMValueRef one = ir_int(type, 1);
+	LLVMValueRef divisor, unsafe, negates = NULL, result;
+
+	ir_before(division);
+	divisor = LLVMBuildFreeze(ir.builder, LLVMGetOperand(division, 1), "");
+	unsafe = equals(divisor, 0);
+	if (opcode == LLVMSDiv || opcode == LLVMSRem) {
+		negates = equals(divisor, -1);
+		unsafe = LLVMBuildOr(ir.builder, unsafe, negates, "");
+	}
+	divisor = LLVMBuildSelect(ir.builder, unsafe, one, divisor, "");
+	result = LLVMBuildBinOp(ir.builder, opcode, LLVMGetOperand(division, 0), divisor, "");
+	if (opcode == LLVMSDiv)
+		result = LLVMBuildSelect(ir.builder, negates, LLVMBuildNeg(ir.builder, result, ""),
+					 result, "");
+	ir_replace(division, result);
+}
+
+void arithmetic_guard_divisions(LLVMValueRef function)
+{
+	struct list instructions = ir_instructions(function);
+
+	for (size_t i = 0; i < instructions.count; i++) {
+		LLVMValueRef instruction = instructions.items[i];
+		LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+
+		if ((opcode == LLVMSDiv || opcode == LLVMSRem || opcode == LLVMUDiv ||
+		     opcode == LLVMURem) &&
+		    !is_safe_divisor(LLVMGetOperand(instruction, 1)))
+			guard(instruction, opcode);
+	}
+}
+
+static LLVMValueRef call_soft_fma(LLVMTypeRef type, const struct list *args)
+{
+	const char *name = type == ir.f32 ? "__svmdev_soft_fmaf" : "__svmdev_soft_fma";
+	LLVMValueRef function = LLVMGetNamedFunction(ir.module, name);
+	void *types[] = { type, type, type };
+
+	return ir_call(function ?: ir_add_function(name, type, &(struct list){ types, 3 }), args);
+}
+
+static LLVMValueRef soft_fma(LLVMValueRef call)
+{
+	LLVMTypeRef type = LLVMTypeOf(call);
+	LLVMValueRef result = LLVMGetPoison(type);
+	struct list args = ir_call_args(call);
+
+	if (!ir_is_kind(type, LLVMVectorTypeKind))
+		return call_soft_fma(type, &args);
+	for (unsigned int i = 0; i < ir_element_count(type); i++) {
+		for (size_t j = 0; j < args.count; j++)
+			args.items[j] = LLVMBuildExtractElement(ir.builder, LLVMGetOperand(call, j),
+								ir_i32(i), "");
+		result = LLVMBuildInsertElement(ir.builder, result,
+						call_soft_fma(ir_element(type), &args), ir_i32(i),
+						"");
+	}
+	return result;
+}
+
+bool arithmetic_soften_fma(void)
+{
+	bool found = false;
+
+	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f)) {
+		struct list calls = {};
+
+		if (starts_with(ir_name(f), "llvm.fma."))
+			calls = ir_users(f);
+		for (size_t i = 0; i < calls.count; i++) {
+			ir_before(calls.items[i]);
+			ir_replace(calls.items[i], soft_fma(calls.items[i]));
+			found = true;
+		}
+	}
+	return found;
+}

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+
+LLVM_CONFIG ?= llvm-config-22
+LLVM_PREFIX := $(shell $(LLVM_CONFIG) --prefix 2>/dev/null)
+
+COMPILER := $(LIBEXEC)/svmdev-cc
+COMPILER_FLAGS := -Ilib -iquote lib/compiler -isystem $(LLVM_PREFIX)/include \
+	-DCLANG_PATH='"$(LLVM_PREFIX)/bin/clang"' \
+	-DCLANG_HEADERS='"$(LLVM_PREFIX)/lib/clang/22/include"'
+
+compiler_sources := $(wildcard lib/compiler/*.c lib/compiler/builtins/*.c lib/compiler/vectorize/*.c) \
+	$(addprefix lib/image/,read.c code.c write.c)
+compiler_objects := $(compiler_sources:%.c=$(BUILD)/obj/svmdev-cc/%.o)
+
+include lib/compiler/builtins/build.mk
+
+$(BUILD)/obj/svmdev-cc/%.o: %.c
+	$(call show,CC) $(CC) $(COMMON_FLAGS) $(COMPILER_FLAGS) $(CFLAGS) -c $< -o $@
+
+# Loading and relocating the shared libLLVM would take longer than compiling a small kernel.
+$(COMPILER): $(compiler_objects) | $(BUILTINS) $(LIBEXEC)/runtime.o
+	$(call show,LD) $(CC) $(LDFLAGS) -B$(LLVM_PREFIX)/bin -fuse-ld=lld -no-pie -Wl,--gc-sections \
+		$^ -L$(LLVM_PREFIX)/lib \
+		$$($(LLVM_CONFIG) --link-static --libs x86codegen passes linker bitwriter) \
+		-Wl,-Bstatic -lstdc++ -lz -Wl,-Bdynamic -static-libgcc -l:libzstd.so.1 -lm -o $@
+
+$(LIBEXEC)/runtime.o: lib/compiler/runtime/runtime.c
+	$(call show,CC) $(LLVM_PREFIX)/bin/clang -O2 $(WARNINGS) -ffreestanding -fPIE \
+		-fno-stack-protector -fno-asynchronous-unwind-tables -c $< -o $@
+
+all: $(COMPILER)

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "calls.h"
+
+void function_set_add(struct function_set *set, LLVMValueRef function)
+{
+	if (map_add(&set->members, function))
+		list_add(&set->list, function);
+}
+
+void function_set_add_users(struct function_set *set, LLVMValueRef value)
+{
+	for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+		LLVMValueRef user = LLVMGetUser(use);
+
+		if (LLVMIsAInstruction(user))
+			function_set_add(set, ir_function_of(user));
+		else if (!LLVMIsAGlobalValue(user))
+			function_set_add_users(set, user);
+	}
+}
+
+void function_set_add_callers(struct function_set *set)
+{
+	for (size_t i = 0; i < set->list.count; i++)
+		function_set_add_users(set, set->list.items[i]);
+}
+
+bool calls_address_is_taken(LLVMValueRef function)
+{
+	for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use)) {
+		LLVMValueRef user = LLVMGetUser(use);
+
+		if (!LLVMIsACallInst(user) ||
+		    use != LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1))
+			return true;
+	}
+	return false;
+}
+
+static void add_indirect_callees(struct function_set *set)
+{
+	struct list functions = ir_defined_functions();
+
+	for (size_t i = 0; i < functions.count; i++)
+		if (calls_address_is_taken(functions.items[i]))
+			function_set_add(set, functions.items[i]);
+}
+
+void function_set_add_callees(struct function_set *set)
+{
+	bool indirect = false;
+
+	for (size_t i = 0; i < set->list.count; i++) {
+		struct list instructions = ir_instructions(set->list.items[i]);
+
+		for (size_t j = 0; j < instructions.count; j++) {
+			LLVMValueRef call = LLVMIsACallInst(instructions.items[j]);
+
+			if (call && ir_callee(call)) {
+				function_set_add(set, ir_callee(call));
+			} else if (call && !indirect) {
+				add_indirect_callees(set);
+				indirect = true;
+			}
+		}
+	}
+}
+
+struct list calls_made_by(LLVMValueRef function)
+{
+	struct list instructions = ir_instructions(function);
+	struct list callees = {};
+
+	for (size_t i = 0; i < instructions.count; i++) {
+		LLVMValueRef callee = ir_callee(instructions.items[i]);
+
+		if (callee && !LLVMIsDeclaration(callee))
+			list_add(&callees, callee);
+	}
+	return callees;
+}
+
+static uint64_t frame_size(LLVMValueRef function)
+{
+	struct list instructions = ir_instructions(function);
+	uint64_t size = 0;
+
+	for (size_t i = 0; i < instructions.count; i++)
+		if (LLVMIsAAllocaInst(instructions.items[i]))
+			size += smaller(ir_size_of(LLVMGetAllocatedType(instructions.items[i])),
+					1ULL << 40);
+	return size;
+}
+
+static uint64_t private_size(struct map *sizes, LLVMValueRef function)
+{
+	uint64_t *size = map_get(sizes, function);
+	uint64_t deepest = 0;
+	struct list callees;
+
+	if (size)
+		return *size;
+	size = allocate(1, sizeof(*size));
+	map_put(sizes, function, size);
+	callees = calls_made_by(function);
+	for (size_t i = 0; i < callees.count; i++)
+		deepest = larger(deepest, private_size(sizes, callees.items[i]));
+	*size = deepest + frame_size(function);
+	return *size;
+}
+
+uint64_t calls_private_size(LLVMValueRef function)
+{
+	return private_size(&(struct map){}, function);
+}

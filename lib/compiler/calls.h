@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The call graph. An indirect call may reach any function whose address is taken. */
+#ifndef SVMDEV_COMPILER_CALLS_H
+#define SVMDEV_COMPILER_CALLS_H
+
+#include "ir.h"
+
+struct function_set {
+	struct list list;
+	struct map members;
+};
+
+void function_set_add(struct function_set *set, LLVMValueRef function);
+
+/* Adds the functions that use @value, also inside constants. */
+void function_set_add_users(struct function_set *set, LLVMValueRef value);
+
+/* These add all that call a member, or that a member calls, at any depth. */
+void function_set_add_callers(struct function_set *set);
+void function_set_add_callees(struct function_set *set);
+
+bool calls_address_is_taken(LLVMValueRef function);
+
+/* The defined function of each direct call in @function. */
+struct list calls_made_by(LLVMValueRef function);
+
+/* Bytes of private variables along the deepest chain of calls. Recursion counts once. */
+uint64_t calls_private_size(LLVMValueRef function);
+
+#endif

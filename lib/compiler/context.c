@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "context.h"
+
+void group_describe_param(LLVMValueRef function, unsigned int index)
+{
+	ir_add_attribute(function, index + 1, "dereferenceable", sizeof(struct abi_group));
+	ir_add_attribute(function, index + 1, "align", _Alignof(struct abi_group));
+	ir_add_attribute(function, index + 1, "noundef", 0);
+}
+
+static void describe_id_param(LLVMValueRef function, unsigned int index)
+{
+	const uint64_t first = 0, end = ABI_GROUP_SIZE_MAX;
+	unsigned int kind = LLVMGetEnumAttributeKindForName("range", sizeof("range") - 1);
+
+	LLVMAddAttributeAtIndex(function, index + 1,
+				LLVMCreateConstantRangeAttribute(ir.context, kind, 64, &first,
+								 &end));
+}
+
+LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct list types)
+{
+	const LLVMTypeRef fields[CONTEXT_FIELDS] = {
+		ir.pointer, ir.pointer, ir.i64, ir.i64, ir.i64, ir.i64, ir.i32,
+	};
+	size_t first = types.count;
+	LLVMValueRef function;
+
+	for (int i = 0; i < CONTEXT_FIELDS; i++)
+		list_add(&types, fields[i]);
+	function = ir_add_function(name, result, &types);
+	group_describe_param(function, first + CONTEXT_GROUP);
+	for (int i = CONTEXT_X; i <= CONTEXT_Z; i++)
+		describe_id_param(function, first + i);
+	for (int i = CONTEXT_X; i < CONTEXT_FIELDS; i++)
+		ir_add_attribute(function, first + i + 1, "noundef", 0);
+	return function;
+}
+
+LLVMValueRef context_param(LLVMValueRef function, enum context_field field)
+{
+	return LLVMGetParam(function, LLVMCountParams(function) - CONTEXT_FIELDS + field);
+}
+
+LLVMValueRef context_get(enum context_field field)
+{
+	return context_param(ir_current_function(), field);
+}
+
+static LLVMValueRef load_field(LLVMValueRef group, size_t offset, LLVMTypeRef type)
+{
+	LLVMValueRef load = ir_load(type, ir_offset(group, ir_i64(offset)), sizeof(uint64_t));
+
+	ir_set_metadata(load, "invariant.load", NULL, 0);
+	return load;
+}
+
+LLVMValueRef group_integer(LLVMValueRef group, size_t field, unsigned int index)
+{
+	LLVMValueRef load = load_field(group, field + index * sizeof(uint64_t), ir.i64);
+	LLVMValueRef sizes[] = { ir_i64(1), ir_i64(ABI_GROUP_SIZE_MAX + 1) };
+
+	if (field == GROUP_FIELD(local_size) || field == GROUP_FIELD(enqueued_local_size))
+		ir_set_metadata(load, "range", sizes, ARRAY_SIZE(sizes));
+	return load;
+}
+
+LLVMValueRef context_pointer(size_t field, LLVMTypeRef type)
+{
+	return load_field(context_get(CONTEXT_GROUP), field, type);
+}
+
+LLVMValueRef context_linear_id(void)
+{
+	LLVMValueRef id = context_get(CONTEXT_Z);
+
+	for (int i = 1; i >= 0; i--) {
+		LLVMValueRef size =
+			group_integer(context_get(CONTEXT_GROUP), GROUP_FIELD(local_size), i);
+
+		id = LLVMBuildNUWMul(ir.builder, id, size, "");
+		id = LLVMBuildNUWAdd(ir.builder, id, context_get(CONTEXT_X + i), "");
+	}
+	return id;
+}
+
+static struct list types_of(const struct list *values)
+{
+	struct list types = {};
+
+	for (size_t i = 0; i < values->count; i++)
+		list_add(&types, LLVMTypeOf(values->items[i]));
+	return types;
+}
+
+static LLVMValueRef rebuild_function(LLVMValueRef old)
+{
+	LLVMTypeRef type = LLVMGlobalGetValueType(old);
+	const char *name = text_of("%s", ir_name(old));
+	struct list params = ir_params(old);
+	LLVMBasicBlockRef block;
+	LLVMValueRef function;
+
+	ir_rename(old, "");
+	function = context_add_function(name, LLVMGetReturnType(type), types_of(&params));
+	LLVMSetLinkage(function, LLVMGetLinkage(old));
+	ir_copy_attributes(function, old, LLVMAttributeFunctionIndex);
+	ir_copy_attributes(function, old, LLVMAttributeReturnIndex);
+	ir_remove_attribute(function, LLVMAttributeFunctionIndex, "memory");
+	for (size_t i = 0; i < params.count; i++) {
+		ir_copy_attributes(function, old, i + 1);
+		LLVMReplaceAllUsesWith(params.items[i], LLVMGetParam(function, i));
+	}
+	while ((block = LLVMGetFirstBasicBlock(old))) {
+		LLVMRemoveBasicBlockFromParent(block);
+		LLVMAppendExistingBasicBlock(function, block);
+	}
+	LLVMReplaceAllUsesWith(old, function);
+	LLVMDeleteFunction(old);
+	return function;
+}
+
+static void rebuild_call(LLVMValueRef old)
+{
+	struct list args = ir_call_args(old);
+	size_t count = args.count;
+	LLVMTypeRef type;
+	LLVMValueRef call;
+
+	ir_before(old);
+	for (int i = 0; i < CONTEXT_FIELDS; i++)
+		list_add(&args, context_get(i));
+	type = LLVMFunctionType(LLVMTypeOf(old), (LLVMTypeRef *)types_of(&args).items, args.count,
+				false);
+	call = LLVMBuildCall2(ir.builder, type, LLVMGetCalledValue(old), (LLVMValueRef *)args.items,
+			      args.count, "");
+	for (size_t i = 0; i <= count; i++)
+		ir_copy_attributes(call, old, i);
+	ir_replace(old, call);
+}
+
+void context_give(const struct list *functions)
+{
+	struct map rebuilt = {};
+
+	for (size_t i = 0; i < functions->count; i++) {
+		functions->items[i] = rebuild_function(functions->items[i]);
+		map_add(&rebuilt, functions->items[i]);
+	}
+	for (size_t i = 0; i < functions->count; i++) {
+		struct list instructions = ir_instructions(functions->items[i]);
+
+		for (size_t j = 0; j < instructions.count; j++) {
+			LLVMValueRef call = LLVMIsACallInst(instructions.items[j]);
+
+			if (call && (!ir_callee(call) || map_get(&rebuilt, ir_callee(call))))
+				rebuild_call(call);
+		}
+	}
+}

@@ -1,0 +1,409 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <llvm-c/ErrorHandling.h>
+#include <string.h>
+
+#include "ir.h"
+
+/* The C++ runtime's, which LLVM needs anyway. */
+char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
+
+struct ir ir;
+
+static void report(LLVMDiagnosticInfoRef info, void *unused)
+{
+	if (LLVMGetDiagInfoSeverity(info) == LLVMDSError)
+		fprintf(stderr, "error: %s\n", LLVMGetDiagInfoDescription(info));
+}
+
+static void report_fatal(const char *reason)
+{
+	fail(STATUS_INTERNAL_ERROR, "LLVM: %s", reason);
+}
+
+void ir_start(void)
+{
+	LLVMInstallFatalErrorHandler(report_fatal);
+	ir.context = LLVMContextCreate();
+	LLVMContextSetDiagnosticHandler(ir.context, report, NULL);
+	LLVMContextSetDiscardValueNames(ir.context, true);
+	ir.builder = LLVMCreateBuilderInContext(ir.context);
+	ir.none = LLVMVoidTypeInContext(ir.context);
+	ir.i1 = LLVMInt1TypeInContext(ir.context);
+	ir.i8 = LLVMInt8TypeInContext(ir.context);
+	ir.i32 = LLVMInt32TypeInContext(ir.context);
+	ir.i64 = LLVMInt64TypeInContext(ir.context);
+	ir.f32 = LLVMFloatTypeInContext(ir.context);
+	ir.f64 = LLVMDoubleTypeInContext(ir.context);
+	ir.pointer = LLVMPointerTypeInContext(ir.context, SPACE_PRIVATE);
+}
+
+uint64_t ir_size_of(LLVMTypeRef type)
+{
+	return LLVMABISizeOfType(LLVMGetModuleDataLayout(ir.module), type);
+}
+
+bool ir_is_kind(LLVMTypeRef type, LLVMTypeKind kind)
+{
+	return LLVMGetTypeKind(type) == kind;
+}
+
+LLVMTypeRef ir_element(LLVMTypeRef type)
+{
+	return ir_is_kind(type, LLVMVectorTypeKind) ? LLVMGetElementType(type) : type;
+}
+
+unsigned int ir_element_count(LLVMTypeRef type)
+{
+	return ir_is_kind(type, LLVMVectorTypeKind) ? LLVMGetVectorSize(type) : 1;
+}
+
+LLVMTypeRef ir_with_element(LLVMTypeRef type, LLVMTypeRef element)
+{
+	if (!ir_is_kind(type, LLVMVectorTypeKind))
+		return element;
+	return LLVMVectorType(element, LLVMGetVectorSize(type));
+}
+
+LLVMValueRef ir_int(LLVMTypeRef type, int64_t value)
+{
+	unsigned int bits = LLVMGetIntTypeWidth(ir_element(type));
+	unsigned int count = ir_element_count(type);
+	LLVMValueRef element, *elements;
+
+	if (bits < 64)
+		element = LLVMConstInt(ir_element(type), value & ((1ULL << bits) - 1), false);
+	else
+		element = LLVMConstInt(ir_element(type), value, true);
+	if (!ir_is_kind(type, LLVMVectorTypeKind))
+		return element;
+	elements = allocate(count, sizeof(LLVMValueRef));
+	for (unsigned int i = 0; i < count; i++)
+		elements[i] = element;
+	return LLVMConstVector(elements, count);
+}
+
+LLVMValueRef ir_i32(int64_t value)
+{
+	return ir_int(ir.i32, value);
+}
+
+LLVMValueRef ir_i64(int64_t value)
+{
+	return ir_int(ir.i64, value);
+}
+
+const char *ir_name(LLVMValueRef value)
+{
+	size_t length;
+	const char *name = LLVMGetValueName2(value, &length);
+
+	return length ? name : "";
+}
+
+const char *ir_source_name(LLVMValueRef value)
+{
+	static const char kernel_body[] = "__clang_ocl_kern_imp_";
+	const char *name = ir_name(value);
+	int status;
+
+	if (starts_with(name, kernel_body))
+		return name + strlen(kernel_body);
+	return (starts_with(name, "_Z") ? demangle(name, NULL, NULL, &status) : NULL) ?: name;
+}
+
+void ir_rename(LLVMValueRef value, const char *name)
+{
+	LLVMSetValueName2(value, name, strlen(name));
+}
+
+struct list ir_defined_functions(void)
+{
+	struct list functions = {};
+
+	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))
+		if (!LLVMIsDeclaration(f))
+			list_add(&functions, f);
+	return functions;
+}
+
+struct list ir_variables(void)
+{
+	struct list variables = {};
+
+	for (LLVMValueRef v = LLVMGetFirstGlobal(ir.module); v; v = LLVMGetNextGlobal(v))
+		list_add(&variables, v);
+	return variables;
+}
+
+struct list ir_instructions(LLVMValueRef function)
+{
+	struct list instructions = {};
+
+	for (LLVMBasicBlockRef b = LLVMGetFirstBasicBlock(function); b;
+	     b = LLVMGetNextBasicBlock(b))
+		for (LLVMValueRef i = LLVMGetFirstInstruction(b); i; i = LLVMGetNextInstruction(i))
+			list_add(&instructions, i);
+	return instructions;
+}
+
+/* Each user is listed once. */
+struct list ir_users(LLVMValueRef value)
+{
+	struct list users = {};
+	struct map seen = {};
+
+	for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+		if (map_add(&seen, LLVMGetUser(use)))
+			list_add(&users, LLVMGetUser(use));
+	return users;
+}
+
+struct list ir_params(LLVMValueRef function)
+{
+	struct list params = {};
+
+	for (unsigned int i = 0; i < LLVMCountParams(function); i++)
+		list_add(&params, LLVMGetParam(function, i));
+	return params;
+}
+
+struct list ir_call_args(LLVMValueRef call)
+{
+	struct list args = {};
+
+	for (unsigned int i = 0; i < LLVMGetNumArgOperands(call); i++)
+		list_add(&args, LLVMGetOperand(call, i));
+	return args;
+}
+
+LLVMValueRef ir_function_of(LLVMValueRef instruction)
+{
+	return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+LLVMValueRef ir_current_function(void)
+{
+	return LLVMGetBasicBlockParent(LLVMGetInsertBlock(ir.builder));
+}
+
+LLVMValueRef ir_callee(LLVMValueRef value)
+{
+	return LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
+}
+
+bool ir_calls(LLVMValueRef value, const char *name_prefix)
+{
+	LLVMValueRef callee = ir_callee(value);
+
+	return callee && starts_with(ir_name(callee), name_prefix);
+}
+
+LLVMValueRef ir_address(LLVMValueRef instruction)
+{
+	switch (LLVMGetInstructionOpcode(instruction)) {
+	case LLVMLoad:
+	case LLVMAtomicRMW:
+	case LLVMAtomicCmpXchg:
+		return LLVMGetOperand(instruction, 0);
+	case LLVMStore:
+		return LLVMGetOperand(instruction, 1);
+	default:
+		return NULL;
+	}
+}
+
+bool ir_is_plain_access(LLVMValueRef instruction)
+{
+	return (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) &&
+	       !LLVMGetVolatile(instruction) &&
+	       LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic;
+}
+
+bool ir_is_pure(LLVMValueRef instruction)
+{
+	LLVMValueRef callee = ir_callee(instruction);
+
+	switch (LLVMGetInstructionOpcode(instruction)) {
+	case LLVMAlloca:
+	case LLVMFence:
+	case LLVMPHI:
+		return false;
+	case LLVMCall:
+		return callee && LLVMGetIntrinsicID(callee) &&
+		       ir_attribute(callee, LLVMAttributeFunctionIndex, "speculatable");
+	default:
+		return !ir_address(instruction) && !LLVMIsATerminatorInst(instruction);
+	}
+}
+
+struct gep_step ir_gep_step(LLVMValueRef gep, unsigned int index)
+{
+	LLVMTargetDataRef layout = LLVMGetModuleDataLayout(ir.module);
+	LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+
+	for (unsigned int i = 2; i <= index; i++) {
+		unsigned int field;
+
+		if (!ir_is_kind(type, LLVMStructTypeKind)) {
+			type = LLVMGetElementType(type);
+			continue;
+		}
+		field = LLVMConstIntGetZExtValue(LLVMGetOperand(gep, i));
+		if (i == index)
+			return (struct gep_step){ .offset = LLVMOffsetOfElement(layout, type,
+										field) };
+		type = LLVMStructGetTypeAtIndex(type, field);
+	}
+	return (struct gep_step){ .scale = ir_size_of(type) };
+}
+
+static unsigned int attribute_kind(const char *name)
+{
+	return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
+{
+	return LLVMGetEnumAttributeAtIndex(function, index, attribute_kind(name));
+}
+
+void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
+		      uint64_t value)
+{
+	LLVMAddAttributeAtIndex(function, index,
+				LLVMCreateEnumAttribute(ir.context, attribute_kind(name), value));
+}
+
+/* @function may also be a call. */
+void ir_remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
+{
+	if (LLVMIsACallInst(function))
+		LLVMRemoveCallSiteEnumAttribute(function, index, attribute_kind(name));
+	else
+		LLVMRemoveEnumAttributeAtIndex(function, index, attribute_kind(name));
+}
+
+/* Both are functions, or both are calls. */
+void ir_copy_attributes(LLVMValueRef to, LLVMValueRef from, LLVMAttributeIndex index)
+{
+	bool call = LLVMIsACallInst(from);
+	unsigned int count =
+		(call ? LLVMGetCallSiteAttributeCount : LLVMGetAttributeCountAtIndex)(from, index);
+	LLVMAttributeRef *attributes = allocate(count, sizeof(LLVMAttributeRef));
+
+	(call ? LLVMGetCallSiteAttributes : LLVMGetAttributesAtIndex)(from, index, attributes);
+	for (unsigned int i = 0; i < count; i++)
+		(call ? LLVMAddCallSiteAttribute : LLVMAddAttributeAtIndex)(to, index,
+									    attributes[i]);
+}
+
+unsigned int ir_metadata_kind(const char *name)
+{
+	return LLVMGetMDKindIDInContext(ir.context, name, strlen(name));
+}
+
+void ir_set_metadata(LLVMValueRef instruction, const char *name, LLVMValueRef *operands,
+		     size_t count)
+{
+	LLVMMetadataRef *items = allocate(count, sizeof(LLVMMetadataRef));
+
+	for (size_t i = 0; i < count; i++)
+		items[i] = LLVMValueAsMetadata(operands[i]);
+	LLVMSetMetadata(instruction, ir_metadata_kind(name),
+			LLVMMetadataAsValue(ir.context,
+					    LLVMMDNodeInContext2(ir.context, items, count)));
+}
+
+LLVMValueRef ir_add_function(const char *name, LLVMTypeRef result, const struct list *types)
+{
+	LLVMTypeRef type =
+		LLVMFunctionType(result, (LLVMTypeRef *)types->items, types->count, false);
+
+	return LLVMAddFunction(ir.module, name, type);
+}
+
+LLVMBasicBlockRef ir_add_block(LLVMValueRef function)
+{
+	return LLVMAppendBasicBlockInContext(ir.context, function, "");
+}
+
+void ir_at_end(LLVMBasicBlockRef block)
+{
+	LLVMPositionBuilderAtEnd(ir.builder, block);
+}
+
+void ir_before(LLVMValueRef instruction)
+{
+	LLVMPositionBuilderBefore(ir.builder, instruction);
+}
+
+void ir_replace(LLVMValueRef instruction, LLVMValueRef value)
+{
+	if (LLVMGetFirstUse(instruction))
+		LLVMReplaceAllUsesWith(instruction, value);
+	LLVMInstructionEraseFromParent(instruction);
+}
+
+void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef block)
+{
+	LLVMAddIncoming(phi, &value, &block, 1);
+}
+
+LLVMValueRef ir_call(LLVMValueRef function, const struct list *args)
+{
+	return LLVMBuildCall2(ir.builder, LLVMGlobalGetValueType(function), function,
+			      (LLVMValueRef *)args->items, args->count, "");
+}
+
+LLVMValueRef ir_intrinsic(const char *name, LLVMTypeRef *overloads, size_t count)
+{
+	return LLVMGetIntrinsicDeclaration(ir.module, LLVMLookupIntrinsicID(name, strlen(name)),
+					   overloads, count);
+}
+
+/* Arguments that the intrinsic does not take are NULL. */
+LLVMValueRef ir_call_intrinsic(const char *name, LLVMTypeRef overload, LLVMValueRef a,
+			       LLVMValueRef b)
+{
+	void *args[] = { a, b };
+
+	return ir_call(ir_intrinsic(name, &overload, 1), &(struct list){ args, !!a + !!b });
+}
+
+LLVMValueRef ir_offset(LLVMValueRef pointer, LLVMValueRef bytes)
+{
+	return LLVMBuildGEP2(ir.builder, ir.i8, pointer, &bytes, 1, "");
+}
+
+LLVMValueRef ir_load(LLVMTypeRef type, LLVMValueRef pointer, unsigned int alignment)
+{
+	LLVMValueRef load = LLVMBuildLoad2(ir.builder, type, pointer, "");
+
+	LLVMSetAlignment(load, alignment);
+	return load;
+}
+
+LLVMValueRef ir_store(LLVMValueRef value, LLVMValueRef pointer, unsigned int alignment)
+{
+	LLVMValueRef store = LLVMBuildStore(ir.builder, value, pointer);
+
+	LLVMSetAlignment(store, alignment);
+	return store;
+}
+
+LLVMValueRef ir_variable(LLVMTypeRef type)
+{
+	LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(ir_current_function());
+	LLVMBuilderRef builder = LLVMCreateBuilderInContext(ir.context);
+	LLVMValueRef variable;
+
+	LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
+	variable = LLVMBuildAlloca(builder, type, "");
+	LLVMDisposeBuilder(builder);
+	return variable;
+}
+
+LLVMValueRef ir_load_variable(LLVMValueRef variable)
+{
+	return LLVMBuildLoad2(ir.builder, LLVMGetAllocatedType(variable), variable, "");
+}

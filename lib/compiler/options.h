@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* OpenCL's build, compile and link options. */
+#ifndef SVMDEV_COMPILER_OPTIONS_H
+#define SVMDEV_COMPILER_OPTIONS_H
+
+#include "util.h"
+
+struct options {
+	const char *text;
+	const char *standard; /* as clang names it */
+	struct list clang_args;
+	struct list include_folders;
+	bool unoptimized;
+	bool create_library;
+};
+
+struct options options_parse(const char *text);
+
+#endif

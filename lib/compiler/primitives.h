@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The functions that the builtin library leaves to the compiler, because they need the context. */
+#ifndef SVMDEV_COMPILER_PRIMITIVES_H
+#define SVMDEV_COMPILER_PRIMITIVES_H
+
+#include "calls.h"
+
+#define BARRIER_NAME "__svmdev_barrier"
+
+void primitives_add_users(struct function_set *set);
+
+/* Replaces every call but those of the barrier. Each caller must take the context. */
+void primitives_lower(void);
+
+#endif

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The functions that LLVM's code generator calls by itself. They are linked into images. */
+#include <stddef.h>
+#include <stdint.h>
+
+/* A half is passed in the low bits of a vector register, as a float is. */
+union single {
+	float value;
+	uint32_t bits;
+};
+
+union twice {
+	double value;
+	uint64_t bits;
+};
+
+void *memcpy(void *to, const void *from, size_t size);
+void *memmove(void *to, const void *from, size_t size);
+void *memset(void *to, int byte, size_t size);
+float __extendhfsf2(float half);
+float __truncdfhf2(double value);
+float __truncsfhf2(float value);
+
+/* It copies upwards, which memmove() relies on. */
+void *memcpy(void *to, const void *from, size_t size)
+{
+	void *next = to;
+
+	__asm__ volatile("rep movsb" : "+D"(next), "+S"(from), "+c"(size) : : "memory");
+	return to;
+}
+
+void *memmove(void *to, const void *from, size_t size)
+{
+	if ((uintptr_t)to - (uintptr_t)from >= size)
+		return memcpy(to, from, size);
+	while (size--)
+		((char *)to)[size] = ((const char *)from)[size];
+	return to;
+}
+
+void *memset(void *to, int byte, size_t size)
+{
+	void *next = to;
+
+	__asm__ volatile("rep stosb" : "+D"(next), "+c"(size) : "a"(byte) : "memory");
+	return to;
+}
+
+float __extendhfsf2(float half)
+{
+	uint32_t bits = (union single){ half }.bits;
+	union single result = { .bits = (bits & 0x7fff) << 13 };
+
+	if ((bits & 0x7c00) == 0x7c00)
+		result.bits |= 0x7f800000;
+	else
+		result.value *= 0x1p112f;
+	result.bits |= (bits & 0x8000) << 16;
+	return result.value;
+}
+
+static uint32_t rounded_half_bits(double magnitude)
+{
+	uint64_t bits = (union twice){ magnitude }.bits;
+
+	if (__builtin_isnan(magnitude))
+		return 0x7e00;
+	if (magnitude >= 0x1p16)
+		return 0x7c00;
+	/* The sum's last bit has the weight of the smallest half, so adding rounds. */
+	if (magnitude < 0x1p-14)
+		return (union twice){ magnitude + 0x1p28 }.bits & 0x7ff;
+	bits += (1ULL << 41) - 1 + (bits >> 42 & 1);
+	return (bits >> 42) - ((1023 - 15) << 10);
+}
+
+float __truncdfhf2(double value)
+{
+	uint32_t sign = (union twice){ value }.bits >> 48 & 0x8000;
+
+	return (union single){ .bits = sign | rounded_half_bits(__builtin_fabs(value)) }.value;
+}
+
+float __truncsfhf2(float value)
+{
+	return __truncdfhf2(value);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Turns what one work-item runs into what several neighbours in dimension 0 run at once. */
+#ifndef SVMDEV_COMPILER_VECTORIZE_H
+#define SVMDEV_COMPILER_VECTORIZE_H
+
+#include "target.h"
+
+/*
+ * A function with the parameters of the scalar one, whose context is that of the first lane. The
+ * lanes must not straddle a multiple of 2^31 in the global id.
+ */
+struct variant {
+	LLVMValueRef function;
+	unsigned int lanes;
+};
+
+struct vectorized {
+	struct variant full; /* every lane runs; there may be none */
+	struct variant partial; /* a last parameter says how many work-items are left, at least 1 */
+	const char *obstacle; /* why there is neither */
+};
+
+/* @function takes the context, returns nothing and has no barrier. It stays correct. */
+struct vectorized vectorize(LLVMValueRef function, const struct target *target);
+
+#endif
