@@ -60,7 +60,7 @@ def signatures(ir: str, keyword: str) -> Signatures:
 def wanted(standard: str) -> Signatures:
     header = clang(standard, "-E", "-P", source="#include <opencl-c.h>\n")
     header = re.sub(r"__attribute__\(\((?:[^()]|\([^()]*\))*\)\)", " ", header)
-    callers = []
+    callers: list[str] = []
     for prototype in re.finditer(r"^[\w ]*\s(\w+)\s*\(([^()]*)\);", header, re.M):
         if ABSENT.search(prototype[0]):
             continue

@@ -80,7 +80,7 @@ def write_archive(module: Module, header: str, archive: Path) -> None:
     names = sorted((name for name, entity in module.items() if is_exported(entity)),
                    key=lambda name: re.sub(r"^@_Z\d+", "", name))
     with tempfile.TemporaryDirectory() as folder:
-        members = []
+        members: list[str] = []
         for first in range(0, len(names), FUNCTIONS_PER_MODULE):
             members.append(f"{folder}/{len(members)}.bc")
             text = header + extract(module, names[first:first + FUNCTIONS_PER_MODULE])

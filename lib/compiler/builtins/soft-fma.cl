@@ -67,7 +67,7 @@ HELPER double pack(struct number x)
 
 double __svmdev_soft_fma(double a, double b, double c)
 {
-	struct number x, y, z, sum;
+	struct number x, y, z, product, sum;
 
 	if (!__builtin_isfinite(a) || !__builtin_isfinite(b) || a == 0 || b == 0)
 		return a * b + c;
@@ -79,8 +79,8 @@ double __svmdev_soft_fma(double a, double b, double c)
 	y = unpack(b);
 	z = unpack(c);
 	/* With both near the top of 128 bits, digits are lost only where little can cancel. */
-	sum = add((struct number){ x.digits * y.digits << 20, x.exponent + y.exponent - 20,
-				   x.negative != y.negative },
-		  with_exponent(z, z.exponent - 73));
+	product = (struct number){ x.digits * y.digits, x.exponent + y.exponent,
+				   x.negative != y.negative };
+	sum = add(with_exponent(product, product.exponent - 20), with_exponent(z, z.exponent - 73));
 	return sum.digits ? pack(sum) : 0;
 }

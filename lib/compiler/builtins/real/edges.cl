@@ -2,46 +2,29 @@
 /* Functions that libclc gets wrong at zeros, NaNs or the ends of the range. */
 #include "real.h"
 
+#if PRECISION == 64
 #define STRING(text)  #text
 #define VECTOR(width) "Dv" STRING(width) "_"
 #if WIDTH == 1
-#define REALN	   BY_PRECISION("f", "d")
-#define SAME_AGAIN REALN
+#define REALN "d"
 #else
-#define REALN	   VECTOR(WIDTH) BY_PRECISION("f", "d")
-#define SAME_AGAIN "S_"
+#define REALN VECTOR(WIDTH) "d"
 #endif
 
-#define AT_ZERO(name, length, value)                                \
+#define ODD(name, length)                                           \
 	realn libclc_##name(realn x) ORIGINAL(name, length, REALN); \
 	BUILTIN realn name(realn x)                                 \
 	{                                                           \
 		realn result = libclc_##name(x);                    \
                                                                     \
-		return x == 0 ? value : result;                     \
+		return x == 0 ? x : result;                         \
 	}
 
-AT_ZERO(tgamma, 6, 1 / x)
-
-#if PRECISION == 64
-AT_ZERO(asin, 4, x)
-AT_ZERO(asinpi, 6, x)
-AT_ZERO(atan, 4, x)
-AT_ZERO(atanpi, 6, x)
-AT_ZERO(erf, 3, x)
-
-/* Larger exponents give the same results, but overflow inside libclc. */
-#define POWER(name, length)                                                             \
-	realn libclc_##name(realn x, realn y) ORIGINAL(name, length, REALN SAME_AGAIN); \
-	BUILTIN realn name(realn x, realn y)                                            \
-	{                                                                               \
-		return libclc_##name(x, ABS(y) < INFINITY ?                             \
-						at_most(at_least(y, -0x1p70), 0x1p70) : \
-						y);                                     \
-	}
-
-POWER(pow, 3)
-POWER(powr, 4)
+ODD(asin, 4)
+ODD(asinpi, 6)
+ODD(atan, 4)
+ODD(atanpi, 6)
+ODD(erf, 3)
 #endif
 
 BUILTIN realn fdim(realn x, realn y)
