@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What a client and its worker agree on before the ring runs. */
+#ifndef SVMDEV_ENGINE_APERTURE_H
+#define SVMDEV_ENGINE_APERTURE_H
+
+#include "engine/engine.h"
+
+/* The worker's descriptors. It reads its set-up from stdin, and closes stderr when it is ready. */
+enum {
+	WORKER_DEVICE_FD = 3,
+	WORKER_VARIABLES_FD,
+	WORKER_FDS,
+};
+
+struct worker_setup {
+	uint64_t aperture_start;
+	uint64_t aperture_size;
+	uint64_t generation;
+	uint64_t threads;
+};
+
+/*
+ * The aperture starts with the worker's own code and first stack. The client places programs in
+ * the arena. The rest is the only free address space, so every plain mmap() lands there.
+ */
+#define APERTURE_STACK_TOP  (16UL << 20)
+#define APERTURE_ARENA	    APERTURE_STACK_TOP
+#define APERTURE_ARENA_SIZE (16UL << 30)
+
+static inline size_t aperture_size(unsigned int threads)
+{
+	return APERTURE_ARENA + APERTURE_ARENA_SIZE + (threads + 1) * ENGINE_THREAD_SPAN;
+}
+
+#endif

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Writes whole statements to the stream ring. */
+#include "engine/internal.h"
+
+static bool has_room(const struct output *output, size_t size, size_t limit)
+{
+	return output->head == output->tail || output->head - output->tail + size <= limit;
+}
+
+static void wait_for_room(struct engine *engine, size_t size, size_t limit)
+{
+	struct drm_svmdev_control *control = &engine->config.ring->control;
+	struct engine_port *port = engine->config.port;
+	struct output *output = &engine->output;
+
+	if (has_room(output, size, limit))
+		return;
+	output->tail = shared_load(control->stream_tail);
+	while (!has_room(output, size, limit)) {
+		shared_store(control->writer_asleep, 1);
+		/* The reader may be napping, with its flag clear, to gather a batch. */
+		port->signal(port, DRM_SVMDEV_SIGNAL_STREAM);
+		port->sleep(port, DRM_SVMDEV_COUNTER_STREAM_TAIL, output->tail);
+		output->tail = shared_load(control->stream_tail);
+	}
+}
+
+static void append(struct engine *engine, struct drm_svmdev_record record, const char *payload,
+		   size_t limit)
+{
+	char *stream = engine->config.ring->stream;
+	size_t size = record_size(record.length), offset, before_end;
+
+	wait_for_room(engine, size, limit);
+	memcpy(stream + engine->output.head % RING_STREAM_SIZE, &record, sizeof(record));
+	offset = (engine->output.head + sizeof(record)) % RING_STREAM_SIZE;
+	before_end = MIN(record.length, RING_STREAM_SIZE - offset);
+	memcpy(stream + offset, payload, before_end);
+	memcpy(stream, payload + before_end, record.length - before_end);
+	engine->output.head += size;
+	shared_store(engine->config.ring->control.stream_head, engine->output.head);
+}
+
+static void announce(struct engine *engine)
+{
+	const char *name = engine->config.ring->control.running;
+	struct drm_svmdev_record record = {
+		.length = strnlen(name, DRM_SVMDEV_NAME_SIZE),
+		.type = DRM_SVMDEV_RECORD_NAME,
+	};
+
+	append(engine, record, name, RING_STREAM_SIZE);
+	engine->output.name = engine->running;
+}
+
+void output_write(struct engine *engine, const struct text *text, uint32_t stream,
+		  size_t buffer_size)
+{
+	struct engine_port *port = engine->config.port;
+	struct drm_svmdev_record record = {
+		.length = text_whole_length(text),
+		.type = DRM_SVMDEV_RECORD_TEXT,
+		.flags = text->cut ? DRM_SVMDEV_RECORD_CUT : 0,
+		.stream = stream,
+	};
+
+	if (!text->length)
+		return;
+	pthread_mutex_lock(&engine->output.lock);
+	if (engine->output.name != engine->running)
+		announce(engine);
+	append(engine, record, text->data, MIN(buffer_size, RING_STREAM_SIZE));
+	pthread_mutex_unlock(&engine->output.lock);
+	if (shared_take(&engine->config.ring->control.reader_asleep))
+		port->signal(port, DRM_SVMDEV_SIGNAL_STREAM);
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Shares a job between the dispatcher and its helpers. Each thread starts on its own part, so that
+ * repeated launches find their data in the same core's cache, and then takes from the others'.
+ */
+#include "engine/internal.h"
+
+/* Small enough to even out groups of different cost, large enough to make taking one cheap. */
+#define CHUNKS_PER_THREAD 64
+#define SOLO_CHUNKS	  8
+
+/* Bridges the gap between two queued launches, and leaves the core to the client otherwise. */
+#define HELPER_SPIN_TICKS 10000
+
+/* Returns how many units it ran. */
+static uint64_t work(struct engine_thread *thread)
+{
+	struct engine *engine = thread->engine;
+	const struct job *job = engine->pool.job;
+	unsigned int threads = engine->config.threads;
+	uint64_t chunk = engine->pool.chunk, done = 0;
+
+	for (unsigned int i = 0; i < threads; i++) {
+		struct engine_thread *owner = &engine->threads[(thread->index + i) % threads];
+
+		while (__atomic_load_n(&owner->next, __ATOMIC_RELAXED) < owner->end) {
+			uint64_t begin = __atomic_fetch_add(&owner->next, chunk, __ATOMIC_RELAXED);
+			uint64_t end = MIN(begin + chunk, owner->end);
+
+			if (begin >= end)
+				break;
+			job->run(thread, job->data, begin, end);
+			done += end - begin;
+		}
+	}
+	return done;
+}
+
+static void wake_helpers(struct pool *pool)
+{
+	__atomic_fetch_add(&pool->epoch, 1, __ATOMIC_SEQ_CST);
+	if (shared_load(pool->sleepers))
+		futex_wake(&pool->epoch);
+}
+
+static void open_job(struct engine *engine, const struct job *job, uint64_t begin)
+{
+	unsigned int threads = engine->config.threads;
+	uint64_t count = job->count - begin;
+
+	for (unsigned int i = 0; i < threads; i++) {
+		__atomic_store_n(&engine->threads[i].next, begin, __ATOMIC_RELAXED);
+		begin += count / threads + (i < count % threads);
+		engine->threads[i].end = begin;
+	}
+	engine->pool.job = job;
+	engine->pool.chunk = MAX(count / threads / CHUNKS_PER_THREAD, 1);
+	shared_store(engine->pool.open, 1);
+	wake_helpers(&engine->pool);
+}
+
+/* A helper that wakes too late finds the job shut, and is not waited for. */
+static void close_job(struct pool *pool)
+{
+	uint64_t spin_end = ticks() + SPIN_TICKS;
+	uint32_t active;
+
+	shared_store(pool->open, 0);
+	while (shared_load(pool->active)) {
+		if (ticks() < spin_end) {
+			__builtin_ia32_pause();
+			continue;
+		}
+		shared_store(pool->leader_asleep, 1);
+		active = shared_load(pool->active);
+		if (active)
+			futex_sleep(&pool->active, active, NULL);
+		shared_store(pool->leader_asleep, 0);
+	}
+}
+
+/* Returns how many units it ran before its time was up. */
+static uint64_t run_solo(struct engine *engine, const struct job *job, uint64_t start)
+{
+	uint64_t chunk = howmany(job->count, SOLO_CHUNKS), begin = 0;
+
+	do {
+		uint64_t end = MIN(begin + chunk, job->count);
+
+		job->run(engine->threads, job->data, begin, end);
+		begin = end;
+	} while (begin < job->count && ticks() - start < 2UL * SOLO_TICKS);
+	return begin;
+}
+
+float pool_run(struct engine *engine, const struct job *job, bool solo)
+{
+	uint64_t start, done = 0, spent;
+
+	if (job->count == 1 || engine->config.threads == 1) {
+		job->run(engine->threads, job->data, 0, job->count);
+		return 0;
+	}
+	if (solo) {
+		start = ticks();
+		done = run_solo(engine, job, start);
+		if (done == job->count)
+			return (float)(ticks() - start) / (float)done;
+	}
+	open_job(engine, job, done);
+	start = ticks();
+	done = work(engine->threads);
+	spent = ticks() - start;
+	close_job(&engine->pool);
+	return done ? (float)spent / (float)done : SOLO_TICKS;
+}
+
+static uint32_t wait_for_job(struct pool *pool, uint32_t seen)
+{
+	uint64_t spin_end = ticks() + HELPER_SPIN_TICKS;
+	uint32_t epoch;
+
+	while ((epoch = shared_load(pool->epoch)) == seen) {
+		if (ticks() < spin_end) {
+			__builtin_ia32_pause();
+			continue;
+		}
+		__atomic_fetch_add(&pool->sleepers, 1, __ATOMIC_SEQ_CST);
+		futex_sleep(&pool->epoch, seen, NULL);
+		__atomic_fetch_sub(&pool->sleepers, 1, __ATOMIC_SEQ_CST);
+	}
+	return epoch;
+}
+
+void pool_help(struct engine_thread *thread)
+{
+	struct pool *pool = &thread->engine->pool;
+	uint32_t epoch = 0;
+
+	for (;;) {
+		epoch = wait_for_job(pool, epoch);
+		if (shared_load(pool->closing))
+			return;
+		__atomic_fetch_add(&pool->active, 1, __ATOMIC_SEQ_CST);
+		if (shared_load(pool->open))
+			work(thread);
+		if (!__atomic_sub_fetch(&pool->active, 1, __ATOMIC_SEQ_CST) &&
+		    shared_load(pool->leader_asleep))
+			futex_wake(&pool->active);
+	}
+}
+
+void pool_close(struct engine *engine)
+{
+	shared_store(engine->pool.closing, 1);
+	wake_helpers(&engine->pool);
+}

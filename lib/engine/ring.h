@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The memory that a client shares with its engine: the control page and the two rings. */
+#ifndef SVMDEV_ENGINE_RING_H
+#define SVMDEV_ENGINE_RING_H
+
+#include <linux/futex.h>
+#include <stdalign.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <svmdev_accel.h>
+
+#include "image/abi.h"
+#include "image/code.h"
+
+#define RING_PACKETS	 2048
+#define RING_INLINE_ARGS 128
+#define RING_PATTERN_MAX 128
+#define RING_STREAM_SIZE (256 << 10)
+
+#define CACHE_LINE 64
+
+static inline uint64_t ticks(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+
+/* How long a side spins before it sleeps, in time-stamp counter ticks: some tens of µs. */
+#define SPIN_TICKS 100000
+
+/* The flags and counters need one total order, or a wake-up could be lost. */
+#define shared_load(field)	   __atomic_load_n(&(field), __ATOMIC_SEQ_CST)
+#define shared_store(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
+
+/* Clears a flag, and returns whether it was set. A clear flag's cache line stays shared. */
+static inline bool shared_take(uint32_t *flag)
+{
+	return shared_load(*flag) && __atomic_exchange_n(flag, 0, __ATOMIC_SEQ_CST);
+}
+
+/* On a 64-bit counter these use its low half. */
+static inline void futex_sleep(void *word, uint32_t seen, const struct timespec *timeout)
+{
+	syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, seen, timeout);
+}
+
+static inline void futex_wake(void *word)
+{
+	syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT32_MAX);
+}
+
+/* It lies in the client's memory. The engine loads it at its first launch. */
+struct ring_program {
+	struct image_bytes code;
+	char *base;
+	uint64_t file_offset; /* of @base, in the engine's variables file */
+	uint64_t loaded_by; /* the generation of the engine that has its text */
+	bool initialised; /* its variables, which outlive an engine */
+};
+
+enum packet_op {
+	PACKET_NOP,
+	PACKET_LAUNCH,
+	PACKET_COPY,
+	PACKET_FILL,
+	PACKET_STOP,
+};
+
+struct packet_launch {
+	struct ring_program *program;
+	const char *name;
+	const void *args; /* NULL for @inline_args */
+	uint32_t entry;
+	uint16_t dims;
+	bool explicit_groups;
+	uint32_t local[3];
+	uint64_t global[3];
+	uint64_t offset[3];
+	unsigned char inline_args[RING_INLINE_ARGS];
+};
+
+struct packet_copy {
+	char *dst;
+	const char *src;
+	size_t region[3];
+	size_t dst_pitch[2];
+	size_t src_pitch[2];
+};
+
+struct packet_fill {
+	char *dst;
+	size_t size;
+	unsigned char pattern[RING_PATTERN_MAX]; /* repeated to its full length */
+};
+
+struct packet {
+	alignas(CACHE_LINE) uint8_t op;
+	bool profile;
+
+	/* The engine writes these, and only when it has something to say. */
+	int error; /* an errno */
+	uint64_t stream_end; /* its output is delivered once the tail is here */
+	uint64_t start_ns;
+	uint64_t end_ns;
+
+	union {
+		struct packet_launch launch;
+		struct packet_copy copy;
+		struct packet_fill fill;
+	};
+};
+
+struct ring {
+	alignas(DRM_SVMDEV_CONTROL_SIZE) struct drm_svmdev_control control;
+	alignas(DRM_SVMDEV_CONTROL_SIZE) char stream[RING_STREAM_SIZE];
+
+	/* The driver knows the rest only as the command ring. */
+	uint64_t started;
+	alignas(CACHE_LINE) uint32_t hold; /* start nothing: the client may be about to reset */
+	uint32_t worker_ready;
+	struct packet packets[RING_PACKETS];
+};
+
+static inline struct packet *ring_packet(struct ring *ring, uint64_t seqno)
+{
+	return &ring->packets[seqno % RING_PACKETS];
+}
+
+/* The bytes that a record takes in the stream ring. */
+static inline size_t record_size(size_t length)
+{
+	return sizeof(struct drm_svmdev_record) +
+	       ((length + DRM_SVMDEV_RECORD_ALIGN - 1) & -DRM_SVMDEV_RECORD_ALIGN);
+}
+
+/* What a kernel holds for a stream. */
+union stream_value {
+	uint64_t bits;
+	struct {
+		uint16_t id;
+		uint16_t statement_size;
+		uint32_t buffer_size;
+	};
+};
+
+#endif
