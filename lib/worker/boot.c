@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The worker's first stage. The windows will replace all that lies outside the aperture, and the
+ * kernel loads no program at an address chosen at run time. So this program, which has no C
+ * library, carries the real worker, copies it into the aperture and starts it there.
+ */
+#include <elf.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include "engine/aperture.h"
+#include "engine/syscall.h"
+
+#define PAGE_BYTES 4096UL
+#define STACK_SIZE (256UL << 10)
+
+/* What the kernel would leave on a new program's stack. It names no vDSO. */
+struct first_frame {
+	long argc;
+	const char *argv[2];
+	const char *envp[1];
+	Elf64_auxv_t auxv[5];
+	char name[16];
+};
+
+/* The first stack may lie in the aperture, so leave it at once. */
+__asm__(".section .rodata\n"
+	".balign 16\n"
+	"carried: .incbin \"" WORKER_PATH "\"\n"
+	".lcomm boot_stack, 16384\n"
+	".text\n"
+	".globl _start\n"
+	"_start: mov $boot_stack + 16384, %rsp\n"
+	"and $-16, %rsp\n"
+	"call boot\n");
+
+static long must(long result)
+{
+	static const char complaint[] = "svmdev-worker: cannot move into the aperture\n";
+
+	if (result < 0) {
+		bare_syscall(SYS_write, STDERR_FILENO, (long)complaint, sizeof(complaint) - 1, 0, 0,
+			     0);
+		bare_syscall(SYS_exit_group, 1, 0, 0, 0, 0, 0);
+	}
+	return result;
+}
+
+static void map(uint64_t start, uint64_t size, int protection)
+{
+	must(bare_syscall(SYS_mmap, (long)start, (long)size, protection,
+			  MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+}
+
+static void load_segment(const char *file, const Elf64_Phdr *segment, uint64_t base)
+{
+	uint64_t address = base + segment->p_vaddr, start = address & -PAGE_BYTES;
+	uint64_t size = address + segment->p_memsz - start, count = segment->p_filesz;
+	const char *source = file + segment->p_offset;
+	int protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+			 (segment->p_flags & PF_X ? PROT_EXEC : 0);
+
+	map(start, size, PROT_READ | PROT_WRITE);
+	__asm__ volatile("rep movsb" : "+D"(address), "+S"(source), "+c"(count) : : "memory");
+	must(bare_syscall(SYS_mprotect, (long)start, (long)size, protection, 0, 0, 0));
+}
+
+static struct first_frame *build_frame(const Elf64_Ehdr *header, const struct worker_setup *setup)
+{
+	uint64_t top = setup->aperture_start + APERTURE_STACK_TOP;
+	struct first_frame *frame = (struct first_frame *)(top - PAGE_BYTES);
+
+	map(top - STACK_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE);
+	*frame = (struct first_frame){
+		.argc = 1,
+		.argv = { frame->name },
+		.auxv = { { AT_PHDR, { setup->aperture_start + header->e_phoff } },
+			  { AT_PHNUM, { header->e_phnum } },
+			  { AT_PHENT, { header->e_phentsize } },
+			  { AT_PAGESZ, { PAGE_BYTES } } },
+		.name = "svmdev-worker",
+	};
+	return frame;
+}
+
+static __attribute__((used)) void boot(void)
+{
+	struct worker_setup setup = {};
+	const Elf64_Phdr *segments;
+	const Elf64_Ehdr *header;
+
+	__asm__("mov $carried, %0" : "=r"(header));
+	segments = (const void *)((const char *)header + header->e_phoff);
+	must(bare_syscall(SYS_prctl, PR_SET_DUMPABLE, 0, 0, 0, 0, 0));
+	/* The worker proper reads it again. */
+	must(bare_syscall(SYS_recvfrom, STDIN_FILENO, (long)&setup, sizeof(setup), MSG_PEEK, 0, 0));
+	must(bare_syscall(SYS_munmap, (long)setup.aperture_start, (long)setup.aperture_size, 0, 0,
+			  0, 0));
+	map(setup.aperture_start, APERTURE_ARENA + APERTURE_ARENA_SIZE, PROT_NONE);
+	for (int i = 0; i < header->e_phnum; i++) {
+		if (segments[i].p_type == PT_LOAD)
+			load_segment((const char *)header, &segments[i], setup.aperture_start);
+	}
+	__asm__ volatile("mov %0, %%rsp\n"
+			 "jmp *%1"
+			 :
+			 : "r"(build_frame(header, &setup)),
+			   "r"(setup.aperture_start + header->e_entry)
+			 : "memory");
+}

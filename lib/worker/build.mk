@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+# The worker is a static musl program, as static glibc cannot run at a high address. The first
+# stage, which has no C library, carries it.
+
+MUSL_LIB := /usr/lib/x86_64-linux-musl
+WORKER_OBJ := $(BUILD)/obj/worker
+WORKER_SOURCES := $(filter-out %/boot.c,$(wildcard lib/worker/*.c lib/engine/*.c)) lib/image/code.c
+# The kernel's headers come last, for the ones that musl lacks.
+WORKER_FLAGS = $(COMMON_FLAGS) $(LIB_INCLUDES) -Wno-missing-field-initializers -nostdinc \
+	       -isystem /usr/include/x86_64-linux-musl -isystem $(shell $(CC) -print-file-name=include) \
+	       -idirafter /usr/include/x86_64-linux-gnu -idirafter /usr/include
+
+all: $(LIBEXEC)/svmdev-worker
+
+$(WORKER_OBJ)/%.o: lib/%.c
+	$(call show,CC) $(CC) $(WORKER_FLAGS) -fPIE $(CFLAGS) -c $< -o $@
+
+$(WORKER_OBJ)/carried: $(WORKER_SOURCES:lib/%.c=$(WORKER_OBJ)/%.o)
+	$(call show,LD) $(CC) -static-pie -nostdlib -Wl,--gc-sections,--strip-debug -o $@ \
+		$(MUSL_LIB)/rcrt1.o $(MUSL_LIB)/crti.o $^ $(MUSL_LIB)/libc.a -lgcc $(MUSL_LIB)/crtn.o
+
+$(LIBEXEC)/svmdev-worker: lib/worker/boot.c $(WORKER_OBJ)/carried
+	$(call show,LD) $(CC) $(WORKER_FLAGS) -MF $(WORKER_OBJ)/boot.d -O2 -ffreestanding -fno-pie \
+		-fno-stack-protector -static -nostdlib -DWORKER_PATH='"$(WORKER_OBJ)/carried"' $< -o $@

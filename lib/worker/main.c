@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The accel device's worker, from its arrival in the aperture. */
+#include <err.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include "worker/worker.h"
+
+static void port_sleep(struct engine_port *port, enum drm_svmdev_counter counter, uint64_t seen)
+{
+	struct drm_svmdev_worker_sleep request = { .seen = seen, .counter = counter };
+
+	device_call(DRM_IOCTL_SVMDEV_WORKER_SLEEP, &request);
+}
+
+static void port_signal(struct engine_port *port, unsigned int flags)
+{
+	struct drm_svmdev_worker_signal request = { .flags = flags };
+
+	device_call(DRM_IOCTL_SVMDEV_WORKER_SIGNAL, &request);
+}
+
+static void map_window(uint64_t start, uint64_t end)
+{
+	if (mmap((void *)start, end - start, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+		 WORKER_DEVICE_FD, (off_t)start) == MAP_FAILED)
+		err(1, "cannot map a window, which needs RLIMIT_AS to be unlimited");
+}
+
+static struct ring *attach(const struct worker_setup *setup)
+{
+	struct drm_svmdev_worker_attach request = {};
+	struct ring *ring;
+
+	map_window(DRM_SVMDEV_WINDOW_START, setup->aperture_start);
+	map_window(setup->aperture_start + setup->aperture_size, DRM_SVMDEV_WINDOW_END);
+	if (device_call(DRM_IOCTL_SVMDEV_WORKER_ATTACH, &request))
+		err(1, "cannot attach");
+	ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_DEVICE_FD,
+		    DRM_SVMDEV_SHARED_OFFSET);
+	if (ring == MAP_FAILED)
+		err(1, "cannot map the rings");
+	return ring;
+}
+
+int main(void)
+{
+	static struct engine_port port = { port_sleep, port_signal };
+	struct engine_config config = { .port = &port, .variables_fd = WORKER_VARIABLES_FD };
+	struct worker_setup setup;
+	struct engine *engine;
+
+	if (read(STDIN_FILENO, &setup, sizeof(setup)) != sizeof(setup))
+		errx(1, "only libsvmdev can start this program");
+	config.ring = attach(&setup);
+	config.threads = setup.threads;
+	config.generation = setup.generation;
+	engine_block_signals(NULL);
+	/* The client submits nothing until it sees worker_ready. */
+	engine = engine_start(&config);
+	if (!engine)
+		err(1, "cannot start the device's threads");
+	fault_catch(engine);
+	sandbox_enter();
+
+	shared_store(config.ring->worker_ready, 1);
+	/* A close is not enough: a child that the client has forked may hold the socket too. */
+	shutdown(STDERR_FILENO, SHUT_RDWR);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		close(fd);
+	engine_join(engine);
+	return 0;
+}
