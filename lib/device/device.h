@@ -4,6 +4,7 @@
 #define SVMDEV_DEVICE_H
 
 #include <CL/cl.h>
+#include <pthread.h>
 
 #include "image/abi.h"
 #include "image/image.h"
@@ -79,8 +80,9 @@ struct device_command {
 	};
 };
 
-/* CLOCK_MONOTONIC, for a command that asked for it. */
-struct device_times {
+/* The times are on CLOCK_MONOTONIC, for a command that asked for them. */
+struct device_result {
+	int error; /* an errno, if the device could not load the program */
 	uint64_t start_ns;
 	uint64_t end_ns;
 };
@@ -123,7 +125,7 @@ struct device_ops {
 	void (*unload)(struct device_context *dc, struct device_program *program);
 	uint64_t (*submit)(struct device_context *dc, const struct device_command *command);
 	/* For a completed command. Returns false while drain() still has some of its output. */
-	bool (*result)(struct device_context *dc, uint64_t seqno, struct device_times *times);
+	bool (*result)(struct device_context *dc, uint64_t seqno, struct device_result *result);
 
 	/* These run on one thread, which lives from open() to close(). */
 	struct device_context *(*open)(const struct device *device, char *why);
@@ -139,6 +141,9 @@ struct device_ops {
 	/* Drops every command and starts a stopped device again, under the context's lock. */
 	bool (*restart)(struct device_context *dc, char *why);
 };
+
+/* Starts a thread that none of the program's signals is delivered to. Returns 0 or an errno. */
+int device_start_thread(pthread_t *thread, void *(*run)(void *data), void *data);
 
 extern const struct device_ops accel_ops, host_ops;
 
