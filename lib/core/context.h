@@ -27,8 +27,10 @@ struct schedule {
 	unsigned int sleepers; /* threads that wait for @changed */
 	_Atomic uint64_t tickets; /* commands ever enqueued; may be read without the lock */
 	uint64_t notify_at; /* what the device was last asked to report, or 0 */
+	unsigned int restarts;
 	bool ticking; /* the service thread looks in now and then */
 	bool dead; /* the device could not be restarted */
+	char why_dead[DEVICE_MESSAGE_SIZE];
 	pthread_cond_t changed;
 };
 
@@ -47,13 +49,13 @@ struct context {
 	struct device_context *device;
 	unsigned int fork_count; /* of the process that made it */
 	pthread_t service_thread;
-	atomic_bool closing;
 	bool service_frees; /* the last reference was dropped by the service thread */
 	_Atomic uint64_t bytes_copied;
 	_Atomic uint64_t statements_cut;
 
 	/* Guards all below, and the state of queues and events. No user code runs under it. */
 	pthread_mutex_t lock;
+	bool closing;
 	struct schedule schedule;
 	void *allocations; /* a tsearch() tree: see svm.c */
 	void *buffers; /* a tsearch() tree of live handles: see buffer.c */

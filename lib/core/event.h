@@ -27,7 +27,7 @@ struct event_callback {
 
 /* One command's wait for one event. */
 struct event_link {
-	SLIST_ENTRY(event_link) link;
+	STAILQ_ENTRY(event_link) link;
 	struct event *waiter;
 	struct event *awaited; /* a reference if its failure spreads, else NULL */
 };
@@ -46,11 +46,12 @@ struct event {
 	char *reason;
 	uint64_t ticket;
 	uint64_t seqno;
-	bool finishing; /* @finish has been called */
+	bool on_device; /* else it ends with the command before it */
+	bool after_all; /* it follows every earlier command of its queue */
 	unsigned int blockers;
 	unsigned int link_count;
 	struct event_link *links;
-	SLIST_HEAD(, event_link) waiters;
+	STAILQ_HEAD(, event_link) waiters;
 	struct callback_list callbacks;
 	struct deferred_list deferred;
 	TAILQ_ENTRY(event) by_age;
@@ -58,6 +59,7 @@ struct event {
 	TAILQ_ENTRY(event) in_queue;
 	void (*finish)(void *data, cl_int status);
 	void *finish_data;
+	void *overflow; /* holds the links and arguments that do not fit below */
 	struct device_command command;
 	struct event_link inline_links[EVENT_INLINE_LINKS];
 	_Alignas(8) unsigned char inline_args[EVENT_INLINE_ARGS];

@@ -22,6 +22,7 @@ struct program {
 	struct context *context;
 	char *source; /* NULL unless it came from source; terminated */
 	size_t source_size;
+	bool linked; /* it came from a link */
 
 	/* Guards all below. While the program has a kernel, they do not change. */
 	pthread_mutex_t lock;
@@ -30,12 +31,23 @@ struct program {
 	char *log;
 	struct binary *binary; /* NULL if there is none */
 	unsigned int kernel_count;
+	unsigned int link_count; /* links that are reading its binary */
 };
 
 struct program_header {
 	const char *name;
 	struct program *program;
 };
+
+/* Takes @bytes and @image, even if it fails. */
+struct binary *binary_create(struct context *context, void *bytes, size_t size,
+			     struct image *image);
+
+/* It lasts until queued work has ended. NULL is allowed. */
+void binary_release(struct binary *binary);
+
+/* Returns a program with neither source nor binary, or NULL. */
+struct program *program_create(struct context *context);
 
 /* Joins the strings, as clCreateProgramWithSource() does. */
 cl_int program_create_source(struct context *context, unsigned int count,

@@ -14,8 +14,9 @@ struct queue {
 	cl_command_queue_properties flags;
 
 	/* Under the context's lock. */
-	struct event_list unfinished; /* those since @barrier, and that one too */
+	struct event_list unfinished;
 	struct event *barrier; /* what every new command follows, if it is unfinished */
+	char *failure; /* why the device first failed a command, until that is asked for */
 
 	/* For the OpenCL front. They come from malloc(), and go with the queue. */
 	cl_queue_properties *properties;
@@ -54,10 +55,19 @@ cl_int queue_enqueue(struct queue *queue, const struct request *request, struct 
 /* Waits for the commands so far. Their own failures are not its result. */
 cl_int queue_finish(struct queue *queue);
 
+/* Returns how the device first failed one of its commands since the last call, or CL_SUCCESS. */
+cl_int queue_take_failure(struct queue *queue);
+
 /* Each checks its arguments and fills in a request's command. */
 cl_int command_copy(struct context *context, struct device_command *command, void *dst,
 		    const void *src, size_t size);
 cl_int command_fill(struct context *context, struct device_command *command, void *dst,
 		    const void *pattern, size_t pattern_size, size_t size);
+
+/* The same for the program's own pointers, with the checks of the SVM calls. */
+cl_int command_svm_copy(struct context *context, struct device_command *command, void *dst,
+			const void *src, size_t size);
+cl_int command_svm_fill(struct context *context, struct device_command *command, void *dst,
+			const void *pattern, size_t pattern_size, size_t size);
 
 #endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What the native front's files share. A context's handle is its one in-order queue. */
+#ifndef SVMDEV_API_H
+#define SVMDEV_API_H
+
+#include <svmdev.h>
+
+#include "core/queue.h"
+
+/*
+ * Refuses a wrong handle. NULL, which a failed call hands on, keeps that call's code and reason, so
+ * that a program can check several calls at once.
+ */
+bool api_check_handle(const void *handle, enum object_type type, cl_int code, const char *name);
+
+/* Each returns the object behind a handle, or refuses with NULL. error_code() then has the code. */
+struct queue *api_queue(struct svmdev_context *context);
+struct event *api_event(struct svmdev_event *event);
+
+/* Every event that a program holds has its times. */
+cl_int api_enqueue(struct queue *queue, struct request *request, struct svmdev_event **event);
+
+#endif

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Building and launching. */
+#include <string.h>
+
+#include "api/api.h"
+#include "core/kernel.h"
+
+struct svmdev_program *svmdev_build(struct svmdev_context *context, const char *source,
+				    const char *options)
+{
+	struct queue *queue = api_queue(context);
+	struct program *program;
+
+	if (!queue || program_create_source(queue->context, 1, &source, NULL, &program))
+		return NULL;
+	if (program_build(program, options)) {
+		object_release(&program->object);
+		return NULL;
+	}
+	return (struct svmdev_program *)program;
+}
+
+struct svmdev_kernel *svmdev_find_kernel(struct svmdev_program *program, const char *name)
+{
+	struct kernel *kernel;
+
+	if (!api_check_handle(program, OBJECT_PROGRAM, CL_INVALID_PROGRAM, "a program") ||
+	    kernel_create((struct program *)program, name, &kernel))
+		return NULL;
+	return (struct svmdev_kernel *)kernel;
+}
+
+static cl_int set_arg(struct kernel *kernel, unsigned int index, const struct svmdev_arg *arg)
+{
+	enum image_arg_kind kind = kernel->info->args[index].kind;
+	void *pointer;
+
+	/* kernel_set_arg() refuses a pointer that is missing or has the wrong size. */
+	if ((kind != IMAGE_ARG_GLOBAL && kind != IMAGE_ARG_CONSTANT) || !arg->value ||
+	    arg->size != sizeof(pointer))
+		return kernel_set_arg(kernel, index, arg->size, arg->value);
+	memcpy(&pointer, arg->value, sizeof(pointer));
+	return kernel_set_svm_pointer(kernel, index, pointer);
+}
+
+static cl_int set_args(struct kernel *kernel, const struct svmdev_arg *args, unsigned int count)
+{
+	cl_int error = CL_SUCCESS;
+
+	if (count != kernel->info->arg_count || (count && !args))
+		return refuse(kernel->program->context, CL_INVALID_KERNEL_ARGS,
+			      "kernel \"%s\" takes %u arguments, not %u", kernel->info->name,
+			      kernel->info->arg_count, args ? count : 0);
+	for (unsigned int i = 0; !error && i < count; i++)
+		error = set_arg(kernel, i, &args[i]);
+	return error;
+}
+
+cl_int svmdev_launch(struct svmdev_context *context, struct svmdev_kernel *handle,
+		     const struct svmdev_range *range, const struct svmdev_arg *args,
+		     unsigned int arg_count, struct svmdev_event **event)
+{
+	struct request request = { CL_COMMAND_NDRANGE_KERNEL };
+	struct kernel *kernel = (struct kernel *)handle;
+	struct queue *queue = api_queue(context);
+	bool has_local;
+
+	if (!queue || !api_check_handle(kernel, OBJECT_KERNEL, CL_INVALID_KERNEL, "a kernel"))
+		return error_code();
+	if (kernel->program->context != queue->context)
+		return refuse(queue->context, CL_INVALID_CONTEXT,
+			      "kernel \"%s\" was built in another context", kernel->info->name);
+	if (!range)
+		return refuse(queue->context, CL_INVALID_VALUE, "the range is NULL");
+	has_local = range->local[0] || range->local[1] || range->local[2];
+	if (set_args(kernel, args, arg_count) ||
+	    command_launch(&request.command, kernel, range->dims ?: 1, range->offset, range->global,
+			   has_local ? range->local : NULL))
+		return error_code();
+	return api_enqueue(queue, &request, event);
+}

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+# libsvmdev, its public headers, and the file that names it to the ICD loader.
+
+SONAME := libsvmdev.so.1
+LIB_INCLUDES := -Ilib -Ilib/include -Iuapi -isystem /usr/include/libdrm
+LIB_FLAGS = $(COMMON_FLAGS) $(LIB_INCLUDES) -DSVMDEV_VERSION='"$(VERSION)"' -fPIC -pthread \
+	    -Wno-missing-field-initializers -fno-semantic-interposition $(SANITIZE_FLAGS)
+LIB_SOURCES = $(wildcard $(foreach part,api opencl core device engine,lib/$(part)/*.c)) \
+	      $(IMAGE_READ_SOURCES)
+PUBLIC_HEADERS := $(patsubst lib/%,$(BUILD)/%,$(wildcard lib/include/*.h lib/include/svmdev/*))
+
+all: $(BUILD)/lib/libsvmdev.so $(BUILD)/svmdev.icd $(PUBLIC_HEADERS)
+
+$(BUILD)/obj/libsvmdev/%.o: lib/%.c
+	$(call show,CC) $(CC) $(LIB_FLAGS) $(CFLAGS) -c $< -o $@
+
+# Threads of the library may outlive a dlclose(), hence nodelete.
+.SECONDEXPANSION:
+$(BUILD)/lib/$(SONAME): $$(patsubst lib/%.c,$(BUILD)/obj/libsvmdev/%.o,$$(LIB_SOURCES)) \
+			lib/libsvmdev.map
+	$(call show,LD) $(CC) -shared -pthread $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ \
+		-Wl,-soname,$(SONAME),--version-script=lib/libsvmdev.map,-Bsymbolic \
+		-Wl,-z,nodelete,-z,defs $(filter %.o,$^) -ldrm
+
+$(BUILD)/lib/libsvmdev.so: $(BUILD)/lib/$(SONAME)
+	$(call show,LN) ln -sf $(SONAME) $@
+
+$(BUILD)/svmdev.icd: $(BUILD)/lib/$(SONAME)
+	$(call show,GEN) realpath $< >$@
+
+$(BUILD)/include/%: lib/include/%
+	$(call show,CP) cp $< $@

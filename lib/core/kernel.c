@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/kernel.h"
+#include "core/stream.h"
+#include "core/svm.h"
+
+static size_t kernel_size(const struct image_kernel *info)
+{
+	return sizeof(struct kernel) + info->arg_count * sizeof(struct kernel_arg) +
+	       info->args_size;
+}
+
+static void kernel_destroy(struct object *object)
+{
+	struct kernel *kernel = container_of(object, struct kernel, object);
+	struct program *program = kernel->program;
+
+	pthread_mutex_lock(&program->lock);
+	program->kernel_count--;
+	pthread_mutex_unlock(&program->lock);
+	free(kernel);
+	object_release(&program->object);
+}
+
+/* Hold the program's lock. */
+static struct kernel *make_kernel(struct program *program, const struct image_kernel *info)
+{
+	struct kernel *kernel = calloc(1, kernel_size(info));
+
+	if (!kernel)
+		return NULL;
+	object_init(&kernel->object, OBJECT_KERNEL, kernel_destroy);
+	object_retain(&program->object);
+	program->kernel_count++;
+	kernel->program = program;
+	kernel->info = info;
+	kernel->unset_count = info->arg_count;
+	kernel->local_size = info->local_size;
+	kernel->block = (unsigned char *)&kernel->args[info->arg_count];
+	return kernel;
+}
+
+static const struct image_kernel *find_info(const struct image *image, const char *name)
+{
+	for (uint32_t i = 0; i < image->kernel_count; i++) {
+		if (!strcmp(image->kernels[i].name, name))
+			return &image->kernels[i];
+	}
+	return NULL;
+}
+
+static unsigned int count_streams(const struct image_kernel *info)
+{
+	unsigned int count = 0;
+
+	for (uint32_t i = 0; i < info->arg_count; i++)
+		count += info->args[i].kind == IMAGE_ARG_STREAM;
+	return count;
+}
+
+cl_int kernel_create(struct program *program, const char *name, struct kernel **kernel)
+{
+	const struct image_kernel *info;
+	const struct image *image;
+	unsigned int streams;
+
+	if (!name)
+		return refuse(program->context, CL_INVALID_VALUE, "the kernel's name is NULL");
+	pthread_mutex_lock(&program->lock);
+	image = program_executable(program);
+	info = image ? find_info(image, name) : NULL;
+	streams = info ? count_streams(info) : 0;
+	*kernel = info && streams <= DEVICE_STREAMS_PER_KERNEL ? make_kernel(program, info) : NULL;
+	pthread_mutex_unlock(&program->lock);
+
+	if (!image)
+		return refuse(program->context, CL_INVALID_PROGRAM_EXECUTABLE,
+			      "the program has not been built");
+	if (!info)
+		return refuse(program->context, CL_INVALID_KERNEL_NAME,
+			      "the program has no kernel named \"%s\"", name);
+	if (streams > DEVICE_STREAMS_PER_KERNEL)
+		return refuse(program->context, CL_OUT_OF_RESOURCES,
+			      "kernel \"%s\" takes %u streams, past the limit of %d", name, streams,
+			      DEVICE_STREAMS_PER_KERNEL);
+	return *kernel ? CL_SUCCESS : refuse_no_memory(program->context);
+}
+
+cl_int kernel_clone(const struct kernel *source, struct kernel **kernel)
+{
+	pthread_mutex_lock(&source->program->lock);
+	*kernel = make_kernel(source->program, source->info);
+	pthread_mutex_unlock(&source->program->lock);
+	if (!*kernel)
+		return refuse_no_memory(source->program->context);
+	(*kernel)->unset_count = source->unset_count;
+	(*kernel)->local_size = source->local_size;
+	memcpy((*kernel)->args, source->args, kernel_size(source->info) - sizeof(*source));
+	return CL_SUCCESS;
+}
+
+cl_int kernel_arg_info(const struct kernel *kernel, unsigned int index,
+		       const struct image_arg **arg)
+{
+	if (index >= kernel->info->arg_count)
+		return refuse(kernel->program->context, CL_INVALID_ARG_INDEX,
+			      "kernel \"%s\" has %u arguments, so none with index %u",
+			      kernel->info->name, kernel->info->arg_count, index);
+	*arg = &kernel->info->args[index];
+	return CL_SUCCESS;
+}
+
+static cl_int refuse_arg(const struct kernel *kernel, unsigned int index, cl_int code,
+			 const char *why)
+{
+	return refuse(kernel->program->context, code, "argument %u (%s) of kernel \"%s\" %s", index,
+		      kernel->info->args[index].type_name, kernel->info->name, why);
+}
+
+static void store(struct kernel *kernel, unsigned int index, const void *value)
+{
+	const struct image_arg *arg = &kernel->info->args[index];
+
+	memcpy(kernel->block + arg->offset, value, arg->size);
+	kernel->unset_count -= !kernel->args[index].set;
+	kernel->args[index].set = true;
+}
+
+void kernel_set_address(struct kernel *kernel, unsigned int index, const void *address)
+{
+	store(kernel, index, &address);
+}
+
+/* A size past the limit is refused at the launch, so sums need only stay past it. */
+static void set_local(struct kernel *kernel, unsigned int index, size_t size)
+{
+	size_t end = kernel->info->local_size;
+
+	kernel->args[index].local_size = MIN(size, UINT32_MAX);
+	for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
+		size_t offset = roundup(end, ABI_ALIGN);
+
+		if (!kernel->args[i].local_size)
+			continue;
+		store(kernel, i, &offset);
+		end = offset + kernel->args[i].local_size;
+	}
+	kernel->local_size = end;
+}
+
+static cl_int set_stream(struct kernel *kernel, unsigned int index, const void *value)
+{
+	const struct stream *stream;
+
+	memcpy(&stream, value, sizeof(struct stream *));
+	if (!stream_is_known(kernel->program->context, stream))
+		return refuse_arg(kernel, index, CL_INVALID_ARG_VALUE,
+				  "needs a stream of the kernel's context");
+	store(kernel, index, &stream->value);
+	return CL_SUCCESS;
+}
+
+cl_int kernel_set_arg(struct kernel *kernel, unsigned int index, size_t size, const void *value)
+{
+	const struct image_arg *arg = NULL;
+	cl_int error = kernel_arg_info(kernel, index, &arg);
+
+	if (error)
+		return error;
+	if (arg->kind == IMAGE_ARG_LOCAL) {
+		if (value)
+			return refuse_arg(kernel, index, CL_INVALID_ARG_VALUE,
+					  "is local memory, so its value must be NULL");
+		if (!size)
+			return refuse_arg(kernel, index, CL_INVALID_ARG_SIZE,
+					  "is local memory, whose size cannot be 0");
+		set_local(kernel, index, size);
+		return CL_SUCCESS;
+	}
+	if (!value)
+		return refuse_arg(kernel, index, CL_INVALID_ARG_VALUE, "needs a value");
+	if (size != arg->size)
+		return refuse(kernel->program->context, CL_INVALID_ARG_SIZE,
+			      "argument %u (%s) of kernel \"%s\" has %u bytes, not %zu", index,
+			      arg->type_name, kernel->info->name, arg->size, size);
+	if (arg->kind == IMAGE_ARG_STREAM)
+		return set_stream(kernel, index, value);
+	store(kernel, index, value);
+	return CL_SUCCESS;
+}
+
+cl_int kernel_set_svm_pointer(struct kernel *kernel, unsigned int index, const void *pointer)
+{
+	struct context *context = kernel->program->context;
+	const struct image_arg *arg = NULL;
+	cl_int error = svm_check_supported(context) ?: kernel_arg_info(kernel, index, &arg);
+
+	if (error)
+		return error;
+	if (arg->kind != IMAGE_ARG_GLOBAL && arg->kind != IMAGE_ARG_CONSTANT)
+		return refuse_arg(kernel, index, CL_INVALID_ARG_VALUE,
+				  "is not a pointer to global or constant memory");
+	if (pointer && !(context->platform->device.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) &&
+	    !svm_find(context, pointer, NULL))
+		return refuse_arg(kernel, index, CL_INVALID_ARG_VALUE,
+				  "was given a host pointer, but the device has no system SVM");
+	kernel_set_address(kernel, index, pointer);
+	return CL_SUCCESS;
+}

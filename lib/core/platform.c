@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Finds the devices, once, as the environment allows them. */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/platform.h"
+
+static const struct device_ops *const back_ends[] = { &accel_ops, &host_ops };
+
+static struct candidate {
+	struct platform platform;
+	bool present;
+	char why[DEVICE_MESSAGE_SIZE];
+} candidates[ARRAY_SIZE(back_ends)];
+
+static struct {
+	const char *device;
+	cl_device_svm_capabilities svm;
+	unsigned int timeout_ms;
+} settings;
+
+/* Why there is no platform at all. */
+static char why_none[2 * DEVICE_MESSAGE_SIZE];
+
+static const char *setting(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+static bool reject_setting(const char *name, const char *allowed)
+{
+	snprintf(why_none, sizeof(why_none), "%s is \"%.64s\", not %s", name, setting(name),
+		 allowed);
+	return false;
+}
+
+static bool read_svm_level(void)
+{
+	static const struct {
+		const char *name;
+		cl_device_svm_capabilities adds;
+	} levels[] = {
+		{ "none", 0 },
+		{ "coarse", CL_DEVICE_SVM_COARSE_GRAIN_BUFFER },
+		{ "fine", CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS },
+		{ "system", CL_DEVICE_SVM_FINE_GRAIN_SYSTEM },
+	};
+	const char *wanted = setting("SVMDEV_SVM") ?: "system";
+
+	for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
+		settings.svm |= levels[i].adds;
+		if (!strcmp(wanted, levels[i].name))
+			return true;
+	}
+	return reject_setting("SVMDEV_SVM", "none, coarse, fine or system");
+}
+
+static bool read_timeout(void)
+{
+	const char *text = setting("SVMDEV_TIMEOUT_MS") ?: "0";
+	char *end;
+	long value = strtol(text, &end, 10);
+
+	if (*end || value < 0 || value > INT_MAX)
+		return reject_setting("SVMDEV_TIMEOUT_MS", "a whole number of milliseconds");
+	settings.timeout_ms = value;
+	return true;
+}
+
+static bool read_device(void)
+{
+	const char *wanted = setting("SVMDEV_DEVICE");
+
+	for (size_t i = 0; wanted && i < ARRAY_SIZE(back_ends); i++) {
+		if (!strcmp(wanted, back_ends[i]->name))
+			settings.device = back_ends[i]->name;
+	}
+	return !wanted || settings.device ||
+	       reject_setting("SVMDEV_DEVICE", "accel or host, the devices of this release");
+}
+
+static void probe(struct candidate *candidate, const struct device_ops *ops)
+{
+	struct platform *platform = &candidate->platform;
+
+	if (settings.device && settings.device != ops->name) {
+		snprintf(candidate->why, sizeof(candidate->why), "SVMDEV_DEVICE is %s",
+			 settings.device);
+		return;
+	}
+	platform->device.ops = ops;
+	candidate->present = ops->probe(&platform->device, candidate->why);
+	if (!candidate->present) {
+		snprintf(why_none, sizeof(why_none), "no %s device: %s", ops->name, candidate->why);
+		return;
+	}
+	object_init(&platform->object, OBJECT_PLATFORM, NULL);
+	object_init(&platform->device_object, OBJECT_DEVICE, NULL);
+	platform->device.svm &= settings.svm;
+	platform->alloc_size_max = platform->device.memory_size / 2;
+	platform->timeout_ms = settings.timeout_ms;
+}
+
+static void discover(void)
+{
+	if (!read_device() || !read_svm_level() || !read_timeout())
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(back_ends); i++)
+		probe(&candidates[i], back_ends[i]);
+}
+
+struct platform *platform_at(unsigned int index)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	unsigned int count = 0;
+
+	pthread_once(&once, discover);
+	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
+		if (candidates[i].present && count++ == index)
+			return &candidates[i].platform;
+	}
+	if (!count)
+		error_report(NULL, CL_DEVICE_NOT_FOUND, "%s", why_none);
+	return NULL;
+}
+
+struct platform *platform_find(const char *name)
+{
+	struct platform *first = platform_at(0);
+
+	if (!first || !name)
+		return first;
+	for (size_t i = 0; i < ARRAY_SIZE(back_ends); i++) {
+		if (strcmp(name, back_ends[i]->name) != 0)
+			continue;
+		if (candidates[i].present)
+			return &candidates[i].platform;
+		error_report(NULL, CL_DEVICE_NOT_FOUND, "no %s device: %s", name,
+			     candidates[i].why);
+		return NULL;
+	}
+	error_report(NULL, CL_DEVICE_NOT_FOUND, "no device is named \"%s\"", name);
+	return NULL;
+}

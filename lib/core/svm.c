@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <search.h>
+#include <stdlib.h>
+
+#include "core/svm.h"
+
+#define ACCESS_FLAGS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
+#define MAP_FLAGS    (CL_MAP_READ | CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION)
+
+struct allocation {
+	char *start;
+	size_t size;
+	struct context *context;
+	struct deferred deferred;
+};
+
+/* Ranges that overlap are equal, so a range of one byte finds the allocation around it. */
+static int compare(const void *left, const void *right)
+{
+	const struct allocation *a = left, *b = right;
+
+	if ((uintptr_t)a->start < (uintptr_t)b->start)
+		return (uintptr_t)b->start - (uintptr_t)a->start < a->size ? 0 : -1;
+	return (uintptr_t)a->start - (uintptr_t)b->start < b->size ? 0 : 1;
+}
+
+static struct allocation *find_locked(struct context *context, const void *pointer)
+{
+	struct allocation key = { (char *)pointer, 1 };
+	struct allocation **found = tfind(&key, &context->allocations, compare);
+
+	return found ? *found : NULL;
+}
+
+static void destroy(void *data)
+{
+	struct allocation *allocation = data;
+
+	allocation->context->ops->free(allocation->context->device, allocation->start);
+	free(allocation);
+}
+
+static void release(struct deferred *deferred)
+{
+	destroy(container_of(deferred, struct allocation, deferred));
+}
+
+cl_int svm_check_supported(struct context *context)
+{
+	if (!context->platform->device.svm)
+		return refuse(context, CL_INVALID_OPERATION,
+			      "the device has no SVM, as SVMDEV_SVM is none");
+	return CL_SUCCESS;
+}
+
+static cl_int check_flags(struct context *context, cl_svm_mem_flags flags)
+{
+	cl_svm_mem_flags known = ACCESS_FLAGS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+	cl_device_svm_capabilities svm = context->platform->device.svm;
+
+	if (flags & ~known)
+		return refuse(context, CL_INVALID_VALUE, "the flags 0x%lx do not apply to SVM",
+			      flags & ~known);
+	if (!powerof2(flags & ACCESS_FLAGS))
+		return refuse(context, CL_INVALID_VALUE,
+			      "the flags for read-write, write-only and read-only clash");
+	if (flags & CL_MEM_SVM_ATOMICS && !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER))
+		return refuse(context, CL_INVALID_VALUE,
+			      "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
+	if (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER && !(svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER))
+		return refuse(context, CL_INVALID_VALUE, "the device has no fine-grained SVM");
+	if (flags & CL_MEM_SVM_ATOMICS && !(svm & CL_DEVICE_SVM_ATOMICS))
+		return refuse(context, CL_INVALID_VALUE, "the device has no SVM atomics");
+	return CL_SUCCESS;
+}
+
+static cl_int check_extent(struct context *context, size_t size, size_t alignment)
+{
+	if (!size || size > context->platform->alloc_size_max)
+		return refuse(context, CL_INVALID_BUFFER_SIZE,
+			      "the size is %zu, not from 1 to the limit of %lu", size,
+			      context->platform->alloc_size_max);
+	if (!powerof2(alignment) || alignment > SVM_ALIGNMENT_MAX)
+		return refuse(context, CL_INVALID_VALUE,
+			      "the alignment is %zu, not a power of two up to %u", alignment,
+			      SVM_ALIGNMENT_MAX);
+	return CL_SUCCESS;
+}
+
+static bool enter(struct context *context, struct allocation *allocation)
+{
+	struct allocation **entry;
+	bool entered;
+
+	pthread_mutex_lock(&context->lock);
+	entry = tsearch(allocation, &context->allocations, compare);
+	entered = entry && *entry == allocation;
+	pthread_mutex_unlock(&context->lock);
+	return entered;
+}
+
+void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, size_t alignment)
+{
+	struct allocation *allocation;
+	void *memory;
+
+	if (context_check_owner(context) || svm_check_supported(context) ||
+	    check_flags(context, flags) || check_extent(context, size, alignment))
+		return NULL;
+	allocation = malloc(sizeof(*allocation));
+	memory = context->ops->alloc(context->device, size, alignment ?: SVM_ALIGNMENT_DEFAULT);
+	if (allocation && memory) {
+		*allocation = (struct allocation){ memory, size, context };
+		deferred_init(&allocation->deferred, context, release);
+		if (enter(context, allocation))
+			return memory;
+	}
+	context->ops->free(context->device, memory);
+	free(allocation);
+	error_report(context, CL_OUT_OF_HOST_MEMORY, "there is no memory for %zu bytes", size);
+	return NULL;
+}
+
+cl_int svm_free(struct context *context, void *pointer)
+{
+	cl_int error = context_check_owner(context);
+	struct allocation *allocation;
+	char *start = NULL;
+
+	if (error || !pointer)
+		return error;
+	pthread_mutex_lock(&context->lock);
+	allocation = find_locked(context, pointer);
+	if (allocation)
+		start = allocation->start;
+	if (start == pointer)
+		tdelete(allocation, &context->allocations, compare);
+	pthread_mutex_unlock(&context->lock);
+
+	if (!start)
+		return refuse(context, CL_INVALID_VALUE,
+			      "%p was freed already, or is no allocation of this context", pointer);
+	if (start != pointer)
+		return refuse(context, CL_INVALID_VALUE, "%p is inside the allocation at %p",
+			      pointer, start);
+	context_defer(context, &allocation->deferred);
+	return CL_SUCCESS;
+}
+
+bool svm_find(struct context *context, const void *pointer, size_t *remaining)
+{
+	const struct allocation *allocation;
+
+	pthread_mutex_lock(&context->lock);
+	allocation = find_locked(context, pointer);
+	if (allocation && remaining)
+		*remaining = allocation->start + allocation->size - (const char *)pointer;
+	pthread_mutex_unlock(&context->lock);
+	return allocation;
+}
+
+cl_int svm_check_range(struct context *context, const void *pointer, size_t size)
+{
+	cl_int error = svm_check_supported(context);
+	size_t remaining = UINTPTR_MAX - (uintptr_t)pointer;
+
+	if (error)
+		return error;
+	if (!pointer)
+		return refuse(context, CL_INVALID_VALUE, "the pointer is NULL");
+	svm_find(context, pointer, &remaining);
+	if (size > remaining)
+		return refuse(context, CL_INVALID_VALUE,
+			      "%zu bytes from %p pass the end of its allocation by %zu", size,
+			      pointer, size - remaining);
+	return CL_SUCCESS;
+}
+
+cl_int svm_check_map(struct context *context, const void *pointer, size_t size, cl_map_flags flags)
+{
+	cl_int error = svm_check_range(context, pointer, size);
+
+	if (error)
+		return error;
+	if (!size)
+		return refuse(context, CL_INVALID_VALUE, "the size to map is 0");
+	if (flags & ~MAP_FLAGS)
+		return refuse(context, CL_INVALID_VALUE, "0x%lx are no map flags",
+			      flags & ~MAP_FLAGS);
+	if (flags & CL_MAP_WRITE_INVALIDATE_REGION && flags != CL_MAP_WRITE_INVALIDATE_REGION)
+		return refuse(context, CL_INVALID_VALUE,
+			      "CL_MAP_WRITE_INVALIDATE_REGION clashes with the other map flags");
+	return CL_SUCCESS;
+}
+
+void svm_free_all(struct context *context)
+{
+	tdestroy(context->allocations, destroy);
+}
