@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+# The examples see only what an install would offer.
+
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+EXAMPLE_LIBS = -L$(BUILD)/lib -lsvmdev -Wl,-rpath,'$$ORIGIN/../lib'
+
+all: $(EXAMPLES)
+
+$(BUILD)/examples/howto: EXAMPLE_LIBS = -lOpenCL
+$(BUILD)/examples/uring: EXAMPLE_LIBS += -luring
+
+$(BUILD)/examples/%: examples/%.c $(BUILD)/lib/libsvmdev.so $(PUBLIC_HEADERS)
+	$(call show,CC) $(CC) $(filter-out -MMD -MP,$(COMMON_FLAGS)) -I$(BUILD)/include \
+		$(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) $< -o $@ $(EXAMPLE_LIBS)
