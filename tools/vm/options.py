@@ -11,6 +11,7 @@ from typing import NoReturn
 
 SPLAT, HANG, FAILED_BOOT = 123, 124, 125
 DEFAULT_TIMEOUT = 600
+LEAST_MEMORY = {"stock": 256, "debug": 512}
 CHECKOUT = Path(__file__).resolve().parents[2]
 
 
@@ -119,6 +120,8 @@ def parse() -> Options:
     options = parser.parse_args(namespace=Options())
     if not 1 <= options.cpus <= 64:
         parser.error("--cpus must be from 1 to 64")
+    if options.memory < (least := LEAST_MEMORY[options.kernel]):
+        parser.error(f"the {options.kernel} kernel needs a --memory of at least {least}M")
     if options.kmemleak and options.kernel != "debug":
         parser.error("--kmemleak needs --kernel debug")
     if options.command[:1] == ["--"]:
@@ -126,6 +129,7 @@ def parse() -> Options:
     if options.timeout is None:
         options.timeout = DEFAULT_TIMEOUT if options.command else 0
     options.terminal = not options.command and os.isatty(0) and os.isatty(1)
-    options.command = options.command or ["bash"]
+    # Start-up files can take many seconds under emulation.
+    options.command = options.command or ["bash", "--norc"]
     find_products(options)
     return options

@@ -3,6 +3,7 @@
 
 import os
 import shlex
+import shutil
 import time
 
 from .options import Options
@@ -17,6 +18,7 @@ def environment(options: Options) -> dict[str, str]:
     return {
         "OCL_ICD_VENDORS": str(options.build / "svmdev.icd"),
         **inherited,
+        **({"PS1": r"guest:\w\$ "} if options.terminal else {}),
         "BUILD": str(options.build),
         "SVMDEV_VM_KERNEL": options.kernel,
         "SVMDEV_VM_MODULE": str(options.module),
@@ -26,7 +28,7 @@ def environment(options: Options) -> dict[str, str]:
 
 def script(options: Options) -> bytes:
     """Shell code for the init scripts. A list is a function that appends it to a command."""
-    size = os.get_terminal_size(1) if options.terminal else None
+    size = shutil.get_terminal_size() if options.terminal else None
     values = {
         "folder": os.getcwd(),
         "now": int(time.time()) + 1,

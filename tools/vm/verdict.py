@@ -30,9 +30,12 @@ def judge(guest: Guest) -> int:
     tail = log[-LINES_SHOWN:]
     splat = next((index for index, line in enumerate(log) if SPLAT_START.search(line)), None)
 
-    if "running" not in told and (splat is None or "Attempted to kill init" in log[splat]):
+    # A failed step of the init scripts ends in a panic, which only hides what they said.
+    if "running" not in told and splat is not None and "Attempted to kill init" in log[splat]:
+        tail, splat = log[:splat][-LINES_SHOWN:], None
+    if "resumed" not in told or ("running" not in told and splat is None):
         why = "the guest did not come up in time" if guest.timed_out else "see the lines above"
-        return fail(FAILED_BOOT, f"failed boot: {why}", log[:splat][-LINES_SHOWN:])
+        return fail(FAILED_BOOT, f"failed boot: {why}", tail)
     if splat is not None:
         return fail(SPLAT, "kernel splat: see the lines above", log[splat:splat + LINES_SHOWN])
     if told.get("unwritable") == "Broken pipe":
