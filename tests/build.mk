@@ -5,7 +5,8 @@
 # Objects that use these flags need $(LINUX_SOURCE) as a prerequisite.
 HARNESS_FLAGS := -isystem $(KERNELS)/source/tools/testing/selftests
 
-TEST_FLAGS = $(HARNESS_FLAGS) -Ilib/include -Ilib -Itests/lib -pthread
+# The harness defines global functions that it has not declared.
+TEST_FLAGS = $(HARNESS_FLAGS) -Ilib/include -Ilib -Itests/lib -pthread -Wno-missing-prototypes
 TEST_LIBS = -L$(BUILD)/lib -lsvmdev -Wl,-rpath,'$$ORIGIN/../../lib' -lOpenCL -lm -pthread
 
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/lib/support/*.c))

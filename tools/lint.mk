@@ -57,5 +57,7 @@ $(LINT)/sparse: $(MODULE_SOURCES) $(STOCK_KERNEL)
 		CF='-Wsparse-error -Wno-context' modules)
 
 $(LINT)/%.tidy: % .clang-tidy $(wildcard uapi/*.h lib/*/*.h lib/*/*/*.h)
-	$(call check,clang-tidy-22 --quiet $< -- $(TIDY_FLAGS))
-TIDY_FLAGS = $(filter-out -M%,$(LIB_FLAGS)) -isystem /usr/lib/llvm-22/include
+	$(call check,clang-tidy-22 --quiet $< -- $(filter-out -M%,$(TIDY_FLAGS)))
+TIDY_FLAGS = $(LIB_FLAGS)
+$(LINT)/lib/compiler/%.tidy: TIDY_FLAGS = $(COMMON_FLAGS) $(COMPILER_FLAGS)
+$(LINT)/lib/worker/%.tidy: TIDY_FLAGS = $(LIB_FLAGS) -DWORKER_PATH='""'

@@ -66,7 +66,7 @@ def listen(control: socket.socket, events: Events) -> None:
 def raw_terminal() -> Iterator[None]:
     saved = termios.tcgetattr(0)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    tty.setraw(0)
+    tty.setraw(0, termios.TCSADRAIN)
     try:
         yield
     finally:
