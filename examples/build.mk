@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
 # The examples see only what an install would offer.
 
-EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+# The MPI example is built with mpicc, as its comment shows.
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out examples/mpi.c,$(wildcard examples/*.c)))
 EXAMPLE_LIBS = -L$(BUILD)/lib -lsvmdev -Wl,-rpath,'$$ORIGIN/../lib'
 
 all: $(EXAMPLES)
