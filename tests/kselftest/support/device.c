@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "device.h"
@@ -60,16 +62,19 @@ const char *node_path(void)
 	return path;
 }
 
-const char *worker_path(void)
+/* Goes through a descriptor, so that it serves a user who cannot enter the build folder. */
+static char *worker_path(void)
 {
-	static char *path;
+	static char path[32];
+	char *program, *file;
 
-	if (!path) {
-		char *program = realpath("/proc/self/exe", NULL);
-
-		REQUIRE(program && asprintf(&path, "%s/support/worker", dirname(program)) > 0);
-		free(program);
-	}
+	if (*path)
+		return path;
+	program = realpath("/proc/self/exe", NULL);
+	REQUIRE(program && asprintf(&file, "%s/support/worker", dirname(program)) > 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", open_file(file, O_RDONLY));
+	free(file);
+	free(program);
 	return path;
 }
 
@@ -85,11 +90,11 @@ void *map_shared_memory(int fd)
 }
 
 /* All of a process's contexts use one aperture. */
-void device_init(struct device *device)
+void device_init(struct device *device, int fd)
 {
 	REQUIRE(mmap((void *)APERTURE_START, usual_context.aperture_size, PROT_NONE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED);
-	*device = (struct device){ .fd = open_node() };
+	*device = (struct device){ .fd = fd };
 	REQUIRE(!request(device->fd, DRM_IOCTL_SVMDEV_CONTEXT_INIT, &usual_context));
 	device->shared = map_shared_memory(device->fd);
 	REQUIRE(device->shared != MAP_FAILED);
@@ -106,7 +111,7 @@ int device_create_worker(struct device *device)
 /* Closes @worker_fd. */
 void device_spawn_worker(struct device *device, int worker_fd)
 {
-	char *const argv[] = { (char *)worker_path(), NULL };
+	char *const argv[] = { worker_path(), NULL };
 	posix_spawn_file_actions_t actions;
 
 	posix_spawn_file_actions_init(&actions);
@@ -117,7 +122,7 @@ void device_spawn_worker(struct device *device, int worker_fd)
 	close(worker_fd);
 }
 
-static void device_start_worker(struct device *device)
+void device_start_worker(struct device *device)
 {
 	device_spawn_worker(device, device_create_worker(device));
 	device_run(device, (struct command){ OP_NOTHING });
@@ -125,8 +130,59 @@ static void device_start_worker(struct device *device)
 
 void device_open(struct device *device)
 {
-	device_init(device);
+	device_init(device, open_node());
 	device_start_worker(device);
+}
+
+void device_open_as(struct device *device, uid_t user)
+{
+	int fd = open_node();
+
+	worker_path();
+	become_user(user);
+	device_init(device, fd);
+	device_start_worker(device);
+}
+
+static void run_remote(int channel, void (*before)(struct device *), void (*after)(struct device *))
+{
+	struct device device;
+	char go;
+
+	device_open(&device);
+	if (before)
+		before(&device);
+	REQUIRE(write(channel, &device.worker, sizeof(pid_t)) > 0 && read(channel, &go, 1) == 1);
+	if (after)
+		after(&device);
+	for (;;)
+		pause();
+}
+
+struct remote start_remote(void (*before)(struct device *), void (*after)(struct device *))
+{
+	struct remote remote;
+	int channel[2];
+
+	REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel));
+	remote.client = fork_child();
+	if (!remote.client)
+		run_remote(channel[1], before, after);
+	close(channel[1]);
+	REQUIRE(read(channel[0], &remote.worker, sizeof(pid_t)) > 0);
+	remote.worker_pidfd = open_pidfd(remote.worker);
+	REQUIRE(write(channel[0], "", 1) == 1);
+	close(channel[0]);
+	return remote;
+}
+
+size_t count_contexts(void)
+{
+	char *text = read_text(debugfs_path("clients"));
+	size_t lines = count_matches(text, "\n");
+
+	free(text);
+	return lines - 1;
 }
 
 void device_close(struct device *device)
@@ -171,6 +227,11 @@ uint64_t device_submit_endless(struct device *device)
 
 	REQUIRE(EVENTUALLY(device_state(device, word) != ABSENT));
 	return seqno;
+}
+
+struct command worker_request(unsigned long number, const void *args)
+{
+	return (struct command){ OP_SYSCALL, .call = { SYS_ioctl, WORKER_FD, number, (long)args } };
 }
 
 struct command on_pages(enum op op, void *address, size_t pages)
@@ -244,6 +305,13 @@ uint64_t device_fdinfo(struct device *device, const char *key)
 
 	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", device->fd);
 	return read_field(path, key);
+}
+
+void device_print(struct device *device, const char *text)
+{
+	struct command print = { .op = OP_PRINT, .address = (char *)text, .count = strlen(text) };
+
+	device_submit(device, print);
 }
 
 /* A read returns as many whole events as fit, so try the sizes from the smallest. */

@@ -17,6 +17,11 @@ struct device {
 	struct shared *shared;
 };
 
+struct remote {
+	pid_t client, worker;
+	int worker_pidfd;
+};
+
 union event {
 	struct drm_event base;
 	struct drm_svmdev_event_complete complete;
@@ -33,28 +38,38 @@ int device_reset(struct device *device, uint32_t reason);
 int device_doorbell(struct device *device, uint32_t flags);
 
 const char *node_path(void);
-const char *worker_path(void);
 int open_node(void);
 void *map_shared_memory(int fd);
 
-/* Opening is these steps in turn. The last two can be repeated after a loss. */
-void device_init(struct device *device);
+void device_init(struct device *device, int fd);
 int device_create_worker(struct device *device);
 void device_spawn_worker(struct device *device, int worker_fd);
+/* Creates and spawns a worker, and waits until it has attached. */
+void device_start_worker(struct device *device);
 void device_open(struct device *device);
+void device_open_as(struct device *device, uid_t user);
 void device_close(struct device *device);
+
+/* Starts a client in a child, which runs @before, then @after once this returns, then sleeps. */
+struct remote start_remote(void (*before)(struct device *), void (*after)(struct device *));
+/* Of all clients. */
+size_t count_contexts(void);
 
 uint64_t device_submit(struct device *device, struct command command);
 struct command device_finish(struct device *device, uint64_t seqno);
 struct command device_run(struct device *device, struct command command);
 uint64_t device_submit_endless(struct device *device);
 
+/* An ioctl on the worker's descriptor. */
+struct command worker_request(unsigned long number, const void *args);
 /* The first word of each of @pages pages. */
 struct command on_pages(enum op op, void *address, size_t pages);
 uint64_t device_sum(struct device *device, void *address, size_t pages);
 /* These return the address of the first bad access, or NULL. */
 void *device_read(struct device *device, void *address, size_t pages);
 void *device_increment(struct device *device, void *address, size_t pages);
+/* Does not wait. */
+void device_print(struct device *device, const char *text);
 long device_call(struct device *device, const long call[7]);
 #define device_syscall(device, ...) device_call(device, (const long[7]){ __VA_ARGS__ })
 

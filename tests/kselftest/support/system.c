@@ -4,22 +4,24 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <grp.h>
+#include <linux/userfaultfd.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "system.h"
-
-#define CGROUPS "/sys/fs/cgroup"
 
 int64_t now_ns(void)
 {
@@ -112,7 +114,9 @@ uint64_t frame_of(const void *address)
 /* madvise() passes over a page that still waits in another CPU's batch for the LRU list. */
 void drain_page_batches(void)
 {
-	write_text("/proc/sys/vm/compact_memory", "1");
+	int node = 0, status;
+
+	REQUIRE(!syscall(SYS_move_pages, 0, 0, NULL, &node, &status, 0));
 }
 
 void page_out(void *address, size_t pages)
@@ -195,6 +199,14 @@ void write_text(const char *path, const char *text)
 		err(1, "%s", path);
 }
 
+void write_number(const char *path, uint64_t number)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%lu", number);
+	write_text(path, text);
+}
+
 uint64_t read_field(const char *path, const char *key)
 {
 	char *text = read_text(path), *rest = text, *line;
@@ -220,6 +232,28 @@ size_t count_matches(const char *text, const char *needle)
 	return count;
 }
 
+bool is_plain_text(const char *text)
+{
+	while (*text == '\n' || (*text >= ' ' && *text <= '~'))
+		text++;
+	return !*text;
+}
+
+bool file_has(const char *path, const char *format, ...)
+{
+	char *needle, *text = read_text(path);
+	va_list args;
+	bool found;
+
+	va_start(args, format);
+	REQUIRE(vasprintf(&needle, format, args) >= 0);
+	va_end(args);
+	found = strstr(text, needle);
+	free(needle);
+	free(text);
+	return found;
+}
+
 const char *debugfs_path(const char *name)
 {
 	static char path[128];
@@ -238,11 +272,19 @@ pid_t fork_child(void)
 	return pid;
 }
 
+int open_pidfd(pid_t pid)
+{
+	int fd = syscall(SYS_pidfd_open, pid, 0);
+
+	REQUIRE(fd >= 0);
+	return fd;
+}
+
 int reap(pid_t pid)
 {
-	int fd = syscall(SYS_pidfd_open, pid, 0), status;
+	int fd = open_pidfd(pid), status;
 
-	REQUIRE(fd >= 0 && is_readable(fd, PATIENCE_MS));
+	REQUIRE(is_readable(fd, PATIENCE_MS));
 	REQUIRE(waitpid(pid, &status, 0) == pid);
 	close(fd);
 	return status;
@@ -253,16 +295,29 @@ bool was_killed(int status)
 	return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
 }
 
+const char *proc_path(pid_t pid, const char *name)
+{
+	static char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	return path;
+}
+
 bool is_sleeping(pid_t pid)
 {
-	char path[64], *text;
-	bool sleeping;
+	return file_has(proc_path(pid, "status"), "State:\tS");
+}
 
-	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	text = read_text(path);
-	sleeping = strstr(text, "State:\tS");
-	free(text);
-	return sleeping;
+static void ignore(int signal)
+{
+}
+
+void interrupt_every(long period_us)
+{
+	const struct itimerval ticks = { { 0, period_us }, { 0, period_us } };
+
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	setitimer(ITIMER_REAL, &ticks, NULL);
 }
 
 void become_user(uid_t user)
@@ -273,32 +328,45 @@ void become_user(uid_t user)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-static void write_cgroup(const char *folder, const char *name, size_t value)
+void make_test_cgroup(size_t bytes, size_t swap_bytes)
 {
-	char path[128], text[32];
-
-	snprintf(path, sizeof(path), "%s/%s", folder, name);
-	snprintf(text, sizeof(text), "%zu", value);
-	write_text(path, text);
+	write_text("/sys/fs/cgroup/cgroup.subtree_control", "+memory");
+	rmdir(TEST_CGROUP);
+	REQUIRE(!mkdir(TEST_CGROUP, 0755) || errno == EEXIST);
+	write_number(TEST_CGROUP "/memory.max", bytes);
+	write_number(TEST_CGROUP "/memory.swap.max", swap_bytes);
 }
 
-const char *limit_memory(size_t bytes)
+void join_test_cgroup(void)
 {
-	static const char folder[] = CGROUPS "/svmdev-test";
+	write_number(TEST_CGROUP "/cgroup.procs", getpid());
+}
 
-	write_text(CGROUPS "/cgroup.subtree_control", "+memory");
-	rmdir(folder);
-	REQUIRE(!mkdir(folder, 0755) || errno == EEXIST);
-	write_cgroup(folder, "memory.max", bytes);
-	write_cgroup(folder, "cgroup.procs", getpid());
-	return folder;
+bool has_swap(void)
+{
+	return read_field("/proc/meminfo", "SwapTotal");
+}
+
+int open_userfaultfd(void *address, size_t pages, uint64_t mode)
+{
+	struct uffdio_register range = { { (uintptr_t)address, pages * PAGE }, mode };
+	int fd = syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK);
+
+	REQUIRE(fd >= 0 && !ioctl(fd, UFFDIO_API, &(struct uffdio_api){ UFFD_API }));
+	REQUIRE(!ioctl(fd, UFFDIO_REGISTER, &range));
+	return fd;
+}
+
+uint64_t setting(const char *variable, uint64_t otherwise)
+{
+	const char *text = getenv(variable);
+
+	return text ? strtoull(text, NULL, 0) : otherwise;
 }
 
 uint64_t test_seed(void)
 {
-	const char *text = getenv("SVMDEV_TEST_SEED");
-
-	return text ? strtoull(text, NULL, 0) : 1;
+	return setting("SVMDEV_TEST_SEED", 1);
 }
 
 /* SplitMix64. */

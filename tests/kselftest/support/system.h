@@ -14,6 +14,7 @@
 #define BLOCK_PAGES	512
 #define NOBODY		65534
 #define PLATFORM_DEVICE "/sys/devices/platform/svmdev"
+#define TEST_CGROUP	"/sys/fs/cgroup/svmdev-test"
 
 /* Bounds a wait for something that must happen. Only a hang reaches it, even on a slow guest. */
 #define PATIENCE_MS 100000
@@ -54,6 +55,8 @@ size_t count_resident(void *address, size_t pages);
 uint64_t frame_of(const void *address);
 void drain_page_batches(void);
 void page_out(void *address, size_t pages);
+bool has_swap(void);
+int open_userfaultfd(void *address, size_t pages, uint64_t mode);
 
 int open_file(const char *path, int flags);
 bool is_readable(int fd, int timeout_ms);
@@ -62,22 +65,31 @@ char *read_all(int fd);
 char *read_text(const char *path);
 bool try_write_text(const char *path, const char *text);
 void write_text(const char *path, const char *text);
+void write_number(const char *path, uint64_t number);
 /* The number after the word @key, which starts a line. */
 uint64_t read_field(const char *path, const char *key);
 size_t count_matches(const char *text, const char *needle);
-/* The result lasts until the next call. */
+bool is_plain_text(const char *text);
+bool file_has(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* These results last until the next call. */
+const char *proc_path(pid_t pid, const char *name);
 const char *debugfs_path(const char *name);
 
 /* Forks a child that dies with its parent. */
 pid_t fork_child(void);
+int open_pidfd(pid_t pid);
 /* Returns the wait status of a child that must end by itself. */
 int reap(pid_t pid);
 bool was_killed(int status);
 bool is_sleeping(pid_t pid);
+/* Makes blocking calls fail with EINTR. 0 stops it. */
+void interrupt_every(long period_us);
 void become_user(uid_t user);
-/* Moves the caller to a new memory cgroup with the limit @bytes, and returns its folder. */
-const char *limit_memory(size_t bytes);
+/* Makes TEST_CGROUP anew, with these limits. */
+void make_test_cgroup(size_t bytes, size_t swap_bytes);
+void join_test_cgroup(void);
 
+uint64_t setting(const char *variable, uint64_t otherwise);
 /* SVMDEV_TEST_SEED, or a fixed number. */
 uint64_t test_seed(void);
 uint64_t random_word(uint64_t *state);

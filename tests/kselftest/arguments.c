@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Bad arguments and limits are refused, each with its own error, and do no harm. */
+
+#include <sys/resource.h>
+
+#include "support/fixture.h"
+
+#define REQUEST(name, type, ...) \
+	request(dev->fd, DRM_IOCTL_SVMDEV_##name, &(struct drm_svmdev_##type){ __VA_ARGS__ })
+#define WORKER_REQUEST(name, type, ...)                                           \
+	device_syscall(dev, SYS_ioctl, WORKER_FD, DRM_IOCTL_SVMDEV_WORKER_##name, \
+		       (long)&(struct drm_svmdev_worker_##type){ __VA_ARGS__ })
+
+static const struct drm_svmdev_context_init smallest_context = { APERTURE_START, PAGE, 16384 };
+
+TEST(version)
+{
+	char name[16] = "";
+	struct drm_version version = { .name = name, .name_len = sizeof(name) - 1 };
+
+	ASSERT_EQ(0, request(open_node(), DRM_IOCTL_VERSION, &version));
+	EXPECT_STREQ("svmdev", name);
+	EXPECT_EQ(1, version.version_major);
+}
+
+TEST(context_init)
+{
+	const uint64_t start = APERTURE_START, end = DRM_SVMDEV_WINDOW_END;
+	const struct drm_svmdev_context_init bad[] = {
+		{ start + 1, PAGE, 16384 },
+		{ start, PAGE + 1, 16384 },
+		{ start, 0, 16384 },
+		{ DRM_SVMDEV_WINDOW_START, PAGE, 16384 },
+		{ end - PAGE, PAGE, 16384 },
+		{ end + PAGE, PAGE, 16384 },
+		{ start, -start + PAGE, 16384 },
+		{ start, PAGE, 0 },
+		{ start, PAGE, 8192 },
+		{ start, PAGE, 16384 + PAGE },
+		{ start, PAGE, 2 * DRM_SVMDEV_RING_SIZE_MAX },
+		{ start, PAGE, 16384, 1 },
+		{ start, PAGE, 16384, DRM_SVMDEV_RING_SIZE_MAX + PAGE },
+		{ start, PAGE, 16384, .flags = 1 },
+		{ start, PAGE, 16384, .pad = 1 },
+	};
+	int fd = open_node();
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		EXPECT_EQ(EINVAL, request(fd, DRM_IOCTL_SVMDEV_CONTEXT_INIT, &bad[i]));
+	EXPECT_EQ(EFAULT, request(fd, DRM_IOCTL_SVMDEV_CONTEXT_INIT, NULL));
+	EXPECT_EQ(0, request(fd, DRM_IOCTL_SVMDEV_CONTEXT_INIT, &usual_context));
+	EXPECT_EQ(EEXIST, request(fd, DRM_IOCTL_SVMDEV_CONTEXT_INIT, &usual_context));
+}
+
+TEST(calls_without_a_context)
+{
+	union event event;
+
+	dev->fd = open_node();
+	EXPECT_EQ(ENXIO, REQUEST(WORKER_CREATE, worker_create));
+	EXPECT_EQ(ENXIO, device_wait(dev, 0, 0));
+	EXPECT_EQ(MAP_FAILED, map_shared_memory(dev->fd));
+	EXPECT_EQ(ENXIO, errno);
+	EXPECT_EQ(-1, read(dev->fd, &event, sizeof(event)));
+}
+
+TEST_F(device, client_calls)
+{
+	uint8_t state;
+
+	EXPECT_EQ(EBUSY, REQUEST(WORKER_CREATE, worker_create));
+	EXPECT_EQ(EINVAL, REQUEST(WORKER_CREATE, worker_create, .flags = 1));
+	EXPECT_EQ(EINVAL, REQUEST(DOORBELL, doorbell, .flags = 0));
+	EXPECT_EQ(EINVAL, REQUEST(DOORBELL, doorbell, .flags = 5));
+	EXPECT_EQ(EINVAL, REQUEST(DOORBELL, doorbell, .flags = 1, .pad = 1));
+	EXPECT_EQ(EINVAL, REQUEST(WAIT, wait, .flags = 1));
+	EXPECT_EQ(EINVAL, REQUEST(WAIT, wait, .pad = 1));
+	EXPECT_EQ(EINVAL, REQUEST(NOTIFY, notify, .flags = 1));
+	EXPECT_EQ(EINVAL, REQUEST(NOTIFY, notify, .pad = 1));
+	EXPECT_EQ(EINVAL, REQUEST(RESET, reset, .reason = DRM_SVMDEV_LOSS_FORCED));
+	EXPECT_EQ(EINVAL, REQUEST(RESET, reset, .reason = DRM_SVMDEV_LOSS_CLOSED, .pad = 1));
+	EXPECT_EQ(EINVAL, REQUEST(SNAPSHOT, snapshot, 1, (uintptr_t)&state, 1));
+	EXPECT_EQ(EINVAL, REQUEST(SNAPSHOT, snapshot, -PAGE, (uintptr_t)&state, 1));
+	EXPECT_EQ(EINVAL, REQUEST(SNAPSHOT, snapshot, 0, (uintptr_t)&state, 0));
+	EXPECT_EQ(EINVAL, REQUEST(SNAPSHOT, snapshot, 0, 0, DRM_SVMDEV_SNAPSHOT_PAGES_MAX + 1));
+	EXPECT_EQ(EINVAL, REQUEST(SNAPSHOT, snapshot, 0, (uintptr_t)&state, 1, .flags = 1));
+	EXPECT_EQ(EFAULT, REQUEST(SNAPSHOT, snapshot, 0, 0, 1));
+	EXPECT_EQ(EINVAL, REQUEST(WORKER_SIGNAL, worker_signal, .flags = 1));
+	EXPECT_EQ(0, device_counters(dev).resets);
+}
+
+TEST_F(device, worker_calls)
+{
+	EXPECT_EQ(-EINVAL, WORKER_REQUEST(ATTACH, attach, .flags = 1));
+	EXPECT_EQ(-EINVAL, WORKER_REQUEST(ATTACH, attach, .pad = 1));
+	EXPECT_EQ(-EINVAL, WORKER_REQUEST(SLEEP, sleep, .counter = 2));
+	EXPECT_EQ(-EINVAL, WORKER_REQUEST(SLEEP, sleep, .pad = 1));
+	EXPECT_EQ(-EINVAL, WORKER_REQUEST(SIGNAL, signal, .flags = 0));
+	EXPECT_EQ(-EINVAL, WORKER_REQUEST(SIGNAL, signal, .flags = 5));
+	EXPECT_EQ(-EINVAL, WORKER_REQUEST(SIGNAL, signal, .flags = 1, .pad = 1));
+	EXPECT_EQ(-EINVAL, WORKER_REQUEST(FAULT, fault, .reason = DRM_SVMDEV_LOSS_UNPLUGGED));
+	EXPECT_EQ(-EINVAL, WORKER_REQUEST(FAULT, fault, .reason = DRM_SVMDEV_LOSS_SYSCALL + 1));
+	EXPECT_EQ(-EINVAL,
+		  WORKER_REQUEST(FAULT, fault, .reason = DRM_SVMDEV_LOSS_TRAP, .flags = 2));
+	EXPECT_EQ(-EFAULT,
+		  device_syscall(dev, SYS_ioctl, WORKER_FD, DRM_IOCTL_SVMDEV_WORKER_SLEEP));
+	EXPECT_EQ(-ENOTTY, device_syscall(dev, SYS_ioctl, WORKER_FD, DRM_IOCTL_SVMDEV_RESET));
+	EXPECT_EQ(0, device_counters(dev).resets);
+}
+
+/* Programs built for a later, longer structure, or an earlier, shorter one. */
+TEST_F(device, structures_can_grow)
+{
+	const unsigned int counters = DRM_COMMAND_BASE + DRM_SVMDEV_COUNTERS;
+	const unsigned int signal = DRM_COMMAND_BASE + DRM_SVMDEV_WORKER_SIGNAL;
+	uint64_t longer[8] = { [7] = 1 };
+	uint32_t shorter = DRM_SVMDEV_SIGNAL_COMPLETE;
+
+	EXPECT_EQ(0, request(dev->fd, DRM_IOR(counters, longer), longer));
+	EXPECT_EQ(0, longer[7]);
+	EXPECT_EQ(0, device_syscall(dev, SYS_ioctl, WORKER_FD, DRM_IOW(signal, shorter),
+				    (long)&shorter));
+}
+
+TEST_F(device, shared_memory_is_mapped_whole)
+{
+	const size_t size = sizeof(*dev->shared);
+
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, size - PAGE, READ_WRITE, MAP_SHARED, dev->fd, 0));
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, size + PAGE, READ_WRITE, MAP_SHARED, dev->fd, 0));
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, size, READ_WRITE, MAP_SHARED, dev->fd, PAGE));
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, size, READ_WRITE, MAP_PRIVATE, dev->fd, 0));
+	EXPECT_EQ(MAP_FAILED, mremap(dev->shared, size, size + PAGE, MREMAP_MAYMOVE));
+	EXPECT_EQ(-1, mprotect(dev->shared, size, PROT_READ | PROT_EXEC));
+}
+
+/* Returns how many contexts @user could add. errno tells why there were no more. */
+static int add_contexts(uid_t user, int *last_fd)
+{
+	char *path = strdup(node_path());
+	int count = 0, fd;
+
+	REQUIRE(!setresuid(user, 0, 0));
+	for (;; count++, *last_fd = fd) {
+		fd = open_file(path, O_RDWR);
+		if (request(fd, DRM_IOCTL_SVMDEV_CONTEXT_INIT, &smallest_context))
+			break;
+	}
+	free(path);
+	return count;
+}
+
+TEST(limits_on_contexts)
+{
+	const int users = DRM_SVMDEV_CONTEXTS_MAX / DRM_SVMDEV_USER_CONTEXTS_MAX;
+	int fd = -1;
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 2048, 2048 }));
+	ASSERT_TRUE(EVENTUALLY(!count_contexts()));
+	for (int user = 0; user < users; user++) {
+		EXPECT_EQ(DRM_SVMDEV_USER_CONTEXTS_MAX, add_contexts(user, &fd));
+		EXPECT_EQ(EDQUOT, errno);
+	}
+	EXPECT_EQ(0, add_contexts(NOBODY, &fd));
+	EXPECT_EQ(ENOSPC, errno);
+	close(fd);
+	EXPECT_EQ(1, add_contexts(NOBODY, &fd));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Eight clients count in memory that is being reclaimed, moved and forked, while they and their
+ * workers are killed at random. SVMDEV_STRESS_SECONDS sets the duration.
+ */
+
+#include <linux/mman.h>
+#include <sys/prctl.h>
+
+#include "support/fixture.h"
+
+#define CLIENTS	     8
+#define REGION_PAGES BLOCK_PAGES
+#define REGIONS_MAX  4
+/* The clients' regions add up to at least 48 MiB. */
+#define MEMORY_LIMIT (36 * MIB)
+/* A run of this length has time to use up all of the guest's memory as well. */
+#define LONG_RUN_SECONDS 60
+
+struct region {
+	uint64_t *words;
+	uint64_t expected[REGION_PAGES];
+};
+
+/* Shared by all processes. */
+static struct totals {
+	uint64_t rounds, pages, invalidations, workers_lost, clients_killed;
+	pid_t workers[CLIENTS];
+} *totals;
+
+/* Each client has its own copy of these. */
+static struct region regions[REGIONS_MAX];
+static size_t region_count;
+static uint64_t seed;
+
+static void add_to(uint64_t *total, uint64_t amount)
+{
+	__atomic_fetch_add(total, amount, __ATOMIC_RELAXED);
+}
+
+static void map_regions(void)
+{
+	const char *disk = getenv("SVMDEV_VM_SCRATCH");
+
+	regions[region_count++].words = map_pages(REGION_PAGES);
+	regions[region_count++].words = map_huge_blocks(1);
+	regions[region_count++].words =
+		map_file(make_memfd(REGION_PAGES), REGION_PAGES, READ_WRITE, MAP_SHARED);
+	if (disk) {
+		int fd = open_file(disk, O_TMPFILE | O_RDWR);
+
+		REQUIRE(!ftruncate(fd, REGION_PAGES * PAGE));
+		regions[region_count++].words = map_file(fd, REGION_PAGES, READ_WRITE, MAP_SHARED);
+	}
+}
+
+/* Does not wait for the attach: the worker may be lost before it. */
+static void start_worker(int client)
+{
+	device_spawn_worker(dev, device_create_worker(dev));
+	totals->workers[client] = dev->worker;
+}
+
+/* What may happen to pages that the device is using. */
+static void disturb(uint64_t *words, size_t pages)
+{
+	pid_t child;
+
+	switch (random_below(&seed, 16)) {
+	case 0 ... 3:
+		madvise(words, pages * PAGE, MADV_PAGEOUT);
+		break;
+	case 4:
+		madvise(regions[1].words, BLOCK, MADV_COLLAPSE);
+		break;
+	case 5:
+		msync(words, pages * PAGE, MS_SYNC);
+		break;
+	case 6:
+		child = fork_child();
+		if (!child)
+			_exit(0);
+		reap(child);
+		break;
+	case 7:
+		mprotect(words, pages * PAGE, READ_WRITE | PROT_EXEC);
+		mprotect(words, pages * PAGE, READ_WRITE);
+		break;
+	}
+}
+
+/* What may happen only between commands. */
+static void rearrange(struct region *region)
+{
+	const size_t size = REGION_PAGES * PAGE;
+	uint64_t *to;
+
+	switch (random_below(&seed, 16)) {
+	case 0:
+		to = map_pages(REGION_PAGES);
+		if (mremap(region->words, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) == to)
+			region->words = to;
+		break;
+	case 1:
+		REQUIRE(!mprotect(region->words, size, PROT_NONE));
+		REQUIRE(device_count_state(dev, region->words, REGION_PAGES, ABSENT) ==
+			REGION_PAGES);
+		REQUIRE(!mprotect(region->words, size, READ_WRITE));
+		break;
+	case 2:
+		stream_put(dev->shared, (struct drm_svmdev_record){ 5, DRM_SVMDEV_RECORD_TEXT },
+			   "alive");
+		break;
+	}
+}
+
+/*
+ * Each of the device's threads adds 1 to the pages in order, so a lost worker leaves shares that
+ * fall from page to page. A whole command leaves the full share everywhere.
+ */
+static void check_shares(const uint64_t *words, uint64_t *expected, size_t pages, uint64_t least,
+			 uint64_t most)
+{
+	for (size_t i = 0; i < pages; i++) {
+		uint64_t share = words[i * PAGE_WORDS] - expected[i];
+
+		if (share < least || share > most)
+			errx(1, "%p got %ld from the device, not %lu to %lu",
+			     words + i * PAGE_WORDS, share, least, most);
+		expected[i] += share;
+		most = share;
+	}
+}
+
+static void run_round(int client)
+{
+	struct region *region = &regions[random_below(&seed, region_count)];
+	size_t pages = 1 + random_below(&seed, REGION_PAGES / 2);
+	size_t first = random_below(&seed, REGION_PAGES - pages + 1);
+	uint64_t *words = region->words + first * PAGE_WORDS, *expected = region->expected + first;
+	struct command command = on_pages(OP_ATOMIC_ADD, words, pages);
+	uint64_t seqno, reason;
+	int error;
+
+	command.fatal = true;
+	command.threads = random_below(&seed, 3);
+	seqno = device_submit(dev, command);
+	disturb(words, pages);
+	for (size_t i = random_below(&seed, pages); i < pages; i += 16) {
+		__atomic_fetch_add(words + i * PAGE_WORDS, 1, __ATOMIC_SEQ_CST);
+		expected[i]++;
+	}
+
+	error = device_wait(dev, seqno, PATIENCE_MS);
+	if (error) {
+		REQUIRE(error == EPIPE);
+		totals->workers[client] = 0;
+		reason = device_await_loss(dev).reason;
+		REQUIRE(reason == DRM_SVMDEV_LOSS_EXITED || reason == DRM_SVMDEV_LOSS_FORCED);
+		add_to(&totals->workers_lost, 1);
+		start_worker(client);
+	}
+	check_shares(words, expected, pages, error ? 0 : command.threads + 1, command.threads + 1);
+	add_to(&totals->pages, pages);
+	rearrange(region);
+}
+
+static pid_t start_client(int client)
+{
+	uint64_t own_seed = random_word(&seed), counted = 0;
+	pid_t pid = fork_child();
+
+	if (pid)
+		return pid;
+	seed = own_seed;
+	join_test_cgroup();
+	map_regions();
+	device_init(dev, open_node());
+	start_worker(client);
+	for (;;) {
+		uint64_t invalidations;
+
+		run_round(client);
+		invalidations = device_counters(dev).invalidations;
+		add_to(&totals->invalidations, invalidations - counted);
+		counted = invalidations;
+		add_to(&totals->rounds, 1);
+	}
+}
+
+/* Outside the cgroup, so that kswapd and direct reclaim run as well. */
+static pid_t start_hog(void)
+{
+	size_t pages = (read_field("/proc/meminfo", "MemAvailable") * 1024 + 16 * MIB) / PAGE;
+	pid_t pid = fork_child();
+
+	if (pid)
+		return pid;
+	write_text("/proc/self/oom_score_adj", "1000");
+	for (;;) {
+		uint64_t *words = map_pages(pages);
+
+		fill_pages(words, pages, 1);
+		sleep(10);
+		munmap(words, pages * PAGE);
+	}
+}
+
+static void upset(pid_t clients[CLIENTS])
+{
+	int client = random_below(&seed, CLIENTS);
+	pid_t worker = totals->workers[client];
+
+	switch (random_below(&seed, 32)) {
+	case 0:
+		kill(clients[client], SIGKILL);
+		break;
+	case 1 ... 4:
+		if (worker)
+			kill(worker, SIGKILL);
+		break;
+	case 5:
+		if (!random_below(&seed, 4))
+			write_text(debugfs_path("reset"), "0");
+		break;
+	case 6:
+		write_text("/proc/sys/vm/compact_memory", "1");
+		break;
+	case 7 ... 9:
+		count_contexts();
+		break;
+	}
+}
+
+/* Replaces the clients that were killed. Returns false if one has found an error. */
+static bool replace_dead_clients(pid_t clients[CLIENTS])
+{
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+		for (int client = 0; client < CLIENTS; client++) {
+			if (clients[client] != pid)
+				continue;
+			totals->workers[client] = 0;
+			totals->clients_killed++;
+			clients[client] = start_client(client);
+			if (!was_killed(status))
+				return false;
+		}
+	}
+	return true;
+}
+
+static uint64_t reclaimed_pages(void)
+{
+	return read_field(TEST_CGROUP "/memory.stat", "pgsteal");
+}
+
+static bool has_done_enough(void)
+{
+	return totals->clients_killed && totals->workers_lost && totals->invalidations &&
+	       read_field(TEST_CGROUP "/memory.events", "max") && reclaimed_pages();
+}
+
+static bool no_child_is_left(void)
+{
+	while (waitpid(-1, NULL, WNOHANG) > 0)
+		;
+	return waitpid(-1, NULL, WNOHANG) < 0;
+}
+
+TEST(eight_clients)
+{
+	int64_t seconds = setting("SVMDEV_STRESS_SECONDS", 10),
+		end = now_ns() + seconds * 1000000000;
+	pid_t clients[CLIENTS], hog = 0;
+	int log = open_file(debugfs_path("stream_pipe"), O_RDONLY | O_NONBLOCK);
+
+	if (!has_swap())
+		SKIP(return, "there is no swap");
+	seed = test_seed();
+	totals = (void *)map_file(-1, 1, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	make_test_cgroup(MEMORY_LIMIT, 1024 * MIB);
+	for (int client = 0; client < CLIENTS; client++)
+		clients[client] = start_client(client);
+	if (seconds >= LONG_RUN_SECONDS)
+		hog = start_hog();
+
+	/* A slow guest gets more time, until each kind of event has been seen. */
+	while (now_ns() < end || (!has_done_enough() && pause_if_patient(end))) {
+		usleep(random_below(&seed, 200000));
+		upset(clients);
+		free(read_all(log));
+		ASSERT_TRUE(replace_dead_clients(clients));
+	}
+	for (int client = 0; client < CLIENTS; client++)
+		kill(clients[client], SIGKILL);
+	for (int client = 0; client < CLIENTS; client++)
+		EXPECT_TRUE(was_killed(reap(clients[client])));
+	if (hog)
+		kill(hog, SIGKILL);
+
+	TH_LOG("seed %lu: %lu rounds, %lu pages checked, %lu invalidations, %lu pages reclaimed",
+	       test_seed(), totals->rounds, totals->pages, totals->invalidations,
+	       reclaimed_pages());
+	TH_LOG("%lu workers lost, %lu clients killed", totals->workers_lost,
+	       totals->clients_killed);
+	EXPECT_TRUE(has_done_enough());
+	EXPECT_TRUE(EVENTUALLY(no_child_is_left()));
+	EXPECT_TRUE(EVENTUALLY(!count_contexts()));
+}
+
+int main(int argc, char **argv)
+{
+	_eight_clients_object.timeout += setting("SVMDEV_STRESS_SECONDS", 0);
+	return test_harness_run(argc, argv);
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* fdinfo, the list of clients and the tracepoints agree with what happened. */
+
+#include "support/fixture.h"
+
+#define TRACING "/sys/kernel/tracing"
+#define TRACE	TRACING "/trace"
+
+/* Leaves each counter at a value of its own. */
+static struct drm_svmdev_counters make_history(void)
+{
+	uint64_t *words = map_pages(3 * BLOCK_PAGES);
+
+	REQUIRE(!device_reset(dev, DRM_SVMDEV_LOSS_CLOSED));
+	device_recover(dev);
+	fill_pages(words, 3 * BLOCK_PAGES, 1);
+	device_sum(dev, words, 3 * BLOCK_PAGES);
+	madvise(words, PAGE, MADV_DONTNEED);
+	madvise(words + PAGE_WORDS, PAGE, MADV_DONTNEED);
+	while (device_counters(dev).doorbells < 9)
+		device_doorbell(dev, DRM_SVMDEV_DOORBELL_LOG);
+	return (struct drm_svmdev_counters){ 3, 3 * BLOCK_PAGES, 2, 9, 1 };
+}
+
+TEST_F(device, counters_ioctl)
+{
+	struct drm_svmdev_counters expected = make_history(), counters = device_counters(dev);
+
+	EXPECT_EQ(0, memcmp(&expected, &counters, sizeof(counters)));
+}
+
+TEST_F(device, fdinfo_keys)
+{
+	struct drm_svmdev_counters expected = make_history();
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", dev->fd);
+	EXPECT_TRUE(file_has(path, "drm-driver:\tsvmdev\n"));
+	EXPECT_TRUE(file_has(path, "drm-total-memory:\t%zu KiB\n", sizeof(*dev->shared) / 1024));
+	EXPECT_EQ((expected.pages_mapped - 2) * 4, device_fdinfo(dev, "svmdev-mirrored"));
+	EXPECT_EQ(3, device_fdinfo(dev, "svmdev-submitted"));
+	EXPECT_EQ(3, device_fdinfo(dev, "svmdev-completed"));
+	EXPECT_EQ(expected.faults, device_fdinfo(dev, "svmdev-faults"));
+	EXPECT_EQ(expected.pages_mapped, device_fdinfo(dev, "svmdev-pages-mapped"));
+	EXPECT_EQ(expected.invalidations, device_fdinfo(dev, "svmdev-invalidations"));
+	EXPECT_EQ(expected.doorbells, device_fdinfo(dev, "svmdev-doorbells"));
+	EXPECT_EQ(expected.resets, device_fdinfo(dev, "svmdev-resets"));
+}
+
+TEST_F(device, list_of_clients)
+{
+	uint64_t id = device_fdinfo(dev, "drm-client-id");
+
+	make_history();
+	EXPECT_TRUE(file_has(debugfs_path("clients"),
+			     "resets\n%lu %d views 0 %d 3 3 1534 3 1536 2 9 1\n", id, getpid(),
+			     dev->worker));
+}
+
+TEST_F(device, tracepoints)
+{
+	uint64_t id = device_fdinfo(dev, "drm-client-id"), *word = map_pages(1), first;
+
+	write_text(TRACE, "");
+	write_text(TRACING "/events/svmdev/enable", "1");
+	strcpy(dev->shared->control.running, "add\none");
+	ASSERT_EQ(0, device_doorbell(dev, DRM_SVMDEV_DOORBELL_WAKE));
+	/* Nobody waits for the first. */
+	first = device_submit(dev, on_pages(OP_ATOMIC_ADD, word + 1, 1));
+	device_run(dev, (struct command){});
+	munmap(word, PAGE);
+	device_refusal(dev, word, false);
+	write_text(TRACING "/events/svmdev/enable", "0");
+
+	EXPECT_TRUE(file_has(TRACE, "svmdev_doorbell: client=%lu submitted=1 flags=0x1\n", id));
+	for (uint64_t seqno = first; seqno <= first + 1; seqno++)
+		EXPECT_TRUE(file_has(TRACE, "svmdev_launch: client=%lu seqno=%lu kernel=add?one\n",
+				     id, seqno));
+	EXPECT_TRUE(file_has(TRACE, "svmdev_fault: client=%lu address=%p write=1 pages=1 refusal=0",
+			     id, word + 1));
+	EXPECT_TRUE(file_has(TRACE, "svmdev_invalidate: client=%lu start=%p end=%p pages=1", id,
+			     word, word + PAGE_WORDS));
+	EXPECT_TRUE(file_has(TRACE,
+			     "svmdev_fault: client=%lu address=%p write=0 pages=0 refusal=%d", id,
+			     word, DRM_SVMDEV_LOSS_UNMAPPED));
+	EXPECT_TRUE(file_has(TRACE, "svmdev_worker_lost: client=%lu reason=%d address=%p write=0",
+			     id, DRM_SVMDEV_LOSS_UNMAPPED, word));
+}
+
+TEST_HARNESS_MAIN
