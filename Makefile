@@ -12,7 +12,8 @@ $(error Linux's Kbuild cannot take a space or a colon in a path. Move '$(CURDIR)
 endif
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes -Wvla
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes -Wvla \
+	    -Wno-missing-field-initializers
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 $(WARNINGS) -MMD -MP
 
 # For example SANITIZE=address,undefined. It covers the library and its tests.

@@ -4,7 +4,7 @@
 SONAME := libsvmdev.so.1
 LIB_INCLUDES := -Ilib -Ilib/include -Iuapi -isystem /usr/include/libdrm
 LIB_FLAGS = $(COMMON_FLAGS) $(LIB_INCLUDES) -DSVMDEV_VERSION='"$(VERSION)"' -fPIC -pthread \
-	    -Wno-missing-field-initializers -fno-semantic-interposition $(SANITIZE_FLAGS)
+	    -fno-semantic-interposition $(SANITIZE_FLAGS)
 LIB_SOURCES = $(wildcard $(foreach part,api opencl core device engine,lib/$(part)/*.c)) \
 	      $(IMAGE_READ_SOURCES)
 PUBLIC_HEADERS := $(patsubst lib/%,$(BUILD)/%,$(wildcard lib/include/*.h lib/include/svmdev/*))

@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "engine/internal.h"
 
@@ -68,6 +69,7 @@ static void *thread_main(void *data)
 	locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
 	stack_t inherited;
 
+	prctl(PR_SET_NAME, "svmdev-engine", 0, 0, 0);
 	/* Neither the program's rounding mode nor its decimal comma is the device's. */
 	__builtin_ia32_ldmxcsr(MXCSR_DEFAULT);
 	uselocale(locale);

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The fixture of the native tests. A file first defines its program's SOURCE and OPTIONS. */
+#ifndef SVMDEV_TESTS_NATIVE_FIXTURE_H
+#define SVMDEV_TESTS_NATIVE_FIXTURE_H
+
+#include <kselftest_harness.h>
+#include <stdatomic.h>
+
+#include "support/native.h"
+
+#define EXPECT_HAS(text, part)                           \
+	do {                                             \
+		const char *text_ = (text);              \
+		EXPECT_NE(NULL, strstr(text_, part))     \
+		TH_LOG("no \"%s\" in: %s", part, text_); \
+	} while (0)
+
+/* @call must fail with @code, and its reason must have @part. */
+#define EXPECT_REFUSED(code, part, call)                                                 \
+	do {                                                                             \
+		EXPECT_EQ(_Generic(call, cl_int: (code), default: 0), (intptr_t)(call)); \
+		EXPECT_EQ(code, svmdev_error());                                         \
+		EXPECT_HAS(svmdev_reason(), part);                                       \
+	} while (0)
+
+#define ONLY_ON_ACCEL(reason)                             \
+	do {                                              \
+		if (!native_is_accel(&native))            \
+			SKIP(return, "on host, " reason); \
+	} while (0)
+
+static struct native native;
+
+FIXTURE(native){};
+
+FIXTURE_SETUP(native)
+{
+	native_open(&native, SOURCE, OPTIONS);
+}
+
+FIXTURE_TEARDOWN(native)
+{
+	/* What a failed test leaves may never end. */
+	if (__test_passed(_metadata))
+		native_close(&native);
+}
+
+#endif

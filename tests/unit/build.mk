@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+
+$(BUILD)/obj/tests/unit/sandbox.o: TEST_FLAGS += $(LIB_INCLUDES)
+$(BUILD)/tests/unit/sandbox: $(BUILD)/obj/libsvmdev/worker/sandbox.o

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The worker's seccomp filter, in a process that tries each kind of call. */
+#include <kselftest_harness.h>
+#include <sys/prctl.h>
+
+#include "worker/worker.h"
+
+/* Returns how a confined process ends that makes this call. */
+static int try_call(const long call[3])
+{
+	int status;
+
+	if (!fork()) {
+		prctl(PR_SET_DUMPABLE, 0);
+		sandbox_enter();
+		if (call[0] < 0)
+			__asm__ volatile("int $0x80" : : "a"(SYS_sched_yield));
+		else
+			syscall(call[0], call[1], call[2], 0, 0, 0, 0);
+		syscall(SYS_exit_group, 0);
+	}
+	wait(&status);
+	return status;
+}
+
+TEST(what_the_engine_needs_is_allowed)
+{
+	const long calls[][3] = {
+		{ SYS_sched_yield },
+		{ SYS_clock_gettime },
+		{ SYS_ioctl, WORKER_DEVICE_FD },
+		{ SYS_futex, 0, FUTEX_WAKE_PRIVATE },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+		EXPECT_EQ(0, try_call(calls[i]));
+}
+
+TEST(near_misses_are_trapped)
+{
+	const long calls[][3] = {
+		{ SYS_ioctl, WORKER_VARIABLES_FD },
+		{ SYS_futex, 0, FUTEX_WAKE },
+		{ SYS_sched_yield | __X32_SYSCALL_BIT },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+		EXPECT_EQ(SIGSYS, try_call(calls[i]));
+	/* The 32-bit entry, where the kernel has one. */
+	EXPECT_TRUE(WIFSIGNALED(try_call((long[3]){ -1 })));
+}
+
+/* A filter that let one of these through would see it fail on its NULL arguments, or do nothing. */
+TEST(files_processes_and_sockets_are_out_of_reach)
+{
+	const long numbers[] = { SYS_open,    SYS_openat,	    SYS_read,	      SYS_write,
+				 SYS_dup,     SYS_socket,	    SYS_connect,      SYS_sendmsg,
+				 SYS_fork,    SYS_clone3,	    SYS_execve,	      SYS_getpid,
+				 SYS_kill,    SYS_process_vm_readv, SYS_pidfd_open,   SYS_prctl,
+				 SYS_seccomp, SYS_io_uring_setup,   SYS_memfd_create, SYS_mremap,
+				 SYS_madvise };
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		EXPECT_EQ(SIGSYS, try_call((long[3]){ numbers[i] }))
+		TH_LOG("for call %ld", numbers[i]);
+	}
+}
+
+TEST_HARNESS_MAIN
