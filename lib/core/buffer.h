@@ -30,7 +30,7 @@ cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, v
 cl_int buffer_create_part(struct buffer *parent, cl_mem_flags flags, size_t origin, size_t size,
 			  struct buffer **buffer);
 
-/* Returns the address of @handle if it is a live buffer of @context, and never looks behind another. */
+/* Returns the memory of @handle if that is a live buffer of @context. It reads no other handle. */
 void *buffer_lookup(struct context *context, const void *handle);
 
 /* Maps move no data. These keep count of them, and refuse an address that is not mapped. */

@@ -18,8 +18,8 @@ static struct context *context_of(void *handle, enum object_type type)
 
 cl_int refuse_absent(void *handle, enum object_type type, cl_int code, const char *things)
 {
-	return handle_check(handle, type) ?:
-		       refuse(context_of(handle, type), code, "the device has no %s", things);
+	return first_error(handle_check(handle, type),
+			   refuse(context_of(handle, type), code, "the device has no %s", things));
 }
 
 cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size,

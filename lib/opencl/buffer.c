@@ -54,9 +54,9 @@ cl_mem clCreateBufferWithProperties(cl_context handle, const cl_mem_properties *
 		return failure(refuse(context, CL_INVALID_PROPERTY, "unknown buffer property %#lx",
 				      properties[0]),
 			       errcode_ret);
-	err = check_flags(context, flags, DEVICE_ACCESS | HOST_ACCESS | HOST_POINTER) ?:
-		      check_memory(context, flags, size, host_ptr)		      ?:
-		      buffer_create(context, flags, size, host_ptr, &buffer);
+	err = first_error(check_flags(context, flags, DEVICE_ACCESS | HOST_ACCESS | HOST_POINTER),
+			  check_memory(context, flags, size, host_ptr),
+			  buffer_create(context, flags, size, host_ptr, &buffer));
 	if (!err)
 		buffer->has_properties = properties;
 	return outcome(err, buffer, errcode_ret);
@@ -113,10 +113,9 @@ cl_mem clCreateSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
 
 	if (!parent)
 		return failure(CL_INVALID_MEM_OBJECT, errcode_ret);
-	err = check_flags(parent->context, flags, DEVICE_ACCESS | HOST_ACCESS) ?:
-		      inherit_flags(parent, &flags)			       ?:
-		      check_region(parent, type, region)		       ?:
-		      buffer_create_part(parent, flags, region->origin, region->size, &buffer);
+	err = first_error(check_flags(parent->context, flags, DEVICE_ACCESS | HOST_ACCESS),
+			  inherit_flags(parent, &flags), check_region(parent, type, region),
+			  buffer_create_part(parent, flags, region->origin, region->size, &buffer));
 	return outcome(err, buffer, errcode_ret);
 }
 
@@ -138,21 +137,21 @@ cl_int clSetMemObjectDestructorCallback(cl_mem handle,
 
 	if (!buffer)
 		return CL_INVALID_MEM_OBJECT;
-	return check_given(buffer->context, pfn_notify) ?:
-		       context_add_destructor(buffer->context, &buffer->destructors,
-					      (void (*)(void *, void *))pfn_notify, user_data);
+	return first_error(check_given(buffer->context, pfn_notify),
+			   context_add_destructor(buffer->context, &buffer->destructors,
+						  (void (*)(void *, void *))pfn_notify, user_data));
 }
 
 static cl_int buffer_info(struct buffer *buffer, const struct query *query)
 {
-	void *host_ptr = buffer->flags & CL_MEM_USE_HOST_PTR ? buffer->address : NULL;
-	bool uses_svm = host_ptr && svm_find(buffer->context, host_ptr, NULL);
+	bool borrowed = buffer->flags & CL_MEM_USE_HOST_PTR;
+	bool uses_svm = borrowed && svm_find(buffer->context, buffer->address, NULL);
 	static const cl_mem_properties end;
 	const struct info table[] = {
 		INFO(CL_MEM_TYPE, cl_mem_object_type, CL_MEM_OBJECT_BUFFER),
 		INFO(CL_MEM_FLAGS, cl_mem_flags, buffer->flags),
 		INFO(CL_MEM_SIZE, size_t, buffer->size),
-		INFO_HANDLE(CL_MEM_HOST_PTR, host_ptr),
+		INFO_HANDLE(CL_MEM_HOST_PTR, borrowed ? buffer->address : NULL),
 		INFO(CL_MEM_MAP_COUNT, cl_uint, buffer->map_count),
 		INFO(CL_MEM_REFERENCE_COUNT, cl_uint, buffer->object.refs),
 		INFO_HANDLE(CL_MEM_CONTEXT, buffer->context),

@@ -110,9 +110,8 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
 	struct context_options options = { .properties = properties };
 	cl_int err;
 
-	err = read_properties(&options)			      ?:
-		      check_callback(NULL, notify, user_data) ?:
-		      read_devices(&options, num_devices, devices);
+	err = first_error(read_properties(&options), check_callback(NULL, notify, user_data),
+			  read_devices(&options, num_devices, devices));
 	if (err)
 		return failure(err, errcode_ret);
 	return create(&options, notify, user_data, errcode_ret);
@@ -173,7 +172,7 @@ cl_int clSetContextDestructorCallback(cl_context handle,
 
 	if (!context)
 		return CL_INVALID_CONTEXT;
-	return check_given(context, pfn_notify) ?:
-		       context_add_destructor(context, &context->destructors,
-					      (void (*)(void *, void *))pfn_notify, user_data);
+	return first_error(check_given(context, pfn_notify),
+			   context_add_destructor(context, &context->destructors,
+						  (void (*)(void *, void *))pfn_notify, user_data));
 }

@@ -23,8 +23,8 @@ cl_int enqueue(struct queue *queue, const struct request *request, cl_event *eve
 	struct event *made;
 	cl_int err;
 
-	err = check_wait_list(queue->context, request) ?:
-		      queue_enqueue(queue, request, event ? &made : NULL);
+	err = first_error(check_wait_list(queue->context, request),
+			  queue_enqueue(queue, request, event ? &made : NULL));
 	if (!err && event)
 		*event = (cl_event)made;
 	return err;

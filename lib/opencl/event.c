@@ -8,8 +8,8 @@ cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
 	struct event *event = NULL;
 	cl_int err;
 
-	err = handle_check(context, OBJECT_CONTEXT) ?:
-		      event_create_user((struct context *)context, &event);
+	err = first_error(handle_check(context, OBJECT_CONTEXT),
+			  event_create_user((struct context *)context, &event));
 	return outcome(err, event, errcode_ret);
 }
 
@@ -90,9 +90,10 @@ cl_int clSetEventCallback(cl_event handle, cl_int status,
 	if (status != CL_SUBMITTED && status != CL_RUNNING && status != CL_COMPLETE)
 		return refuse(event->context, CL_INVALID_VALUE, "status %d can have no callback",
 			      status);
-	return check_given(event->context, pfn_notify) ?:
-		       event_add_callback(event, status,
-					  (void (*)(void *, cl_int, void *))pfn_notify, user_data);
+	return first_error(check_given(event->context, pfn_notify),
+			   event_add_callback(event, status,
+					      (void (*)(void *, cl_int, void *))pfn_notify,
+					      user_data));
 }
 
 cl_int clRetainEvent(cl_event event)
@@ -115,7 +116,8 @@ static cl_int enqueue_point(cl_command_queue queue, cl_command_type type, cl_uin
 		request.flags |= REQUEST_AFTER_ALL;
 	if (type == CL_COMMAND_BARRIER)
 		request.flags |= REQUEST_BARRIER;
-	return handle_check(queue, OBJECT_QUEUE) ?: enqueue((struct queue *)queue, &request, event);
+	return first_error(handle_check(queue, OBJECT_QUEUE),
+			   enqueue((struct queue *)queue, &request, event));
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint count, const cl_event *waits,
@@ -132,9 +134,9 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint count, const
 
 cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event)
 {
-	return handle_check(queue, OBJECT_QUEUE)			    ?:
-		       check_given(((struct queue *)queue)->context, event) ?:
-		       enqueue_point(queue, CL_COMMAND_MARKER, 0, NULL, event);
+	return first_error(handle_check(queue, OBJECT_QUEUE),
+			   check_given(((struct queue *)queue)->context, event),
+			   enqueue_point(queue, CL_COMMAND_MARKER, 0, NULL, event));
 }
 
 cl_int clEnqueueBarrier(cl_command_queue queue)
@@ -144,9 +146,10 @@ cl_int clEnqueueBarrier(cl_command_queue queue)
 
 cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *waits)
 {
-	return handle_check(queue, OBJECT_QUEUE) ?:
-		       check_events(((struct queue *)queue)->context, count, (struct event *const *)waits) ?:
-		       enqueue_point(queue, CL_COMMAND_BARRIER, count, waits, NULL);
+	return first_error(handle_check(queue, OBJECT_QUEUE),
+			   check_events(((struct queue *)queue)->context, count,
+					(struct event *const *)waits),
+			   enqueue_point(queue, CL_COMMAND_BARRIER, count, waits, NULL));
 }
 
 cl_int clGetEventProfilingInfo(cl_event handle, cl_profiling_info name, size_t size, void *value,
@@ -159,5 +162,6 @@ cl_int clGetEventProfilingInfo(cl_event handle, cl_profiling_info name, size_t s
 
 	if (!event)
 		return CL_INVALID_EVENT;
-	return event_profile(event, name, &time_ns) ?: info_answer(event->context, &query, &row, 1);
+	return first_error(event_profile(event, name, &time_ns),
+			   info_answer(event->context, &query, &row, 1));
 }

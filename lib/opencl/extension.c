@@ -14,9 +14,9 @@ static cl_stream_svmdev create_stream(cl_context context, size_t buffer_size, si
 	struct stream *stream = NULL;
 	cl_int err;
 
-	err = handle_check(context, OBJECT_CONTEXT) ?:
-		      stream_create((struct context *)context, buffer_size, statement_size,
-				    &stream);
+	err = first_error(handle_check(context, OBJECT_CONTEXT),
+			  stream_create((struct context *)context, buffer_size, statement_size,
+					&stream));
 	return outcome(err, stream, errcode_ret);
 }
 
@@ -46,9 +46,8 @@ static cl_int query_context(cl_context handle, enum svmdev_query what, cl_ulong 
 {
 	struct context *context = (struct context *)handle;
 
-	return handle_check(context, OBJECT_CONTEXT) ?:
-		       check_given(context, value)   ?:
-						       context_query(context, what, value);
+	return first_error(handle_check(context, OBJECT_CONTEXT), check_given(context, value),
+			   context_query(context, what, value));
 }
 
 static const struct {

@@ -17,6 +17,14 @@
 #include "core/kernel.h"
 #include "core/queue.h"
 
+/* Runs up to five steps in order, until one fails, and has that one's code as its value. */
+#define first_error(...) FIRST_ERROR(__VA_ARGS__, 0, 0, 0, 0, 0)
+#define FIRST_ERROR(a, b, c, d, e, none, ...)              \
+	({                                                 \
+		_Static_assert(!(none), "too many steps"); \
+		(a) ?: (b) ?: (c) ?: (d) ?: (e);           \
+	})
+
 /* The code that refuses a handle which should be of @type. */
 cl_int handle_refuse(const void *handle, enum object_type type);
 

@@ -22,7 +22,8 @@ struct info {
 };
 
 /* A row of one or more values, which last as long as the table's block. */
-#define INFO(name, type, ...)	  { name, (type[]){ __VA_ARGS__ }, sizeof((type[]){ __VA_ARGS__ }) }
+#define INFO(name, type, ...)	  INFO_ARRAY(name, ((type[]){ __VA_ARGS__ }))
+#define INFO_ARRAY(name, array)	  { name, array, sizeof(array) }
 #define INFO_HANDLE(name, handle) INFO(name, void *, handle)
 #define INFO_EMPTY(name)	  { name, NULL, 0 }
 

@@ -7,14 +7,12 @@
 
 cl_kernel clCreateKernel(cl_program handle, const char *kernel_name, cl_int *errcode_ret)
 {
-	struct program *program = handle_object(handle, OBJECT_PROGRAM);
+	struct program *program = (struct program *)handle;
 	struct kernel *kernel = NULL;
 	cl_int err;
 
-	if (!program)
-		return failure(CL_INVALID_PROGRAM, errcode_ret);
-	err = check_given(program->context, kernel_name) ?:
-		      kernel_create(program, kernel_name, &kernel);
+	err = first_error(handle_check(program, OBJECT_PROGRAM),
+			  kernel_create(program, kernel_name, &kernel));
 	return outcome(err, kernel, errcode_ret);
 }
 
@@ -72,7 +70,8 @@ cl_kernel clCloneKernel(cl_kernel source, cl_int *errcode_ret)
 	struct kernel *kernel = NULL;
 	cl_int err;
 
-	err = handle_check(source, OBJECT_KERNEL) ?: kernel_clone((struct kernel *)source, &kernel);
+	err = first_error(handle_check(source, OBJECT_KERNEL),
+			  kernel_clone((struct kernel *)source, &kernel));
 	return outcome(err, kernel, errcode_ret);
 }
 
@@ -106,10 +105,9 @@ static cl_int set_memory_arg(struct kernel *kernel, cl_uint index, size_t size, 
 	/* Off the specification: a well-known recipe passes its SVM pointer this way. */
 	if (svm_find(context, given, NULL))
 		return kernel_set_svm_pointer(kernel, index, given);
-	return refuse(
-		context, CL_INVALID_MEM_OBJECT,
-		"argument %u of %s: %p is neither a buffer nor in an SVM allocation of the context",
-		index, kernel->info->name, given);
+	return refuse(context, CL_INVALID_MEM_OBJECT,
+		      "argument %u of %s: %p is no buffer or SVM of the context", index,
+		      kernel->info->name, given);
 }
 
 cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *value)
@@ -128,8 +126,8 @@ cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *
 
 cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer)
 {
-	return handle_check(kernel, OBJECT_KERNEL) ?:
-		       kernel_set_svm_pointer((struct kernel *)kernel, index, pointer);
+	return first_error(handle_check(kernel, OBJECT_KERNEL),
+			   kernel_set_svm_pointer((struct kernel *)kernel, index, pointer));
 }
 
 static cl_int check_system_svm(struct context *context, size_t size, const cl_bool *wanted)
@@ -183,12 +181,12 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue handle, cl_kernel kernel, cl_uint
 {
 	struct request request = REQUEST(CL_COMMAND_NDRANGE_KERNEL, false, count, waits);
 	struct queue *queue = (struct queue *)handle;
-	static const size_t empty[3];
 
-	return handle_check(queue, OBJECT_QUEUE)		    ?:
-		       check_kernel(queue, (struct kernel *)kernel) ?:
-		       command_launch(&request.command, (struct kernel *)kernel, dims, offset, global ?: empty, local) ?:
-		       enqueue(queue, &request, event);
+	return first_error(handle_check(queue, OBJECT_QUEUE),
+			   check_kernel(queue, (struct kernel *)kernel),
+			   command_launch(&request.command, (struct kernel *)kernel, dims, offset,
+					  global, local),
+			   enqueue(queue, &request, event));
 }
 
 cl_int clEnqueueTask(cl_command_queue handle, cl_kernel kernel, cl_uint count,
@@ -198,8 +196,9 @@ cl_int clEnqueueTask(cl_command_queue handle, cl_kernel kernel, cl_uint count,
 	struct queue *queue = (struct queue *)handle;
 	const size_t one = 1;
 
-	return handle_check(queue, OBJECT_QUEUE)		    ?:
-		       check_kernel(queue, (struct kernel *)kernel) ?:
-		       command_launch(&request.command, (struct kernel *)kernel, 1, NULL, &one, &one) ?:
-		       enqueue(queue, &request, event);
+	return first_error(handle_check(queue, OBJECT_QUEUE),
+			   check_kernel(queue, (struct kernel *)kernel),
+			   command_launch(&request.command, (struct kernel *)kernel, 1, NULL, &one,
+					  &one),
+			   enqueue(queue, &request, event));
 }

@@ -26,9 +26,9 @@ cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t size, void 
 /* NULL stands for the one device. */
 static cl_int check_kernel_device(const struct kernel *kernel, cl_device_id device)
 {
-	return handle_check(kernel, OBJECT_KERNEL) ?:
-		       device ? check_device(kernel->program->context, device) :
-				CL_SUCCESS;
+	cl_int err = handle_check(kernel, OBJECT_KERNEL);
+
+	return err || !device ? err : check_device(kernel->program->context, device);
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id device,

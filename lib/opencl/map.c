@@ -22,10 +22,9 @@ void *clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blockin
 
 	if (!queue)
 		return failure(CL_INVALID_COMMAND_QUEUE, errcode_ret);
-	err = check_buffer_range(queue, buffer, offset, size) ?:
-		      check_map(queue->context, flags, size)  ?:
-		      check_host_access(buffer, flags)	      ?:
-		      buffer_map((struct buffer *)buffer, buffer_address(buffer, offset));
+	err = first_error(check_buffer_range(queue, buffer, offset, size),
+			  check_map(queue->context, flags, size), check_host_access(buffer, flags),
+			  buffer_map((struct buffer *)buffer, buffer_address(buffer, offset)));
 	if (err)
 		return failure(err, errcode_ret);
 

@@ -35,7 +35,7 @@ static cl_int platform_info(const char *name, const struct query *query)
 		info_string(CL_PLATFORM_NAME, name),
 		info_string(CL_PLATFORM_VENDOR, OPENCL_VENDOR),
 		info_string(CL_PLATFORM_EXTENSIONS, EXTENSION_STRING),
-		{ CL_PLATFORM_EXTENSIONS_WITH_VERSION, extensions, sizeof(extensions) },
+		INFO_ARRAY(CL_PLATFORM_EXTENSIONS_WITH_VERSION, extensions),
 		INFO(CL_PLATFORM_HOST_TIMER_RESOLUTION, cl_ulong, 1),
 		info_string(CL_PLATFORM_ICD_SUFFIX_KHR, "SVMDEV"),
 	};

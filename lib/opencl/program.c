@@ -18,16 +18,12 @@ static cl_int check_devices(struct context *context, cl_uint count, const cl_dev
 cl_program clCreateProgramWithSource(cl_context handle, cl_uint count, const char **strings,
 				     const size_t *lengths, cl_int *errcode_ret)
 {
-	struct context *context = handle_object(handle, OBJECT_CONTEXT);
+	struct context *context = (struct context *)handle;
 	struct program *program = NULL;
 	cl_int err;
 
-	if (!context)
-		return failure(CL_INVALID_CONTEXT, errcode_ret);
-	err = check_given(context, strings) ?: check_list(context, count, strings, "strings");
-	for (cl_uint i = 0; !err && i < count; i++)
-		err = check_given(context, strings[i]);
-	err = err ?: program_create_source(context, count, strings, lengths, &program);
+	err = first_error(handle_check(context, OBJECT_CONTEXT),
+			  program_create_source(context, count, strings, lengths, &program));
 	return outcome(err, program, errcode_ret);
 }
 
@@ -42,18 +38,14 @@ cl_program clCreateProgramWithBinary(cl_context handle, cl_uint num_devices,
 
 	if (!context)
 		return failure(CL_INVALID_CONTEXT, errcode_ret);
-	err = check_given(context, device_list)			       ?:
-		      check_devices(context, num_devices, device_list) ?:
-		      check_given(context, lengths)		       ?:
-		      check_given(context, binaries);
+	err = first_error(check_given(context, device_list),
+			  check_devices(context, num_devices, device_list),
+			  check_given(context, lengths), check_given(context, binaries));
 	if (err)
 		return failure(err, errcode_ret);
 
 	/* Any further entries repeat the one device. */
-	if (!lengths[0] || !binaries[0])
-		err = refuse(context, CL_INVALID_VALUE, "the binary is missing or empty");
-	else
-		err = program_create_binary(context, binaries[0], lengths[0], &program);
+	err = program_create_binary(context, binaries[0], lengths[0], &program);
 	for (cl_uint i = 0; binary_status && i < num_devices; i++)
 		binary_status[i] = err;
 	return outcome(err, program, errcode_ret);
@@ -64,11 +56,12 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context handle, cl_uint num_devi
 					     const char *kernel_names, cl_int *errcode_ret)
 {
 	struct context *context = (struct context *)handle;
+	cl_int err;
 
-	return failure(handle_check(context, OBJECT_CONTEXT)			?:
-			       check_devices(context, num_devices, device_list) ?:
-			       refuse(context, CL_INVALID_VALUE, "there are no built-in kernels"),
-		       errcode_ret);
+	err = first_error(handle_check(context, OBJECT_CONTEXT),
+			  check_devices(context, num_devices, device_list),
+			  refuse(context, CL_INVALID_VALUE, "there are no built-in kernels"));
+	return failure(err, errcode_ret);
 }
 
 cl_int clRetainProgram(cl_program program)
@@ -97,9 +90,10 @@ cl_int clBuildProgram(cl_program handle, cl_uint num_devices, const cl_device_id
 
 	if (!program)
 		return CL_INVALID_PROGRAM;
-	return check_devices(program->context, num_devices, devices)	   ?:
-		       check_callback(program->context, notify, user_data) ?:
-		       report_build(program_build(program, options), program, notify, user_data);
+	return first_error(check_devices(program->context, num_devices, devices),
+			   check_callback(program->context, notify, user_data),
+			   report_build(program_build(program, options), program, notify,
+					user_data));
 }
 
 static cl_int compile(struct program *program, const char *options, cl_uint count,
@@ -111,8 +105,8 @@ static cl_int compile(struct program *program, const char *options, cl_uint coun
 	if (!headers)
 		return refuse_no_memory(program->context);
 	for (cl_uint i = 0; !err && i < count; i++) {
-		err = handle_check(input_headers[i], OBJECT_PROGRAM) ?:
-			      check_given(program->context, header_names[i]);
+		err = first_error(handle_check(input_headers[i], OBJECT_PROGRAM),
+				  check_given(program->context, header_names[i]));
 		headers[i].name = header_names[i];
 		headers[i].program = (struct program *)input_headers[i];
 	}
@@ -130,10 +124,11 @@ cl_int clCompileProgram(cl_program handle, cl_uint num_devices, const cl_device_
 
 	if (!program)
 		return CL_INVALID_PROGRAM;
-	err = check_devices(program->context, num_devices, devices)			  ?:
-		      check_list(program->context, num_headers, headers, "input_headers") ?:
-		      check_list(program->context, num_headers, header_names, "header_include_names") ?:
-		      check_callback(program->context, notify, user_data);
+	err = first_error(check_devices(program->context, num_devices, devices),
+			  check_list(program->context, num_headers, headers, "input_headers"),
+			  check_list(program->context, num_headers, header_names,
+				     "header_include_names"),
+			  check_callback(program->context, notify, user_data));
 	if (err)
 		return err;
 	err = compile(program, options, num_headers, headers, header_names);
@@ -150,10 +145,10 @@ cl_program clLinkProgram(cl_context handle, cl_uint num_devices, const cl_device
 
 	if (!context)
 		return failure(CL_INVALID_CONTEXT, errcode_ret);
-	err = check_devices(context, num_devices, devices)			   ?:
-		      check_given(context, input_programs)			   ?:
-		      check_list(context, count, input_programs, "input_programs") ?:
-		      check_callback(context, notify, user_data);
+	err = first_error(check_devices(context, num_devices, devices),
+			  check_given(context, input_programs),
+			  check_list(context, count, input_programs, "input_programs"),
+			  check_callback(context, notify, user_data));
 	for (cl_uint i = 0; !err && i < count; i++)
 		err = handle_check(input_programs[i], OBJECT_PROGRAM);
 	if (err)

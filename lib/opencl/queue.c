@@ -29,9 +29,8 @@ cl_command_queue clCreateCommandQueue(cl_context handle, cl_device_id device,
 
 	if (!context)
 		return failure(CL_INVALID_CONTEXT, errcode_ret);
-	err = check_device(context, device)	  ?:
-		      check_flags(context, flags) ?:
-						    queue_create(context, flags, &queue);
+	err = first_error(check_device(context, device), check_flags(context, flags),
+			  queue_create(context, flags, &queue));
 	return outcome(err, queue, errcode_ret);
 }
 

@@ -52,8 +52,8 @@ static cl_int locate(struct queue *queue, struct side *side, const size_t region
 	size_t offset, span;
 	cl_int err;
 
-	err = check_given(queue->context, origin) ?:
-		      settle_pitches(queue->context, side->pitch, region);
+	err = first_error(check_given(queue->context, origin),
+			  settle_pitches(queue->context, side->pitch, region));
 	if (err)
 		return err;
 	if (!offset_of(side->pitch, origin[0], origin[1], origin[2], &offset) ||
@@ -61,7 +61,7 @@ static cl_int locate(struct queue *queue, struct side *side, const size_t region
 		return refuse(queue->context, CL_INVALID_VALUE,
 			      "the region lies beyond all memory");
 
-	if (!side->buffer) {
+	if (side->host) {
 		side->start = (char *)side->host + offset;
 		return CL_SUCCESS;
 	}
@@ -117,9 +117,8 @@ static cl_int enqueue_rectangle(struct queue *queue, struct request *request, st
 {
 	cl_int err;
 
-	err = check_region(queue->context, region) ?:
-		      locate(queue, src, region)   ?:
-						     locate(queue, dst, region);
+	err = first_error(check_region(queue->context, region), locate(queue, src, region),
+			  locate(queue, dst, region));
 	if (err)
 		return err;
 
@@ -149,11 +148,10 @@ static cl_int enqueue_host_rectangle(cl_command_queue handle, struct request *re
 
 	if (!queue)
 		return CL_INVALID_COMMAND_QUEUE;
-	return check_buffer(queue, buffer->buffer)					    ?:
-		       check_given(queue->context, ptr)					    ?:
-		       check_host_access(buffer->buffer, read ? CL_MAP_READ : CL_MAP_WRITE) ?:
-		       enqueue_rectangle(queue, request, read ? host : buffer, read ? buffer : host,
-					 region, event);
+	return first_error(check_buffer(queue, buffer->buffer), check_given(queue->context, ptr),
+			   check_host_access(buffer->buffer, read ? CL_MAP_READ : CL_MAP_WRITE),
+			   enqueue_rectangle(queue, request, read ? host : buffer,
+					     read ? buffer : host, region, event));
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -205,7 +203,6 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue handle, cl_mem src_buffer, cl_me
 
 	if (!queue)
 		return CL_INVALID_COMMAND_QUEUE;
-	return check_buffer(queue, src_buffer)	       ?:
-		       check_buffer(queue, dst_buffer) ?:
-		       enqueue_rectangle(queue, &request, &dst, &src, region, event);
+	return first_error(check_buffer(queue, src_buffer), check_buffer(queue, dst_buffer),
+			   enqueue_rectangle(queue, &request, &dst, &src, region, event));
 }

@@ -59,8 +59,8 @@ cl_int clEnqueueSVMFree(cl_command_queue handle, cl_uint num_pointers, void *svm
 	struct queued_free *job;
 	cl_int err;
 
-	err = check_svm_queue(queue) ?:
-		      check_list(queue->context, num_pointers, svm_pointers, "svm_pointers");
+	err = first_error(check_svm_queue(queue),
+			  check_list(queue->context, num_pointers, svm_pointers, "svm_pointers"));
 	if (err)
 		return err;
 
@@ -85,11 +85,9 @@ cl_int clEnqueueSVMMemcpy(cl_command_queue handle, cl_bool blocking, void *dst, 
 	struct request request = REQUEST(CL_COMMAND_SVM_MEMCPY, blocking, count, waits);
 	struct queue *queue = (struct queue *)handle;
 
-	return check_svm_queue(queue)						      ?:
-		       svm_check_range(queue->context, dst, size)		      ?:
-		       svm_check_range(queue->context, src, size)		      ?:
-		       command_copy(queue->context, &request.command, dst, src, size) ?:
-		       enqueue(queue, &request, event);
+	return first_error(check_svm_queue(queue),
+			   command_svm_copy(queue->context, &request.command, dst, src, size),
+			   enqueue(queue, &request, event));
 }
 
 cl_int clEnqueueSVMMemFill(cl_command_queue handle, void *pointer, const void *pattern,
@@ -99,10 +97,10 @@ cl_int clEnqueueSVMMemFill(cl_command_queue handle, void *pointer, const void *p
 	struct request request = REQUEST(CL_COMMAND_SVM_MEMFILL, false, count, waits);
 	struct queue *queue = (struct queue *)handle;
 
-	return check_svm_queue(queue)				      ?:
-		       svm_check_range(queue->context, pointer, size) ?:
-		       command_fill(queue->context, &request.command, pointer, pattern, pattern_size, size) ?:
-		       enqueue(queue, &request, event);
+	return first_error(check_svm_queue(queue),
+			   command_svm_fill(queue->context, &request.command, pointer, pattern,
+					    pattern_size, size),
+			   enqueue(queue, &request, event));
 }
 
 cl_int clEnqueueSVMMap(cl_command_queue handle, cl_bool blocking, cl_map_flags flags, void *pointer,
@@ -111,9 +109,9 @@ cl_int clEnqueueSVMMap(cl_command_queue handle, cl_bool blocking, cl_map_flags f
 	struct request request = REQUEST(CL_COMMAND_SVM_MAP, blocking, count, waits);
 	struct queue *queue = (struct queue *)handle;
 
-	return check_svm_queue(queue)					   ?:
-		       svm_check_map(queue->context, pointer, size, flags) ?:
-		       enqueue(queue, &request, event);
+	return first_error(check_svm_queue(queue),
+			   svm_check_map(queue->context, pointer, size, flags),
+			   enqueue(queue, &request, event));
 }
 
 cl_int clEnqueueSVMUnmap(cl_command_queue handle, void *pointer, cl_uint count,
@@ -122,9 +120,8 @@ cl_int clEnqueueSVMUnmap(cl_command_queue handle, void *pointer, cl_uint count,
 	struct request request = REQUEST(CL_COMMAND_SVM_UNMAP, false, count, waits);
 	struct queue *queue = (struct queue *)handle;
 
-	return check_svm_queue(queue)				   ?:
-		       svm_check_range(queue->context, pointer, 0) ?:
-								     enqueue(queue, &request, event);
+	return first_error(check_svm_queue(queue), svm_check_range(queue->context, pointer, 0),
+			   enqueue(queue, &request, event));
 }
 
 cl_int clEnqueueSVMMigrateMem(cl_command_queue handle, cl_uint num_pointers, const void **pointers,

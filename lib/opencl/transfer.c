@@ -21,11 +21,10 @@ cl_int clEnqueueReadBuffer(cl_command_queue handle, cl_mem buffer, cl_bool block
 
 	if (!queue)
 		return CL_INVALID_COMMAND_QUEUE;
-	return check_buffer_range(queue, buffer, offset, size) ?:
-		       check_given(queue->context, ptr)	       ?:
-		       check_host_access(buffer, CL_MAP_READ)  ?:
-		       enqueue_transfer(queue, &request, ptr, buffer_address(buffer, offset), size,
-					event);
+	return first_error(check_buffer_range(queue, buffer, offset, size),
+			   check_given(queue->context, ptr), check_host_access(buffer, CL_MAP_READ),
+			   enqueue_transfer(queue, &request, ptr, buffer_address(buffer, offset),
+					    size, event));
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blocking, size_t offset,
@@ -37,11 +36,11 @@ cl_int clEnqueueWriteBuffer(cl_command_queue handle, cl_mem buffer, cl_bool bloc
 
 	if (!queue)
 		return CL_INVALID_COMMAND_QUEUE;
-	return check_buffer_range(queue, buffer, offset, size) ?:
-		       check_given(queue->context, ptr)	       ?:
-		       check_host_access(buffer, CL_MAP_WRITE) ?:
-		       enqueue_transfer(queue, &request, buffer_address(buffer, offset), ptr, size,
-					event);
+	return first_error(check_buffer_range(queue, buffer, offset, size),
+			   check_given(queue->context, ptr),
+			   check_host_access(buffer, CL_MAP_WRITE),
+			   enqueue_transfer(queue, &request, buffer_address(buffer, offset), ptr,
+					    size, event));
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue handle, cl_mem src, cl_mem dst, size_t src_offset,
@@ -53,10 +52,12 @@ cl_int clEnqueueCopyBuffer(cl_command_queue handle, cl_mem src, cl_mem dst, size
 
 	if (!queue)
 		return CL_INVALID_COMMAND_QUEUE;
-	return check_buffer_range(queue, src, src_offset, size)		?:
-		       check_buffer_range(queue, dst, dst_offset, size) ?:
-		       command_copy(queue->context, &request.command, buffer_address(dst, dst_offset), buffer_address(src, src_offset), size) ?:
-		       enqueue(queue, &request, event);
+	return first_error(check_buffer_range(queue, src, src_offset, size),
+			   check_buffer_range(queue, dst, dst_offset, size),
+			   command_copy(queue->context, &request.command,
+					buffer_address(dst, dst_offset),
+					buffer_address(src, src_offset), size),
+			   enqueue(queue, &request, event));
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue handle, cl_mem buffer, const void *pattern,
@@ -69,15 +70,14 @@ cl_int clEnqueueFillBuffer(cl_command_queue handle, cl_mem buffer, const void *p
 
 	if (!queue)
 		return CL_INVALID_COMMAND_QUEUE;
-	err = check_buffer_range(queue, buffer, offset, size);
+	err = first_error(check_buffer_range(queue, buffer, offset, size),
+			  command_fill(queue->context, &request.command,
+				       buffer_address(buffer, offset), pattern, pattern_size,
+				       size));
 	if (err)
 		return err;
-
-	/* It is the offset that must be aligned. The program's own memory need not be. */
-	err = command_fill(queue->context, &request.command, (void *)(BUFFER_ALIGNMENT + offset),
-			   pattern, pattern_size, size);
-	if (err)
-		return err;
-	request.command.fill.dst = buffer_address(buffer, offset);
+	if (offset % pattern_size)
+		return refuse(queue->context, CL_INVALID_VALUE,
+			      "the offset, %zu, is not a multiple of the pattern's size", offset);
 	return enqueue(queue, &request, event);
 }
