@@ -12,11 +12,6 @@
 /* Private variables may take this much of scratch. The rest is for values. */
 #define VARIABLES_SCRATCH_MAX (ABI_SCRATCH_SIZE_MAX / 4 * 3)
 
-LLVMTypeRef barrier_stored_type(LLVMTypeRef type)
-{
-	return ir_element(type) == ir.i1 ? ir_with_element(type, ir.i8) : type;
-}
-
 LLVMValueRef barrier_item_address(uint64_t offset, uint64_t element_size)
 {
 	LLVMValueRef scratch = context_pointer(GROUP_FIELD(scratch), ir.pointer);
@@ -137,7 +132,7 @@ static struct home *home_of(struct barrier_plan *plan, LLVMValueRef value)
 
 static void place_home(struct barrier_plan *plan, struct home *home, LLVMTypeRef type)
 {
-	uint64_t size = ir_size_of(barrier_stored_type(type));
+	uint64_t size = ir_size_of(ir_stored_type(type));
 
 	if (home->kind == HOME_ITEM) {
 		home->offset = add_scratch_array(plan, size);
@@ -254,7 +249,7 @@ struct barrier_plan *barrier_plan(struct kernel *kernel)
 	for (size_t i = 0; i < barriers.count; i++)
 		add_start(plan, LLVMGetInstructionParent(barriers.items[i]));
 
-	plan->shapes = shapes_find(kernel->item, SHAPE_ACROSS_GROUP);
+	plan->shapes = shapes_find(kernel->item, SHAPE_ACROSS_GROUP, (struct map){});
 	instructions = ir_instructions(kernel->item);
 	for (size_t i = 0; i < instructions.count; i++)
 		trace_liveness(plan, &visitors, instructions.items[i]);

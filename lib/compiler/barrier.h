@@ -45,9 +45,6 @@ struct barrier_plan {
 /* Returns NULL for a kernel without barriers. */
 struct barrier_plan *barrier_plan(struct kernel *kernel);
 
-/* Memory holds no single bits, so a boolean is kept as a byte. */
-LLVMTypeRef barrier_stored_type(LLVMTypeRef type);
-
 /* Builds the address of the current work-item's element of the scratch array at @offset. */
 LLVMValueRef barrier_item_address(uint64_t offset, uint64_t element_size);
 

@@ -75,6 +75,7 @@ static void place(struct flow *flow, const struct node *node, unsigned int depth
 	placed->block = node->block;
 	placed->index = flow->count++;
 	placed->loop_depth = depth + node->is_header;
+	placed->is_loop_header = node->is_header;
 	map_put(&flow->by_block, node->block, placed);
 	for (size_t i = 0; i < node->members.count; i++)
 		place(flow, node->members.items[i], placed->loop_depth);

@@ -17,6 +17,7 @@ struct flow_block {
 	size_t successors[2];
 	unsigned int successor_count;
 	unsigned int loop_depth;
+	bool is_loop_header;
 	uint64_t *
 		waiting; /* a bit for each block at which work-items may wait while this one runs */
 };

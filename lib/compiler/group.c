@@ -23,11 +23,11 @@ struct loop {
 	LLVMBasicBlockRef body;
 };
 
-static LLVMValueRef counter_at_zero(void)
+static LLVMValueRef counter_at(LLVMValueRef start)
 {
 	LLVMValueRef counter = ir_variable(ir.i64);
 
-	LLVMBuildStore(ir.builder, ir_i64(0), counter);
+	LLVMBuildStore(ir.builder, start, counter);
 	return counter;
 }
 
@@ -71,8 +71,8 @@ static LLVMValueRef local_size(const struct builder *builder, unsigned int dimen
 	return group_value(builder, GROUP_FIELD(local_size), dimension);
 }
 
-static void call_items(struct builder *builder, LLVMValueRef function, LLVMValueRef x,
-		       LLVMValueRef remaining)
+static LLVMValueRef call_items(struct builder *builder, LLVMValueRef function, LLVMValueRef x,
+			       LLVMValueRef remaining)
 {
 	LLVMValueRef global_x = LLVMBuildAdd(ir.builder, builder->first_global_x, x, "");
 	struct list args = {};
@@ -89,78 +89,124 @@ static void call_items(struct builder *builder, LLVMValueRef function, LLVMValue
 	LLVMSetLinkage(function, LLVMInternalLinkage);
 	ir_remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
 	ir_add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
-	ir_call(function, &args);
+	return ir_call(function, &args);
 }
 
-static void run_scalar_row(struct builder *builder, LLVMValueRef function)
+static void advance(LLVMValueRef counter, LLVMValueRef from, unsigned int step)
 {
-	struct loop loop = begin_loop(counter_at_zero());
-
-	call_items(builder, function, ir_load_variable(loop.counter), NULL);
-	end_loop(loop, 1, local_size(builder, 0));
+	LLVMBuildStore(ir.builder, LLVMBuildNSWAdd(ir.builder, from, ir_i64(step), ""), counter);
 }
 
-/* Runs @variant from work-item @x for as long as it fits before @end. */
-static void run_variant(struct builder *builder, struct variant variant, bool partial,
-			LLVMValueRef x, LLVMValueRef end)
+/* Goes on in a new block if @condition holds, and else at @otherwise. */
+static void go_on_if(LLVMValueRef condition, LLVMBasicBlockRef otherwise)
 {
-	LLVMValueRef last_start =
-		LLVMBuildNSWSub(ir.builder, end, ir_i64(partial ? 0 : variant.lanes - 1), "");
+	LLVMBasicBlockRef next = ir_add_block(ir_current_function());
+
+	LLVMBuildCondBr(ir.builder, condition, next, otherwise);
+	ir_at_end(next);
+}
+
+/* Runs from work-item @x for as long as the lanes fit before @end, and agree to run. */
+static void run_full(struct builder *builder, struct variant full, LLVMValueRef x, LLVMValueRef end)
+{
+	LLVMValueRef last = LLVMBuildNSWSub(ir.builder, end, ir_i64(full.lanes - 1), "");
 	LLVMBasicBlockRef after = ir_add_block(builder->entry);
-	struct loop loop = { x, ir_add_block(builder->entry) };
-	LLVMValueRef first, remaining = NULL;
+	LLVMValueRef first;
+	struct loop loop;
 
-	LLVMBuildCondBr(ir.builder, is_below(x, last_start), loop.body, after);
-	ir_at_end(loop.body);
+	go_on_if(is_below(x, last), after);
+	loop = begin_loop(x);
 	first = ir_load_variable(x);
-	if (partial)
-		remaining = LLVMBuildNSWSub(ir.builder, end, first, "");
-	call_items(builder, variant.function, first, remaining);
-	end_loop(loop, variant.lanes, last_start);
-	LLVMBuildBr(ir.builder, after);
+	go_on_if(call_items(builder, full.function, first, NULL), after);
+	advance(x, first, full.lanes);
+	LLVMBuildCondBr(ir.builder, is_below(x, last), loop.body, after);
 	ir_at_end(after);
-	builder->kernel->info.lanes = larger(builder->kernel->info.lanes, variant.lanes);
 }
 
-static void run_vector_row(struct builder *builder, const struct vectorized *code)
+/* The local id at which the run of global ids that holds @x ends, or else the row does. */
+static LLVMValueRef end_of_run(const struct builder *builder, LLVMValueRef x)
 {
-	struct loop run = begin_loop(counter_at_zero());
-	LLVMValueRef id, end;
+	LLVMValueRef id = LLVMBuildAdd(ir.builder, builder->first_global_x, x, "");
 
-	id = LLVMBuildAdd(ir.builder, builder->first_global_x, ir_load_variable(run.counter), "");
 	id = LLVMBuildOr(ir.builder, id, ir_i64(ID_RUN - 1), "");
-	end = LLVMBuildSub(ir.builder, id, builder->first_global_x, "");
-	end = LLVMBuildAdd(ir.builder, end, ir_i64(1), "");
-	end = ir_call_intrinsic("llvm.umin", ir.i64, end, local_size(builder, 0));
-	if (code->full.function)
-		run_variant(builder, code->full, false, run.counter, end);
-	run_variant(builder, code->partial, true, run.counter, end);
+	id = LLVMBuildSub(ir.builder, id, builder->first_global_x, "");
+	id = LLVMBuildAdd(ir.builder, id, ir_i64(1), "");
+	return ir_call_intrinsic("llvm.umin", ir.i64, id, local_size(builder, 0));
+}
+
+static void run_vector_row(struct builder *builder, const struct vectorized *code,
+			   LLVMValueRef start, LLVMValueRef end)
+{
+	LLVMBasicBlockRef after = ir_add_block(builder->entry);
+	LLVMValueRef x = counter_at(start), first;
+	struct loop lanes = begin_loop(x);
+
+	if (code->full.function) {
+		run_full(builder, code->full, x, end);
+		go_on_if(is_below(x, end), after);
+	}
+	first = ir_load_variable(x);
+	call_items(builder, code->partial.function, first,
+		   LLVMBuildNSWSub(ir.builder, end, first, ""));
+	advance(x, first, code->partial.lanes);
+	LLVMBuildCondBr(ir.builder, is_below(x, end), lanes.body, after);
+	ir_at_end(after);
+}
+
+static void begin_rows(struct builder *builder, struct loop rows[2])
+{
+	for (int i = 1; i >= 0; i--) {
+		rows[i] = begin_loop(counter_at(ir_i64(0)));
+		builder->context[CONTEXT_Y + i] = ir_load_variable(rows[i].counter);
+	}
+}
+
+static void end_rows(const struct builder *builder, const struct loop rows[2])
+{
+	for (int i = 0; i < 2; i++)
+		end_loop(rows[i], 1, local_size(builder, 1 + i));
+}
+
+static void run_scalar(struct builder *builder, LLVMValueRef function)
+{
+	struct loop rows[2], items;
+
+	begin_rows(builder, rows);
+	items = begin_loop(counter_at(ir_i64(0)));
+	call_items(builder, function, ir_load_variable(items.counter), NULL);
+	end_loop(items, 1, local_size(builder, 0));
+	end_rows(builder, rows);
+}
+
+static void run_vector(struct builder *builder, const struct vectorized *code)
+{
+	struct image_kernel *info = &builder->kernel->info;
+	struct loop run = begin_loop(counter_at(ir_i64(0))), rows[2];
+	LLVMValueRef start = ir_load_variable(run.counter);
+	LLVMValueRef end = end_of_run(builder, start);
+
+	begin_rows(builder, rows);
+	run_vector_row(builder, code, start, end);
+	end_rows(builder, rows);
 	LLVMBuildStore(ir.builder, end, run.counter);
 	end_loop(run, 0, local_size(builder, 0));
+	info->lanes = larger(info->lanes, larger(code->full.lanes, code->partial.lanes));
 }
 
 static void run_items(struct builder *builder, LLVMValueRef function)
 {
 	LLVMBasicBlockRef here = LLVMGetInsertBlock(ir.builder);
 	struct vectorized code = {};
-	struct loop y, z;
 
 	if (builder->vector_target)
 		code = vectorize(function, builder->vector_target);
 	builder->obstacle = builder->obstacle ?: code.obstacle;
 	LLVMSetLinkage(function, LLVMInternalLinkage);
-
 	ir_at_end(here);
-	z = begin_loop(counter_at_zero());
-	builder->context[CONTEXT_Z] = ir_load_variable(z.counter);
-	y = begin_loop(counter_at_zero());
-	builder->context[CONTEXT_Y] = ir_load_variable(y.counter);
 	if (code.partial.function)
-		run_vector_row(builder, &code);
+		run_vector(builder, &code);
 	else
-		run_scalar_row(builder, function);
-	end_loop(y, 1, local_size(builder, 1));
-	end_loop(z, 1, local_size(builder, 2));
+		run_scalar(builder, function);
 }
 
 static void run_regions(struct builder *builder, const struct barrier_plan *plan)
@@ -229,6 +275,7 @@ static void begin_entry(struct builder *builder)
 					 &(struct list){ types, ARRAY_SIZE(types) });
 	target_mark(builder->entry);
 	group_describe_param(builder->entry, 1);
+	ir_add_attribute(builder->entry, 2, "noalias", 0);
 	ir_at_end(ir_add_block(builder->entry));
 	builder->context[CONTEXT_GROUP] = LLVMGetParam(builder->entry, 1);
 	builder->context[CONTEXT_STACK_TOP] =

@@ -64,6 +64,15 @@ LLVMTypeRef ir_with_element(LLVMTypeRef type, LLVMTypeRef element)
 	return LLVMVectorType(element, LLVMGetVectorSize(type));
 }
 
+LLVMTypeRef ir_stored_type(LLVMTypeRef type)
+{
+	LLVMTypeRef element = ir_element(type);
+
+	if (!ir_is_kind(element, LLVMIntegerTypeKind))
+		return type;
+	return ir_with_element(type, LLVMIntTypeInContext(ir.context, 8 * ir_size_of(element)));
+}
+
 LLVMValueRef ir_int(LLVMTypeRef type, int64_t value)
 {
 	unsigned int bits = LLVMGetIntTypeWidth(ir_element(type));
@@ -335,6 +344,19 @@ void ir_at_end(LLVMBasicBlockRef block)
 void ir_before(LLVMValueRef instruction)
 {
 	LLVMPositionBuilderBefore(ir.builder, instruction);
+}
+
+void ir_expect(LLVMValueRef branch)
+{
+	static const char kind[] = "branch_weights";
+	LLVMValueRef weights[] = {
+		LLVMMetadataAsValue(ir.context,
+				    LLVMMDStringInContext2(ir.context, kind, strlen(kind))),
+		ir_i32(100),
+		ir_i32(1),
+	};
+
+	ir_set_metadata(branch, "prof", weights, ARRAY_SIZE(weights));
 }
 
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value)

@@ -34,6 +34,9 @@ LLVMTypeRef ir_element(LLVMTypeRef type);
 unsigned int ir_element_count(LLVMTypeRef type);
 LLVMTypeRef ir_with_element(LLVMTypeRef type, LLVMTypeRef element);
 
+/* A vector packs its bits, so integers are widened to whole bytes before they are stored. */
+LLVMTypeRef ir_stored_type(LLVMTypeRef type);
+
 /* Constants. ir_int() repeats @value in a vector type. */
 LLVMValueRef ir_int(LLVMTypeRef type, int64_t value);
 LLVMValueRef ir_i32(int64_t value);
@@ -89,6 +92,7 @@ LLVMValueRef ir_add_function(const char *name, LLVMTypeRef result, const struct 
 LLVMBasicBlockRef ir_add_block(LLVMValueRef function);
 void ir_at_end(LLVMBasicBlockRef block);
 void ir_before(LLVMValueRef instruction);
+void ir_expect(LLVMValueRef branch); /* to go to its first successor */
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef block);
 LLVMValueRef ir_call(LLVMValueRef function, const struct list *args);

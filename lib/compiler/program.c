@@ -5,6 +5,7 @@
 #include "inline.h"
 #include "linker.h"
 #include "locals.h"
+#include "memory.h"
 #include "primitives.h"
 #include "program.h"
 #include "resolve.h"
@@ -158,7 +159,9 @@ static void build_entries(const struct program *program, const struct target *ta
 		measure_private_memory(kernels->items[i]);
 		group_build(kernels->items[i], program->optimize && !constructs ? target : NULL);
 	}
+	memory_relax_local_atomics();
 	target_run_passes(NULL, program->optimize ? entry_passes : "always-inline,globaldce");
+	memory_forget_alignment();
 }
 
 /* The code generator calls memcpy() by name, and must not get a function of the program's. */

@@ -76,7 +76,7 @@ static LLVMValueRef address_of(const struct home *home, LLVMTypeRef type, LLVMVa
 static LLVMValueRef restore(const struct builder *builder, const struct home *home,
 			    LLVMTypeRef type)
 {
-	LLVMTypeRef stored = barrier_stored_type(type);
+	LLVMTypeRef stored = ir_stored_type(type);
 	LLVMValueRef value = ir_load(stored, address_of(home, stored, builder->shared_before), 1);
 
 	return stored == type ? value : LLVMBuildTrunc(ir.builder, value, type, "");
@@ -84,7 +84,7 @@ static LLVMValueRef restore(const struct builder *builder, const struct home *ho
 
 static void save(const struct builder *builder, const struct home *home, LLVMValueRef value)
 {
-	LLVMTypeRef stored = barrier_stored_type(LLVMTypeOf(value));
+	LLVMTypeRef stored = ir_stored_type(LLVMTypeOf(value));
 
 	if (stored != LLVMTypeOf(value))
 		value = LLVMBuildZExt(ir.builder, value, stored, "");

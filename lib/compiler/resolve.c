@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-#include <stdlib.h>
+#include <llvm-c/Comdat.h>
 #include <string.h>
 #include <unistd.h>
 

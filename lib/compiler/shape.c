@@ -8,8 +8,8 @@
 #define GUESSED_DIVISOR_MIN 16
 #define STRIDE_MAX	    (1LL << 48)
 
-static const struct shape uniform = { SHAPE_LINEAR };
-static const struct shape varying = { SHAPE_VARYING };
+static const struct shape uniform = { .kind = SHAPE_LINEAR };
+static const struct shape varying = { .kind = SHAPE_VARYING };
 
 struct shape shape_of(const struct shapes *shapes, LLVMValueRef value)
 {
@@ -17,7 +17,7 @@ struct shape shape_of(const struct shapes *shapes, LLVMValueRef value)
 
 	if (shape)
 		return *shape;
-	return LLVMIsAInstruction(value) ? (struct shape){ SHAPE_UNKNOWN } : uniform;
+	return LLVMIsAInstruction(value) ? (struct shape){} : uniform;
 }
 
 static bool is_uniform(struct shape shape)
@@ -32,7 +32,7 @@ bool shape_is_uniform(const struct shapes *shapes, LLVMValueRef value)
 
 bool shape_branch_diverges(const struct shapes *shapes, const struct flow_block *block)
 {
-	return block->successor_count == 2 &&
+	return block->successor_count == 2 && !map_get(&shapes->unanimous, block->block) &&
 	       !shape_is_uniform(shapes,
 				 LLVMGetCondition(LLVMGetBasicBlockTerminator(block->block)));
 }
@@ -64,6 +64,11 @@ static struct shape guess(int64_t stride)
 	if (!stride_within(stride, GUESSED_STRIDE_MAX))
 		return varying;
 	return (struct shape){ SHAPE_LIKELY, SHAPE_TEST_LANES, .stride = stride };
+}
+
+static struct shape unless_wrapped(int64_t stride)
+{
+	return (struct shape){ SHAPE_LIKELY, SHAPE_TEST_WRAP, .stride = stride };
 }
 
 static bool cannot_overflow(LLVMValueRef value)
@@ -131,7 +136,7 @@ static struct shape of_extension(const struct shapes *shapes, LLVMValueRef value
 		shape.no_wrap = bits_of(value) < 64;
 		return shape;
 	}
-	return (struct shape){ SHAPE_LIKELY, SHAPE_TEST_WRAP, .stride = narrow.stride };
+	return unless_wrapped(narrow.stride);
 }
 
 /* One of several values, which the lanes may not all choose alike. */
@@ -171,12 +176,25 @@ static struct shape of_division(struct shape dividend, struct shape divisor, boo
 	return guess(remainder ? dividend.stride : 0);
 }
 
+/* A mask of high bits rounds down, and any other run of bits is a remainder. */
+static struct shape of_mask(struct shape operand, int64_t mask)
+{
+	uint64_t lowest = mask & -(uint64_t)mask;
+
+	if (mask < 0)
+		return of_division(operand, uniform, false, -(uint64_t)mask);
+	if (!mask || (mask + lowest) & mask || operand.stride % (int64_t)lowest ||
+	    !stride_within((__int128)operand.stride * (GUESSED_DIVISOR_MIN - 1), mask))
+		return varying;
+	return unless_wrapped(operand.stride);
+}
+
 static struct shape of_binary(const struct shapes *shapes, LLVMValueRef value)
 {
 	struct shape a = operand_shape(shapes, value, 0), b = operand_shape(shapes, value, 1);
 	LLVMValueRef known = LLVMIsAConstantInt(LLVMGetOperand(value, 1));
 	int64_t constant = known ? LLVMConstIntGetSExtValue(known) : INT64_MAX;
-	bool shifts = constant >= 0 && constant < 63;
+	bool shifts = constant >= 0 && constant < bits_of(value) - 1;
 
 	switch (LLVMGetInstructionOpcode(value)) {
 	case LLVMOr:
@@ -198,14 +216,13 @@ static struct shape of_binary(const struct shapes *shapes, LLVMValueRef value)
 	case LLVMLShr:
 	case LLVMAShr:
 		if (shifts && a.stride % (1LL << constant) == 0)
-			return guess(a.stride / (1LL << constant));
+			return unless_wrapped(a.stride / (1LL << constant));
 		return of_division(a, b, false, shifts ? 1ULL << constant : UINT64_MAX);
 	case LLVMAnd:
-		/* A mask of high bits rounds down, and one of low bits is a remainder. */
-		if (known && constant < 0)
-			return of_division(a, b, false, -(uint64_t)constant);
+		if (known)
+			return of_mask(a, constant);
 		return is_uniform(a) ? of_division(b, a, true, UINT64_MAX) :
-				       of_division(a, b, true, (uint64_t)constant + 1);
+				       of_division(a, b, true, UINT64_MAX);
 	case LLVMUDiv:
 	case LLVMSDiv:
 		return of_division(a, b, false, constant);
@@ -242,7 +259,7 @@ static struct shape join(struct shape a, struct shape b)
 static struct shape of_phi(const struct shapes *shapes, LLVMValueRef phi)
 {
 	size_t index = flow_block_of(&shapes->flow, LLVMGetInstructionParent(phi))->index;
-	struct shape shape = { SHAPE_UNKNOWN };
+	struct shape shape = {};
 	bool staggered = false;
 
 	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++) {
@@ -260,7 +277,7 @@ static struct shape of_phi(const struct shapes *shapes, LLVMValueRef phi)
 	return shape.kind == SHAPE_UNKNOWN ? uniform : shape;
 }
 
-static bool has_uniform_operands(const struct shapes *shapes, LLVMValueRef value)
+bool shape_has_uniform_operands(const struct shapes *shapes, LLVMValueRef value)
 {
 	for (int i = 0; i < LLVMGetNumOperands(value); i++)
 		if (!is_uniform(operand_shape(shapes, value, i)))
@@ -275,7 +292,7 @@ static struct shape of_instruction(const struct shapes *shapes, LLVMValueRef val
 	if (LLVMIsAAllocaInst(value))
 		return of_variable(value);
 	if (ir_is_pure(value) || ir_is_plain_access(value) || ir_calls(value, "llvm.stacksave"))
-		if (has_uniform_operands(shapes, value))
+		if (shape_has_uniform_operands(shapes, value))
 			return uniform;
 	if (!bits_of(value))
 		return varying;
@@ -325,12 +342,16 @@ static bool generalize(struct shapes *shapes, LLVMValueRef value, struct shape f
 
 static bool visit_block(struct shapes *shapes, const struct flow_block *block)
 {
+	size_t waiting = flow_first_waiting(&shapes->flow, block);
 	const size_t *to = block->successors;
 	bool changed = false;
 
 	for (LLVMValueRef i = LLVMGetFirstInstruction(block->block); i;
 	     i = LLVMGetNextInstruction(i))
 		changed |= generalize(shapes, i, of_instruction(shapes, i));
+	/* A block that no lane is at gives way to the first that waits. */
+	if (waiting != FLOW_NONE)
+		changed |= flow_record_branch(&shapes->flow, block, waiting, waiting);
 	if (shape_branch_diverges(shapes, block))
 		return flow_record_branch(&shapes->flow, block, to[0], to[1]) || changed;
 	for (unsigned int i = 0; i < block->successor_count; i++)
@@ -338,9 +359,9 @@ static bool visit_block(struct shapes *shapes, const struct flow_block *block)
 	return changed;
 }
 
-struct shapes shapes_find(LLVMValueRef function, enum shape_scope scope)
+struct shapes shapes_find(LLVMValueRef function, enum shape_scope scope, struct map unanimous)
 {
-	struct shapes shapes = { .flow = flow_order(function) };
+	struct shapes shapes = { .flow = flow_order(function), .unanimous = unanimous };
 	bool changed;
 
 	for (int i = CONTEXT_X; i < CONTEXT_FIELDS; i++) {

@@ -37,13 +37,15 @@ enum shape_scope {
 struct shapes {
 	struct flow flow;
 	struct map by_value;
+	struct map unanimous; /* blocks whose branches all lanes are taken to agree on */
 };
 
 /* @function takes the context, and has been through flow_prepare(). */
-struct shapes shapes_find(LLVMValueRef function, enum shape_scope scope);
+struct shapes shapes_find(LLVMValueRef function, enum shape_scope scope, struct map unanimous);
 
 struct shape shape_of(const struct shapes *shapes, LLVMValueRef value);
 bool shape_is_uniform(const struct shapes *shapes, LLVMValueRef value);
+bool shape_has_uniform_operands(const struct shapes *shapes, LLVMValueRef value);
 bool shape_branch_diverges(const struct shapes *shapes, const struct flow_block *block);
 
 #endif

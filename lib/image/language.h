@@ -13,7 +13,6 @@
 	X(cl_khr_int64_extended_atomics)        \
 	X(cl_khr_local_int32_base_atomics)      \
 	X(cl_khr_local_int32_extended_atomics)  \
-	X(cl_khr_subgroups)                     \
 	X(cl_svmdev_stream)
 
 /* Each is version 3.0.0. */

@@ -15,7 +15,8 @@ struct variant {
 };
 
 struct vectorized {
-	struct variant full; /* every lane runs; there may be none */
+	/* Optional. It runs every lane and returns true, or does nothing and returns false. */
+	struct variant full;
 	struct variant partial; /* a last parameter says how many work-items are left, at least 1 */
 	const char *obstacle; /* why there is neither */
 };

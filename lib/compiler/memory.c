@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "ir.h"
+#include "memory.h"
+
+/* A generic pointer is taken back to where it was made. */
+static unsigned int space_of(LLVMValueRef pointer)
+{
+	while (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer))
+		pointer = LLVMGetOperand(pointer, 0);
+	return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+}
+
+/* Returns NULL for an operation that OpenCL C does not have. */
+static LLVMValueRef combine(LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef operand)
+{
+	switch (operation) {
+	case LLVMAtomicRMWBinOpXchg:
+		return operand;
+	case LLVMAtomicRMWBinOpAdd:
+		return LLVMBuildAdd(ir.builder, old, operand, "");
+	case LLVMAtomicRMWBinOpSub:
+		return LLVMBuildSub(ir.builder, old, operand, "");
+	case LLVMAtomicRMWBinOpAnd:
+		return LLVMBuildAnd(ir.builder, old, operand, "");
+	case LLVMAtomicRMWBinOpOr:
+		return LLVMBuildOr(ir.builder, old, operand, "");
+	case LLVMAtomicRMWBinOpXor:
+		return LLVMBuildXor(ir.builder, old, operand, "");
+	case LLVMAtomicRMWBinOpMax:
+		return ir_call_intrinsic("llvm.smax", LLVMTypeOf(old), old, operand);
+	case LLVMAtomicRMWBinOpMin:
+		return ir_call_intrinsic("llvm.smin", LLVMTypeOf(old), old, operand);
+	case LLVMAtomicRMWBinOpUMax:
+		return ir_call_intrinsic("llvm.umax", LLVMTypeOf(old), old, operand);
+	case LLVMAtomicRMWBinOpUMin:
+		return ir_call_intrinsic("llvm.umin", LLVMTypeOf(old), old, operand);
+	default:
+		return NULL;
+	}
+}
+
+static void relax_update(LLVMValueRef update, LLVMValueRef address)
+{
+	LLVMValueRef old = ir_load(LLVMTypeOf(update), address, 1);
+	LLVMValueRef new = combine(LLVMGetAtomicRMWBinOp(update), old, LLVMGetOperand(update, 1));
+
+	if (!new)
+		return;
+	ir_store(new, address, 1);
+	ir_replace(update, old);
+}
+
+static void relax_exchange(LLVMValueRef exchange, LLVMValueRef address)
+{
+	LLVMValueRef expected = LLVMGetOperand(exchange, 1);
+	LLVMValueRef old = ir_load(LLVMTypeOf(expected), address, 1);
+	LLVMValueRef equal = LLVMBuildICmp(ir.builder, LLVMIntEQ, old, expected, "");
+	LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(exchange));
+
+	ir_store(LLVMBuildSelect(ir.builder, equal, LLVMGetOperand(exchange, 2), old, ""), address,
+		 1);
+	result = LLVMBuildInsertValue(ir.builder, result, old, 0, "");
+	ir_replace(exchange, LLVMBuildInsertValue(ir.builder, result, equal, 1, ""));
+}
+
+static void relax(LLVMValueRef instruction)
+{
+	LLVMValueRef address = ir_address(instruction);
+
+	if (!address || space_of(address) != SPACE_LOCAL)
+		return;
+	ir_before(instruction);
+	if (LLVMIsAAtomicRMWInst(instruction))
+		relax_update(instruction, address);
+	else if (LLVMIsAAtomicCmpXchgInst(instruction))
+		relax_exchange(instruction, address);
+	else
+		LLVMSetOrdering(instruction, LLVMAtomicOrderingNotAtomic);
+}
+
+static void forget_alignment(LLVMValueRef instruction)
+{
+	if (ir_calls(instruction, "llvm.mem"))
+		for (unsigned int i = 1; i <= 2; i++)
+			ir_remove_attribute(instruction, i, "align");
+	else if ((LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) &&
+		 LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic &&
+		 LLVMGetAlignment(instruction) > sizeof(uint64_t))
+		LLVMSetAlignment(instruction, sizeof(uint64_t));
+}
+
+static void visit_instructions(void (*visit)(LLVMValueRef instruction))
+{
+	struct list functions = ir_defined_functions();
+
+	for (size_t i = 0; i < functions.count; i++) {
+		struct list instructions = ir_instructions(functions.items[i]);
+
+		for (size_t j = 0; j < instructions.count; j++)
+			visit(instructions.items[j]);
+	}
+}
+
+void memory_relax_local_atomics(void)
+{
+	visit_instructions(relax);
+}
+
+void memory_forget_alignment(void)
+{
+	visit_instructions(forget_alignment);
+}

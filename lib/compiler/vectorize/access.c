@@ -1,0 +1,367 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "lanes.h"
+
+#define PAGE_BYTES    4096
+#define MASK_BITS_MAX 64
+
+/* Lanes this many elements apart are still cheaper to load together and pick out. */
+#define SPACING_MAX 8
+
+struct access {
+	const struct lanes *lanes;
+	LLVMValueRef instruction;
+	LLVMValueRef address;
+	LLVMValueRef value; /* NULL for a load */
+	struct shape shape; /* of the address */
+	LLVMTypeRef type; /* of one lane */
+	int64_t element_size;
+	unsigned int size; /* in elements */
+	unsigned int spacing; /* elements from one lane to the next, or 0 if they are not a block */
+};
+
+static bool has_whole_bytes(LLVMTypeRef element)
+{
+	return !ir_is_kind(element, LLVMIntegerTypeKind) ||
+	       LLVMGetIntTypeWidth(element) == 8 * ir_size_of(element);
+}
+
+static bool can_mask(const struct access *access)
+{
+	const struct target *target = access->lanes->target;
+
+	return access->element_size <= 8 &&
+	       (target->has_mask_registers ||
+		(target->has_masked_moves && access->element_size >= 4));
+}
+
+/* Spreading a mask out over gaps would cost as much as a gather. */
+static bool can_mask_lanes(const struct access *access)
+{
+	return can_mask(access) && access->spacing == access->size;
+}
+
+static unsigned int spacing_of(const struct access *access)
+{
+	int64_t stride = access->shape.stride < 0 ? -access->shape.stride : access->shape.stride;
+	int64_t spacing = stride / access->element_size;
+
+	if (access->shape.kind == SHAPE_VARYING || stride % access->element_size ||
+	    spacing < access->size)
+		return 0;
+	if (spacing == access->size)
+		return spacing;
+	/* The gaps need a mask. */
+	if (!access->lanes->target->has_mask_registers || !can_mask(access))
+		return 0;
+	return spacing <= larger(SPACING_MAX, 2 * access->size) ? spacing : 0;
+}
+
+static struct access describe(const struct lanes *lanes, LLVMValueRef instruction)
+{
+	struct access access = { lanes, instruction, .address = ir_address(instruction) };
+
+	if (LLVMIsAStoreInst(instruction))
+		access.value = LLVMGetOperand(instruction, 0);
+	access.shape = shape_of(lanes->shapes, access.address);
+	access.type = LLVMTypeOf(access.value ?: instruction);
+	access.element_size = ir_size_of(ir_element(access.type));
+	access.size = ir_element_count(access.type);
+	access.spacing = spacing_of(&access);
+	return access;
+}
+
+static LLVMValueRef call_masked(const char *name, LLVMTypeRef type, LLVMValueRef address,
+				LLVMValueRef mask, LLVMValueRef stored)
+{
+	LLVMTypeRef overloads[] = { type, LLVMTypeOf(address) };
+	void *load_args[] = { address, mask, LLVMConstNull(type) };
+	void *store_args[] = { stored, address, mask };
+
+	return ir_call(ir_intrinsic(name, overloads, 2),
+		       &(struct list){ stored ? store_args : load_args, 3 });
+}
+
+static LLVMValueRef half_of(LLVMValueRef vector, unsigned int which)
+{
+	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(vector)) / 2;
+
+	return vector_slice(vector, which * count, count);
+}
+
+/* The code generator cannot take a mask that is longer than a mask register. */
+static LLVMValueRef move_masked(LLVMTypeRef element, LLVMValueRef address, LLVMValueRef mask,
+				LLVMValueRef stored)
+{
+	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(mask));
+	LLVMValueRef halves[2];
+
+	if (count <= MASK_BITS_MAX)
+		return call_masked(stored ? "llvm.masked.store" : "llvm.masked.load",
+				   LLVMVectorType(element, count), address, mask, stored);
+	for (unsigned int i = 0; i < 2; i++) {
+		LLVMValueRef start =
+			ir_offset(address, ir_i64(ir_size_of(element) * count / 2 * i));
+		LLVMValueRef part = stored ? half_of(stored, i) : NULL;
+
+		halves[i] = move_masked(element, start, half_of(mask, i), part);
+	}
+	return stored ? NULL : vector_concatenate(halves, 2);
+}
+
+/* Which element of the block in memory holds element @index of the vector. */
+static unsigned int place_in_block(const struct access *access, unsigned int index)
+{
+	unsigned int lane = index / access->size;
+
+	if (access->shape.stride < 0)
+		lane = access->lanes->count - 1 - lane;
+	return lane * access->spacing + index % access->size;
+}
+
+static bool is_in_order(const struct access *access)
+{
+	return access->shape.stride > 0 && access->spacing == access->size;
+}
+
+/* The gaps get the first element of @filling. */
+static LLVMValueRef to_block(const struct access *access, LLVMValueRef vector, LLVMValueRef filling)
+{
+	unsigned int count = access->lanes->count * access->size;
+	unsigned int block_count = access->lanes->count * access->spacing;
+	int *indices = allocate(block_count, sizeof(*indices));
+
+	if (is_in_order(access))
+		return vector;
+	for (unsigned int i = 0; i < block_count; i++)
+		indices[i] = filling ? (int)count : -1;
+	for (unsigned int i = 0; i < count; i++)
+		indices[place_in_block(access, i)] = i;
+	return vector_shuffle(vector, filling, indices, block_count);
+}
+
+static LLVMValueRef from_block(const struct access *access, LLVMValueRef block)
+{
+	unsigned int count = access->lanes->count * access->size;
+	int *indices = allocate(count, sizeof(*indices));
+
+	for (unsigned int i = 0; i < count; i++)
+		indices[i] = place_in_block(access, i);
+	return is_in_order(access) ? block : vector_shuffle(block, NULL, indices, count);
+}
+
+static LLVMValueRef block_mask(const struct access *access, LLVMValueRef mask)
+{
+	unsigned int count = access->lanes->count * access->size;
+	int *indices = allocate(count, sizeof(*indices));
+
+	if (mask_is_full(mask)) {
+		mask = vector_stretch(mask, access->size);
+		return to_block(access, mask, LLVMConstNull(LLVMTypeOf(mask)));
+	}
+	for (unsigned int i = 0; i < count; i++)
+		indices[place_in_block(access, i)] = i / access->size;
+	return vector_shuffle(mask, NULL, indices, count);
+}
+
+static LLVMValueRef block_address(const struct access *access)
+{
+	LLVMValueRef base = form_base(access->lanes, access->address);
+
+	if (access->shape.stride > 0)
+		return base;
+	return ir_offset(base, ir_i64(access->shape.stride * (access->lanes->count - 1)));
+}
+
+static LLVMValueRef access_block(const struct access *access, LLVMValueRef mask)
+{
+	LLVMTypeRef type =
+		LLVMVectorType(ir_element(access->type), access->lanes->count * access->spacing);
+	LLVMValueRef address = block_address(access), block;
+
+	mask = block_mask(access, mask);
+	if (!access->value) {
+		block = mask_is_full(mask) ? ir_load(type, address, 1) :
+					     move_masked(ir_element(type), address, mask, NULL);
+		return from_block(access, block);
+	}
+	block = to_block(access, form_vector(access->lanes, access->value), NULL);
+	if (mask_is_full(mask))
+		ir_store(block, address, 1);
+	else
+		move_masked(ir_element(type), address, mask, block);
+	return NULL;
+}
+
+/* Lanes that are off use a place on the stack, so that no lane needs a branch. */
+static LLVMValueRef *lane_addresses(const struct access *access)
+{
+	const struct lanes *lanes = access->lanes;
+	LLVMValueRef *addresses = allocate(lanes->count, sizeof(LLVMValueRef));
+	LLVMValueRef vector, spare;
+
+	if (access->shape.kind == SHAPE_LINEAR && mask_is_full(lanes->mask)) {
+		for (unsigned int i = 0; i < lanes->count; i++)
+			addresses[i] = ir_offset(form_base(lanes, access->address),
+						 ir_i64(i * access->shape.stride));
+		return addresses;
+	}
+	spare = LLVMBuildPointerCast(ir.builder, ir_variable(access->type),
+				     LLVMTypeOf(access->address), "");
+	spare = vector_splat(lanes, spare);
+	vector = vector_blend(lanes->mask, form_vector(lanes, access->address), spare);
+	for (unsigned int i = 0; i < lanes->count; i++)
+		addresses[i] = LLVMBuildExtractElement(ir.builder, vector, ir_i64(i), "");
+	return addresses;
+}
+
+static LLVMValueRef load_each(const struct access *access)
+{
+	const struct lanes *lanes = access->lanes;
+	LLVMValueRef result = LLVMGetPoison(vector_type(lanes, access->type));
+	LLVMValueRef *values = lane_addresses(access);
+
+	for (unsigned int i = 0; i < lanes->count; i++)
+		values[i] = ir_load(access->type, values[i], 1);
+	if (ir_is_kind(access->type, LLVMVectorTypeKind))
+		return vector_concatenate(values, lanes->count);
+	for (unsigned int i = 0; i < lanes->count; i++)
+		result = LLVMBuildInsertElement(ir.builder, result, values[i], ir_i64(i), "");
+	return result;
+}
+
+static void store_each(const struct access *access)
+{
+	LLVMValueRef vector = form_vector(access->lanes, access->value);
+	LLVMValueRef *addresses = lane_addresses(access);
+
+	for (unsigned int i = 0; i < access->lanes->count; i++) {
+		LLVMValueRef value;
+
+		if (ir_is_kind(access->type, LLVMVectorTypeKind))
+			value = vector_slice(vector, i * access->size, access->size);
+		else
+			value = LLVMBuildExtractElement(ir.builder, vector, ir_i64(i), "");
+		ir_store(value, addresses[i], 1);
+	}
+}
+
+static bool can_gather(const struct access *access)
+{
+	return access->lanes->target->has_mask_registers &&
+	       !ir_is_kind(access->type, LLVMVectorTypeKind) &&
+	       (access->element_size == 4 || access->element_size == 8);
+}
+
+static LLVMValueRef access_scattered(const struct access *access)
+{
+	const struct lanes *lanes = access->lanes;
+	LLVMTypeRef type = vector_type(lanes, access->type);
+	LLVMValueRef addresses;
+
+	if (!can_gather(access) && !access->value)
+		return load_each(access);
+	if (!can_gather(access)) {
+		store_each(access);
+		return NULL;
+	}
+	addresses = form_vector(lanes, access->address);
+	if (!access->value)
+		return call_masked("llvm.masked.gather", type, addresses, lanes->mask, NULL);
+	call_masked("llvm.masked.scatter", type, addresses, lanes->mask,
+		    form_vector(lanes, access->value));
+	return NULL;
+}
+
+/* QEMU lets the lanes that are off in an AVX2 load fault. Within one page, none can. */
+static LLVMValueRef stays_in_page(const struct access *access)
+{
+	int64_t bytes = access->element_size * access->spacing * access->lanes->count;
+	LLVMValueRef offset = LLVMBuildPtrToInt(ir.builder, block_address(access), ir.i64, "");
+
+	offset = LLVMBuildAnd(ir.builder, offset, ir_i64(PAGE_BYTES - 1), "");
+	return LLVMBuildICmp(ir.builder, LLVMIntSLE, offset, ir_i64(PAGE_BYTES - bytes), "");
+}
+
+/* A quick way, which needs a condition to hold. */
+struct shortcut {
+	LLVMValueRef condition;
+	LLVMValueRef mask;
+};
+
+static struct shortcut shortcut_for(const struct access *access)
+{
+	const struct lanes *lanes = access->lanes;
+	struct shortcut way = { form_is_linear(lanes, access->address), lanes->mask };
+	LLVMValueRef needed;
+
+	if (!access->spacing || mask_is_full(lanes->mask) ||
+	    (lanes->target->has_mask_registers && can_mask_lanes(access)))
+		return way;
+	if (can_mask_lanes(access) && !access->value) {
+		needed = stays_in_page(access);
+	} else {
+		needed = mask_all(lanes->mask);
+		way.mask = LLVMConstAllOnes(LLVMTypeOf(lanes->mask));
+	}
+	way.condition =
+		LLVMBuildSelect(ir.builder, way.condition, needed, ir_int(ir.i1, false), "");
+	return way;
+}
+
+static LLVMValueRef take_shortcut(const struct access *access, struct shortcut way)
+{
+	if (access->spacing)
+		return access_block(access, way.mask);
+	return vector_splat(access->lanes,
+			    ir_load(access->type, form_base(access->lanes, access->address), 1));
+}
+
+static LLVMValueRef take_long_way(const struct access *access)
+{
+	if (access->shape.kind == SHAPE_LINEAR && access->value && can_mask_lanes(access))
+		return access_block(access, access->lanes->mask);
+	if (can_gather(access))
+		return access_scattered(access);
+	return widen_serially(access->lanes, access->instruction);
+}
+
+static LLVMValueRef choose_way(const struct access *access, struct shortcut way)
+{
+	LLVMBasicBlockRef quick = ir_add_block(access->lanes->function);
+	LLVMBasicBlockRef slow = ir_add_block(access->lanes->function);
+	LLVMBasicBlockRef after = ir_add_block(access->lanes->function);
+	LLVMValueRef quick_result, slow_result, result;
+
+	ir_expect(LLVMBuildCondBr(ir.builder, way.condition, quick, slow));
+	ir_at_end(quick);
+	quick_result = take_shortcut(access, way);
+	LLVMBuildBr(ir.builder, after);
+	ir_at_end(slow);
+	slow_result = take_long_way(access);
+	slow = LLVMGetInsertBlock(ir.builder);
+	LLVMBuildBr(ir.builder, after);
+
+	ir_at_end(after);
+	if (!quick_result || !slow_result)
+		return NULL;
+	result = LLVMBuildPhi(ir.builder, LLVMTypeOf(quick_result), "");
+	ir_add_incoming(result, quick_result, quick);
+	ir_add_incoming(result, slow_result, slow);
+	return result;
+}
+
+LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction)
+{
+	struct access access = describe(lanes, instruction);
+	bool one_address = access.shape.kind != SHAPE_VARYING && !access.shape.stride;
+	struct shortcut way;
+
+	if (!has_whole_bytes(ir_element(access.type)) || (one_address && access.value))
+		return widen_serially(lanes, instruction);
+	if (!access.spacing && !one_address)
+		return access_scattered(&access);
+	way = shortcut_for(&access);
+	if (way.condition == ir_int(ir.i1, true))
+		return take_shortcut(&access, way);
+	return choose_way(&access, way);
+}

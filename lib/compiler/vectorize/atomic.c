@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "lanes.h"
+
+struct reduction {
+	LLVMAtomicRMWBinOp operation;
+	const char *intrinsic;
+	enum {
+		NEUTRAL_ZERO,
+		NEUTRAL_ONES,
+		NEUTRAL_LEAST,
+		NEUTRAL_MOST
+	} neutral;
+};
+
+static const struct reduction reductions[] = {
+	{ LLVMAtomicRMWBinOpAdd, "llvm.vector.reduce.add", NEUTRAL_ZERO },
+	{ LLVMAtomicRMWBinOpSub, "llvm.vector.reduce.add", NEUTRAL_ZERO },
+	{ LLVMAtomicRMWBinOpAnd, "llvm.vector.reduce.and", NEUTRAL_ONES },
+	{ LLVMAtomicRMWBinOpOr, "llvm.vector.reduce.or", NEUTRAL_ZERO },
+	{ LLVMAtomicRMWBinOpXor, "llvm.vector.reduce.xor", NEUTRAL_ZERO },
+	{ LLVMAtomicRMWBinOpMax, "llvm.vector.reduce.smax", NEUTRAL_LEAST },
+	{ LLVMAtomicRMWBinOpMin, "llvm.vector.reduce.smin", NEUTRAL_MOST },
+	{ LLVMAtomicRMWBinOpUMax, "llvm.vector.reduce.umax", NEUTRAL_ZERO },
+	{ LLVMAtomicRMWBinOpUMin, "llvm.vector.reduce.umin", NEUTRAL_ONES },
+};
+
+static LLVMValueRef neutral_of(const struct reduction *reduction, LLVMTypeRef type)
+{
+	uint64_t sign = 1ULL << (LLVMGetIntTypeWidth(ir_element(type)) - 1);
+	const uint64_t values[] = { 0, UINT64_MAX, sign, sign - 1 };
+
+	return ir_int(type, values[reduction->neutral]);
+}
+
+static bool is_sum(LLVMAtomicRMWBinOp operation)
+{
+	return operation == LLVMAtomicRMWBinOpAdd || operation == LLVMAtomicRMWBinOpSub;
+}
+
+static const struct reduction *reduction_for(const struct lanes *lanes, LLVMValueRef atomic)
+{
+	if (!LLVMIsAAtomicRMWInst(atomic) || !shape_is_uniform(lanes->shapes, ir_address(atomic)))
+		return NULL;
+	if (LLVMGetFirstUse(atomic) && !is_sum(LLVMGetAtomicRMWBinOp(atomic)))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(reductions); i++)
+		if (reductions[i].operation == LLVMGetAtomicRMWBinOp(atomic))
+			return &reductions[i];
+	return NULL;
+}
+
+/* Each lane gets the sum of the lanes before it. */
+static LLVMValueRef earlier_sums(const struct lanes *lanes, LLVMValueRef terms)
+{
+	LLVMValueRef zeros = LLVMConstNull(LLVMTypeOf(terms)), sums = terms;
+	int *indices = allocate(lanes->count, sizeof(*indices));
+
+	for (unsigned int distance = 1; distance < lanes->count; distance *= 2) {
+		for (unsigned int i = 0; i < lanes->count; i++)
+			indices[i] = lanes->count + i - distance;
+		sums = LLVMBuildAdd(ir.builder, sums,
+				    vector_shuffle(zeros, sums, indices, lanes->count), "");
+	}
+	return LLVMBuildSub(ir.builder, sums, terms, "");
+}
+
+/* Lanes that update one address do it in one operation, as if nobody came between them. */
+LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction)
+{
+	const struct reduction *reduction = reduction_for(lanes, instruction);
+	LLVMValueRef terms, update;
+
+	if (!reduction)
+		return widen_serially(lanes, instruction);
+	terms = form_vector(lanes, LLVMGetOperand(instruction, 1));
+	terms = vector_blend(lanes->mask, terms, neutral_of(reduction, LLVMTypeOf(terms)));
+	update = LLVMInstructionClone(instruction);
+	LLVMSetOperand(update, 0, form_base(lanes, ir_address(instruction)));
+	LLVMSetOperand(update, 1,
+		       ir_call_intrinsic(reduction->intrinsic, LLVMTypeOf(terms), terms, NULL));
+	LLVMInsertIntoBuilder(ir.builder, update);
+	if (!LLVMGetFirstUse(instruction))
+		return NULL;
+
+	terms = earlier_sums(lanes, terms);
+	return LLVMBuildBinOp(ir.builder,
+			      reduction->operation == LLVMAtomicRMWBinOpAdd ? LLVMAdd : LLVMSub,
+			      vector_splat(lanes, update), terms, "");
+}

@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "context.h"
+#include "lanes.h"
+
+/* A block of this many light instructions is cheaper to run with no lane on than to branch over. */
+#define LIGHT_BLOCK_MAX 12
+
+/* What stands for a block of the scalar function. */
+struct place {
+	LLVMBasicBlockRef test; /* the way in when there may be no lane at the block */
+	LLVMBasicBlockRef body;
+	LLVMValueRef arrivals; /* a variable: the lanes that are at the block */
+	bool may_be_empty;
+};
+
+struct control {
+	struct lanes *lanes;
+	const struct flow *flow;
+	struct place *places;
+	struct map phi_variables; /* the forms that edges write */
+	LLVMValueRef all; /* the mask of the lanes that run the function */
+	bool partial;
+};
+
+static bool has_all_lanes(const struct control *control, const struct flow_block *block)
+{
+	return flow_first_waiting(control->flow, block) == FLOW_NONE;
+}
+
+static bool is_light(const struct control *control, const struct flow_block *block)
+{
+	LLVMValueRef last = LLVMGetBasicBlockTerminator(block->block);
+	unsigned int count = 0;
+
+	if (block->successor_count != 1 || block->successors[0] <= block->index ||
+	    control->flow->blocks[block->successors[0]].is_loop_header)
+		return false;
+	for (LLVMValueRef i = LLVMGetFirstInstruction(block->block); i != last;
+	     i = LLVMGetNextInstruction(i))
+		if (!LLVMIsAPHINode(i) &&
+		    (!widen_operation_is_light(i) || ++count > LIGHT_BLOCK_MAX))
+			return false;
+	return true;
+}
+
+static bool has_only_vector(struct shape shape)
+{
+	return shape.kind == SHAPE_VARYING || shape.test == SHAPE_TEST_LANES;
+}
+
+static struct form *phi_variables(struct control *control, LLVMValueRef phi)
+{
+	struct shape shape = shape_of(control->lanes->shapes, phi);
+	struct form *variables = map_get(&control->phi_variables, phi);
+
+	if (variables)
+		return variables;
+	variables = allocate(1, sizeof(*variables));
+	if (shape.kind != SHAPE_LINEAR)
+		variables->parts[PART_VECTOR] =
+			ir_variable(vector_type(control->lanes, LLVMTypeOf(phi)));
+	if (!has_only_vector(shape))
+		variables->parts[PART_BASE] = ir_variable(shape.no_wrap ? ir.i64 : LLVMTypeOf(phi));
+	if (!has_only_vector(shape) && shape.kind == SHAPE_LIKELY)
+		variables->parts[PART_IS_LINEAR] = ir_variable(ir.i1);
+	map_put(&control->phi_variables, phi, variables);
+	return variables;
+}
+
+static LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef block)
+{
+	unsigned int i = 0;
+
+	while (LLVMGetIncomingBlock(phi, i) != block)
+		i++;
+	return LLVMGetIncomingValue(phi, i);
+}
+
+/* With a @mask, other lanes may have brought their values before. */
+static void write_phi(struct control *control, LLVMValueRef phi, LLVMValueRef mask)
+{
+	const struct lanes *lanes = control->lanes;
+	LLVMValueRef value = incoming_value(phi, lanes->source->block);
+	LLVMValueRef *variables = phi_variables(control, phi)->parts;
+
+	if (variables[PART_VECTOR]) {
+		LLVMValueRef vector = form_vector(lanes, value);
+
+		if (mask)
+			vector = vector_blend(mask, vector,
+					      ir_load_variable(variables[PART_VECTOR]));
+		LLVMBuildStore(ir.builder, vector, variables[PART_VECTOR]);
+	}
+	if (variables[PART_BASE])
+		LLVMBuildStore(ir.builder,
+			       shape_of(lanes->shapes, phi).no_wrap ? form_wide_base(lanes, value) :
+								      form_base(lanes, value),
+			       variables[PART_BASE]);
+	if (variables[PART_IS_LINEAR])
+		LLVMBuildStore(ir.builder, form_is_linear(lanes, value), variables[PART_IS_LINEAR]);
+}
+
+static struct form read_phi(struct control *control, LLVMValueRef phi)
+{
+	LLVMValueRef *variables = phi_variables(control, phi)->parts;
+	struct form form = {};
+
+	for (int i = 0; i < PARTS; i++) {
+		if (!variables[i])
+			continue;
+		form.parts[i] = ir_load_variable(variables[i]);
+		/* Otherwise it would seem to be needed on the next turn of an outer loop. */
+		LLVMBuildStore(ir.builder, LLVMGetPoison(LLVMTypeOf(form.parts[i])), variables[i]);
+	}
+	if (has_only_vector(shape_of(control->lanes->shapes, phi)))
+		return form_from_vector(control->lanes, phi, form.parts[PART_VECTOR]);
+	return form;
+}
+
+/* Sends the lanes of @mask to block @to, where they wait for it to run. */
+static void send(struct control *control, size_t to, LLVMValueRef mask)
+{
+	bool others_wait = flow_may_wait(control->lanes->source, to);
+	LLVMValueRef arrivals = control->places[to].arrivals;
+
+	for (LLVMValueRef phi = LLVMGetFirstInstruction(control->flow->blocks[to].block);
+	     LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
+		write_phi(control, phi, others_wait ? mask : NULL);
+	if (!arrivals)
+		return;
+	if (others_wait)
+		mask = LLVMBuildOr(ir.builder, ir_load_variable(arrivals), mask, "");
+	LLVMBuildStore(ir.builder, mask, arrivals);
+}
+
+static void follow_edge(struct control *control, size_t to)
+{
+	const struct flow_block *source = control->lanes->source;
+	size_t next = flow_next(control->flow, source, to, to);
+	bool has_lanes = next == to && !control->places[source->index].may_be_empty;
+
+	send(control, to, control->lanes->mask);
+	LLVMBuildBr(ir.builder,
+		    has_lanes ? control->places[next].body : control->places[next].test);
+}
+
+static void build_divergent_branch(struct control *control, LLVMValueRef condition)
+{
+	const struct lanes *lanes = control->lanes;
+	const size_t *to = lanes->source->successors;
+	LLVMValueRef taken = mask_and(lanes->mask, form_vector(lanes, condition));
+
+	send(control, to[0], taken);
+	send(control, to[1], LLVMBuildXor(ir.builder, lanes->mask, taken, ""));
+	LLVMBuildBr(ir.builder,
+		    control->places[flow_next(control->flow, lanes->source, to[0], to[1])].test);
+}
+
+static void build_unanimous_branch(struct control *control, LLVMValueRef condition,
+				   LLVMBasicBlockRef expected)
+{
+	const struct lanes *lanes = control->lanes;
+	size_t to = flow_block_of(control->flow, expected)->index;
+	LLVMBasicBlockRef agreed = ir_add_block(lanes->function);
+	LLVMBasicBlockRef split = ir_add_block(lanes->function);
+	LLVMValueRef votes = form_vector(lanes, condition);
+
+	if (to != lanes->source->successors[0])
+		votes = LLVMBuildNot(ir.builder, votes, "");
+	LLVMBuildCondBr(ir.builder, mask_all(votes), agreed, split);
+	ir_at_end(split);
+	LLVMBuildRet(ir.builder, ir_int(ir.i1, false));
+	ir_at_end(agreed);
+	follow_edge(control, to);
+}
+
+static void build_uniform_branch(struct control *control, LLVMValueRef condition)
+{
+	const struct lanes *lanes = control->lanes;
+	LLVMBasicBlockRef edges[2];
+
+	for (int i = 0; i < 2; i++)
+		edges[i] = ir_add_block(lanes->function);
+	LLVMBuildCondBr(ir.builder, form_base(lanes, condition), edges[0], edges[1]);
+	for (int i = 0; i < 2; i++) {
+		ir_at_end(edges[i]);
+		follow_edge(control, lanes->source->successors[i]);
+	}
+}
+
+static void build_terminator(struct control *control, LLVMValueRef last)
+{
+	const struct lanes *lanes = control->lanes;
+	const struct flow_block *source = lanes->source;
+	LLVMBasicBlockRef expected = map_get(&lanes->shapes->unanimous, source->block);
+
+	if (!source->successor_count && control->partial)
+		LLVMBuildRetVoid(ir.builder);
+	else if (!source->successor_count)
+		LLVMBuildRet(ir.builder, ir_int(ir.i1, true));
+	else if (source->successor_count == 1 || source->successors[0] == source->successors[1])
+		follow_edge(control, source->successors[0]);
+	else if (expected)
+		build_unanimous_branch(control, LLVMGetCondition(last), expected);
+	else if (shape_branch_diverges(lanes->shapes, source))
+		build_divergent_branch(control, LLVMGetCondition(last));
+	else
+		build_uniform_branch(control, LLVMGetCondition(last));
+}
+
+static LLVMValueRef copy_once(const struct lanes *lanes, LLVMValueRef instruction)
+{
+	LLVMValueRef copy;
+
+	if (LLVMIsAAllocaInst(instruction)) {
+		copy = ir_variable(LLVMGetAllocatedType(instruction));
+		LLVMSetAlignment(copy, LLVMGetAlignment(instruction));
+		return copy;
+	}
+	copy = LLVMInstructionClone(instruction);
+	for (int i = 0; i < LLVMGetNumOperands(copy); i++)
+		LLVMSetOperand(copy, i, form_base(lanes, LLVMGetOperand(copy, i)));
+	LLVMInsertIntoBuilder(ir.builder, copy);
+	return copy;
+}
+
+static LLVMValueRef widen(const struct lanes *lanes, LLVMValueRef instruction)
+{
+	if (ir_is_plain_access(instruction))
+		return widen_access(lanes, instruction);
+	if (ir_address(instruction))
+		return widen_atomic(lanes, instruction);
+	return widen_operation(lanes, instruction);
+}
+
+static struct form build_instruction(struct control *control, LLVMValueRef instruction)
+{
+	const struct lanes *lanes = control->lanes;
+	struct shape shape = shape_of(lanes->shapes, instruction);
+	struct form form;
+
+	if (LLVMIsAPHINode(instruction))
+		return read_phi(control, instruction);
+	if (LLVMIsAAllocaInst(instruction) || LLVMIsAFenceInst(instruction) ||
+	    (shape.kind == SHAPE_LINEAR && shape_has_uniform_operands(lanes->shapes, instruction)))
+		return (struct form){ .parts[PART_BASE] = copy_once(lanes, instruction) };
+	if (has_only_vector(shape))
+		return form_from_vector(lanes, instruction, widen(lanes, instruction));
+	form = form_from_operands(lanes, instruction);
+	if (shape.kind == SHAPE_LIKELY)
+		form.parts[PART_VECTOR] = widen(lanes, instruction);
+	return form;
+}
+
+static void build_block(struct control *control, const struct flow_block *source)
+{
+	const struct place *place = &control->places[source->index];
+	LLVMValueRef last = LLVMGetBasicBlockTerminator(source->block);
+	struct lanes *lanes = control->lanes;
+
+	if (place->test != place->body) {
+		ir_at_end(place->test);
+		LLVMBuildCondBr(ir.builder, mask_any(ir_load_variable(place->arrivals)),
+				place->body,
+				control->places[flow_first_waiting(control->flow, source)].test);
+	}
+	ir_at_end(place->body);
+	lanes->source = source;
+	lanes->mask = control->all;
+	if (place->arrivals) {
+		lanes->mask = ir_load_variable(place->arrivals);
+		LLVMBuildStore(ir.builder, LLVMConstNull(LLVMTypeOf(lanes->mask)), place->arrivals);
+	}
+	for (LLVMValueRef i = LLVMGetFirstInstruction(source->block); i != last;
+	     i = LLVMGetNextInstruction(i))
+		form_define(lanes, i, build_instruction(control, i));
+	build_terminator(control, last);
+}
+
+static void add_place(struct control *control, const struct flow_block *source)
+{
+	struct place *place = &control->places[source->index];
+	LLVMTypeRef mask_type = LLVMTypeOf(control->all);
+	bool full = has_all_lanes(control, source);
+
+	place->may_be_empty = !full && is_light(control, source);
+	if (!full && !place->may_be_empty)
+		place->test = ir_add_block(control->lanes->function);
+	place->body = ir_add_block(control->lanes->function);
+	place->test = place->test ?: place->body;
+	if (full)
+		return;
+	place->arrivals = ir_variable(mask_type);
+	LLVMBuildStore(ir.builder, LLVMConstNull(mask_type), place->arrivals);
+}
+
+static void begin_function(struct control *control, LLVMValueRef scalar)
+{
+	struct lanes *lanes = control->lanes;
+	struct list params = ir_params(scalar), types = {};
+
+	for (size_t i = 0; i < params.count; i++)
+		list_add(&types, LLVMTypeOf(params.items[i]));
+	if (control->partial)
+		list_add(&types, ir.i64);
+	lanes->function = ir_add_function("lanes", control->partial ? ir.none : ir.i1, &types);
+	ir_copy_attributes(lanes->function, scalar, LLVMAttributeFunctionIndex);
+	ir_at_end(ir_add_block(lanes->function));
+	for (size_t i = 0; i < params.count; i++)
+		form_define(lanes, params.items[i],
+			    (struct form){ .parts[PART_BASE] = LLVMGetParam(lanes->function, i) });
+
+	control->all = LLVMConstAllOnes(vector_type(lanes, ir.i1));
+	if (control->partial) {
+		LLVMValueRef left =
+			LLVMBuildTrunc(ir.builder, LLVMGetLastParam(lanes->function), ir.i32, "");
+
+		control->all = LLVMBuildICmp(ir.builder, LLVMIntSGT, vector_splat(lanes, left),
+					     vector_steps(lanes, ir.i32, 1), "");
+	}
+}
+
+LLVMValueRef control_build(struct lanes *lanes, LLVMValueRef scalar, bool partial)
+{
+	const struct flow *flow = &lanes->shapes->flow;
+	struct control control = {
+		.lanes = lanes,
+		.flow = flow,
+		.places = allocate(flow->count, sizeof(*control.places)),
+		.partial = partial,
+	};
+
+	begin_function(&control, scalar);
+	for (size_t i = 0; i < flow->count; i++)
+		add_place(&control, &flow->blocks[i]);
+	LLVMBuildBr(ir.builder, control.places[0].body);
+	for (size_t i = 0; i < flow->count; i++)
+		build_block(&control, &flow->blocks[i]);
+	return lanes->function;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The making of one variant. A vector holds the lanes one after the other, so that lane n of a
+ * float4 is elements 4n to 4n + 3. What the lanes that are off hold is of no meaning.
+ */
+#ifndef SVMDEV_COMPILER_LANES_H
+#define SVMDEV_COMPILER_LANES_H
+
+#include "shape.h"
+#include "target.h"
+
+enum part {
+	PART_BASE, /* of a linear or likely value; 64 bits wide if it does not wrap */
+	PART_VECTOR, /* of a likely or varying value */
+	PART_IS_LINEAR, /* of a likely value */
+	PARTS,
+};
+
+struct form {
+	LLVMValueRef parts[PARTS];
+};
+
+struct lanes {
+	const struct target *target;
+	const struct shapes *shapes;
+	unsigned int count;
+	LLVMValueRef function;
+	const struct flow_block *source; /* the block that is being made */
+	LLVMValueRef mask; /* the lanes that are on in it */
+	struct map forms;
+	struct map variables; /* the forms in which other blocks find a value */
+};
+
+/* form.c: what stands for a scalar function's value. */
+void form_define(struct lanes *lanes, LLVMValueRef value, struct form form);
+LLVMValueRef form_vector(const struct lanes *lanes, LLVMValueRef value);
+LLVMValueRef form_base(const struct lanes *lanes, LLVMValueRef value);
+LLVMValueRef form_wide_base(const struct lanes *lanes, LLVMValueRef value);
+LLVMValueRef form_is_linear(const struct lanes *lanes, LLVMValueRef value);
+
+/* The base of a uniform value, and else the vector. */
+LLVMValueRef form_narrowest(const struct lanes *lanes, LLVMValueRef value);
+
+/* The form of @value, if it is varying or its lanes are to be tested. */
+struct form form_from_vector(const struct lanes *lanes, LLVMValueRef value, LLVMValueRef vector);
+
+/* The form of an operation on linear or likely values, but for its vector. */
+struct form form_from_operands(const struct lanes *lanes, LLVMValueRef value);
+
+/* vector.c: vectors and masks. */
+LLVMTypeRef vector_type(const struct lanes *lanes, LLVMTypeRef type);
+LLVMValueRef vector_splat(const struct lanes *lanes, LLVMValueRef value);
+LLVMValueRef vector_steps(const struct lanes *lanes, LLVMTypeRef type, int64_t stride);
+
+/* An index of -1 takes nothing. @b may be NULL. */
+LLVMValueRef vector_shuffle(LLVMValueRef a, LLVMValueRef b, const int *indices, unsigned int count);
+LLVMValueRef vector_slice(LLVMValueRef vector, unsigned int first, unsigned int count);
+LLVMValueRef vector_concatenate(LLVMValueRef *vectors, unsigned int count);
+
+/* Element @index of each lane of @vector. */
+LLVMValueRef vector_component(const struct lanes *lanes, LLVMValueRef vector, unsigned int index);
+
+/* Repeats each element of @vector. */
+LLVMValueRef vector_stretch(LLVMValueRef vector, unsigned int times);
+LLVMValueRef vector_blend(LLVMValueRef mask, LLVMValueRef on, LLVMValueRef off);
+
+LLVMValueRef mask_bits(LLVMValueRef mask);
+LLVMValueRef mask_any(LLVMValueRef mask);
+LLVMValueRef mask_all(LLVMValueRef mask);
+LLVMValueRef mask_and(LLVMValueRef mask, LLVMValueRef condition);
+bool mask_is_full(LLVMValueRef mask);
+
+/* Each of these returns the vector of @instruction's results, or NULL if it has none. */
+LLVMValueRef widen_operation(const struct lanes *lanes, LLVMValueRef instruction);
+LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction);
+LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction);
+
+/* Runs @instruction for each lane that is on, in order. One must be. */
+LLVMValueRef widen_serially(const struct lanes *lanes, LLVMValueRef instruction);
+
+/* Whether widening gives a few instructions, which do no harm when every lane is off. */
+bool widen_operation_is_light(LLVMValueRef instruction);
+
+/* control.c. A variant that is not @partial gives up where a unanimous branch is not. */
+LLVMValueRef control_build(struct lanes *lanes, LLVMValueRef scalar, bool partial);
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What makes a function run one work-item at a time. */
+#ifndef SVMDEV_COMPILER_OBSTACLE_H
+#define SVMDEV_COMPILER_OBSTACLE_H
+
+#include "shape.h"
+
+/* Each returns a reason for the build log, or NULL. The first is quick, whatever the size. */
+const char *obstacle_in_size(LLVMValueRef function);
+const char *obstacle_in_code(const struct shapes *shapes);
+
+#endif

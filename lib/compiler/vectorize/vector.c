@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "lanes.h"
+
+LLVMTypeRef vector_type(const struct lanes *lanes, LLVMTypeRef type)
+{
+	return LLVMVectorType(ir_element(type), lanes->count * ir_element_count(type));
+}
+
+LLVMValueRef vector_shuffle(LLVMValueRef a, LLVMValueRef b, const int *indices, unsigned int count)
+{
+	LLVMValueRef *order = allocate(count, sizeof(LLVMValueRef));
+
+	for (unsigned int i = 0; i < count; i++)
+		order[i] = indices[i] < 0 ? LLVMGetPoison(ir.i32) : ir_i32(indices[i]);
+	return LLVMBuildShuffleVector(ir.builder, a, b ?: LLVMGetPoison(LLVMTypeOf(a)),
+				      LLVMConstVector(order, count), "");
+}
+
+LLVMValueRef vector_splat(const struct lanes *lanes, LLVMValueRef value)
+{
+	LLVMTypeRef type = LLVMTypeOf(value);
+	unsigned int size = ir_element_count(type), count = size * lanes->count;
+	int *indices = allocate(count, sizeof(*indices));
+
+	if (!ir_is_kind(type, LLVMVectorTypeKind))
+		value = LLVMBuildInsertElement(ir.builder, LLVMGetPoison(vector_type(lanes, type)),
+					       value, ir_i64(0), "");
+	for (unsigned int i = 0; i < count; i++)
+		indices[i] = i % size;
+	return vector_shuffle(value, NULL, indices, count);
+}
+
+LLVMValueRef vector_steps(const struct lanes *lanes, LLVMTypeRef type, int64_t stride)
+{
+	LLVMValueRef *steps = allocate(lanes->count, sizeof(LLVMValueRef));
+
+	for (unsigned int i = 0; i < lanes->count; i++)
+		steps[i] = ir_int(type, i * stride);
+	return LLVMConstVector(steps, lanes->count);
+}
+
+LLVMValueRef vector_slice(LLVMValueRef vector, unsigned int first, unsigned int count)
+{
+	int *indices = allocate(count, sizeof(*indices));
+
+	for (unsigned int i = 0; i < count; i++)
+		indices[i] = first + i;
+	return vector_shuffle(vector, NULL, indices, count);
+}
+
+/* The @vectors, which are overwritten, have one type. */
+LLVMValueRef vector_concatenate(LLVMValueRef *vectors, unsigned int count)
+{
+	for (; count > 1; count = (count + 1) / 2) {
+		unsigned int size = 2 * LLVMGetVectorSize(LLVMTypeOf(vectors[0]));
+		int *indices = allocate(size, sizeof(*indices));
+
+		for (unsigned int i = 0; i < size; i++)
+			indices[i] = i;
+		for (unsigned int i = 0; i < count; i += 2)
+			vectors[i / 2] =
+				vector_shuffle(vectors[i], i + 1 < count ? vectors[i + 1] : NULL,
+					       indices, size);
+	}
+	return vectors[0];
+}
+
+LLVMValueRef vector_component(const struct lanes *lanes, LLVMValueRef vector, unsigned int index)
+{
+	unsigned int size = LLVMGetVectorSize(LLVMTypeOf(vector)) / lanes->count;
+	int *indices = allocate(lanes->count, sizeof(*indices));
+
+	for (unsigned int i = 0; i < lanes->count; i++)
+		indices[i] = index < size ? (int)(i * size + index) : -1;
+	return vector_shuffle(vector, NULL, indices, lanes->count);
+}
+
+LLVMValueRef vector_stretch(LLVMValueRef vector, unsigned int times)
+{
+	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(vector)) * times;
+	int *indices = allocate(count, sizeof(*indices));
+
+	for (unsigned int i = 0; i < count; i++)
+		indices[i] = i / times;
+	return times == 1 ? vector : vector_shuffle(vector, NULL, indices, count);
+}
+
+LLVMValueRef vector_blend(LLVMValueRef mask, LLVMValueRef on, LLVMValueRef off)
+{
+	unsigned int size = LLVMGetVectorSize(LLVMTypeOf(on)) / LLVMGetVectorSize(LLVMTypeOf(mask));
+
+	if (mask_is_full(mask))
+		return on;
+	return LLVMBuildSelect(ir.builder, vector_stretch(mask, size), on, off, "");
+}
+
+LLVMValueRef mask_bits(LLVMValueRef mask)
+{
+	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(mask));
+
+	return LLVMBuildBitCast(ir.builder, mask, LLVMIntTypeInContext(ir.context, count), "");
+}
+
+LLVMValueRef mask_any(LLVMValueRef mask)
+{
+	return LLVMBuildIsNotNull(ir.builder, mask_bits(mask), "");
+}
+
+LLVMValueRef mask_all(LLVMValueRef mask)
+{
+	LLVMValueRef bits;
+
+	if (mask_is_full(mask))
+		return ir_int(ir.i1, true);
+	bits = mask_bits(mask);
+	return LLVMBuildICmp(ir.builder, LLVMIntEQ, bits, LLVMConstAllOnes(LLVMTypeOf(bits)), "");
+}
+
+/* A lane that is off may hold poison, which must not get into a mask. */
+LLVMValueRef mask_and(LLVMValueRef mask, LLVMValueRef condition)
+{
+	if (mask_is_full(mask))
+		return condition;
+	return LLVMBuildSelect(ir.builder, mask, condition, LLVMConstNull(LLVMTypeOf(mask)), "");
+}
+
+bool mask_is_full(LLVMValueRef mask)
+{
+	return mask == LLVMConstAllOnes(LLVMTypeOf(mask));
+}
