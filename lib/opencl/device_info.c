@@ -115,7 +115,9 @@ static cl_int device_info(struct platform *platform, const char *name, const str
 		INFO(CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, cl_uint, BUFFER_ALIGNMENT),
 		INFO(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config,
 		     FP_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-		INFO(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config, FP_CONFIG),
+		/* OpenCL 1.x requires the other two modes, which only conversions can ask for. */
+		INFO(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config,
+		     FP_CONFIG | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF),
 		INFO(CL_DEVICE_HALF_FP_CONFIG, cl_device_fp_config, 0),
 		INFO(CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, cl_device_mem_cache_type,
 		     CL_READ_WRITE_CACHE),

@@ -155,6 +155,15 @@ static cl_kernel_arg_type_qualifier type_qualifier(const struct image_arg *arg)
 	       (arg->qualifiers & IMAGE_ARG_VOLATILE ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
 }
 
+/* Every image has the information. A program that gets it without asking would fail elsewhere. */
+static cl_int check_arg_info_wanted(const struct program *program)
+{
+	if (program->source && !strstr(program->options, "-cl-kernel-arg-info"))
+		return refuse(program->context, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+			      "the program was built without -cl-kernel-arg-info");
+	return CL_SUCCESS;
+}
+
 cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t size,
 			  void *value, size_t *size_ret)
 {
@@ -163,7 +172,8 @@ cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info na
 	const struct image_arg *arg;
 	cl_int err;
 
-	err = handle_check(kernel, OBJECT_KERNEL) ?: kernel_arg_info(kernel, index, &arg);
+	err = first_error(handle_check(kernel, OBJECT_KERNEL), kernel_arg_info(kernel, index, &arg),
+			  check_arg_info_wanted(kernel->program));
 	if (err)
 		return err;
 

@@ -3,6 +3,7 @@
 #include "support/opencl-fixture.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #define THREADS 4
 
@@ -95,6 +96,28 @@ TEST_F(opencl, barrier_with_a_list_waits_only_for_that)
 	opencl_must(clSetUserEventStatus(late, CL_COMPLETE));
 	opencl_must(clFinish(queue));
 	EXPECT_EQ(123, number);
+}
+
+TEST_F(opencl, marker_waits_while_a_kernel_runs)
+{
+	static const char spin[] = "kernel void spin(global atomic_int *n) {\n"
+				   "	atomic_store(n, 1);\n"
+				   "	while (atomic_load(n) == 1);\n"
+				   "}\n";
+	cl_kernel kernel = own(opencl_kernel(&cl, spin, "-cl-std=CL3.0", "spin"));
+	atomic_int *state = opencl_svm(&cl, sizeof(*state));
+	cl_command_queue queue = new_queue(0);
+	cl_event launch, marker;
+
+	opencl_must(clSetKernelArgSVMPointer(kernel, 0, state));
+	opencl_must(clEnqueueTask(queue, kernel, 0, NULL, &launch));
+	opencl_must(clEnqueueMarker(queue, &marker));
+	while (!*state)
+		usleep(1000);
+	EXPECT_EQ(CL_RUNNING, opencl_status(own(launch)));
+	EXPECT_LT(CL_RUNNING, opencl_status(own(marker)));
+	*state = 2;
+	EXPECT_EQ(CL_SUCCESS, clWaitForEvents(1, &marker));
 }
 
 /* Each launch waits for its predecessor, from a queue picked by chance, and for a gate. */

@@ -115,6 +115,14 @@ TEST_F(opencl, argument_info)
 	}
 }
 
+TEST_F(opencl, argument_info_needs_its_option)
+{
+	cl_kernel kernel = own(opencl_kernel(&cl, source, "-cl-std=CL3.0", "mix"));
+
+	EXPECT_EQ(CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+		  clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL));
+}
+
 TEST_F(opencl, seeded_ranges_visit_each_item_once)
 {
 	static int counts[16][16][16], expected[16][16][16];
@@ -237,6 +245,44 @@ TEST_F(opencl, large_private_memory_makes_groups_small)
 	EXPECT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 2 * largest, largest));
 	EXPECT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 1024, 0));
 	EXPECT_EQ(9, n[1]);
+}
+
+#define extension(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(cl.platform, #name))
+
+struct printed {
+	cl_stream_svmdev stream;
+	char text[64];
+};
+
+static void keep_output(void *data, cl_stream_svmdev stream, const char *text, size_t length,
+			unsigned int flags)
+{
+	struct printed *printed = data;
+
+	printed->stream = stream;
+	snprintf(printed->text, sizeof(printed->text), "%.*s", (int)length, text);
+}
+
+TEST_F(opencl, stream_is_an_argument)
+{
+	const char *text = "#include <svmdev/stream.h>\n"
+			   "kernel void k(svmdev::stream os) { os << 6 * 7 << svmdev::endl; }\n";
+	cl_kernel kernel = own(opencl_kernel(&cl, text, "-cl-std=CLC++", "k"));
+	cl_stream_svmdev stream = create(extension(clCreateStreamSVMDEV), cl.context, 1024, 128);
+	struct printed printed = {};
+
+	EXPECT_NONE(CL_INVALID_VALUE, extension(clCreateStreamSVMDEV), cl.context, 1024, 0);
+	EXPECT_EQ(CL_INVALID_VALUE, extension(clRetainStreamSVMDEV)((void *)cl.queue));
+	opencl_must(extension(clSetOutputCallbackSVMDEV)(cl.context, keep_output, &printed));
+	opencl_must(extension(clRetainStreamSVMDEV)(stream));
+	opencl_must(extension(clReleaseStreamSVMDEV)(stream));
+	opencl_must(clSetKernelArg(kernel, 0, sizeof(stream), &stream));
+	ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 1, 0));
+	EXPECT_EQ(stream, printed.stream);
+	EXPECT_STREQ("42\n", printed.text);
+
+	opencl_must(extension(clReleaseStreamSVMDEV)(stream));
+	EXPECT_EQ(CL_INVALID_ARG_VALUE, clSetKernelArg(kernel, 0, sizeof(stream), &stream));
 }
 
 TEST_HARNESS_MAIN

@@ -67,6 +67,13 @@ TEST_F(opencl, every_device_query_answers)
 	EXPECT_EQ(CL_INVALID_VALUE, clGetDeviceInfo(cl.device, 0, 0, NULL, NULL));
 }
 
+TEST_F(opencl, doubles_meet_the_minimum_of_every_version)
+{
+	EXPECT_EQ(CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF |
+			  CL_FP_INF_NAN | CL_FP_DENORM,
+		  device_info(cl_device_fp_config, CL_DEVICE_DOUBLE_FP_CONFIG));
+}
+
 TEST_F(opencl, svm_capabilities_fit_four_bytes)
 {
 	cl_uint words[2] = { 0, 77 };
