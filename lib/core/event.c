@@ -122,7 +122,8 @@ cl_int event_status(struct event *event)
 	turn_begin(&turn, context);
 	schedule_advance(&turn);
 	status = event->status;
-	if (status == CL_SUBMITTED && event->seqno <= context->ops->started(context->device))
+	if (status == CL_SUBMITTED && event->on_device &&
+	    event->seqno <= context->ops->started(context->device))
 		status = CL_RUNNING;
 	turn_end(&turn);
 	return status;
