@@ -40,7 +40,7 @@ static const char *arg_text(LLVMValueRef function, const char *name, unsigned in
 
 static bool names_stream(const char *type_name)
 {
-	return !strcmp(type_name, "svmdev_stream") || !strcmp(type_name, "svmdev::stream");
+	return !strcmp(type_name, "svmdev_stream") || !strcmp(type_name, "struct svmdev_stream");
 }
 
 static enum image_arg_kind pointer_kind(LLVMTypeRef type)
@@ -75,8 +75,7 @@ static struct image_arg describe_arg(struct kernel *kernel, LLVMValueRef functio
 	}
 	arg.size = smaller(ir_size_of(type), IMAGE_SIZE_MAX);
 	if (arg.size == sizeof(uint64_t) &&
-	    (names_stream(arg.type_name) ||
-	     names_stream(arg_text(function, "kernel_arg_base_type", index))))
+	    names_stream(arg_text(function, "kernel_arg_base_type", index)))
 		arg.kind = IMAGE_ARG_STREAM;
 	else if (ir_is_kind(type, LLVMPointerTypeKind))
 		arg.kind = pointer_kind(type);

@@ -9,6 +9,7 @@ struct primitive {
 	LLVMValueRef (*in_dimension)(size_t field, unsigned int dimension);
 	size_t field;
 	int beyond; /* the value in a dimension that does not exist */
+	bool shows_group;
 };
 
 static LLVMValueRef field_value(size_t field, unsigned int dimension)
@@ -219,19 +220,20 @@ static LLVMValueRef print(LLVMValueRef call, const struct primitive *primitive)
 }
 
 static const struct primitive primitives[] = {
-	{ "_Z12get_group_idj", by_dimension, field_value, GROUP_FIELD(group_id), 0 },
-	{ "_Z12get_local_idj", .lower = by_dimension, local_id },
+	{ "_Z12get_group_idj", by_dimension, field_value, GROUP_FIELD(group_id), 0, true },
+	{ "_Z12get_local_idj", by_dimension, local_id, .shows_group = true },
 	{ "_Z12get_work_dimv", .lower = work_dim },
-	{ "_Z13get_global_idj", .lower = by_dimension, global_id },
-	{ "_Z14get_local_sizej", by_dimension, field_value, GROUP_FIELD(local_size), 1 },
-	{ "_Z14get_num_groupsj", by_dimension, field_value, GROUP_FIELD(num_groups), 1 },
-	{ "_Z15get_global_sizej", by_dimension, field_value, GROUP_FIELD(global_size), 1 },
-	{ "_Z17get_global_offsetj", by_dimension, field_value, GROUP_FIELD(global_offset), 0 },
-	{ "_Z19get_local_linear_idv", .lower = local_linear_id },
+	{ "_Z13get_global_idj", by_dimension, .in_dimension = global_id },
+	{ "_Z14get_local_sizej", by_dimension, field_value, GROUP_FIELD(local_size), 1, true },
+	{ "_Z14get_num_groupsj", by_dimension, field_value, GROUP_FIELD(num_groups), 1, true },
+	{ "_Z15get_global_sizej", by_dimension, field_value, GROUP_FIELD(global_size), 1, false },
+	{ "_Z17get_global_offsetj", by_dimension, field_value, GROUP_FIELD(global_offset), 0,
+	  false },
+	{ "_Z19get_local_linear_idv", local_linear_id, .shows_group = true },
 	{ "_Z20get_global_linear_idv", .lower = global_linear_id },
 	{ "_Z22get_max_sub_group_sizev", .lower = sub_group_size },
 	{ "_Z23get_enqueued_local_sizej", by_dimension, field_value,
-	  GROUP_FIELD(enqueued_local_size), 1 },
+	  GROUP_FIELD(enqueued_local_size), 1, true },
 	{ "__svmdev_service", .lower = service },
 	{ "__svmdev_sub_group_barrier", .lower = sub_group_barrier },
 	{ "__to_global", .lower = to_space },
@@ -251,6 +253,17 @@ void primitives_add_users(struct function_set *set)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(primitives); i++)
 		if (declaration_of(&primitives[i]))
+			function_set_add_users(set, declaration_of(&primitives[i]));
+}
+
+void primitives_add_group_users(struct function_set *set)
+{
+	LLVMValueRef barrier = LLVMGetNamedFunction(ir.module, BARRIER_NAME);
+
+	if (barrier)
+		function_set_add_users(set, barrier);
+	for (size_t i = 0; i < ARRAY_SIZE(primitives); i++)
+		if (primitives[i].shows_group && declaration_of(&primitives[i]))
 			function_set_add_users(set, declaration_of(&primitives[i]));
 }
 

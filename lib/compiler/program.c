@@ -97,6 +97,24 @@ static bool is_in_indirect_call(LLVMValueRef function)
 	return calls_address_is_taken(function);
 }
 
+static void mark_ungrouped_kernels(const struct program *program)
+{
+	struct function_set observers = {};
+
+	primitives_add_group_users(&observers);
+	locals_add_users(&observers);
+	function_set_add_callers(&observers);
+	for (size_t i = 0; i < program->kernels.count; i++) {
+		struct kernel *kernel = program->kernels.items[i];
+		bool observes = map_get(&observers.members, kernel->item);
+
+		for (uint32_t j = 0; j < kernel->info.arg_count; j++)
+			observes |= kernel->info.args[j].kind == IMAGE_ARG_LOCAL;
+		if (!observes && !kernel->info.required_size[0])
+			kernel->info.flags |= IMAGE_KERNEL_UNGROUPED;
+	}
+}
+
 static void lower_work_items(struct program *program)
 {
 	struct list functions = ir_defined_functions();
@@ -205,6 +223,7 @@ void program_build(struct image *image, const struct target *target)
 	resolve_builtins(target);
 	resolve_internalize();
 	target_adopt(target, program.optimize);
+	mark_ungrouped_kernels(&program);
 	lower_work_items(&program);
 	resolve_check_definitions();
 	build_entries(&program, target);

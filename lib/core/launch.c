@@ -34,7 +34,9 @@ static uint32_t choose_width(const struct image_kernel *info, uint64_t size, uin
 		width = lanes * largest_divisor(size / lanes, limit / lanes, 0);
 	else
 		width = largest_divisor(size, limit, 0);
-	if (info->flags & IMAGE_KERNEL_UNIFORM || (width % lanes == 0 && width > limit / 4))
+	if ((info->flags & (IMAGE_KERNEL_UNIFORM | IMAGE_KERNEL_UNGROUPED)) == IMAGE_KERNEL_UNIFORM)
+		return width;
+	if (width % lanes == 0 && width > limit / 4)
 		return width;
 	return limit / lanes * lanes;
 }
@@ -50,6 +52,18 @@ static void choose_local(struct device_launch *launch, const struct device *devi
 		limit /= launch->local[dim - 1];
 		launch->local[dim] = largest_divisor(launch->global[dim], limit, dim);
 	}
+}
+
+/* A size that suits a GPU leaves lanes idle here, and this kernel cannot tell if it gets another. */
+static void widen_groups(struct device_launch *launch, const struct device *device, uint64_t items)
+{
+	const struct image_kernel *info = launch->kernel;
+	uint64_t share = items / device->compute_units / GROUPS_PER_UNIT;
+	uint32_t rows = launch->local[1] * launch->local[2];
+	uint32_t limit = MIN(share, info->group_size_max) / rows;
+
+	if (info->flags & IMAGE_KERNEL_UNGROUPED && limit >= 2 * launch->local[0])
+		launch->local[0] = choose_width(info, launch->global[0], limit);
 }
 
 static cl_int set_local(struct context *context, struct device_launch *launch, const size_t *local)
@@ -155,8 +169,12 @@ cl_int command_launch(struct device_command *command, const struct kernel *kerne
 	command->op = items ? DEVICE_LAUNCH : DEVICE_NOP;
 	if (!items)
 		return CL_SUCCESS;
-	if (local)
-		return set_local(context, launch, local) ?: check_local(context, launch);
-	choose_local(launch, &context->platform->device, items);
-	return CL_SUCCESS;
+	if (!local) {
+		choose_local(launch, &context->platform->device, items);
+		return CL_SUCCESS;
+	}
+	error = set_local(context, launch, local) ?: check_local(context, launch);
+	if (!error)
+		widen_groups(launch, &context->platform->device, items);
+	return error;
 }

@@ -2,4 +2,3 @@
 # Each user compiles these with its own flags.
 
 IMAGE_READ_SOURCES := lib/image/read.c lib/image/code.c
-IMAGE_SOURCES := $(IMAGE_READ_SOURCES) lib/image/write.c

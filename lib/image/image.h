@@ -21,7 +21,7 @@ enum image_arg_kind {
 	IMAGE_ARG_GLOBAL, /* 8 bytes: an address */
 	IMAGE_ARG_CONSTANT, /* 8 bytes: an address */
 	IMAGE_ARG_LOCAL, /* 8 bytes: an offset into abi_group.local_memory */
-	IMAGE_ARG_STREAM, /* 8 bytes: a value whose type is named svmdev_stream or svmdev::stream */
+	IMAGE_ARG_STREAM, /* 8 bytes: a struct svmdev_stream */
 };
 
 #define IMAGE_ARG_CONST	   (1 << 0)
@@ -37,8 +37,9 @@ struct image_arg {
 	uint32_t size;
 };
 
-#define IMAGE_KERNEL_UNIFORM  (1 << 0) /* the local size must divide the global size */
-#define IMAGE_KERNEL_BARRIERS (1 << 1)
+#define IMAGE_KERNEL_UNIFORM   (1 << 0) /* the local size must divide the global size */
+#define IMAGE_KERNEL_BARRIERS  (1 << 1)
+#define IMAGE_KERNEL_UNGROUPED (1 << 2) /* it cannot tell how its work-items are grouped */
 
 struct image_kernel {
 	const char *name;

@@ -2,3 +2,4 @@
 
 $(BUILD)/obj/tests/unit/sandbox.o: TEST_FLAGS += $(LIB_INCLUDES)
 $(BUILD)/tests/unit/sandbox: $(BUILD)/obj/libsvmdev/worker/sandbox.o
+$(BUILD)/tests/unit/image: $(patsubst %,$(BUILD)/obj/libsvmdev/image/%.o,read code write)

@@ -52,12 +52,30 @@ static const char *const uniforms[] = {
 };
 
 static const char *const indices[] = {
-	"g",		 "z",		   "g + 1",	       "2000 - g",
-	"g * 2 + 1",	 "g * 3",	   "g * 40 / 8",       "l + (U & 63)",
-	"(uint)g + i0",	 "(uchar)(g + u)", "(char)g + 128",    "ux & 1023",
-	"(g + u) % 50",	 "g / 20",	   "g >> 4",	       "min(g + 1, n)",
-	"max(g - 2, 0)", "g ? g - 1 : n",  "(E) & 4095",       "g % (n + 1)",
-	"g + i1 * n",	 "(ux - 5) % 4096", "(long)x >> 31 & 1", "(ulong)ux >> 22",
+	"g",
+	"z",
+	"g + 1",
+	"2000 - g",
+	"g * 2 + 1",
+	"g * 3",
+	"g * 40 / 8",
+	"l + (U & 63)",
+	"(uint)g + i0",
+	"(uchar)(g + u)",
+	"(char)g + 128",
+	"ux & 1023",
+	"(g + u) % 50",
+	"g / 20",
+	"g >> 4",
+	"min(g + 1, n)",
+	"max(g - 2, 0)",
+	"g ? g - 1 : n",
+	"(E) & 4095",
+	"g % (n + 1)",
+	"g + i1 * n",
+	"(ux - 5) % 4096",
+	"(long)x >> 31 & 1",
+	"(ulong)ux >> 22",
 };
 
 static const char *const expressions[] = {
@@ -161,8 +179,8 @@ static void expand(struct generator *generator, const char *pattern, int depth)
 	}
 }
 
-static void __attribute__((format(printf, 2, 3)))
-put(struct generator *generator, const char *format, ...)
+static void __attribute__((format(printf, 2, 3))) put(struct generator *generator,
+						      const char *format, ...)
 {
 	char pattern[200];
 	va_list args;
@@ -349,15 +367,17 @@ TEST_F_TIMEOUT(width, vector_code_equals_scalar_code, 900)
 	for (int seed = first; seed < first + count; seed++) {
 		struct generator generator = { .seed = { variant->level, seed, seed * 77 } };
 		char *source = generate(&generator);
-		cl_kernel scalar = opencl_kernel(cl, source, "-cl-std=CL3.0 -w -cl-opt-disable", "k");
+		cl_kernel scalar =
+			opencl_kernel(cl, source, "-cl-std=CL3.0 -w -cl-opt-disable", "k");
 		cl_program program = opencl_source(cl, source);
-cl_kernel vector;
+		cl_kernel vector;
 
-ASSERT_EQ(CL_SUCCESS, clBuildProgram(program, 0, NULL, "-cl-std=CL3.0 -w", NULL, NULL))
-TH_LOG("seed %d: %s\n%s", seed, opencl_log(cl, program), source);
-vector = clCreateKernel(program, "k", NULL);
-clReleaseProgram(program);
-ASSERT_EQ(1, lanes_of(cl, scalar));
+		ASSERT_EQ(CL_SUCCESS,
+			  clBuildProgram(program, 0, NULL, "-cl-std=CL3.0 -w", NULL, NULL))
+		TH_LOG("seed %d: %s\n%s", seed, opencl_log(cl, program), source);
+		vector = clCreateKernel(program, "k", NULL);
+		clReleaseProgram(program);
+		ASSERT_EQ(1, lanes_of(cl, scalar));
 		ASSERT_LT(1, lanes_of(cl, vector))
 		TH_LOG("seed %d:\n%s", seed, source);
 		for (int i = 0; i < 12; i++) {

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Work-items, barriers and local memory. */
+#include "support/language.h"
+#include "support/opencl-fixture.h"
+
+#define CL3 "-cl-std=CL3.0"
+
+/* Its last groups are smaller in every dimension, and no row fills its lanes. */
+static const struct language_range ragged = { { 83, 5, 3 }, { 37, 2, 2 }, { 7, 100, 9 } };
+static const struct language_range even = { .global = { 512 }, .local = { 128 } };
+
+TEST_F(opencl, ids_in_any_dimension_and_from_any_function)
+{
+	static const char source[] =
+		"__attribute__((noinline)) size_t far(uint d) { return get_global_id(d); }\n"
+		"size_t deep(int n) { return n ? deep(n - 1) + deep(n - 1) : get_local_id(0); }\n"
+		"KERNEL {\n"
+		"  const size_t all[] = { 83, 5, 3, 1 }, each[] = { 37, 2, 2, 1 };\n"
+		"  const size_t offset[] = { 7, 100, 9, 0 };\n"
+		"  for (uint d = data[0]; d < 4; d++) {\n"
+		"    size_t first = get_group_id(d) * each[d];\n"
+		"    CHECK(far(d) == offset[d] + first + get_local_id(d));\n"
+		"    CHECK(get_local_size(d) == min(each[d], all[d] - first));\n"
+		"    CHECK(get_enqueued_local_size(d) == each[d] && get_global_size(d) == all[d]);\n"
+		"    CHECK(get_num_groups(d) == (all[d] + each[d] - 1) / each[d]);\n"
+		"    CHECK(get_global_offset(d) == offset[d]);\n"
+		"  }\n"
+		"  CHECK(get_global_linear_id() == ITEM && get_work_dim() == 3);\n"
+		"  CHECK(deep(data[0] + 3) == 8 * get_local_id(0));\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, CL3, &ragged));
+}
+
+TEST_F(opencl, ids_that_wrap_in_32_bits)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  int i = get_global_id(0); uint u = get_global_id(0);\n"
+		"  global char *base = (global char *)data;\n"
+		"  CHECK(base + i - base == (long)(get_global_id(0) << 32) >> 32);\n"
+		"  CHECK(base + u - base == (get_global_id(0) & 0xffffffff));\n"
+		"}";
+	struct language_range range = { .global = { 256 }, .local = { 128 } };
+
+	for (int bit = 31; bit <= 32; bit++) {
+		range.offset[0] = (1UL << bit) - 37;
+		EXPECT_EQ(0, language_check(&cl, source, "", &range));
+	}
+}
+
+TEST_F(opencl, barriers_in_loops_branches_and_helpers)
+{
+	static const char source[] =
+		"int rotate_in(local int *shared, int l, int n, int value) {\n"
+		"  shared[l] = value; barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  value = shared[(l + 1) % n]; barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  return value;\n"
+		"}\n"
+		"KERNEL {\n"
+		"  int l = get_local_linear_id(), value = l, turns = 0;\n"
+		"  int n = get_local_size(0) * get_local_size(1) * get_local_size(2);\n"
+		"  for (int i = data[0]; i < 5; i++)\n"
+		"    for (int j = 0; j <= i; j++) {\n"
+		"      if ((i + j + get_group_id(0)) % 3 == 0) continue;\n"
+		"      value = rotate_in(shared, l, n, value);\n"
+		"      if (++turns == 7 + get_group_id(1)) goto done;\n"
+		"    }\n"
+		"done:\n"
+		"  CHECK(turns >= 7 && value == (l + turns) % n);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, CL3, &ragged));
+}
+
+TEST_F(opencl, every_kind_of_value_lives_across_a_barrier)
+{
+	static const char source[] =
+		"struct mixed { char c; double d; short s[3]; };\n"
+		"KERNEL {\n"
+		"  int l = get_local_linear_id() + data[ITEM], table[9];\n"
+		"  bool odd = l & 1; float3 f = l; long16 wide = l; int4 less = (int4)l < 9;\n"
+		"  struct mixed m = { l, l, { 1, 2, 3 } }; int *p = &table[l % 9];\n"
+		"  for (int i = 0; i < 9; i++) table[i] = l * i;\n"
+		"  m.s[l % 3] = l;\n"
+		"  barrier(CLK_GLOBAL_MEM_FENCE);\n"
+		"  l = get_local_linear_id();\n"
+		"  CHECK(odd == l % 2 && f.z == l && wide.sf == l && less.w == -(l < 9));\n"
+		"  CHECK(m.c == (char)l && m.d == l && m.s[l % 3] == l && *p == l * (l % 9));\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, CL3, &ragged));
+}
+
+TEST_F(opencl, restrict_does_not_hide_what_others_wrote)
+{
+	static const char source[] =
+		"int swap(local int *restrict p, int l) {\n"
+		"  p[l] = 1; barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  p[l ^ 1] = l; barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  return p[l];\n"
+		"}\n"
+		"KERNEL { CHECK(swap(shared, get_local_id(0)) == (get_local_id(0) ^ 1)); }";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &even));
+}
+
+TEST_F(opencl, items_that_return_before_a_barrier_stay_out)
+{
+	static const char source[] = "KERNEL {\n"
+				     "  global int *own = data + ITEM + data[4095];\n"
+				     "  CHECK(1);\n"
+				     "  if (get_local_id(0) % 3 == 1) return;\n"
+				     "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+				     "  CHECK(get_local_id(0) % 3 != 1 && ++*own == 1);\n"
+				     "}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &even));
+}
+
+TEST_F(opencl, local_variables_of_a_called_kernel_are_apart)
+{
+	static const char source[] =
+		"kernel void inner(global int *out) {\n"
+		"  local int own[128];\n"
+		"  own[get_local_id(0)] = 7; barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  out[ITEM] = own[127] + work_group_reduce_add(1);\n"
+		"}\n"
+		"KERNEL {\n"
+		"  local char c; local long16 wide[2]; local int own[128];\n"
+		"  own[get_local_id(0)] = 1; shared[get_local_id(0)] = 2;\n"
+		"  if (!get_local_id(0)) { c = 3; wide[1] = 4; }\n"
+		"  inner(data);\n"
+		"  CHECK(data[ITEM] == 135 && own[0] == 1 && shared[0] == 2);\n"
+		"  CHECK(c == 3 && wide[1].s0 == 4 && (ulong)&wide[1] % 128 == 0);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, CL3, &even));
+}
+
+TEST_F(opencl, generic_pointers_know_their_space)
+{
+	static const char source[] =
+		"global int variable;\n"
+		"__attribute__((noinline)) int space(int *p) {\n"
+		"  return !!to_global(p) + 2 * !!to_local(p) + 4 * !!to_private(p);\n"
+		"}\n"
+		"KERNEL {\n"
+		"  int own; local int fixed;\n"
+		"  int *all[] = { data, &variable, shared + 4095, &fixed, &own };\n"
+		"  WAIT;\n"
+		"  CHECK(space(all[ITEM % 5]) == 1 << ITEM % 5 / 2);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, CL3 " -DWAIT=", &even));
+	EXPECT_EQ(0, language_check(&cl, source, CL3 " -DWAIT=barrier(0)", &even));
+}
+
+TEST_F(opencl, atomics_give_each_item_its_own_number)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  int l = get_local_id(0), step = l % 3 + 1, first = 0;\n"
+		"  global int *counter = data + get_group_id(0);\n"
+		"  for (int i = l; i < 512; i += 128) shared[i] = 0;\n"
+		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  if (l % 5) first = atomic_add(counter, step);\n"
+		"  for (int i = 0; l % 5 && i < step; i++) CHECK(!atomic_inc(shared + first + i));\n"
+		"  atomic_max(shared + 500, l); atomic_cmpxchg(shared + 501, 0, 9);\n"
+		"  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"
+		"  CHECK(shared[*counter - 1] == 1 && !shared[*counter]);\n"
+		"  CHECK(shared[500] == 127 && shared[501] == 9);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &even));
+}
+
+TEST_F(opencl, items_of_one_group_share_a_lock)
+{
+	static const char source[] = "KERNEL {\n"
+				     "  while (atomic_xchg(data, 1));\n"
+				     "  int number = ((volatile global int *)data)[1]++;\n"
+				     "  atomic_xchg(data, 0);\n"
+				     "  CHECK(!atomic_inc(data + 2 + number));\n"
+				     "}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &even));
+}
+
+TEST_F(opencl, events_of_copies_in_an_array)
+{
+	static const char source[] = "KERNEL {\n"
+				     "  event_t events[2];\n"
+				     "  data[ITEM] = ITEM; barrier(CLK_GLOBAL_MEM_FENCE);\n"
+				     "  for (int i = data[4095]; i < 2; i++)\n"
+				     "    events[i] = async_work_group_copy(shared + 64 * i,\n"
+				     "      data + 128 * get_group_id(0) + 64 * i, 64, 0);\n"
+				     "  wait_group_events(2, events);\n"
+				     "  CHECK(shared[get_local_id(0)] == ITEM);\n"
+				     "}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &even));
+}
+
+/* Only a kernel that cannot see its groups may get other ones than it asked for. */
+TEST_F(opencl, each_item_runs_once_in_groups_of_our_choice)
+{
+	static const char source[] = "KERNEL { CHECK(!data[ITEM]++ && SIZE); }";
+	const struct language_range prime = { .global = { 4093 } };
+	const struct language_range narrow = { .global = { 2042, 2 }, .local = { 2, 1 } };
+
+	EXPECT_EQ(0, language_check(&cl, source, "-DSIZE=1", &prime));
+	EXPECT_EQ(0, language_check(&cl, source, "-DSIZE=4093%get_local_size(0)==0", &prime));
+	EXPECT_EQ(0, language_check(&cl, source, "-DSIZE=1", &narrow));
+	EXPECT_EQ(0, language_check(&cl, source, "-DSIZE=get_local_size(0)==2", &narrow));
+}
+
+TEST_HARNESS_MAIN

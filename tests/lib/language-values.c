@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Types, variables and arithmetic, and what lanes that are off must not do. */
+#include "support/language.h"
+#include "support/opencl-fixture.h"
+
+static const struct language_range range = { .global = { 150 }, .local = { 75 } };
+
+TEST_F(opencl, division_never_traps)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  int zero = data[4095], d = ITEM % 3 - 1 + zero;\n"
+		"  long2 q = (long2)LONG_MIN / d + (long2)LONG_MIN % d;\n"
+		"  data[ITEM] = INT_MIN / d + INT_MIN % d + 7u / (uint)d + 7 / zero + q.x + q.y;\n"
+		"  int n = INT_MAX - ITEM * 12345, m = ITEM * 7919 - 500000;\n"
+		"  CHECK(n / m == (long)n / m && -n % m == -(long)n % m);\n"
+		"  CHECK((uint)-n / (uint)m == (ulong)(uint)-n / (uint)m && (!d || n / d == n * d));\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &range));
+}
+
+TEST_F(opencl, program_scope_variables_with_addresses_in_them)
+{
+	static const char source[] =
+		"global int zeros[5000], number = 5, *global pointer = &number;\n"
+		"constant char *constant words[] = { \"one\", \"two\" };\n"
+		"global long16 wide __attribute__((aligned(4096))) = 3;\n"
+		"KERNEL {\n"
+		"  static global atomic_int calls;\n"
+		"  CHECK(*pointer == 5 && words[ITEM % 2][1] == \"nw\"[ITEM % 2]);\n"
+		"  CHECK(!zeros[ITEM * 33]++ && atomic_fetch_add(&calls, 1) < 150);\n"
+		"  CHECK(wide.sf == 3 && (ulong)&wide % 4096 == 0);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "-cl-std=CL2.0", &range));
+}
+
+TEST_F(opencl, constructors_run_once_and_in_order)
+{
+	static const char source[] =
+		"int count;\n"
+		"struct numbered { int n; numbered() : n(++count) {} ~numbered() {} };\n"
+		"numbered first, second;\n"
+		"template <class T> T twice(T x) { return [=] { return x + x; }(); }\n"
+		"KERNEL { CHECK(first.n == 1 && twice(second.n) == 4 && count == 2); }";
+
+	EXPECT_EQ(0, language_check(&cl, source, "-cl-std=CLC++", &range));
+	EXPECT_EQ(0, language_check(&cl, source, "-cl-std=CLC++2021", &range));
+}
+
+TEST_F(opencl, large_copies_beside_functions_with_the_c_library_s_names)
+{
+	static const char source[] =
+		"struct big { int v[700]; };\n"
+		"__attribute__((noinline)) int memcpy(int x) { return x + 1; }\n"
+		"__attribute__((noinline)) float sinf(float x) { return 42; }\n"
+		"inline struct big marked(struct big b, int i) { b.v[i] = i; return b; }\n"
+		"KERNEL {\n"
+		"  struct big a = {}, b = marked(*(global struct big *)data, ITEM);\n"
+		"  a.v[ITEM + 1] = 9;\n"
+		"  CHECK(b.v[ITEM] == ITEM && !b.v[ITEM + 1] && !a.v[ITEM]);\n"
+		"  CHECK(memcpy(1) == 2 && sinf(0) == 42);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "-w", &range));
+}
+
+TEST_F(opencl, jumps_into_the_middle_of_a_loop)
+{
+	static const char source[] = "KERNEL {\n"
+				     "  int n = ITEM + 1 + data[0], sum = 0;\n"
+				     "  switch (n % 3) {\n"
+				     "  case 0: do { sum += n--;\n"
+				     "  case 2: sum += n--;\n"
+				     "  case 1: sum += n--; } while (n);\n"
+				     "  }\n"
+				     "  CHECK(sum == (ITEM + 1) * (ITEM + 2) / 2);\n"
+				     "}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &range));
+}
+
+TEST_F(opencl, each_item_has_its_own_copy_of_a_struct)
+{
+	static const char source[] =
+		"struct s { char c; long4 v; int table[6]; };\n"
+		"kernel void k(char c, struct s a, float3 f, struct s b, global long *out) {\n"
+		"  int i = get_global_id(0);\n"
+		"  b.table[i % 6] += i;\n"
+		"  out[i] = c + a.c + a.v.w + a.table[i % 6] + (int)f.z + b.table[i % 6];\n"
+		"}";
+	const struct {
+		cl_char c;
+		cl_long4 v;
+		cl_int table[6];
+	} value = { 2, { { 0, 0, 0, 30 } }, { 0, 100, 200, 300, 400, 500 } };
+	cl_kernel kernel = own(opencl_kernel(&cl, source, "", "k"));
+	cl_long *out = opencl_svm(&cl, 100 * sizeof(*out));
+
+	opencl_must(clSetKernelArg(kernel, 0, 1, &(cl_char){ -1 }));
+	opencl_must(clSetKernelArg(kernel, 1, sizeof(value), &value));
+	opencl_must(clSetKernelArg(kernel, 2, sizeof(cl_float3), &(cl_float3){ { 0, 0, 4000 } }));
+	opencl_must(clSetKernelArg(kernel, 3, sizeof(value), &value));
+	opencl_must(clSetKernelArgSVMPointer(kernel, 4, out));
+	ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 100, 100));
+	for (int i = 0; i < 100; i++)
+		EXPECT_EQ(4031 + i % 6 * 200 + i, out[i]);
+}
+
+TEST_F(opencl, lanes_that_are_off_stay_out_of_the_next_page)
+{
+	static const char source[] =
+		"#define AT(T, index) ((global T *)page)[index]\n"
+		"#define TOUCH(T) if (i >= 0 && i < 4096 / sizeof(T)) AT(T, i) += (T)1;\n"
+		"kernel void k(global char *page) {\n"
+		"  int i = get_global_id(0) - 5;\n"
+		"  TOUCH(char) TOUCH(short) TOUCH(int) TOUCH(long) TOUCH(int4)\n"
+		"  if (i >= 0 && i < 1024) AT(int, 1023 - i) += 1;\n"
+		"  if (i >= 0 && i < 342) AT(int, 3 * i) += 1;\n"
+		"  if (i >= 0 && i < 32) AT(int, i * i) += 1;\n"
+		"  if (i < -5) AT(int, 0) = AT(int, 1024);\n"
+		"}";
+	char *pages = mmap(NULL, 3 * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	cl_kernel kernel = own(opencl_kernel(&cl, source, "", "k"));
+	char *page = pages + 4096;
+
+	ASSERT_EQ(0, mprotect(page, 4096, PROT_READ | PROT_WRITE));
+	opencl_must(clSetKernelArgSVMPointer(kernel, 0, page));
+	ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 5120, 5120 / 8));
+	EXPECT_EQ(8, page[0]);
+	EXPECT_EQ(6, page[4092]);
+	EXPECT_EQ(1, page[4095]);
+	munmap(pages, 3 * 4096);
+}
+
+TEST_F(opencl, wide_vectors_in_memory_from_malloc)
+{
+	static const char source[] = "kernel void k(global float16 *v) { v[1] = v[0] + 1; }";
+	cl_kernel kernel = own(opencl_kernel(&cl, source, "", "k"));
+	float *v = (float *)opencl_svm(&cl, 256) + 4;
+
+	opencl_must(clSetKernelArgSVMPointer(kernel, 0, v));
+	ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 1, 1));
+	EXPECT_EQ(1, (int)v[31]);
+}
+
+TEST_HARNESS_MAIN

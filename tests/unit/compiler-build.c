@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* What the compiler accepts, what it refuses, and what its log says. */
+#include "support/language.h"
+#include "support/opencl-fixture.h"
+#include "support/opencl-program.h"
+
+#define FINE_GRAIN "CL_KERNEL_REQUIRE_SVM_FINE_GRAIN_BUFFER"
+
+TEST_F(opencl, the_how_to_s_attribute_anywhere)
+{
+	static const char *const sources[] = {
+		"A kernel void k(void) {}",
+		"kernel A void k(void) {}",
+		"kernel void A k(void) {}",
+		"kernel void k(void) A {}",
+		"kernel void k(A global int *p) { *p = 1; }",
+		"kernel void k(global int *p A) { *p = 1; }",
+	};
+	static const char *const options[] = {
+		"-cl-std=CL2.2 -Werror -DA=__attribute__((" FINE_GRAIN "))",
+		"-cl-std=CL2.1 -Werror -DA=__attribute__((" FINE_GRAIN "(1,true)))",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(options); j++)
+			EXPECT_STREQ("", opencl_log(&cl, own(opencl_build(&cl, sources[i],
+									  options[j]))));
+	EXPECT_TEXT(language_refusal(&cl, "__attribute__((other)) kernel void k() {}", "-Werror"),
+		    "unknown attribute");
+}
+
+TEST_F(opencl, macros_say_what_the_device_has)
+{
+	static const char source[] =
+		"#if defined(__IMAGE_SUPPORT__) || defined(cl_khr_fp16) || defined(__opencl_c_pipes)\n"
+		"#error\n"
+		"#endif\n" ANSWER(
+			"__OPENCL_VERSION__ + __SVMDEV__ + cl_svmdev_stream + cl_khr_fp64");
+
+	EXPECT_EQ(303, answer_from_source(&cl, source, ""));
+	EXPECT_EQ(303, answer_from_source(&cl, source, "-cl-std=CL3.0"));
+	EXPECT_EQ(120, answer_from_source(&cl, ANSWER("__OPENCL_C_VERSION__"), ""));
+	EXPECT_EQ(200, answer_from_source(&cl, ANSWER("__OPENCL_C_VERSION__"), "-cl-std=CL2.2"));
+}
+
+TEST_F(opencl, quotes_in_options)
+{
+	EXPECT_EQ(3, answer_from_source(&cl, ANSWER("X"), "-D X=\"1 + 2\""));
+	EXPECT_EQ(3, answer_from_source(&cl, ANSWER("X"), "\t-D 'X=1 + 2'\n"));
+	EXPECT_EQ('a', answer_from_source(&cl, ANSWER("X"), "-DX='a'"));
+	EXPECT_EQ(4, answer_from_source(&cl, ANSWER("sizeof(X)"), "-DX=\\\"abc\\\""));
+}
+
+TEST_F(opencl, bad_options_are_named)
+{
+	EXPECT_TEXT(language_refusal(&cl, ANSWER("1"), "-load x.so"), "unknown option '-load'");
+	EXPECT_TEXT(language_refusal(&cl, ANSWER("1"), "-cl-std=CL4.0"), "CL4.0");
+	EXPECT_TEXT(language_refusal(&cl, ANSWER("1"), "-w -D"), "'-D' needs a value");
+	EXPECT_TEXT(language_refusal(&cl, ANSWER("1"), "-I \"a"), "not closed");
+}
+
+TEST_F(opencl, refusals_give_their_reason)
+{
+	static const char *const cases[][2] = {
+		{ "int f(int); extern constant int v;" ANSWER("f(v)"), "undefined function 'f'" },
+		{ "int f(int); extern constant int v;" ANSWER("f(v)"), "undefined variable 'v'" },
+		{ "#include <svmdev.h>", "file not found" },
+		{ "#include <stdio.h>", "file not found" },
+		{ "kernel void k(read_only image2d_t i) {}", "image" },
+		{ "kernel void k(sampler_t s) {}", "sampler" },
+		{ "kernel void k(read_only pipe int p) {}", "pipe" },
+		{ "kernel void k() { __asm__(\"syscall\"); }", "assembly" },
+		{ "kernel void k(int i) { volatile char a[2 << 20]; a[i] = 1; }",
+		  "2097152 bytes of private memory" },
+		{ "kernel void k(int i) { local char a[257 << 10]; a[i] = 1; }",
+		  "263168 bytes of local memory" },
+		{ "struct s { char c[5000]; }; kernel void k(struct s s) {}", "take 5000 bytes" },
+		{ "void f(int n) { barrier(0); if (n) f(n - 1); } kernel void k(int n) { f(n); }",
+		  "'f' reaches a barrier" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		EXPECT_TEXT(language_refusal(&cl, cases[i][0], "-cl-std=CL2.0"), cases[i][1]);
+}
+
+TEST_F(opencl, scalar_code_has_a_remark)
+{
+	static const char source[] =
+		"kernel void plain(global int *p) { p[get_global_id(0)]++; }\n"
+		"kernel void locks(global int *p) { while (atomic_xchg(p, 1)); }";
+	const char *log = opencl_log(&cl, own(opencl_build(&cl, source, "")));
+
+	EXPECT_TEXT(log, "remark: kernel 'locks' runs one work-item at a time: it may wait");
+	EXPECT_EQ(NULL, strstr(log, "plain"));
+}
+
+TEST_F(opencl, helpers_that_double_at_each_level_are_not_all_inlined)
+{
+	char source[4096] = "uint f0(uint x) { return x * x + 1; }\n";
+
+	for (int i = 1; i <= 40; i++)
+		sprintf(strchr(source, '\0'), "uint f%d(uint x) { return f%d(x) ^ f%d(x + 1); }\n",
+			i, i - 1, i - 1);
+	strcat(source, ANSWER("out ? f1(2) : f40(*out)"));
+	EXPECT_EQ(5 ^ 10, answer_from_source(&cl, source, ""));
+}
+
+/* Old processors get these from functions inside the image. */
+TEST(half_conversions_and_fma_without_the_instructions)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  ushort bits = ITEM, back, next = bits + 1; float f = vload_half(0, (half *)&bits);\n"
+		"  int e = bits >> 10 & 31, m = bits & 1023;\n"
+		"  float exact = ldexp((float)(e ? m + 1024 : m), max(e, 1) - 25);\n"
+		"  CHECK(e < 31 ? fabs(f) == exact : m ? isnan(f) : isinf(f));\n"
+		"  vstore_half(f, 0, (half *)&back);\n"
+		"  CHECK(back == bits || isnan(f));\n"
+		"  vstore_half(((double)f + vload_half(0, (half *)&next)) / 2, 0, (half *)&back);\n"
+		"  CHECK(e == 31 || back == (next & ~1));\n"
+		"  float x = 1 + (ITEM + 1) * 0x1p-23f;\n"
+		"  CHECK(fma(x, x, -(x * x)) == (float)((double)x * x - (float)(x * x)));\n"
+		"}";
+	struct opencl old;
+
+	setenv("SVMDEV_CPU", "x86-64-v2", 1);
+	opencl_open(&old);
+	EXPECT_EQ(0, language_check(&old, source, "",
+				    &(struct language_range){ .global = { 65536 } }));
+	opencl_close(&old);
+}
+
+TEST_HARNESS_MAIN
