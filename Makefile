@@ -8,7 +8,8 @@ PREFIX ?= /usr/local
 PARTS := kernel lib examples tests
 
 ifneq ($(words $(CURDIR) $(BUILD))$(findstring :,$(CURDIR) $(BUILD)),2)
-$(error Linux's Kbuild cannot take a space or a colon in a path. Move '$(CURDIR)', or change BUILD='$(BUILD)')
+$(error Linux's Kbuild cannot take a space or a colon in a path. \
+	Move '$(CURDIR)', or change BUILD='$(BUILD)')
 endif
 
 CFLAGS ?= -O2 -g
@@ -17,7 +18,8 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prot
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 $(WARNINGS) -MMD -MP
 
 # For example SANITIZE=address,undefined. It covers the library and its tests.
-SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer)
 
 # The programs and files that the library finds beside itself.
 LIBEXEC := $(BUILD)/lib/svmdev

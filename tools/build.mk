@@ -13,4 +13,5 @@ $(STOCK_KERNEL) $(DEBUG_KERNEL) $(LINUX_SOURCE): $(KERNELS)/%.linked:
 $(DEBUG_KERNEL): tools/debug.config
 
 # The cache may be deleted at any time.
-$(foreach name,stock debug source,$(if $(realpath $(KERNELS)/$(name)),,$(KERNELS)/$(name).linked)): FORCE
+$(foreach link,$(addprefix $(KERNELS)/,stock debug source), \
+	$(if $(realpath $(link)),,$(link).linked)): FORCE

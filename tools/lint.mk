@@ -30,7 +30,8 @@ lint-files: $(LINT_C:%=$(LINT)/%.format) $(LINT_C:%=$(LINT)/%.checkpatch) \
 	@echo 'lint: $(words $(sort $(LINT_C) $(LINT_SHELL) $(LINT_PYTHON))) files are clean'
 
 # $(call check,COMMAND) is a whole recipe. It shows what the command said only if it fails.
-check = $(if $(V),,@)mkdir -p $(@D) && { $(1); } >$@.log 2>&1 && mv $@.log $@ || { cat $@.log; false; }
+check = $(if $(V),,@)mkdir -p $(@D) && { $(1); } >$@.log 2>&1 && \
+	mv $@.log $@ || { cat $@.log; false; }
 
 $(LINT)/%.format: % .clang-format
 	$(call check,clang-format-22 --dry-run -Werror $<)

@@ -45,7 +45,8 @@ def built(build: Path, folder: str) -> list[Path]:
 
 def guest_cpu() -> dict[str, str]:
     """Has host and guest compile for one CPU, which both can run, so that they share a cache."""
-    return {"SVMDEV_CPU": "x86-64-v3" if " avx2 " in Path("/proc/cpuinfo").read_text() else "x86-64"}
+    has_avx2 = " avx2 " in Path("/proc/cpuinfo").read_text()
+    return {"SVMDEV_CPU": "x86-64-v3" if has_avx2 else "x86-64"}
 
 
 def host_program(build: Path, path: Path) -> Program:

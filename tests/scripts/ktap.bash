@@ -58,5 +58,5 @@ run_tests() {
 			echo "ok $((++number)) ${name#test_}"
 		fi
 	done
-	exit $failed
+	return $failed
 }

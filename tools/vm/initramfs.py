@@ -45,6 +45,6 @@ def archive(paths: list[Path]) -> bytes:
     for index, path in enumerate(paths):
         data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
         # The script 'init' loads the modules in the order of their names.
-        name = f"{index:02}-{path.name.removesuffix('.xz')}" if ".ko" in path.suffixes else path.name
-        members.append(member(name, data))
+        prefix = f"{index:02}-" if ".ko" in path.suffixes else ""
+        members.append(member(prefix + path.name.removesuffix(".xz"), data))
     return b"".join(members) + member("TRAILER!!!", b"")

@@ -45,7 +45,8 @@ def judge(guest: Guest) -> int:
     if guest.timed_out and "status" in told:
         return fail(HANG, "hang: the guest did not shut down after the command", tail)
     if guest.timed_out:
-        return fail(HANG, f"hang: the command ran past its {guest.options.timeout} s (--timeout)", tail)
+        limit = guest.options.timeout
+        return fail(HANG, f"hang: the command ran past its {limit} s (--timeout)", tail)
     if "stuck" in told:
         return fail(SPLAT, "kernel splat: svmdev.ko is in use though no process is left", tail)
     if "taint" not in told:
