@@ -84,6 +84,16 @@ static size_t string_length(const char *const *strings, const size_t *lengths, u
 	return length;
 }
 
+/*
+ * Programs put definitions of their own before the text of a file. Its byte-order mark then starts
+ * a later line, where clang would refuse it.
+ */
+static void blank_inner_marks(char *source)
+{
+	while ((source = strstr(source, "\n\xef\xbb\xbf")))
+		memset(++source, ' ', 3);
+}
+
 cl_int program_create_source(struct context *context, unsigned int count,
 			     const char *const *strings, const size_t *lengths,
 			     struct program **program)
@@ -116,6 +126,7 @@ cl_int program_create_source(struct context *context, unsigned int count,
 	for (unsigned int i = 0; i < count; i++)
 		source = mempcpy(source, strings[i], string_length(strings, lengths, i));
 	*source = '\0';
+	blank_inner_marks((*program)->source);
 	return CL_SUCCESS;
 }
 
