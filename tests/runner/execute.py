@@ -15,6 +15,8 @@ from .programs import CHECKOUT, Program
 # svmdev-vm keeps a guest's time limit itself, and needs longer to boot and to describe a hang.
 GUEST_ALLOWANCE = 600
 GUEST_FAILURES = (123, 124, 125)
+# See Documentation/vm.md. An int3 that is the driver's doing would come again.
+EMULATOR_FAULT = b"svmdev-vm: kernel splat: an int3"
 
 
 def end_session(leader: int) -> None:
@@ -73,6 +75,9 @@ def run(program: Program, limit: int) -> tuple[list[ktap.Case], float]:
     if program.warmer and not has_run_since_build(program.warmer):
         start_and_wait(program.warmer, limit)
     status = start_and_wait(program, limit)
+    if program.guest and EMULATOR_FAULT in program.log.read_bytes():
+        print("(again, after a fault in the emulator) ", end="", flush=True)
+        status = start_and_wait(program, limit)
     text = program.log.read_text(errors="replace")
     cases = ktap.parse(text, status or 0, accident(program, status, text, limit))
     return cases, time.monotonic() - start

@@ -7,6 +7,7 @@ import sys
 
 from .guest import Guest
 from .options import FAILED_BOOT, HANG, SPLAT
+from .qemu import has_kvm
 
 # A bare call trace is no splat: the OOM killer and injected faults print them too.
 SPLAT_START = re.compile(
@@ -37,7 +38,9 @@ def judge(guest: Guest) -> int:
         why = "the guest did not come up in time" if guest.timed_out else "see the lines above"
         return fail(FAILED_BOOT, f"failed boot: {why}", tail)
     if splat is not None:
-        return fail(SPLAT, "kernel splat: see the lines above", log[splat:splat + LINES_SHOWN])
+        stale = "] Oops: int3: " in log[splat] and not has_kvm()
+        why = "an int3, most likely the emulator's fault" if stale else "see the lines above"
+        return fail(SPLAT, f"kernel splat: {why}", log[splat:splat + LINES_SHOWN])
     if told.get("unwritable") == "Broken pipe":
         return 128 + signal.SIGPIPE
     if "unwritable" in told:
