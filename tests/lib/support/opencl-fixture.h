@@ -4,6 +4,7 @@
 #define SVMDEV_TESTS_OPENCL_FIXTURE_H
 
 #include <kselftest_harness.h>
+#include <sanitizer/lsan_interface.h>
 #include <semaphore.h>
 #include <time.h>
 
@@ -116,6 +117,10 @@ FIXTURE_TEARDOWN(opencl)
 		svmdev_release(owned[--owned_count]);
 	opencl_close(&cl);
 	EXPECT_TRUE(await(&self->destroyed));
+#ifdef __SANITIZE_ADDRESS__
+	/* The harness leaves by _exit(), which skips this. */
+	EXPECT_EQ(0, __lsan_do_recoverable_leak_check());
+#endif
 }
 
 #endif
