@@ -246,6 +246,8 @@ TEST(binary_for_another_cpu)
 	cl_program program;
 	int status;
 
+	if (!__builtin_cpu_supports("avx2"))
+		SKIP(return, "this processor can run only one of the targets");
 	if (!fork()) {
 		setenv("SVMDEV_CPU", "x86-64-v2", 1);
 		opencl_open(&cl);
