@@ -200,7 +200,8 @@ static cl_int link_files(struct context *context, struct compile_job *job, struc
 		return refuse_no_memory(context);
 	program->linked = true;
 	/* The compiler checks the options, and no other link option has this text in it. */
-	job->kind = strstr(job->options, "-create-library") ? IMAGE_LIBRARY : IMAGE_EXECUTABLE;
+	if (strstr(job->options, "-create-library"))
+		job->kind = IMAGE_LIBRARY;
 	error = begin(program, job->options) ?: run(program, &linking, job);
 	if (!error || error == CL_LINK_PROGRAM_FAILURE)
 		*result = program;
@@ -213,7 +214,7 @@ cl_int program_link(struct context *context, const char *options, unsigned int i
 		    struct program *const *inputs, struct program **program)
 {
 	struct compile_file *files = calloc(input_count, sizeof(*files));
-	struct compile_job job = { .options = options ?: "", .files = files };
+	struct compile_job job = { .kind = IMAGE_EXECUTABLE, .options = options ?: "", files };
 	cl_int error;
 
 	if (!files)

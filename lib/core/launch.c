@@ -54,7 +54,7 @@ static void choose_local(struct device_launch *launch, const struct device *devi
 	}
 }
 
-/* A size that suits a GPU leaves lanes idle here, and this kernel cannot tell if it gets another. */
+/* A size that suits a GPU leaves lanes idle here, and this kernel cannot tell it from another. */
 static void widen_groups(struct device_launch *launch, const struct device *device, uint64_t items)
 {
 	const struct image_kernel *info = launch->kernel;
@@ -92,10 +92,9 @@ static cl_int check_local(struct context *context, const struct device_launch *l
 				      "kernel \"%s\" requires a local size of %u x %u x %u",
 				      info->name, required[0], required[1], required[2]);
 		if (info->flags & IMAGE_KERNEL_UNIFORM && launch->global[dim] % local[dim])
-			return refuse(
-				context, CL_INVALID_WORK_GROUP_SIZE,
-				"the local size %u does not divide the global size %lu, as kernel \"%s\" requires",
-				local[dim], launch->global[dim], info->name);
+			return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
+				      "kernel \"%s\" needs equal groups: %u does not divide %lu",
+				      info->name, local[dim], launch->global[dim]);
 	}
 	if ((uint64_t)local[0] * local[1] * local[2] > info->group_size_max)
 		return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
@@ -162,8 +161,9 @@ cl_int command_launch(struct device_command *command, const struct kernel *kerne
 		.dims = dims,
 		.explicit_groups = local,
 	};
-	error = check_arguments(context, kernel) ?:
-						   set_range(context, launch, offset, global, &items);
+	error = check_arguments(context, kernel);
+	if (!error)
+		error = set_range(context, launch, offset, global, &items);
 	if (error)
 		return error;
 	command->op = items ? DEVICE_LAUNCH : DEVICE_NOP;

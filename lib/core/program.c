@@ -123,9 +123,9 @@ cl_int program_create_source(struct context *context, unsigned int count,
 	}
 	(*program)->source = source;
 	(*program)->source_size = size;
+	source[size] = '\0';
 	for (unsigned int i = 0; i < count; i++)
 		source = mempcpy(source, strings[i], string_length(strings, lengths, i));
-	*source = '\0';
 	blank_inner_marks((*program)->source);
 	return CL_SUCCESS;
 }

@@ -35,8 +35,8 @@ struct request {
 	unsigned int wait_count;
 	struct event *const *waits; /* valid events of the queue's context */
 	/*
-	 * If the enqueue succeeds, this is called once, on the service thread, before the event ends
-	 * with @status. It is not called for a request that is refused.
+	 * Unless the request is refused, this is called once, on the service thread, before the
+	 * event ends with @status.
 	 */
 	void (*finish)(void *data, cl_int status);
 	void *finish_data;

@@ -85,10 +85,9 @@ static char *describe_failure(const struct service *service, const struct event 
 		length = asprintf(&reason, "a %s failed: %s",
 				  victim->command.op == DEVICE_FILL ? "fill" : "copy", why);
 	else if (service->timed_out && victim->ticket == service->watched_ticket)
-		length = asprintf(
-			&reason,
-			"kernel \"%s\" failed: it ran past the timeout of %u ms (SVMDEV_TIMEOUT_MS)",
-			victim->command.launch.kernel->name, timeout_ms);
+		length = asprintf(&reason,
+				  "kernel \"%s\" failed: it ran past SVMDEV_TIMEOUT_MS, %u ms",
+				  victim->command.launch.kernel->name, timeout_ms);
 	else
 		length = asprintf(&reason, "kernel \"%s\" failed: %s",
 				  victim->command.launch.kernel->name, why);

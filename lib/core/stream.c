@@ -12,7 +12,8 @@
 struct sink {
 	struct context *context;
 	bool chosen;
-	__typeof__(((struct context *)0)->output) output;
+	void (*output)(void *data, struct stream *stream, const char *text, size_t length,
+		       unsigned int flags);
 	void *data;
 };
 

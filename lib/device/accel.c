@@ -99,7 +99,7 @@ static void accel_counters(struct device_context *dc, struct device_counters *co
 /* Returns false if one tells of a lost worker. The others only served to wake us. */
 static bool read_events(struct accel *accel, char *why)
 {
-	alignas(uint64_t) char events[4096];
+	alignas(8) char events[4096];
 	ssize_t size = read(accel->fd, events, sizeof(events));
 	const struct drm_event *event;
 

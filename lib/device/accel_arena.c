@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Gives each program its addresses in the worker. They stay the same from one worker to the next. */
+/* Gives each program its addresses in the worker. They hold from one worker to the next. */
 #include <fcntl.h>
 #include <stdlib.h>
 
 #include "device/accel.h"
 
-/* The lowest gap is taken, so that new code replaces what the worker still holds of old programs. */
+/* The lowest gap, so that new code replaces what the worker still holds of old programs. */
 static struct device_program **find_gap(struct accel *accel, size_t size, size_t *offset)
 {
 	struct device_program **link = &accel->programs;

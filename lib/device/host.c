@@ -61,18 +61,22 @@ static void host_notify(struct device_context *dc, uint64_t seqno)
 }
 
 /* It takes no lock, as the engine's threads can be cancelled anywhere. Waiters ask again. */
+static void signal_completion(struct host *host)
+{
+	shared_store(host->client.ring->control.signal_at, UINT64_MAX);
+	__atomic_fetch_add(&host->completions, 1, __ATOMIC_SEQ_CST);
+	futex_wake(&host->completions);
+	check_notify(host);
+}
+
 static void port_signal(struct engine_port *port, unsigned int flags)
 {
 	struct host *host = container_of(port, struct host, port);
 
 	if (flags & DRM_SVMDEV_SIGNAL_STREAM)
 		host_kick(&host->client.base);
-	if (flags & DRM_SVMDEV_SIGNAL_COMPLETE) {
-		shared_store(host->client.ring->control.signal_at, UINT64_MAX);
-		__atomic_fetch_add(&host->completions, 1, __ATOMIC_SEQ_CST);
-		futex_wake(&host->completions);
-		check_notify(host);
-	}
+	if (flags & DRM_SVMDEV_SIGNAL_COMPLETE)
+		signal_completion(host);
 }
 
 static bool host_wait(struct device_context *dc, uint64_t seqno)
@@ -145,7 +149,7 @@ static bool host_restart(struct device_context *dc, char *why)
 	struct host *host = to_host(dc);
 
 	ring_reset(&host->client);
-	port_signal(&host->port, DRM_SVMDEV_SIGNAL_COMPLETE);
+	signal_completion(host);
 	host->engine = engine_start(&(struct engine_config){
 		.ring = host->client.ring,
 		.port = &host->port,

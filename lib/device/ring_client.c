@@ -5,7 +5,7 @@
 
 #include "device/ring_client.h"
 
-/* While output flows the reader naps unannounced, so that writers need not wake it for each line. */
+/* While output flows the reader naps unannounced, so writers need not wake it for each line. */
 #define NAP_MS 1
 
 _Static_assert(DEVICE_PATTERN_MAX == RING_PATTERN_MAX, "a pattern must fit its packet");

@@ -77,7 +77,7 @@ static void *thread_main(void *data)
 	sigaltstack(NULL, &inherited);
 	if (inherited.ss_flags & SS_DISABLE)
 		sigaltstack(&signal_stack, NULL);
-	/* Compiled code has no cancellation points. Only text.c holds anything of the C library's. */
+	/* Compiled code has no cancellation points. Only text.c is unsafe to cancel. */
 	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
 	__atomic_fetch_add(&thread->engine->started_threads, 1, __ATOMIC_SEQ_CST);
 	futex_wake(&thread->engine->started_threads);

@@ -46,15 +46,15 @@ static void wake_helpers(struct pool *pool)
 static void open_job(struct engine *engine, const struct job *job, uint64_t begin)
 {
 	unsigned int threads = engine->config.threads;
-	uint64_t count = job->count - begin;
+	uint64_t count = job->count - begin, part = count / threads;
 
 	for (unsigned int i = 0; i < threads; i++) {
 		__atomic_store_n(&engine->threads[i].next, begin, __ATOMIC_RELAXED);
-		begin += count / threads + (i < count % threads);
+		begin += part + (i < count % threads);
 		engine->threads[i].end = begin;
 	}
 	engine->pool.job = job;
-	engine->pool.chunk = MAX(count / threads / CHUNKS_PER_THREAD, 1);
+	engine->pool.chunk = MAX(part / CHUNKS_PER_THREAD, 1);
 	shared_store(engine->pool.open, 1);
 	wake_helpers(&engine->pool);
 }

@@ -3,8 +3,8 @@
  * svmdev's native interface. Link with -lsvmdev.
  *
  * Flags and error codes are OpenCL's. A call that returns a pointer fails with NULL, and one that
- * returns cl_int with a negative code. svmdev_reason() then says why. A call that is given a NULL handle
- * fails too, and keeps that code and reason, so one check can follow several calls.
+ * returns cl_int with a negative code. svmdev_reason() then says why. A call that is given a NULL
+ * handle fails too, and keeps that code and reason, so one check can follow several calls.
  */
 #ifndef SVMDEV_H
 #define SVMDEV_H

@@ -35,7 +35,7 @@ static struct ring *attach(const struct worker_setup *setup)
 	map_window(DRM_SVMDEV_WINDOW_START, setup->aperture_start);
 	map_window(setup->aperture_start + setup->aperture_size, DRM_SVMDEV_WINDOW_END);
 	if (device_call(DRM_IOCTL_SVMDEV_WORKER_ATTACH, &request))
-		err(1, "cannot attach");
+		err(1, "the driver refused the worker");
 	ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_DEVICE_FD,
 		    DRM_SVMDEV_SHARED_OFFSET);
 	if (ring == MAP_FAILED)

@@ -9,17 +9,6 @@
 #include "support/opencl.h"
 
 #define OPTIONS "-cl-std=CL3.0"
-#define SOURCE                                                                                      \
-	"global int runs;"                                                                          \
-	"kernel void count(global int *out) { *out = ++runs; }"                                     \
-	"kernel void peek(global int *from, global int *to) { *to = *from; }"                       \
-	"kernel void poke(global int *to) { printf(\"last words\\n\"); *to = 1; }"                  \
-	"kernel void spin(global atomic_int *go) { atomic_store(go, 1); while (atomic_load(go)); }" \
-	"kernel void one_of_many(global atomic_int *go, global int *to) {"                          \
-	"	if (get_group_id(0) == 0) *to = 1; while (atomic_load(go)); }"                            \
-	"long descend(long n) { volatile long frame[64]; frame[n & 63] = n;"                        \
-	"	return n ? descend(n - 1) ^ frame[n & 63] : 0; }"                                         \
-	"kernel void recurse(global long *n) { *n = descend(*n); }"
 
 #include "support/native-fixture.h"
 
@@ -50,7 +39,7 @@ TEST_F(native, bad_accesses_are_named_and_survived)
 		char *address;
 		bool write;
 		const char *reason;
-	} cases[] = {
+	} accesses[] = {
 		{ NULL, false, "nothing is mapped there" },
 		{ (char *)0x100000000010, true, "nothing is mapped there" },
 		{ (char *)map(PROT_READ, -1) + 20, true, "the memory is read-only" },
@@ -64,22 +53,23 @@ TEST_F(native, bad_accesses_are_named_and_survived)
 	ONLY_WITH_A_WORKER();
 	native_capture(&native);
 	EXPECT_TRUE(carries_on());
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *name = cases[i].write ? "poke" : "peek";
-		struct svmdev_arg args[] = { POINTER(cases[i].address), POINTER(&out) };
+	for (size_t i = 0; i < ARRAY_SIZE(accesses); i++) {
+		const char *name = accesses[i].write ? "poke" : "peek";
+		struct svmdev_arg args[] = { POINTER(accesses[i].address), POINTER(&out) };
 
-		if (cases[i].address == gone) {
+		if (accesses[i].address == gone) {
 			EXPECT_EQ(0, native_run(&native, "peek", ITEMS(1), args, 2));
 			munmap(gone, PAGE);
 		}
 		snprintf(expected, sizeof(expected), "kernel \"%s\" failed: %s 0x%lx: %s", name,
-			 cases[i].write ? "write to" : "read from", (long)cases[i].address,
-			 cases[i].reason);
+			 accesses[i].write ? "write to" : "read from", (long)accesses[i].address,
+			 accesses[i].reason);
 		EXPECT_REFUSED(CL_OUT_OF_RESOURCES, expected,
-			       native_run(&native, name, ITEMS(1), args, cases[i].write ? 1 : 2));
-		EXPECT_STREQ(cases[i].write ? "last words\n" : "", native_output(&native));
+			       native_run(&native, name, ITEMS(1), args,
+					  accesses[i].write ? 1 : 2));
+		EXPECT_STREQ(accesses[i].write ? "last words\n" : "", native_output(&native));
 		snprintf(expected, sizeof(expected), "%s fault: %s at 0x%lx: ", name,
-			 cases[i].write ? "write" : "read", (long)cases[i].address);
+			 accesses[i].write ? "write" : "read", (long)accesses[i].address);
 		EXPECT_HAS(text_of_file(DEBUGFS "stream_log"), expected);
 		EXPECT_TRUE(carries_on());
 	}

@@ -6,22 +6,6 @@
 #include <sys/eventfd.h>
 
 #define OPTIONS "-cl-std=CL3.0"
-#define SOURCE                                                                                              \
-	"kernel void mark(global atomic_int *seen) { atomic_fetch_add(seen + get_global_linear_id(), 1); }" \
-	"kernel void step(global ulong *hash, int n) { *hash = *hash * 31 + n; }"                           \
-	"kernel void spin(global atomic_int *go) { while (!atomic_load(go)); }"                             \
-	"kernel void rally(global atomic_int *ball, int strokes) {"                                         \
-	"	for (int n = 1; n < strokes; n += 2) {"                                                           \
-	"		while (atomic_load_explicit(ball, memory_order_acquire,"                                         \
-	"					    memory_scope_all_devices) != n);"                                                         \
-	"		atomic_store_explicit(ball, n + 1, memory_order_release,"                                        \
-	"				      memory_scope_all_devices); } }"                                                          \
-	"kernel void meet(global atomic_int *arrived) {"                                                    \
-	"	atomic_fetch_add(arrived, 1);"                                                                    \
-	"	while (atomic_load(arrived) < get_num_groups(0)); }"                                              \
-	"struct wide { long words[100]; };"                                                                 \
-	"kernel void last_word(global long *out, struct wide w) { *out += w.words[99]; }"                   \
-	"kernel void third(global float *x) { *x /= 3; }"
 
 #include "support/native-fixture.h"
 
@@ -180,7 +164,7 @@ TEST(rounding_mode_is_not_inherited)
 	fesetround(FE_DOWNWARD);
 	native_open(&native, SOURCE, OPTIONS " -cl-fp32-correctly-rounded-divide-sqrt");
 	EXPECT_EQ(0, native_run(&native, "third", ITEMS(1), ARGS(POINTER(&x))));
-	EXPECT_TRUE(x == 0x1.555556p-2f);
+	EXPECT_TRUE(x == 11184811.0f / (1 << 25));
 	native_close(&native);
 }
 

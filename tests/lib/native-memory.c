@@ -3,11 +3,6 @@
 #include <sys/mman.h>
 
 #define OPTIONS "-cl-std=CL3.0"
-#define SOURCE                                                                      \
-	"kernel void late_fill(global atomic_int *go, global int *data, int count," \
-	"		       global long *sum) {"                                              \
-	"	while (!atomic_load(go));"                                                \
-	"	for (int i = 0; i < count; i += 1024) *sum += data[i]++; }"
 
 #include "support/native-fixture.h"
 
@@ -131,7 +126,8 @@ TEST_F(native, copies_and_fills_match_a_model)
 
 	srand48(1);
 	for (size_t i = 0; i < 2 * SPAN; i++)
-		memory[i] = model[i] = lrand48();
+		model[i] = lrand48();
+	memcpy(memory, model, sizeof(model));
 	for (int step = 0; step < 200; step++) {
 		size_t size = lrand48() % (SPAN >> lrand48() % 16), unit = 1 << lrand48() % 8;
 		size_t low = lrand48() % (SPAN - size), high = SPAN + lrand48() % (SPAN - size);

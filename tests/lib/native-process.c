@@ -6,9 +6,6 @@
 #include <sys/prctl.h>
 
 #define OPTIONS "-cl-std=CL3.0"
-#define SOURCE                                                            \
-	"kernel void add(global int *data) { data[get_global_id(0)]++; }" \
-	"kernel void spin(global atomic_int *go) { atomic_store(go, 1); while (atomic_load(go) == 1); }"
 
 #include "support/native-fixture.h"
 
@@ -105,7 +102,7 @@ TEST_F(native, handles_may_go_before_their_work)
 	after = 2;
 }
 
-/* Adds up how often the threads of @pid, but for the caller, have been switched in or are running. */
+/* It changes whenever one of the library's threads in @pid has run. */
 static long activity(pid_t pid)
 {
 	static long running;

@@ -3,12 +3,6 @@
 #include <sys/resource.h>
 
 #define OPTIONS "-cl-std=CL3.0"
-#define SOURCE                                                                  \
-	"global int runs;"                                                      \
-	"kernel void count(global int *out) { *out = ++runs; }"                 \
-	"kernel void spin(global atomic_int *go) { while (!atomic_load(go)); }" \
-	"kernel void chatter(global atomic_int *go) {"                          \
-	"	while (!atomic_load(go)) printf(\"%f\\n\", 1.5f); }"
 
 #include "support/native-fixture.h"
 
@@ -112,7 +106,8 @@ TEST(timeout_fails_only_the_launch)
 		native_start(&native, "count", ITEMS(1), ARGS(POINTER(&runs)), &next);
 		EXPECT_EQ(0, svmdev_wait(next));
 		EXPECT_EQ(i + 2, runs);
-		EXPECT_REFUSED(CL_OUT_OF_RESOURCES, "timeout of 1500 ms", svmdev_wait(hung));
+		EXPECT_REFUSED(CL_OUT_OF_RESOURCES, "SVMDEV_TIMEOUT_MS, 1500 ms",
+			       svmdev_wait(hung));
 		EXPECT_REFUSED(CL_OUT_OF_RESOURCES, hanging[i], svmdev_finish(native.context));
 		EXPECT_EQ(0, svmdev_finish(native.context));
 		svmdev_release(hung);

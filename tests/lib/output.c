@@ -4,19 +4,6 @@
 #include <poll.h>
 
 #define OPTIONS "-cl-std=CL3.0"
-#define SOURCE                                                                         \
-	"#include <svmdev/stream.h>\n"                                                 \
-	"kernel void hang(global atomic_int *state, int tag) {"                        \
-	"	printf(\"about to hang %d\\n\", tag);"                                       \
-	"	atomic_store(state, 1);"                                                     \
-	"	while (atomic_load(state) == 1); }"                                          \
-	"kernel void flood(svmdev_stream os, int lines, global atomic_int *written) {" \
-	"	for (int n = 0, id = get_global_id(0); n < lines; n++) {"                    \
-	"		if (n % 8) { printf(\"%d %d\\n\", id, n); } else {"                         \
-	"			svmdev_put(os, id); svmdev_put(os, \" \");"                                \
-	"			svmdev_put(os, n); svmdev_endl(os); }"                                     \
-	"		atomic_fetch_add_explicit(written, 1, memory_order_relaxed); } }"           \
-	"kernel void raw(constant char *text) { printf(\"%s\", text); }"
 
 #include "support/native-fixture.h"
 
@@ -66,9 +53,9 @@ TEST_F(native, output_is_live)
 	/* The program's own buffered text comes first. */
 	printf("host, then ");
 	native_start(&native, "hang", ITEMS(1), ARGS(POINTER(&state), VALUE(int, 1)), NULL);
-	EXPECT_TRUE(arrives(out, "host, then about to hang 1\n"));
+	EXPECT_TRUE(arrives(out, "host, then about to spin 1\n"));
 	if (native_is_accel(&native))
-		EXPECT_TRUE(arrives(feed, " hang printf: about to hang 1\n"));
+		EXPECT_TRUE(arrives(feed, " hang printf: about to spin 1\n"));
 	EXPECT_TRUE(eventually(state));
 	state = 2;
 }
@@ -102,7 +89,7 @@ TEST_F(native, the_last_line_outlives_sigkill)
 		}
 		wait(&status);
 		EXPECT_EQ(SIGKILL, status);
-		snprintf(line, sizeof(line), " hang printf: about to hang %d\n", tag);
+		snprintf(line, sizeof(line), " hang printf: about to spin %d\n", tag);
 		EXPECT_HAS(text_of_file(DEBUGFS "stream_log"), line);
 	}
 }

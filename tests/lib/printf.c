@@ -3,26 +3,6 @@
 #include <math.h>
 
 #define OPTIONS "-cl-std=CL3.0 -w"
-#define SOURCE                                                                                   \
-	"kernel void integer(constant char *format, long value, int wide) {"                     \
-	"	if (wide) printf(format, value); else printf(format, (int)value); }"                   \
-	"kernel void real(constant char *format, double value, int wide) {"                      \
-	"	if (wide) printf(format, value); else printf(format, (float)value); }"                 \
-	"kernel void text(constant char *format, constant char *text, global int *result) {"     \
-	"	*result = printf(format, text); }"                                                     \
-	"kernel void vectors(void) {"                                                            \
-	"	printf(\"%v2hhd %v3hhu %#v4hx\\n\", (char2)(-1, 2), (uchar3)(255, 0, 7),"              \
-	"	       (short4)(-1, 0, 16, 255));"                                                     \
-	"	printf(\"%+03v3hld %v2lu %v8hlo\\n\", (int3)(1, -2, 3), (ulong2)(-1, 0), (uint8)(8));" \
-	"	printf(\"%.1v4hlf %v2lg %v3hla\\n\", (float4)(1, 2.5f, -3, 1e3f),"                     \
-	"	       (double2)(1e100, 0.1), (float3)(1, 0.75f, 0));"                                 \
-	"	printf(\"%v16hhX then %d\\n\", (uchar16)(171), 5); }"                                  \
-	"kernel void mixed(global int *p) {"                                                     \
-	"	printf(\"%c%3c|%-3c|%s %5.2s|%% %p %lu %hhd %*d|%.*f\\n\", 'a', 'b', 'c', \"one\","    \
-	"	       \"two\", p, get_global_size(0), 200, -3, 7, 1, 0.25f); }"                       \
-	"kernel void wrong(global int *result) {"                                                \
-	"	result[0] = printf(\"%f %d %v2hld %s %n %d|\", 1, 2.0f, 3, 4, result);"                \
-	"	result[1] = printf(\"50%\"); }"
 
 #include "support/native-fixture.h"
 
@@ -120,7 +100,9 @@ TEST_F(native, integers_match_the_c_library)
 
 static double random_real(bool wide)
 {
-	const double special[] = { 0.0, -0.0, INFINITY, -INFINITY, NAN, 0.5, 2.5, 1e-5, 1e6, 0.1 };
+	const double special[] = {
+		0.0, -0.0, INFINITY, -INFINITY, NAN, 0.5, 2.5, 0.00001, 1e6, 0.1
+	};
 	double value = ldexp(drand48() - 0.5, lrand48() % 2 ? mrand48() % 40 : mrand48() % 1000);
 
 	if (lrand48() % 4 == 0)

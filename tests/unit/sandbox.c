@@ -47,7 +47,7 @@ TEST(near_misses_are_trapped)
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
 		EXPECT_EQ(SIGSYS, try_call(calls[i]));
 	/* The 32-bit entry, where the kernel has one. */
-	EXPECT_TRUE(WIFSIGNALED(try_call((long[3]){ -1 })));
+	EXPECT_TRUE(WIFSIGNALED(try_call((const long[3]){ -1 })));
 }
 
 /* A filter that let one of these through would see it fail on its NULL arguments, or do nothing. */
@@ -61,7 +61,7 @@ TEST(files_processes_and_sockets_are_out_of_reach)
 				 SYS_madvise };
 
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		EXPECT_EQ(SIGSYS, try_call((long[3]){ numbers[i] }))
+		EXPECT_EQ(SIGSYS, try_call((const long[3]){ numbers[i] }))
 		TH_LOG("for call %ld", numbers[i]);
 	}
 }

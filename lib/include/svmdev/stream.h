@@ -20,8 +20,9 @@ extern "C" long __svmdev_service(uint service, ulong a, ulong b, ulong c);
 long __svmdev_service(uint service, ulong a, ulong b, ulong c);
 #endif
 
-/* The reserved spellings: OpenCL C 1.1 has no static, and a program may define the others. */
-#define __svmdev_inline inline __attribute__((__overloadable__, __always_inline__, internal_linkage))
+/* OpenCL C 1.1 has no static functions. */
+#define __svmdev_inline \
+	inline __attribute__((__overloadable__, __always_inline__, internal_linkage))
 
 __svmdev_inline void __svmdev_ask(svmdev_stream os, uint request, ulong value)
 {
@@ -30,19 +31,19 @@ __svmdev_inline void __svmdev_ask(svmdev_stream os, uint request, ulong value)
 
 /* Manipulators. Their state is the work-item's own, and starts afresh with each launch. */
 
-#define __SVMDEV_MANIPULATORS(X)              \
-	X(endl, END, '\n')                    \
-	X(flush, END, 0)                      \
-	X(dec, BASE, 10)                      \
-	X(hex, BASE, 16)                      \
-	X(oct, BASE, 8)                       \
-	X(showbase, SHOWBASE, 1)              \
-	X(noshowbase, SHOWBASE, 0)            \
-	X(showpos, SHOWPOS, 1)                \
-	X(noshowpos, SHOWPOS, 0)              \
-	X(fixed, NOTATION, 'f')               \
-	X(scientific, NOTATION, 'e')          \
-	X(hexfloat, NOTATION, 'a')            \
+#define __SVMDEV_MANIPULATORS(X)     \
+	X(endl, END, '\n')           \
+	X(flush, END, 0)             \
+	X(dec, BASE, 10)             \
+	X(hex, BASE, 16)             \
+	X(oct, BASE, 8)              \
+	X(showbase, SHOWBASE, 1)     \
+	X(noshowbase, SHOWBASE, 0)   \
+	X(showpos, SHOWPOS, 1)       \
+	X(noshowpos, SHOWPOS, 0)     \
+	X(fixed, NOTATION, 'f')      \
+	X(scientific, NOTATION, 'e') \
+	X(hexfloat, NOTATION, 'a')   \
 	X(defaultfloat, NOTATION, 'g')
 
 #define __SVMDEV_SETTERS(X) X(setbase, BASE) X(setprecision, PRECISION) X(setw, WIDTH)
@@ -64,25 +65,25 @@ __SVMDEV_SETTERS(__SVMDEV_SETTER)
 
 /* Numbers and vectors. A vector is "1, 2, 3", and a width applies to each of its elements. */
 
-#define __SVMDEV_VECTOR(type, count)                                                        \
-	__svmdev_inline void svmdev_put(svmdev_stream os, type##count value)                \
-	{                                                                                   \
-		for (int i = 0; i < (count); i++)                                           \
-			__svmdev_element(os, value[i], i, count);                           \
+#define __SVMDEV_VECTOR(type, count)                                         \
+	__svmdev_inline void svmdev_put(svmdev_stream os, type##count value) \
+	{                                                                    \
+		for (int i = 0; i < (count); i++)                            \
+			__svmdev_element(os, value[i], i, count);            \
 	}
 
-#define __SVMDEV_NUMBER(type, request, bits)                                                 \
+#define __SVMDEV_NUMBER(type, request, bits)                                                  \
 	__svmdev_inline void __svmdev_element(svmdev_stream os, type value, int i, int count) \
-	{                                                                                    \
-		uint more = i + 1 < count ? SVMDEV_STREAM_KEEP_WIDTH : 0;                    \
-		__svmdev_ask(os, SVMDEV_STREAM_##request | sizeof(type) << 8 | more, bits);  \
-		if (more)                                                                    \
-			__svmdev_punctuate(os, ", ");                                        \
-	}                                                                                    \
-	__SVMDEV_VECTOR(type, 2)                                                             \
-	__SVMDEV_VECTOR(type, 3)                                                             \
-	__SVMDEV_VECTOR(type, 4)                                                             \
-	__SVMDEV_VECTOR(type, 8)                                                             \
+	{                                                                                     \
+		uint more = i + 1 < count ? SVMDEV_STREAM_KEEP_WIDTH : 0;                     \
+		__svmdev_ask(os, SVMDEV_STREAM_##request | sizeof(type) << 8 | more, bits);   \
+		if (more)                                                                     \
+			__svmdev_punctuate(os, ", ");                                         \
+	}                                                                                     \
+	__SVMDEV_VECTOR(type, 2)                                                              \
+	__SVMDEV_VECTOR(type, 3)                                                              \
+	__SVMDEV_VECTOR(type, 4)                                                              \
+	__SVMDEV_VECTOR(type, 8)                                                              \
 	__SVMDEV_VECTOR(type, 16)
 
 #define __SVMDEV_SCALAR(type, request, bits)                          \
@@ -121,19 +122,19 @@ __svmdev_inline void svmdev_put(svmdev_stream os, signed char value)
 
 __svmdev_inline void svmdev_put(svmdev_stream os, bool value)
 {
-	__svmdev_ask(os, SVMDEV_STREAM_STRING, value ? (ulong)"true" : (ulong)"false");
+	__svmdev_ask(os, SVMDEV_STREAM_STRING, value ? (ulong) "true" : (ulong) "false");
 }
 
 /* Strings and other pointers, in each address space. */
 
-#define __SVMDEV_POINTERS(space)                                                            \
-	__svmdev_inline void svmdev_put(svmdev_stream os, const space char *text)           \
-	{                                                                                   \
-		__svmdev_ask(os, SVMDEV_STREAM_STRING, (ulong)text);                        \
-	}                                                                                   \
+#define __SVMDEV_POINTERS(space)                                                              \
+	__svmdev_inline void svmdev_put(svmdev_stream os, const space char *text)             \
+	{                                                                                     \
+		__svmdev_ask(os, SVMDEV_STREAM_STRING, (ulong)text);                          \
+	}                                                                                     \
 	__svmdev_inline void svmdev_put(svmdev_stream os, const volatile space void *pointer) \
-	{                                                                                   \
-		__svmdev_ask(os, SVMDEV_STREAM_POINTER, (ulong)pointer);                    \
+	{                                                                                     \
+		__svmdev_ask(os, SVMDEV_STREAM_POINTER, (ulong)pointer);                      \
 	}
 
 __SVMDEV_POINTERS(__constant)
@@ -164,20 +165,29 @@ typedef struct svmdev_group {
 	svmdev_index id, global_range, local_range, group_range;
 } svmdev_group;
 
-#define __SVMDEV_INDEX(get) { get_work_dim(), { get(0), get(1), get(2) } }
+#define __SVMDEV_INDEX(get)                    \
+	{                                      \
+		get_work_dim(),                \
+		{                              \
+			get(0), get(1), get(2) \
+		}                              \
+	}
 
-#define __SVMDEV_CURRENT(type, name, ...)                     \
+#define __SVMDEV_CURRENT(type, name, ...)                      \
 	__svmdev_inline svmdev_##type svmdev_this_##name(void) \
-	{                                                     \
-		svmdev_##type value = __VA_ARGS__;            \
-		return value;                                 \
+	{                                                      \
+		svmdev_##type value = __VA_ARGS__;             \
+		return value;                                  \
 	}
 
 __SVMDEV_CURRENT(index, id, __SVMDEV_INDEX(get_global_id))
 __SVMDEV_CURRENT(index, range, __SVMDEV_INDEX(get_global_size))
-__SVMDEV_CURRENT(item, item, { svmdev_this_range(), svmdev_this_id(), __SVMDEV_INDEX(get_global_offset) })
+__SVMDEV_CURRENT(item, item,
+		 { svmdev_this_range(), svmdev_this_id(), __SVMDEV_INDEX(get_global_offset) })
 __SVMDEV_CURRENT(nd_item, nd_item, { svmdev_this_id(), __SVMDEV_INDEX(get_local_id) })
-__SVMDEV_CURRENT(group, group, { __SVMDEV_INDEX(get_group_id), svmdev_this_range(), __SVMDEV_INDEX(get_local_size), __SVMDEV_INDEX(get_num_groups) })
+__SVMDEV_CURRENT(group, group,
+		 { __SVMDEV_INDEX(get_group_id), svmdev_this_range(),
+		   __SVMDEV_INDEX(get_local_size), __SVMDEV_INDEX(get_num_groups) })
 
 __svmdev_inline void svmdev_put(svmdev_stream os, svmdev_index index)
 {
@@ -189,7 +199,8 @@ __svmdev_inline void svmdev_put(svmdev_stream os, svmdev_index index)
 	__svmdev_punctuate(os, "}");
 }
 
-__svmdev_inline void __svmdev_field(svmdev_stream os, const __constant char *label, svmdev_index index)
+__svmdev_inline void __svmdev_field(svmdev_stream os, const __constant char *label,
+				    svmdev_index index)
 {
 	__svmdev_punctuate(os, label);
 	svmdev_put(os, index);

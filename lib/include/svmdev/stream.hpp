@@ -25,7 +25,8 @@ __SVMDEV_THIS(nd_item)
 __SVMDEV_THIS(group)
 
 /* A request in the high half, and its value in the low. An enum needs no address space. */
-enum class manipulator : ulong {};
+enum class manipulator : ulong {
+};
 
 #define __SVMDEV_PACK(request, value) \
 	(::svmdev::manipulator)((ulong)SVMDEV_STREAM_##request << 32 | (uint)(value))
@@ -41,7 +42,7 @@ enum class manipulator : ulong {};
 
 __SVMDEV_MANIPULATORS(__SVMDEV_CONSTANT)
 __SVMDEV_SETTERS(__SVMDEV_FUNCTION)
-}
+} // namespace svmdev
 
 __svmdev_inline svmdev_stream operator<<(svmdev_stream os, svmdev::manipulator manipulator)
 {
@@ -51,7 +52,8 @@ __svmdev_inline svmdev_stream operator<<(svmdev_stream os, svmdev::manipulator m
 
 /* It steps aside for any other type, for which a program can write its own. */
 template <typename T>
-inline auto operator<<(svmdev_stream os, T value) -> decltype(svmdev_put(os, value), svmdev_stream())
+inline auto operator<<(svmdev_stream os, T value)
+	-> decltype(svmdev_put(os, value), svmdev_stream())
 {
 	svmdev_put(os, value);
 	return os;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The fixture of the native tests. A file first defines its program's SOURCE and OPTIONS. */
+/* The fixture of the native tests. NAME.c runs the kernels of NAME.cl, built with OPTIONS. */
 #ifndef SVMDEV_TESTS_NATIVE_FIXTURE_H
 #define SVMDEV_TESTS_NATIVE_FIXTURE_H
 
@@ -29,9 +29,21 @@
 			SKIP(return, "on host, " reason); \
 	} while (0)
 
+#ifndef SOURCE
+#define SOURCE kernels_text
+extern const char kernels_text[];
+__asm__(".pushsection .rodata\n"
+	"kernels_text: .incbin \"" __BASE_FILE__ "l\"\n"
+	".byte 0\n"
+	".popsection");
+#endif
+
 static struct native native;
 
-FIXTURE(native){};
+FIXTURE(native)
+{
+	int unused;
+};
 
 FIXTURE_SETUP(native)
 {

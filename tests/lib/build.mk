@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+
+# A test carries the kernels that lie beside it.
+$(foreach file,$(wildcard tests/lib/*.cl),$(eval $(BUILD)/obj/$(file:.cl=.o): $(file)))
