@@ -12,8 +12,12 @@ TEST_LIBS = -L$(BUILD)/lib -lsvmdev -Wl,-rpath,'$$ORIGIN/../../lib' -lOpenCL -lm
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/lib/support/*.c))
 LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/lib/*.c tests/unit/*.c))
 
-.PHONY: library-tests
-all library-tests: $(LIBRARY_TESTS)
+all: $(LIBRARY_TESTS)
+
+# A sanitized build sits inside the plain one, and uses its compiler, worker and headers.
+.PHONY: sanitized
+sanitized: $(filter $(BUILD)/tests/lib/%,$(LIBRARY_TESTS)) $(BUILD)/svmdev.icd
+	@ln -sfT ../../lib/svmdev $(LIBEXEC) && ln -sfT ../include $(BUILD)/include
 
 $(BUILD)/obj/tests/%.o: tests/%.c $(LINUX_SOURCE)
 	$(call show,CC) $(CC) $(COMMON_FLAGS) $(TEST_FLAGS) $(CFLAGS) $(SANITIZE_FLAGS) -c $< -o $@

@@ -23,16 +23,12 @@ test-debug:
 	@$(MAKE) $(JOBS) all debug-module
 	@$(BUILD_ENV) tests/run --kernel debug $(TESTS)
 
-# $(call sanitized,NAME,SANITIZERS) builds the library and its tests in $(BUILD)/NAME.
-sanitized = $(MAKE) $(JOBS) all PARTS=lib BUILD=$(BUILD)/$(1) SANITIZE=$(2) && \
-	$(MAKE) $(JOBS) library-tests BUILD=$(BUILD)/$(1) SANITIZE=$(2)
-
 test-sanitize:
 	@tools/install-packages demo test
-	+@$(call sanitized,asan,address$(COMMA)undefined)
-	+@$(call sanitized,tsan,thread)
+	@$(MAKE) $(JOBS) all PARTS=lib
+	@$(MAKE) $(JOBS) sanitized BUILD=$(BUILD)/asan SANITIZE=address,undefined
+	@$(MAKE) $(JOBS) sanitized BUILD=$(BUILD)/tsan SANITIZE=thread
 	@$(BUILD_ENV) tests/run --sanitized asan --sanitized tsan $(TESTS)
-COMMA := ,
 
 lint:
 	@tools/install-packages demo test lint

@@ -46,7 +46,7 @@ def built(build: Path, folder: str) -> list[Path]:
 def guest_cpu() -> dict[str, str]:
     """Has host and guest compile for one CPU, which both can run, so that they share a cache."""
     has_avx2 = " avx2 " in Path("/proc/cpuinfo").read_text()
-    return {"SVMDEV_CPU": "x86-64-v3" if has_avx2 else "x86-64"}
+    return {"SVMDEV_CPU": "x86-64-v3" if has_avx2 else "x86-64-v2"}
 
 
 def host_program(build: Path, path: Path) -> Program:
