@@ -17,37 +17,20 @@ static const struct mode {
 
 static const struct type half = { "half", 2, true, 11, 16 };
 
-FIXTURE(convert){};
-
-FIXTURE_VARIANT(convert)
-{
-	int width;
-};
-
-FIXTURE_VARIANT_ADD(convert, scalar){ 1 };
-FIXTURE_VARIANT_ADD(convert, vector3){ 3 };
-
-FIXTURE_SETUP(convert)
-{
-}
-
-FIXTURE_TEARDOWN(convert)
-{
-}
-
 static long double to_real(const struct type *to, const struct mode *mode, long double value)
 {
-	long double (*round)(long double value) = mode->round ?: rintl;
 	long double largest = ldexpl(1, to->top) - ldexpl(1, to->top - to->digits), result;
 	int unit;
 
+	if (!mode->round)
+		mode = &modes[1];
 	if (!isfinite(value) || value == 0)
 		return value;
 	unit = fmax(ilogbl(value), 2 - to->top) + 1 - to->digits;
-	result = ldexpl(round(ldexpl(value, -unit)), unit);
+	result = ldexpl(mode->round(ldexpl(value, -unit)), unit);
 	if (fabsl(result) <= largest)
 		return result;
-	return copysignl(round(copysignl(0.75, value)) == 0 ? largest : INFINITY, value);
+	return copysignl(mode->round(copysignl(0.75, value)) == 0 ? largest : INFINITY, value);
 }
 
 /* Returns false where the result is for the implementation to choose. */
@@ -106,16 +89,16 @@ static struct svmdev_program *build_conversions(const struct type *from, int wid
 	return source_build(&source);
 }
 
-TEST_F_TIMEOUT(convert, between_all_types, TIME_LIMIT_S)
+static void check_conversions(struct __test_metadata *_metadata, int width)
 {
 	void *out = shared(2 * MODES * SAMPLES * sizeof(double));
 
 	for (const struct type *from = types; from < types + ARRAY_SIZE(types); from++) {
-		struct svmdev_program *program = build_conversions(from, variant->width);
+		struct svmdev_program *program = build_conversions(from, width);
 		void *in = random_array(from, SAMPLES);
 
 		for (int i = 0; i < ARRAY_SIZE(types); i++) {
-			run(program, i, items(SAMPLES / variant->width), out, in);
+			run(program, i, items(SAMPLES / width), out, in);
 			EXPECT_TRUE(all_converted(&types[i], &types[i], out, from, in));
 		}
 		svmdev_release(program);
@@ -138,19 +121,39 @@ static struct svmdev_program *build_half_round_trip(const struct type *from, int
 	return source_build(&source);
 }
 
-TEST_F_TIMEOUT(convert, to_half_and_back, TIME_LIMIT_S)
+static void check_halves(struct __test_metadata *_metadata, int width)
 {
 	float *out = shared(MODES * SAMPLES * sizeof(*out));
 
 	for (const struct type *from = types + INTEGER_TYPES; from < types + ARRAY_SIZE(types);
 	     from++) {
-		struct svmdev_program *program = build_half_round_trip(from, variant->width);
+		struct svmdev_program *program = build_half_round_trip(from, width);
 		void *in = random_array(from, SAMPLES);
 
-		run(program, 0, items(SAMPLES / variant->width), out, in);
+		run(program, 0, items(SAMPLES / width), out, in);
 		EXPECT_TRUE(all_converted(&half, &types[INTEGER_TYPES], out, from, in));
 		svmdev_release(program);
 	}
+}
+
+TEST(scalars_convert_between_all_types)
+{
+	check_conversions(_metadata, 1);
+}
+
+TEST(vectors_convert_between_all_types)
+{
+	check_conversions(_metadata, 3);
+}
+
+TEST(scalars_convert_to_half_and_back)
+{
+	check_halves(_metadata, 1);
+}
+
+TEST(vectors_convert_to_half_and_back)
+{
+	check_halves(_metadata, 3);
 }
 
 TEST_HARNESS_MAIN

@@ -14,14 +14,14 @@ static __int128 saturated(const struct type *type, __int128 value)
 /* The product of two ulongs needs all 128 bits, so sums with it are taken without a sign. */
 static __int128 multiply_add(const struct type *type, __int128 x, __int128 y, __int128 z)
 {
-	unsigned __int128 sum = (unsigned __int128)x * y + z;
+	__uint128_t sum = (__uint128_t)x * y + z;
 
 	return !type->is_signed && sum > highest(type) ? highest(type) : saturated(type, sum);
 }
 
 #define BITS	 (8 * type->size)
 #define PATTERN	 ((uint64_t)x & ~0UL >> (64 - BITS))
-#define HIGH	 ((__int128)((unsigned __int128)x * y) >> BITS)
+#define HIGH	 ((__int128)((__uint128_t)x * y) >> BITS)
 #define DISTANCE (y & (BITS - 1))
 
 /* Each has a name, its arguments and its reference. */
@@ -98,9 +98,8 @@ static void check_all_types(struct __test_metadata *_metadata, int width)
 		void *in = random_array(type, 3 * SAMPLES);
 
 		run(program, 0, items(SAMPLES / width), out, in);
-		for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
-			EXPECT_TRUE(
-				is_exact(&functions[i], type, out + i * SAMPLES * type->size, in));
+		for (size_t i = 0, size = SAMPLES * type->size; i < ARRAY_SIZE(functions); i++)
+			EXPECT_TRUE(is_exact(&functions[i], type, out + i * size, in));
 		svmdev_release(program);
 	}
 }

@@ -148,11 +148,11 @@ static long double direction(long double x, long double y)
 FUNCTIONS(REFERENCE)
 
 #define ENTRY(name, use, reference, float_bound, double_bound) \
-	{ #use, reference_##name, { double_bound, float_bound } },
+	{ reference_##name, #use, { double_bound, float_bound } },
 
 static const struct function {
-	const char *use;
 	long double (*reference)(long double x, long double y, long double z, int n, bool single);
+	const char *use;
 	double bound[2];
 } functions[] = { FUNCTIONS(ENTRY) };
 
@@ -161,27 +161,6 @@ struct samples {
 	double x[SAMPLES], y[SAMPLES], z[SAMPLES];
 	int n[SAMPLES];
 };
-
-FIXTURE(math){};
-
-FIXTURE_VARIANT(math)
-{
-	bool single;
-	int width;
-};
-
-FIXTURE_VARIANT_ADD(math, float1){ true, 1 };
-FIXTURE_VARIANT_ADD(math, float3){ true, 3 };
-FIXTURE_VARIANT_ADD(math, double1){ false, 1 };
-FIXTURE_VARIANT_ADD(math, double2){ false, 2 };
-
-FIXTURE_SETUP(math)
-{
-}
-
-FIXTURE_TEARDOWN(math)
-{
-}
 
 static double narrowed(double value, bool single)
 {
@@ -317,20 +296,40 @@ static bool within_bound(const struct function *function, const struct samples *
 	return worst <= function->bound[single];
 }
 
-TEST_F_TIMEOUT(math, is_within_bounds, TIME_LIMIT_S)
+static void check_functions(struct __test_metadata *_metadata, bool single, int width)
 {
-	struct svmdev_program *program = build(variant->single, variant->width);
+	struct svmdev_program *program = build(single, width);
 	struct samples *in = shared(sizeof(*in));
 	double *out = shared(sizeof(in->x));
 
-	fill(in, variant->single);
+	fill(in, single);
 	for (int i = 0; i < ARRAY_SIZE(functions); i++) {
-		if (functions[i].bound[variant->single] == NONE)
+		if (functions[i].bound[single] == NONE)
 			continue;
-		run(program, i, items(SAMPLES / variant->width), out, in);
-		EXPECT_TRUE(within_bound(&functions[i], in, out, variant->single));
+		run(program, i, items(SAMPLES / width), out, in);
+		EXPECT_TRUE(within_bound(&functions[i], in, out, single));
 	}
 	svmdev_release(program);
+}
+
+TEST(floats_are_within_bounds)
+{
+	check_functions(_metadata, true, 1);
+}
+
+TEST(float_vectors_are_within_bounds)
+{
+	check_functions(_metadata, true, 3);
+}
+
+TEST(doubles_are_within_bounds)
+{
+	check_functions(_metadata, false, 1);
+}
+
+TEST(double_vectors_are_within_bounds)
+{
+	check_functions(_metadata, false, 2);
 }
 
 TEST_HARNESS_MAIN

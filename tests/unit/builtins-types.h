@@ -3,6 +3,8 @@
 #ifndef SVMDEV_TESTS_BUILTINS_TYPES_H
 #define SVMDEV_TESTS_BUILTINS_TYPES_H
 
+#include <float.h>
+
 #include "builtins.h"
 
 struct type {
@@ -64,8 +66,8 @@ static inline uint64_t random_runs(void)
 
 static inline void *random_array(const struct type *type, size_t count)
 {
-	const double specials[] = { NAN,   INFINITY, -INFINITY, -0.0,	65504,
-				    65520, 0x1p64,   1e300,	-1e-300 };
+	const double specials[] = { NAN,   INFINITY, -INFINITY, -0.0,	 65504,
+				    65520, 0x1p64,   1e300,	-DBL_MIN };
 	void *array = shared(count * type->size);
 
 	for (size_t i = 0; i < count; i++) {

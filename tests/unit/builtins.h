@@ -13,7 +13,9 @@
 #include <kselftest_harness.h>
 #include <svmdev.h>
 
-#define TIME_LIMIT_S 300
+/* A test builds many kernels, which takes long on a busy machine. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 300
 
 /* SplitMix64, from a fixed seed. */
 static inline uint64_t random_bits(void)
@@ -49,8 +51,9 @@ static inline struct svmdev_context *device(void)
 
 static inline void *shared(size_t size)
 {
-	return checked(
-		svmdev_alloc(device(), CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, size, 0));
+	cl_bitfield flags = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+
+	return checked(svmdev_alloc(device(), flags, size, 0));
 }
 
 /* A program's source, written a piece at a time. LOAD() and STORE() move WIDTH elements. */

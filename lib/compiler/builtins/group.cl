@@ -5,12 +5,13 @@
  */
 #include "builtin.h"
 
-#define RESULT_SLOT 1024
-
 local ulong *__svmdev_exchange_slots(void) __attribute__((const));
 
-#define SLOT(type, index) (*(local type *)(__svmdev_exchange_slots() + (index)))
-#define OWN_SLOT(type)	  SLOT(type, get_local_linear_id())
+/* Slots are packed, so those of different types overlap. A sub-group keeps to its own room. */
+#define SLOTS(type)	      ((local type *)__svmdev_exchange_slots())
+#define SUB_GROUP_SLOTS(type) ((local type *)(__svmdev_exchange_slots() + sub_group_start()))
+/* It is written only between two barriers, so no barrier need follow a read. */
+#define RESULT(type) (*(local type *)(__svmdev_exchange_slots() + 1024))
 
 HELPER uint sub_groups_in(uint size)
 {
@@ -49,75 +50,98 @@ BUILTIN uint get_sub_group_size(void)
 					 group_size() - sub_group_start());
 }
 
-/* The next write to the result's slot comes after a barrier, so every work-item has read it. */
-#define BROADCASTS(type)                                                               \
-	BUILTIN type work_group_broadcast(type value, size_t linear_id)                \
-	{                                                                              \
-		__svmdev_barrier();                                                    \
-		if (get_local_linear_id() == linear_id)                                \
-			SLOT(type, RESULT_SLOT) = value;                               \
-		__svmdev_barrier();                                                    \
-		return SLOT(type, RESULT_SLOT);                                        \
-	}                                                                              \
-	BUILTIN type work_group_broadcast(type value, size_t x, size_t y)              \
-	{                                                                              \
-		return work_group_broadcast(value, y * get_local_size(0) + x);         \
-	}                                                                              \
-	BUILTIN type work_group_broadcast(type value, size_t x, size_t y, size_t z)    \
-	{                                                                              \
-		return work_group_broadcast(value, x, z * get_local_size(1) + y);      \
-	}                                                                              \
-	BUILTIN type sub_group_broadcast(type value, uint id)                          \
-	{                                                                              \
-		OWN_SLOT(type) = value;                                                \
-		__svmdev_sub_group_barrier();                                          \
-		value = SLOT(type, sub_group_start() + id % get_max_sub_group_size()); \
-		__svmdev_sub_group_barrier();                                          \
-		return value;                                                          \
+#define BROADCASTS(type)                                                            \
+	BUILTIN type work_group_broadcast(type value, size_t linear_id)             \
+	{                                                                           \
+		__svmdev_barrier();                                                 \
+		if (get_local_linear_id() == linear_id)                             \
+			RESULT(type) = value;                                       \
+		__svmdev_barrier();                                                 \
+		return RESULT(type);                                                \
+	}                                                                           \
+	BUILTIN type work_group_broadcast(type value, size_t x, size_t y)           \
+	{                                                                           \
+		return work_group_broadcast(value, y * get_local_size(0) + x);      \
+	}                                                                           \
+	BUILTIN type work_group_broadcast(type value, size_t x, size_t y, size_t z) \
+	{                                                                           \
+		return work_group_broadcast(value, x, z * get_local_size(1) + y);   \
+	}                                                                           \
+	BUILTIN type sub_group_broadcast(type value, uint id)                       \
+	{                                                                           \
+		SUB_GROUP_SLOTS(type)[get_sub_group_local_id()] = value;            \
+		__svmdev_sub_group_barrier();                                       \
+		value = SUB_GROUP_SLOTS(type)[id % get_max_sub_group_size()];       \
+		__svmdev_sub_group_barrier();                                       \
+		return value;                                                       \
 	}
 
-/* The first work-item replaces each value by the fold of those before it. */
-#define WORK_GROUP_FOLDS(type, name, combine, identity)                        \
-	BUILTIN type work_group_scan_exclusive_##name(type value)              \
-	{                                                                      \
-		OWN_SLOT(type) = value;                                        \
-		__svmdev_barrier();                                            \
-		if (!get_local_linear_id()) {                                  \
-			type total = value;                                    \
-                                                                               \
-			SLOT(type, 0) = identity;                              \
-			for (uint i = 1; i < group_size(); i++) {              \
-				type next = combine(total, SLOT(type, i));     \
-                                                                               \
-				SLOT(type, i) = total;                         \
-				total = next;                                  \
-			}                                                      \
-			SLOT(type, RESULT_SLOT) = total;                       \
-		}                                                              \
-		__svmdev_barrier();                                            \
-		return OWN_SLOT(type);                                         \
-	}                                                                      \
-	BUILTIN type work_group_scan_inclusive_##name(type value)              \
-	{                                                                      \
-		type before = work_group_scan_exclusive_##name(value);         \
-                                                                               \
-		return get_local_linear_id() ? combine(before, value) : value; \
-	}                                                                      \
-	BUILTIN type work_group_reduce_##name(type value)                      \
-	{                                                                      \
-		work_group_scan_exclusive_##name(value);                       \
-		return SLOT(type, RESULT_SLOT);                                \
+#define SHARE(type, value) \
+	(__svmdev_barrier(), SLOTS(type)[get_local_linear_id()] = (value), __svmdev_barrier())
+
+/* Moves the elements of @v up by @n, and puts the last of @fill below them. */
+#define SHIFT_UP(v, fill, n)                                                                     \
+	__builtin_shufflevector(fill, v, 16 - n, 17 - n, 18 - n, 19 - n, 20 - n, 21 - n, 22 - n, \
+				23 - n, 24 - n, 25 - n, 26 - n, 27 - n, 28 - n, 29 - n, 30 - n,  \
+				31 - n)
+
+/* The first work-item folds all the slots, 16 at a time. */
+#define WORK_GROUP_FOLDS(type, name, combine, identity)                                          \
+	HELPER type##16 scan_##name(type##16 v)                                                  \
+	{                                                                                        \
+		v = combine(SHIFT_UP(v, (type##16)(identity), 1), v);                            \
+		v = combine(SHIFT_UP(v, (type##16)(identity), 2), v);                            \
+		v = combine(SHIFT_UP(v, (type##16)(identity), 4), v);                            \
+		return combine(SHIFT_UP(v, (type##16)(identity), 8), v);                         \
+	}                                                                                        \
+	BUILTIN type work_group_scan_exclusive_##name(type value)                                \
+	{                                                                                        \
+		SHARE(type, value);                                                              \
+		if (!get_local_linear_id()) {                                                    \
+			type##16 before = identity, through;                                     \
+                                                                                                 \
+			for (uint i = 0; 16 * i < group_size(); i++) {                           \
+				through = combine(before, scan_##name(vload16(i, SLOTS(type)))); \
+				vstore16(SHIFT_UP(through, before, 1), i, SLOTS(type));          \
+				before = through.sf;                                             \
+			}                                                                        \
+		}                                                                                \
+		__svmdev_barrier();                                                              \
+		value = SLOTS(type)[get_local_linear_id()];                                      \
+		__svmdev_barrier();                                                              \
+		return value;                                                                    \
+	}                                                                                        \
+	BUILTIN type work_group_scan_inclusive_##name(type value)                                \
+	{                                                                                        \
+		return combine(work_group_scan_exclusive_##name(value), value);                  \
+	}                                                                                        \
+	BUILTIN type work_group_reduce_##name(type value)                                        \
+	{                                                                                        \
+		SHARE(type, value);                                                              \
+		if (!get_local_linear_id()) {                                                    \
+			type##16 totals = identity;                                              \
+			type total;                                                              \
+                                                                                                 \
+			for (uint i = 0; i < group_size() / 16; i++)                             \
+				totals = combine(totals, vload16(i, SLOTS(type)));               \
+			total = scan_##name(totals).sf;                                          \
+			for (uint i = group_size() & ~15; i < group_size(); i++)                 \
+				total = combine(total, SLOTS(type)[i]);                          \
+			RESULT(type) = total;                                                    \
+		}                                                                                \
+		__svmdev_barrier();                                                              \
+		return RESULT(type);                                                             \
 	}
 
 /* Each work-item folds the first @count values of its sub-group. */
 #define SUB_GROUP_FOLDS(type, name, combine, identity)                             \
 	HELPER type sub_group_fold_##name(type value, uint count)                  \
 	{                                                                          \
-		OWN_SLOT(type) = value;                                            \
+		SUB_GROUP_SLOTS(type)[get_sub_group_local_id()] = value;           \
 		__svmdev_sub_group_barrier();                                      \
-		value = count ? SLOT(type, sub_group_start()) : identity;          \
+		value = count ? SUB_GROUP_SLOTS(type)[0] : identity;               \
 		for (uint i = 1; i < count; i++)                                   \
-			value = combine(value, SLOT(type, sub_group_start() + i)); \
+			value = combine(value, SUB_GROUP_SLOTS(type)[i]);          \
 		__svmdev_sub_group_barrier();                                      \
 		return value;                                                      \
 	}                                                                          \

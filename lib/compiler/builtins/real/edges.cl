@@ -3,21 +3,13 @@
 #include "real.h"
 
 #if PRECISION == 64
-#define STRING(text)  #text
-#define VECTOR(width) "Dv" STRING(width) "_"
-#if WIDTH == 1
-#define REALN "d"
-#else
-#define REALN VECTOR(WIDTH) "d"
-#endif
-
-#define ODD(name, length)                                           \
-	realn libclc_##name(realn x) ORIGINAL(name, length, REALN); \
-	BUILTIN realn name(realn x)                                 \
-	{                                                           \
-		realn result = libclc_##name(x);                    \
-                                                                    \
-		return x == 0 ? x : result;                         \
+#define ODD(name, length)                                             \
+	realn libclc_##name(realn x) ORIGINAL(name, length, MANGLED); \
+	BUILTIN realn name(realn x)                                   \
+	{                                                             \
+		realn result = libclc_##name(x);                      \
+                                                                      \
+		return x == 0 ? x : result;                           \
 	}
 
 ODD(asin, 4)

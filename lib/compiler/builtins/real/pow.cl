@@ -3,41 +3,51 @@
 #include "exp.h"
 #include "log.h"
 
-#define WIDEN(value) CONVERT(doublen, value)
+/* A value is the sum of the two. */
+struct pair {
+	realn high, low;
+};
+
+/* ln(1 + f) = 2s + 2s^3 / 3 + ..., for this s = f / (2 + f). */
+HELPER struct pair series_argument(realn f)
+{
+	realn inverse = 1 / (2 + f), high = f * inverse;
+
+	return (struct pair){ high, FMA(-high, f, MAD(high, -2, f)) * inverse };
+}
 
 /* magnitude() is |x|^y. It is NaN where the exponent is zero times infinity. */
 #if PRECISION == 32
-HELPER floatn magnitude(floatn x, doublen y)
+#define TWO_LOG2E_HIGH 0x1.715476p1f
+#define TWO_LOG2E_LOW  0x1.4ae0cp-25f
+
+HELPER floatn magnitude(floatn x, struct pair y)
 {
-	floatn exponent, f = split(ABS(x), &exponent), rough, rounded, r;
-	doublen sum = WIDEN(POLYNOMIAL(f, -0x1.715436p-2, 0x1.277732p-2, -0x1.ec8d68p-3,
-				       0x1.a615e6p-3, -0x1.6eb0f8p-3, 0x1.45a1c4p-3, -0x1.417a0ep-3,
-				       0x1.3d27aap-3, -0x1.61c83cp-4));
+	floatn exponent, f = split(ABS(x), &exponent), rough, bounded, rounded, r;
+	struct pair s = series_argument(f), log2;
+	floatn square = s.high * s.high;
+	floatn tail = s.high * POLYNOMIAL(square, TWO_LOG2E_LOW, 0x1.ec709ep-1, 0x1.2776ep-1,
+					  0x1.a5d044p-2, 0x1.5890bap-2);
 
-	sum = multiply_add(sum, WIDEN(f), (doublen)0x1.ec709c02e3536p-2);
-	sum = multiply_add(sum, WIDEN(f), (doublen)-0x1.7154767b94585p-1);
-	sum = multiply_add(sum, WIDEN(f), (doublen)0x1.71547652ef5d4p0);
-	sum = multiply_add(sum, WIDEN(f), WIDEN(exponent)) * y;
-
-	rough = CONVERT(floatn, sum);
-	rounded = within_powers(rough, 1) + POWER_ROUNDER;
-	r = CONVERT(floatn, sum - WIDEN(rounded - POWER_ROUNDER)) * M_LN2_F;
-	/* Past the limits n alone gives zero or infinity, so long as r stays small. */
-	return scaled_exp(at_most(at_least(r, -0.5f), 0.5f), rounded);
+	log2.high = FMA(s.high, TWO_LOG2E_HIGH, exponent);
+	log2.low = FMA(s.high, TWO_LOG2E_HIGH, exponent - log2.high) +
+		   MAD(s.low, MAD(square, TWO_LOG2E_HIGH, TWO_LOG2E_HIGH), tail);
+	rough = y.high * (log2.high + tail);
+	bounded = within_powers(rough, 1);
+	rounded = bounded + POWER_ROUNDER;
+	r = MAD(y.high, log2.low, FMA(y.high, log2.high, POWER_ROUNDER - rounded));
+	r = y.low == 0 ? r : MAD(y.low, log2.high + tail, r);
+	return scaled_exp(bounded < rough || bounded > rough ? 0 : r * M_LN2_F, rounded);
 }
 
-BUILTIN floatn rootn(floatn x, intn y)
+HELPER struct pair exactly(intn n)
 {
-	floatn result = magnitude(x, 1 / WIDEN(y));
+	floatn high = CONVERT(floatn, n);
 
-	return (y & 1) != 0 ? times_sign_of(result, x) : y == 0 || x < 0 ? (floatn)NAN : result;
+	return (struct pair){ high, CONVERT(floatn, n & ~0xff) - high + CONVERT(floatn, n & 0xff) };
 }
+
 #else
-/* A value is the sum of the two. */
-struct pair {
-	doublen high, low;
-};
-
 HELPER struct pair product(struct pair a, struct pair b)
 {
 	doublen high = a.high * b.high;
@@ -54,13 +64,11 @@ HELPER struct pair sum(doublen larger, doublen smaller, doublen low)
 	return (struct pair){ high, smaller - (high - larger) + low };
 }
 
-/* ln(1 + f) = 2s + 2s^3 / 3 + ..., for s = f / (2 + f) */
 HELPER struct pair precise_log(doublen x)
 {
-	doublen exponent, f = split(x, &exponent), inverse = 1 / (2 + f);
-	struct pair s = { f * inverse, 0 }, square, series, tail, whole;
+	doublen exponent, f = split(x, &exponent);
+	struct pair s = series_argument(f), square, series, tail, whole;
 
-	s.low = FMA(-s.high, f, MAD(s.high, -2, f)) * inverse;
 	square = product(s, s);
 	series = sum((doublen)(2.0 / 3),
 		     square.high * POLYNOMIAL(square.high, 0x1.9999999999996p-2,
@@ -74,34 +82,39 @@ HELPER struct pair precise_log(doublen x)
 	return sum(exponent * LN2_HIGH, whole.high, MAD(exponent, LN2_LOW, whole.low));
 }
 
-HELPER doublen magnitude(doublen x, doublen y)
+HELPER doublen magnitude(doublen x, struct pair y)
 {
-	struct pair logarithm = precise_log(ABS(x));
-	doublen high = logarithm.high * y,
-		low = MAD(logarithm.low, y, FMA(logarithm.high, y, -high));
-	doublen bounded = within_powers(high, M_LN2),
-		rounded = MAD(bounded, M_LOG2E, POWER_ROUNDER);
+	struct pair power = product(precise_log(ABS(x)), y);
+	doublen bounded = within_powers(power.high, M_LN2);
+	doublen rounded = MAD(bounded, M_LOG2E, POWER_ROUNDER);
+	doublen r = less_powers(bounded, rounded - POWER_ROUNDER);
 
-	return scaled_exp(less_powers(bounded, rounded - POWER_ROUNDER) +
-				  (bounded == high ? low : 0),
-			  rounded);
+	return scaled_exp(bounded == power.high ? r + power.low : r, rounded);
+}
+
+HELPER struct pair exactly(intn n)
+{
+	return (struct pair){ CONVERT(doublen, n), 0 };
 }
 #endif
 
 BUILTIN realn pow(realn x, realn y)
 {
-	maskn whole = TRUNC(y) == y;
-	realn result = ABS(x) == 1 || y == 0 ? (realn)1 : magnitude(x, WIDEN(y));
+	realn result = ABS(x) == 1 || y == 0 ? (realn)1 : magnitude(x, (struct pair){ y, 0 });
 
-	result = whole && TRUNC(y * 0.5f) != y * 0.5f ? times_sign_of(result, x) : result;
-	result = !whole && x < 0 && x > -INFINITY ? (realn)NAN : result;
+	if (__builtin_expect(ANY(AS(maskn, x) < 0), 0)) {
+		maskn whole = TRUNC(y) == y;
+
+		result = whole && TRUNC(y * 0.5f) != y * 0.5f ? times_sign_of(result, x) : result;
+		result = !whole && x < 0 && x > -INFINITY ? (realn)NAN : result;
+	}
 	/* Where y is the constant 2, as it often is, all the rest goes away. */
 	return y == 2 ? x * x : result;
 }
 
 BUILTIN realn powr(realn x, realn y)
 {
-	return x < 0 ? (realn)NAN : magnitude(x, WIDEN(y));
+	return x < 0 ? (realn)NAN : magnitude(x, (struct pair){ y, 0 });
 }
 
 BUILTIN realn pown(realn x, intn y)
@@ -109,5 +122,15 @@ BUILTIN realn pown(realn x, intn y)
 	maskn n = CONVERT(maskn, y);
 	realn sign = FROM_BITS(BITS(x) & BITS(n) << (PRECISION - 1));
 
-	return n == 2 ? x * x : n == 0 ? (realn)1 : times_sign_of(magnitude(x, WIDEN(y)), sign);
+	return n == 2 ? x * x : n == 0 ? (realn)1 : times_sign_of(magnitude(x, exactly(y)), sign);
+}
+
+BUILTIN realn rootn(realn x, intn y)
+{
+	maskn n = CONVERT(maskn, y);
+	realn inverse = 1 / CONVERT(realn, y);
+	realn result = magnitude(x, (struct pair){ inverse,
+						   FMA(-inverse, CONVERT(realn, y), 1) * inverse });
+
+	return (n & 1) != 0 ? times_sign_of(result, x) : n == 0 || x < 0 ? (realn)NAN : result;
 }

@@ -76,6 +76,17 @@ HELPER realn evaluate(realn x, const private real *terms, int count)
 		evaluate(x, terms, sizeof(terms) / sizeof(real)); \
 	})
 
+/* How one realn parameter is mangled, and two. */
+#define STRING(text)  #text
+#define VECTOR(width) "Dv" STRING(width) "_"
+#if WIDTH == 1
+#define MANGLED	     BY_PRECISION("f", "d")
+#define MANGLED_PAIR MANGLED MANGLED
+#else
+#define MANGLED	     VECTOR(WIDTH) BY_PRECISION("f", "d")
+#define MANGLED_PAIR MANGLED "S_"
+#endif
+
 /* Declares libclc's own form of a function that we replace. @types are mangled. */
 #define ORIGINAL(name, length, types) \
 	__asm__("libclc._Z" #length #name types) __attribute__((const))

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Remainders of floats, which libclc gets wrong for denormals. In doubles each step is exact. */
-#include "../real/real.h"
+#include "real.h"
 
+#if PRECISION == 32
+/* libclc gets these wrong for denormal floats. In doubles each step is exact. */
 #define EXPONENT_OF(value) (AS(longn, value) >> 52)
 
 /* |x| modulo |y| * @scale. One step takes off 27 bits of quotient, so one is usually enough. */
@@ -21,7 +22,7 @@ HELPER doublen modulo(floatn x, floatn y, double scale)
 	return rest;
 }
 
-BUILTIN floatn fmod(floatn x, floatn y)
+HELPER floatn full_fmod(floatn x, floatn y)
 {
 	return times_sign_of(CONVERT(floatn, modulo(x, y, 1)), x);
 }
@@ -55,3 +56,21 @@ BUILTIN floatn remainder(floatn x, floatn y)
 	}
 
 FOR_EACH_WRITABLE_SPACE(REMQUO)
+#else
+realn full_fmod(realn x, realn y) ORIGINAL(fmod, 4, MANGLED_PAIR);
+#endif
+
+BUILTIN __attribute__((noinline, const)) realn __svmdev_full_fmod(realn x, realn y)
+{
+	return full_fmod(x, y);
+}
+
+/* A quotient that is small enough is at most one too large, and the rest is exact. */
+BUILTIN realn fmod(realn x, realn y)
+{
+	realn times = TRUNC(ABS(x) / ABS(y)), rest = FMA(-times, ABS(y), ABS(x));
+
+	if (__builtin_expect(ANY(!(times < WHOLE && rest == rest)), 0))
+		return __svmdev_full_fmod(x, y);
+	return times_sign_of(rest < 0 ? rest + ABS(y) : rest, x);
+}
