@@ -208,7 +208,7 @@ static void plan_progress(struct barrier_plan *plan)
 	for (size_t i = 1; i < plan->starts.count && !plan->progress; i++) {
 		const struct region_start *start = plan->starts.items[i];
 
-		if (flow_first_waiting(flow, flow_block_of(flow, start->block)) == FLOW_NONE)
+		if (flow_runs_alone(flow, flow_block_of(flow, start->block)))
 			continue;
 		plan->progress = allocate(1, sizeof(*plan->progress));
 		plan->progress->kind = HOME_ITEM;

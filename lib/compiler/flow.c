@@ -144,6 +144,20 @@ size_t flow_first_waiting(const struct flow *flow, const struct flow_block *runn
 	return FLOW_NONE;
 }
 
+bool flow_runs_alone(const struct flow *flow, const struct flow_block *block)
+{
+	return flow_first_waiting(flow, block) == FLOW_NONE;
+}
+
+unsigned int flow_deepest_loop(const struct flow *flow)
+{
+	unsigned int depth = 0;
+
+	for (size_t i = 0; i < flow->count; i++)
+		depth = larger(depth, flow->blocks[i].loop_depth);
+	return depth;
+}
+
 size_t flow_next(const struct flow *flow, const struct flow_block *running, size_t a, size_t b)
 {
 	return smaller(flow_first_waiting(flow, running), smaller(a, b));

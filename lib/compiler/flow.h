@@ -38,6 +38,11 @@ struct flow_block *flow_block_of(const struct flow *flow, LLVMBasicBlockRef bloc
 bool flow_may_wait(const struct flow_block *running, size_t index);
 size_t flow_first_waiting(const struct flow *flow, const struct flow_block *running);
 
+/* Whether no work-item waits while @block runs, so that all are in it. */
+bool flow_runs_alone(const struct flow *flow, const struct flow_block *block);
+
+unsigned int flow_deepest_loop(const struct flow *flow);
+
 /* The block that runs next when the work-items in @running go to @a and @b, which may be equal. */
 size_t flow_next(const struct flow *flow, const struct flow_block *running, size_t a, size_t b);
 

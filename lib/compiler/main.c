@@ -83,21 +83,6 @@ static struct command parse_command(int argc, char **argv)
 	return command;
 }
 
-/* Text has no zeros in it, but for those that may end it. */
-static bool is_source(struct image_bytes *bytes)
-{
-	const char *text = bytes->data;
-	size_t length = strlen(text);
-
-	for (size_t i = length; i < bytes->size; i++)
-		if (text[i])
-			return false;
-	if (image_has_magic(bytes->data, bytes->size))
-		return false;
-	bytes->size = length;
-	return true;
-}
-
 static void add_image(const struct command *command, struct image_bytes bytes)
 {
 	const char *why;
@@ -117,7 +102,7 @@ static void add_input(const struct command *command, const char *path, struct im
 
 	if (!source.text.data)
 		fail(STATUS_BUILD_ERROR, "cannot read %s: %s", path, strerror(errno));
-	if (command->input_count == 1 && is_source(&source.text))
+	if (command->input_count == 1 && !image_has_magic(source.text.data, source.text.size))
 		units_add(front_compile(&source, output));
 	else
 		add_image(command, source.text);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-#include "ir.h"
 #include "memory.h"
 
 /* A generic pointer is taken back to where it was made. */
@@ -10,8 +9,7 @@ static unsigned int space_of(LLVMValueRef pointer)
 	return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
 }
 
-/* Returns NULL for an operation that OpenCL C does not have. */
-static LLVMValueRef combine(LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef operand)
+LLVMValueRef memory_combine(LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef operand)
 {
 	switch (operation) {
 	case LLVMAtomicRMWBinOpXchg:
@@ -42,7 +40,8 @@ static LLVMValueRef combine(LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVM
 static void relax_update(LLVMValueRef update, LLVMValueRef address)
 {
 	LLVMValueRef old = ir_load(LLVMTypeOf(update), address, 1);
-	LLVMValueRef new = combine(LLVMGetAtomicRMWBinOp(update), old, LLVMGetOperand(update, 1));
+	LLVMValueRef new =
+		memory_combine(LLVMGetAtomicRMWBinOp(update), old, LLVMGetOperand(update, 1));
 
 	if (!new)
 		return;
@@ -78,6 +77,22 @@ static void relax(LLVMValueRef instruction)
 		LLVMSetOrdering(instruction, LLVMAtomicOrderingNotAtomic);
 }
 
+static void simplify_counter(LLVMValueRef update)
+{
+	LLVMAtomicRMWBinOp operation;
+
+	if (!LLVMIsAAtomicRMWInst(update))
+		return;
+	operation = LLVMGetAtomicRMWBinOp(update);
+	if ((operation != LLVMAtomicRMWBinOpUIncWrap && operation != LLVMAtomicRMWBinOpUDecWrap) ||
+	    LLVMGetOperand(update, 1) != LLVMConstAllOnes(LLVMTypeOf(update)))
+		return;
+	LLVMSetAtomicRMWBinOp(update, LLVMAtomicRMWBinOpAdd);
+	LLVMSetOperand(update, 1,
+		       ir_int(LLVMTypeOf(update),
+			      operation == LLVMAtomicRMWBinOpUIncWrap ? 1 : -1));
+}
+
 static void forget_alignment(LLVMValueRef instruction)
 {
 	if (ir_calls(instruction, "llvm.mem"))
@@ -99,6 +114,11 @@ static void visit_instructions(void (*visit)(LLVMValueRef instruction))
 		for (size_t j = 0; j < instructions.count; j++)
 			visit(instructions.items[j]);
 	}
+}
+
+void memory_simplify_counters(void)
+{
+	visit_instructions(simplify_counter);
 }
 
 void memory_relax_local_atomics(void)

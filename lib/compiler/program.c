@@ -7,6 +7,7 @@
 #include "locals.h"
 #include "memory.h"
 #include "primitives.h"
+#include "private.h"
 #include "program.h"
 #include "resolve.h"
 #include "units.h"
@@ -14,14 +15,14 @@
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
 /* Nothing here widens integers or reorders sums, which would hide the shapes of values. */
-static const char item_passes[] =
-	"function(early-cse," COMBINE ",simplifycfg,lower-constant-intrinsics,"
-	"loop-mssa(loop-rotate,licm),loop-unroll<O3;no-partial;no-runtime;no-peeling>,sroa,"
-	"gvn,sccp," COMBINE ",dse,adce,simplifycfg<hoist-common-insts;sink-common-insts>)";
+#define ITEM_PASSES(unrolling)                                                                     \
+	"early-cse," COMBINE ",simplifycfg,lower-constant-intrinsics,loop-mssa(loop-rotate,licm)," \
+	"loop-unroll<" unrolling ";no-partial;no-runtime;no-peeling>,sroa,gvn,sccp," COMBINE       \
+	",dse,adce,simplifycfg<hoist-common-insts>"
 
 static const char entry_passes[] =
-	"always-inline,globaldce,deadargelim,function(sroa,simplifycfg,early-cse," COMBINE ","
-	"loop-mssa(licm),adce,simplifycfg)";
+	"always-inline,globaldce,cgscc(function(sroa,simplifycfg,early-cse," COMBINE ","
+	"loop-mssa(licm),adce,simplifycfg),function-attrs),deadargelim";
 
 struct program {
 	struct list kernels; /* the last is the constructor, if there is one */
@@ -140,14 +141,30 @@ static void lower_work_items(struct program *program)
 	locals_lower(&program->kernels);
 }
 
-/* Otherwise LLVM would turn the id's way to 32 bits and back into shifts and masks. */
-static void use_short_id(LLVMValueRef item)
+static void study_ids(struct kernel *kernel)
 {
+	LLVMValueRef item = kernel->item;
 	struct list users = ir_users(context_param(item, CONTEXT_GLOBAL_X));
 
+	/* The linear id is made of both, and is no sign of a second dimension. */
+	kernel->uses_rows = ir_users(context_param(item, CONTEXT_Y)).count >
+			    ir_users(context_param(item, CONTEXT_Z)).count;
+
+	/* Otherwise LLVM would turn the id's way to 32 bits and back into shifts and masks. */
 	for (size_t i = 0; i < users.count; i++)
 		if (LLVMIsATruncInst(users.items[i]) && LLVMTypeOf(users.items[i]) == ir.i32)
 			ir_replace(users.items[i], context_param(item, CONTEXT_GLOBAL_X32));
+}
+
+/* Private arrays become registers only if the loops over them are unrolled. */
+static void optimize_functions(void)
+{
+	struct list functions = ir_defined_functions();
+
+	for (size_t i = 0; i < functions.count; i++)
+		target_run_passes(functions.items[i], private_variables(functions.items[i]).count ?
+							      ITEM_PASSES("O3") :
+							      ITEM_PASSES("O2"));
 }
 
 static void measure_private_memory(struct kernel *kernel)
@@ -166,10 +183,11 @@ static void build_entries(const struct program *program, const struct target *ta
 	const struct list *kernels = &program->kernels;
 
 	inline_functions(program->optimize);
+	memory_simplify_counters();
 	for (size_t i = 0; i < kernels->count; i++)
-		use_short_id(((struct kernel *)kernels->items[i])->item);
+		study_ids(kernels->items[i]);
 	if (program->optimize)
-		target_run_passes(NULL, item_passes);
+		optimize_functions();
 
 	for (size_t i = 0; i < kernels->count; i++) {
 		bool constructs = program->has_constructor && i == kernels->count - 1;

@@ -40,8 +40,8 @@ static const char *const function_attributes[][2] = {
 
 static const char *const llvm_flags[] = {
 	"svmdev-cc",
-	/* Private arrays become registers only if the loops over them are unrolled. */
-	"-unroll-threshold-aggressive=500",
+	/* Enough for a tile of eight by eight private values. */
+	"-unroll-threshold-aggressive=600",
 };
 
 static LLVMTargetMachineRef machine;

@@ -365,3 +365,12 @@ LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction)
 		return take_shortcut(&access, way);
 	return choose_way(&access, way);
 }
+
+LLVMValueRef widen_peek(const struct lanes *lanes, LLVMValueRef atomic)
+{
+	struct access access = describe(lanes, atomic);
+
+	/* It keeps LLVM from using the value of an earlier load. */
+	LLVMBuildFence(ir.builder, LLVMAtomicOrderingAcquire, true, "");
+	return access_scattered(&access);
+}

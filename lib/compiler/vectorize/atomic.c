@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lanes.h"
+#include "memory.h"
 
 struct reduction {
 	LLVMAtomicRMWBinOp operation;
@@ -37,16 +38,21 @@ static bool is_sum(LLVMAtomicRMWBinOp operation)
 	return operation == LLVMAtomicRMWBinOpAdd || operation == LLVMAtomicRMWBinOpSub;
 }
 
+static const struct reduction *reduction_of(LLVMValueRef update)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(reductions); i++)
+		if (reductions[i].operation == LLVMGetAtomicRMWBinOp(update))
+			return &reductions[i];
+	return NULL;
+}
+
 static const struct reduction *reduction_for(const struct lanes *lanes, LLVMValueRef atomic)
 {
 	if (!LLVMIsAAtomicRMWInst(atomic) || !shape_is_uniform(lanes->shapes, ir_address(atomic)))
 		return NULL;
 	if (LLVMGetFirstUse(atomic) && !is_sum(LLVMGetAtomicRMWBinOp(atomic)))
 		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(reductions); i++)
-		if (reductions[i].operation == LLVMGetAtomicRMWBinOp(atomic))
-			return &reductions[i];
-	return NULL;
+	return reduction_of(atomic);
 }
 
 /* Each lane gets the sum of the lanes before it. */
@@ -64,12 +70,53 @@ static LLVMValueRef earlier_sums(const struct lanes *lanes, LLVMValueRef terms)
 	return LLVMBuildSub(ir.builder, sums, terms, "");
 }
 
+/* The operations that leave memory as it is more and more often, as they are repeated. */
+static bool may_change_nothing(LLVMValueRef atomic)
+{
+	const struct reduction *reduction =
+		LLVMIsAAtomicRMWInst(atomic) ? reduction_of(atomic) : NULL;
+
+	return reduction && !is_sum(reduction->operation) &&
+	       reduction->operation != LLVMAtomicRMWBinOpXor &&
+	       LLVMGetOrdering(atomic) == LLVMAtomicOrderingMonotonic;
+}
+
+/* A relaxed update that changes nothing is as good as a load, which needs no lock. */
+static LLVMValueRef update_where_needed(const struct lanes *lanes, LLVMValueRef atomic)
+{
+	LLVMValueRef old = widen_peek(lanes, atomic), new, updated, result;
+	LLVMBasicBlockRef update = ir_add_block(lanes->function);
+	LLVMBasicBlockRef after = ir_add_block(lanes->function);
+	LLVMBasicBlockRef before = LLVMGetInsertBlock(ir.builder);
+	struct lanes changing = *lanes;
+
+	new = memory_combine(LLVMGetAtomicRMWBinOp(atomic), old,
+			     form_vector(lanes, LLVMGetOperand(atomic, 1)));
+	changing.mask = mask_and(lanes->mask, LLVMBuildICmp(ir.builder, LLVMIntNE, old, new, ""));
+	LLVMBuildCondBr(ir.builder, mask_any(changing.mask), update, after);
+	ir_at_end(update);
+	updated = widen_serially(&changing, atomic);
+	updated = updated ? vector_blend(changing.mask, updated, old) : NULL;
+	update = LLVMGetInsertBlock(ir.builder);
+	LLVMBuildBr(ir.builder, after);
+
+	ir_at_end(after);
+	if (!updated)
+		return NULL;
+	result = LLVMBuildPhi(ir.builder, LLVMTypeOf(old), "");
+	ir_add_incoming(result, old, before);
+	ir_add_incoming(result, updated, update);
+	return result;
+}
+
 /* Lanes that update one address do it in one operation, as if nobody came between them. */
 LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction)
 {
 	const struct reduction *reduction = reduction_for(lanes, instruction);
 	LLVMValueRef terms, update;
 
+	if (!reduction && may_change_nothing(instruction))
+		return update_where_needed(lanes, instruction);
 	if (!reduction)
 		return widen_serially(lanes, instruction);
 	terms = form_vector(lanes, LLVMGetOperand(instruction, 1));

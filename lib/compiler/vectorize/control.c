@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-#include "context.h"
+#include "guard.h"
 #include "lanes.h"
 
 /* A block of this many light instructions is cheaper to run with no lane on than to branch over. */
@@ -20,12 +20,8 @@ struct control {
 	struct map phi_variables; /* the forms that edges write */
 	LLVMValueRef all; /* the mask of the lanes that run the function */
 	bool partial;
+	LLVMValueRef row_goes_on; /* a variable, if guards can end the row */
 };
-
-static bool has_all_lanes(const struct control *control, const struct flow_block *block)
-{
-	return flow_first_waiting(control->flow, block) == FLOW_NONE;
-}
 
 static bool is_light(const struct control *control, const struct flow_block *block)
 {
@@ -144,12 +140,28 @@ static void follow_edge(struct control *control, size_t to)
 		    has_lanes ? control->places[next].body : control->places[next].test);
 }
 
+/* Later work-items can be within a bound only if the last lane is below it. */
+static void note_bound(struct control *control, struct bound bound)
+{
+	const struct lanes *lanes = control->lanes;
+	LLVMValueRef last = LLVMBuildExtractElement(ir.builder, form_vector(lanes, bound.id),
+						    ir_i64(lanes->count - 1), "");
+	LLVMValueRef below =
+		LLVMBuildICmp(ir.builder, bound.order, last, form_base(lanes, bound.limit), "");
+
+	LLVMBuildStore(ir.builder,
+		       LLVMBuildOr(ir.builder, ir_load_variable(control->row_goes_on), below, ""),
+		       control->row_goes_on);
+}
+
 static void build_divergent_branch(struct control *control, LLVMValueRef condition)
 {
 	const struct lanes *lanes = control->lanes;
 	const size_t *to = lanes->source->successors;
 	LLVMValueRef taken = mask_and(lanes->mask, form_vector(lanes, condition));
 
+	if (control->row_goes_on && flow_runs_alone(control->flow, lanes->source))
+		note_bound(control, guard_bound(lanes->shapes, lanes->source));
 	send(control, to[0], taken);
 	send(control, to[1], LLVMBuildXor(ir.builder, lanes->mask, taken, ""));
 	LLVMBuildBr(ir.builder,
@@ -163,11 +175,10 @@ static void build_unanimous_branch(struct control *control, LLVMValueRef conditi
 	size_t to = flow_block_of(control->flow, expected)->index;
 	LLVMBasicBlockRef agreed = ir_add_block(lanes->function);
 	LLVMBasicBlockRef split = ir_add_block(lanes->function);
-	LLVMValueRef votes = form_vector(lanes, condition);
-
-	if (to != lanes->source->successors[0])
-		votes = LLVMBuildNot(ir.builder, votes, "");
-	LLVMBuildCondBr(ir.builder, mask_all(votes), agreed, split);
+	ir_expect(LLVMBuildCondBr(ir.builder,
+				  form_is_surely(lanes, condition,
+						 to == lanes->source->successors[0]),
+				  agreed, split));
 	ir_at_end(split);
 	LLVMBuildRet(ir.builder, ir_int(ir.i1, false));
 	ir_at_end(agreed);
@@ -194,10 +205,10 @@ static void build_terminator(struct control *control, LLVMValueRef last)
 	const struct flow_block *source = lanes->source;
 	LLVMBasicBlockRef expected = map_get(&lanes->shapes->unanimous, source->block);
 
-	if (!source->successor_count && control->partial)
-		LLVMBuildRetVoid(ir.builder);
-	else if (!source->successor_count)
-		LLVMBuildRet(ir.builder, ir_int(ir.i1, true));
+	if (!source->successor_count)
+		LLVMBuildRet(ir.builder, control->row_goes_on ?
+						 ir_load_variable(control->row_goes_on) :
+						 ir_int(ir.i1, true));
 	else if (source->successor_count == 1 || source->successors[0] == source->successors[1])
 		follow_edge(control, source->successors[0]);
 	else if (expected)
@@ -281,7 +292,7 @@ static void add_place(struct control *control, const struct flow_block *source)
 {
 	struct place *place = &control->places[source->index];
 	LLVMTypeRef mask_type = LLVMTypeOf(control->all);
-	bool full = has_all_lanes(control, source);
+	bool full = flow_runs_alone(control->flow, source);
 
 	place->may_be_empty = !full && is_light(control, source);
 	if (!full && !place->may_be_empty)
@@ -303,7 +314,7 @@ static void begin_function(struct control *control, LLVMValueRef scalar)
 		list_add(&types, LLVMTypeOf(params.items[i]));
 	if (control->partial)
 		list_add(&types, ir.i64);
-	lanes->function = ir_add_function("lanes", control->partial ? ir.none : ir.i1, &types);
+	lanes->function = ir_add_function("lanes", ir.i1, &types);
 	ir_copy_attributes(lanes->function, scalar, LLVMAttributeFunctionIndex);
 	ir_at_end(ir_add_block(lanes->function));
 	for (size_t i = 0; i < params.count; i++)
@@ -331,6 +342,10 @@ LLVMValueRef control_build(struct lanes *lanes, LLVMValueRef scalar, bool partia
 	};
 
 	begin_function(&control, scalar);
+	if (partial && guards_bound_all_work(lanes->shapes)) {
+		control.row_goes_on = ir_variable(ir.i1);
+		LLVMBuildStore(ir.builder, ir_int(ir.i1, false), control.row_goes_on);
+	}
 	for (size_t i = 0; i < flow->count; i++)
 		add_place(&control, &flow->blocks[i]);
 	LLVMBuildBr(ir.builder, control.places[0].body);

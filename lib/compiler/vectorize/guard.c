@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "context.h"
 #include "guard.h"
 
 #define CONDITION_DEPTH_MAX 8
@@ -8,14 +9,18 @@ static bool has_one_predecessor(LLVMBasicBlockRef block)
 	return !LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(block)));
 }
 
+static bool has_effect(LLVMValueRef instruction)
+{
+	if (LLVMIsALoadInst(instruction))
+		return !ir_is_plain_access(instruction);
+	return !ir_is_pure(instruction) && !LLVMIsAAllocaInst(instruction) &&
+	       !LLVMIsAPHINode(instruction) && !LLVMIsATerminatorInst(instruction);
+}
+
 static bool changes_nothing(LLVMBasicBlockRef block)
 {
-	LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
-
-	for (LLVMValueRef i = LLVMGetFirstInstruction(block); i != last;
-	     i = LLVMGetNextInstruction(i))
-		if (!ir_is_pure(i) && !LLVMIsAAllocaInst(i) && !LLVMIsAPHINode(i) &&
-		    !(LLVMIsALoadInst(i) && ir_is_plain_access(i)))
+	for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i))
+		if (has_effect(i))
 			return false;
 	return true;
 }
@@ -76,4 +81,82 @@ struct map guards_find(const struct shapes *shapes)
 		block = next;
 	}
 	return guards;
+}
+
+static bool rises_along_row(const struct shapes *shapes, LLVMValueRef id, bool is_signed)
+{
+	LLVMValueRef function = LLVMGetBasicBlockParent(shapes->flow.blocks[0].block);
+	struct shape shape = shape_of(shapes, id);
+
+	if (LLVMIsATruncInst(id) && LLVMGetNSW(id))
+		id = LLVMGetOperand(id, 0);
+	return id == context_param(function, CONTEXT_X) ||
+	       id == context_param(function, CONTEXT_GLOBAL_X) ||
+	       id == context_param(function, CONTEXT_GLOBAL_X32) ||
+	       (is_signed && shape.no_wrap && shape.stride > 0);
+}
+
+struct bound guard_bound(const struct shapes *shapes, const struct flow_block *block)
+{
+	static const struct {
+		LLVMIntPredicate predicate;
+		int id_operand;
+		int bypass; /* the successor of those beyond the bound */
+		LLVMIntPredicate order;
+	} forms[] = {
+		{ LLVMIntSLT, 0, 1, LLVMIntSLT }, { LLVMIntSGT, 1, 1, LLVMIntSLT },
+		{ LLVMIntULT, 0, 1, LLVMIntULT }, { LLVMIntUGT, 1, 1, LLVMIntULT },
+		{ LLVMIntSGT, 0, 0, LLVMIntSLT }, { LLVMIntSLT, 1, 0, LLVMIntSLT },
+		{ LLVMIntUGT, 0, 0, LLVMIntULT }, { LLVMIntULT, 1, 0, LLVMIntULT },
+		{ LLVMIntEQ, 0, 1, LLVMIntULT },  { LLVMIntEQ, 1, 1, LLVMIntULT },
+	};
+	LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(block->block));
+
+	for (size_t i = 0; LLVMIsAICmpInst(test) && i < ARRAY_SIZE(forms); i++) {
+		const struct flow_block *bypass =
+			&shapes->flow.blocks[block->successors[forms[i].bypass]];
+		struct bound bound = { LLVMGetOperand(test, forms[i].id_operand),
+				       LLVMGetOperand(test, !forms[i].id_operand), forms[i].order,
+				       forms[i].predicate == LLVMIntEQ };
+
+		if (LLVMGetICmpPredicate(test) == forms[i].predicate &&
+		    flow_runs_alone(&shapes->flow, bypass) &&
+		    shape_is_uniform(shapes, bound.limit) &&
+		    rises_along_row(shapes, bound.id, bound.order == LLVMIntSLT))
+			return bound;
+	}
+	return (struct bound){};
+}
+
+static bool does_the_same_for_all(const struct shapes *shapes, LLVMBasicBlockRef block)
+{
+	for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i))
+		if (has_effect(i) && !shape_is_uniform(shapes, i))
+			return false;
+	return true;
+}
+
+bool guards_bound_all_work(const struct shapes *shapes)
+{
+	for (size_t i = 0; i < shapes->flow.count; i++) {
+		const struct flow_block *block = &shapes->flow.blocks[i];
+
+		if (flow_runs_alone(&shapes->flow, block) &&
+		    (!does_the_same_for_all(shapes, block->block) ||
+		     (shape_branch_diverges(shapes, block) && !guard_bound(shapes, block).id)))
+			return false;
+	}
+	return true;
+}
+
+bool guards_admit_few(const struct shapes *shapes)
+{
+	for (size_t i = 0; i < shapes->flow.count; i++) {
+		const struct flow_block *block = &shapes->flow.blocks[i];
+
+		if (flow_runs_alone(&shapes->flow, block) && shape_branch_diverges(shapes, block) &&
+		    !guard_bound(shapes, block).admits_one)
+			return false;
+	}
+	return guards_bound_all_work(shapes);
 }

@@ -8,4 +8,20 @@
 /* Maps each block that ends in one, before anything has been changed, to where those go. */
 struct map guards_find(const struct shapes *shapes);
 
+/* A branch that only work-items with "id < limit", or with "id == limit", take. */
+struct bound {
+	LLVMValueRef id; /* it rises along the row; NULL if the branch is of another kind */
+	LLVMValueRef limit;
+	LLVMIntPredicate order;
+	bool admits_one;
+};
+
+struct bound guard_bound(const struct shapes *shapes, const struct flow_block *block);
+
+/* Whether a work-item beyond all bounds does only what every other one does too. */
+bool guards_bound_all_work(const struct shapes *shapes);
+
+/* Whether, besides, each of those bounds admits one work-item. */
+bool guards_admit_few(const struct shapes *shapes);
+
 #endif

@@ -41,6 +41,9 @@ LLVMValueRef form_is_linear(const struct lanes *lanes, LLVMValueRef value);
 /* The base of a uniform value, and else the vector. */
 LLVMValueRef form_narrowest(const struct lanes *lanes, LLVMValueRef value);
 
+/* Builds a test that @condition is @wanted in every lane. It may say no when it is. */
+LLVMValueRef form_is_surely(const struct lanes *lanes, LLVMValueRef condition, bool wanted);
+
 /* The form of @value, if it is varying or its lanes are to be tested. */
 struct form form_from_vector(const struct lanes *lanes, LLVMValueRef value, LLVMValueRef vector);
 
@@ -74,6 +77,9 @@ bool mask_is_full(LLVMValueRef mask);
 LLVMValueRef widen_operation(const struct lanes *lanes, LLVMValueRef instruction);
 LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction);
 LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction);
+
+/* Loads what each lane of an atomic operation would find. */
+LLVMValueRef widen_peek(const struct lanes *lanes, LLVMValueRef atomic);
 
 /* Runs @instruction for each lane that is on, in order. One must be. */
 LLVMValueRef widen_serially(const struct lanes *lanes, LLVMValueRef instruction);

@@ -92,8 +92,7 @@ static bool may_spin(const struct flow *flow, const struct flow_block *block,
 {
 	if (ir_callee(instruction))
 		return callee_watches_memory(instruction);
-	return watches_memory(instruction) && block->loop_depth &&
-	       flow_first_waiting(flow, block) != FLOW_NONE;
+	return watches_memory(instruction) && block->loop_depth && !flow_runs_alone(flow, block);
 }
 
 static const char *obstacle_in_block(const struct shapes *shapes, const struct flow_block *block,
@@ -115,11 +114,9 @@ const char *obstacle_in_code(const struct shapes *shapes)
 {
 	const struct flow *flow = &shapes->flow;
 	const char *obstacle = NULL;
-	unsigned int deepest = 0;
+	unsigned int deepest = flow_deepest_loop(flow);
 	size_t farthest = 0; /* the target of any branch so far; blocks before it can be bypassed */
 
-	for (size_t i = 0; i < flow->count; i++)
-		deepest = larger(deepest, flow->blocks[i].loop_depth);
 	for (size_t i = 0; i < flow->count && !obstacle; i++) {
 		const struct flow_block *block = &flow->blocks[i];
 

@@ -6,7 +6,7 @@
 #include "vectorize.h"
 #include "width.h"
 
-/* Above this many instructions, a second variant costs more to compile than it saves. */
+/* Above this many instructions, more variants cost more to compile than they save. */
 #define FULL_VARIANT_INSTRUCTIONS_MAX 3000
 
 static struct shapes find_shapes(LLVMValueRef function, struct map guards)
@@ -41,7 +41,8 @@ static struct variant build_variant(LLVMValueRef function, const struct target *
 	return (struct variant){ control_build(&lanes, function, !guards), width };
 }
 
-struct vectorized vectorize(LLVMValueRef function, const struct target *target)
+struct vectorized vectorize(LLVMValueRef function, const struct target *target,
+			    unsigned int row_length)
 {
 	struct vectorized code = { .obstacle = obstacle_in_size(function) };
 	unsigned int natural, unrolled;
@@ -54,6 +55,8 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target)
 	flow_prepare(function);
 	shapes = find_shapes(function, (struct map){});
 	code.obstacle = obstacle_in_code(&shapes);
+	if (!code.obstacle && width_is_better_at_one(&shapes))
+		code.obstacle = "it does little but use scattered addresses, which is faster so";
 	if (code.obstacle)
 		return code;
 	if (width_prefers_scalars(&shapes)) {
@@ -64,10 +67,17 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target)
 	natural = width_natural(&shapes, target);
 	unrolled = private_variables(function).count ? natural :
 						       width_unrolled(&shapes, target, natural);
+	while (natural > 2 && natural / 2 >= row_length)
+		natural /= 2;
+	while (unrolled > natural && unrolled > row_length)
+		unrolled /= 2;
 	guards = guards_find(&shapes);
 	widen_variables(function, unrolled);
 	code.partial = build_variant(function, target, natural, NULL);
-	if (ir_instructions(function).count <= FULL_VARIANT_INSTRUCTIONS_MAX)
-		code.full = build_variant(function, target, unrolled, &guards);
+	if (ir_instructions(function).count > FULL_VARIANT_INSTRUCTIONS_MAX ||
+	    guards_admit_few(&shapes))
+		return code;
+	code.full = build_variant(function, target, unrolled, &guards);
+	code.scalar_for_narrow_groups = flow_deepest_loop(&shapes.flow);
 	return code;
 }

@@ -17,11 +17,20 @@ struct variant {
 struct vectorized {
 	/* Optional. It runs every lane and returns true, or does nothing and returns false. */
 	struct variant full;
-	struct variant partial; /* a last parameter says how many work-items are left, at least 1 */
+	/*
+ * A last parameter says how many work-items are left in the row, at least 1. It returns false
+ * if those after its own have nothing to do.
+ */
+	struct variant partial;
+	bool scalar_for_narrow_groups; /* the scalar function is the faster one for those */
 	const char *obstacle; /* why there is neither */
 };
 
-/* @function takes the context, returns nothing and has no barrier. It stays correct. */
-struct vectorized vectorize(LLVMValueRef function, const struct target *target);
+/*
+ * @function takes the context, returns nothing and has no barrier. It stays correct. Rows of
+ * @row_length work-items or more will be the fastest.
+ */
+struct vectorized vectorize(LLVMValueRef function, const struct target *target,
+			    unsigned int row_length);
 
 #endif

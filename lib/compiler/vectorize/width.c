@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+
 #include "width.h"
 
 /* Code beyond this size has enough to do at once, and takes long to compile. */
 #define UNROLLED_INSTRUCTIONS_MAX 600
 
+/* The processor itself overlaps the turns of a loop that is no longer than this. */
+#define OVERLAPPED_INSTRUCTIONS_MAX 40
+
 /* Registers of results that can be on their way through the processor's pipelines. */
 #define REGISTERS_IN_FLIGHT 8
-
-static unsigned int deepest_loop(const struct flow *flow)
-{
-	unsigned int depth = 0;
-
-	for (size_t i = 0; i < flow->count; i++)
-		depth = larger(depth, flow->blocks[i].loop_depth);
-	return depth;
-}
 
 static bool is_in_vector(const struct shapes *shapes, LLVMValueRef value)
 {
@@ -24,7 +19,7 @@ static bool is_in_vector(const struct shapes *shapes, LLVMValueRef value)
 /* The instructions of the innermost loops, or all if there is no loop, that work on vectors. */
 static struct list busiest(const struct shapes *shapes)
 {
-	unsigned int depth = deepest_loop(&shapes->flow);
+	unsigned int depth = flow_deepest_loop(&shapes->flow);
 	struct list instructions = {};
 
 	for (size_t i = 0; i < shapes->flow.count; i++) {
@@ -45,28 +40,38 @@ static bool is_vector(LLVMValueRef value)
 	return ir_is_kind(LLVMTypeOf(value), LLVMVectorTypeKind);
 }
 
+static bool has_vector_types(const struct shapes *shapes)
+{
+	struct list all = ir_instructions(LLVMGetBasicBlockParent(shapes->flow.blocks[0].block));
+
+	for (size_t i = 0; i < all.count; i++)
+		if (is_vector(all.items[i]))
+			return true;
+	return false;
+}
+
+/* Whole vectors need shuffles to get at an element, and split ones to be loaded or stored. */
 bool width_prefers_scalars(const struct shapes *shapes)
 {
 	struct list instructions = busiest(shapes);
-	bool has_vectors = false;
+	uint64_t picked = 0, moved = 0, computed = 0;
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef value = instructions.items[i];
+		LLVMValueRef data = LLVMIsAStoreInst(value) ? LLVMGetOperand(value, 0) : value;
+		unsigned int size = ir_element_count(LLVMTypeOf(data));
 
-		if (LLVMIsAExtractElementInst(value) || LLVMIsAInsertElementInst(value) ||
-		    LLVMIsAShuffleVectorInst(value))
-			return true;
-		has_vectors |= is_vector(value);
+		if (LLVMIsAExtractElementInst(value) || LLVMIsAInsertElementInst(value))
+			picked++;
+		else if (LLVMIsAShuffleVectorInst(value))
+			picked += size;
+		else if (is_vector(data) && ir_address(value))
+			moved += size;
+		else if (is_vector(data))
+			computed += size;
 	}
-	if (has_vectors)
-		return false;
-
-	/* Vectors outside the busiest code are then only in the way. */
-	instructions = ir_instructions(LLVMGetBasicBlockParent(shapes->flow.blocks[0].block));
-	for (size_t i = 0; i < instructions.count; i++)
-		if (is_vector(instructions.items[i]))
-			return true;
-	return false;
+	/* Split vectors also take more registers, which tells in long computations. */
+	return picked >= moved + computed / 16 && has_vector_types(shapes);
 }
 
 static uint64_t lane_bytes(LLVMValueRef value)
@@ -102,10 +107,56 @@ unsigned int width_natural(const struct shapes *shapes, const struct target *tar
 	return width;
 }
 
+static uint64_t access_bytes(LLVMValueRef access)
+{
+	return lane_bytes(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
+}
+
+static bool is_scattered(const struct shapes *shapes, LLVMValueRef access)
+{
+	struct shape shape = shape_of(shapes, ir_address(access));
+
+	return shape.kind == SHAPE_VARYING || shape.stride > (int64_t)access_bytes(access) ||
+	       shape.stride < -(int64_t)access_bytes(access);
+}
+
+/* In quarters of a cycle for each work-item, roughly. */
+bool width_is_better_at_one(const struct shapes *shapes)
+{
+	struct list all = ir_instructions(LLVMGetBasicBlockParent(shapes->flow.blocks[0].block));
+	uint64_t scalar = 2, vector = 0;
+
+	if (flow_deepest_loop(&shapes->flow))
+		return false;
+	for (size_t i = 0; i < all.count; i++) {
+		LLVMValueRef value = all.items[i];
+		LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+
+		if (!is_in_vector(shapes, value))
+			continue;
+		if (opcode == LLVMBr)
+			scalar += 8 * shape_branch_diverges(shapes,
+							    flow_block_of(&shapes->flow,
+									  LLVMGetInstructionParent(
+										  value)));
+		else if (opcode == LLVMFDiv || ir_calls(value, "llvm.sqrt"))
+			scalar += 12;
+		else
+			scalar += ir_address(value) ? 2 : 1;
+		if (ir_is_plain_access(value) && is_scattered(shapes, value))
+			vector += opcode == LLVMStore			     ? 8 :
+				  shape_of(shapes, ir_address(value)).stride ? 2 :
+									       6;
+	}
+	return scalar < vector;
+}
+
 struct pressure {
 	uint64_t carried; /* bytes of each lane that go from one turn of a loop to the next */
 	uint64_t kept; /* and that come from outside */
 	bool scattered;
+	bool guesses; /* an address may be out of line in any lane, and then is slow in all */
+	bool counts; /* all lanes share one atomic operation */
 };
 
 static struct pressure loop_pressure(const struct shapes *shapes, const struct list *instructions)
@@ -119,7 +170,9 @@ static struct pressure loop_pressure(const struct shapes *shapes, const struct l
 		LLVMValueRef value = instructions->items[i];
 		LLVMValueRef address = ir_address(value);
 
-		pressure.scattered |= address && is_in_vector(shapes, address);
+		pressure.scattered |= address && is_scattered(shapes, value);
+		pressure.guesses |= address && shape_of(shapes, address).kind == SHAPE_LIKELY;
+		pressure.counts |= LLVMIsAAtomicRMWInst(value) && shape_is_uniform(shapes, address);
 		if (LLVMIsAPHINode(value)) {
 			if (flow_block_of(&shapes->flow, LLVMGetInstructionParent(value))
 				    ->is_loop_header)
@@ -148,9 +201,13 @@ unsigned int width_unrolled(const struct shapes *shapes, const struct target *ta
 	/* Bytes and shorts fill a register only with more lanes. */
 	while (width < WIDTH_MAX && instructions.count && 2 * width * widest <= target->vector_size)
 		width *= 2;
-	if (!deepest_loop(&shapes->flow) || instructions.count > UNROLLED_INSTRUCTIONS_MAX ||
-	    pressure.scattered)
+	if (instructions.count > UNROLLED_INSTRUCTIONS_MAX || pressure.scattered)
 		return width;
+	if (!flow_deepest_loop(&shapes->flow) && !pressure.counts)
+		return instructions.count > OVERLAPPED_INSTRUCTIONS_MAX &&
+				       widest <= sizeof(float) && !pressure.guesses ?
+			       larger(width, 2 * natural) :
+			       width;
 	while (width < WIDTH_MAX && width * widest < REGISTERS_IN_FLIGHT * target->vector_size &&
 	       2 * width * (pressure.carried + pressure.kept + widest) <= register_bytes)
 		width *= 2;

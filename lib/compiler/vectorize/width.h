@@ -11,6 +11,9 @@
 /* Whether the busiest code uses the elements of its vectors one by one. */
 bool width_prefers_scalars(const struct shapes *shapes);
 
+/* Whether gathering and scattering would cost more than vectors save. */
+bool width_is_better_at_one(const struct shapes *shapes);
+
 /* The lanes that fill a register. */
 unsigned int width_natural(const struct shapes *shapes, const struct target *target);
 

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The loops that run one region for every work-item of a group. */
+#ifndef SVMDEV_COMPILER_ROWS_H
+#define SVMDEV_COMPILER_ROWS_H
+
+#include "context.h"
+#include "vectorize/vectorize.h"
+
+struct rows {
+	const struct image_kernel *info;
+	struct list args; /* of the region, before its context */
+	LLVMValueRef group;
+	LLVMValueRef stack_top;
+};
+
+/* Builds them where the builder is. @code is what vectorize() made of @region, or all zeros. */
+void rows_run(const struct rows *rows, LLVMValueRef region, const struct vectorized *code);
+
+#endif
