@@ -53,6 +53,19 @@ void svmdev_context_put(struct svmdev_context *ctx)
 	kref_put(&ctx->ref, svmdev_context_free);
 }
 
+/* Walks the contexts that have not ended, from NULL to NULL. Holds only the one it returns. */
+struct svmdev_context *svmdev_context_next(struct svmdev_device *sdev, struct svmdev_context *last)
+{
+	unsigned long id = last ? last->id + 1 : 0;
+	struct svmdev_context *ctx;
+
+	if (last)
+		svmdev_context_put(last);
+	guard(mutex)(&sdev->lock);
+	ctx = xa_find(&sdev->contexts, &id, ULONG_MAX, XA_PRESENT);
+	return ctx ? svmdev_context_get(ctx) : NULL;
+}
+
 static void svmdev_context_reset_locked(struct svmdev_context *ctx, u32 reason)
 {
 	if (ctx->worker)
@@ -78,8 +91,9 @@ void svmdev_context_end(struct svmdev_context *ctx, u32 reason)
 	mutex_unlock(&ctx->lock);
 
 	svmdev_stream_harvest(&ctx->stream);
+	/* A context that was never published shares its id with the one that was. */
 	scoped_guard(mutex, &ctx->sdev->lock)
-		list_del_init(&ctx->link);
+		xa_cmpxchg(&ctx->sdev->contexts, ctx->id, ctx, NULL, 0);
 	if (first)
 		svmdev_mirror_stop(&ctx->mirror);
 }
@@ -114,7 +128,6 @@ static struct svmdev_context *svmdev_context_alloc(struct drm_file *file,
 	kref_init(&ctx->ref);
 	drm_dev_get(&sdev->drm);
 	ctx->sdev = sdev;
-	INIT_LIST_HEAD(&ctx->link);
 	ctx->id = file->client_id;
 	ctx->fd_table = current->files;
 	ctx->aperture_start = args->aperture_start;
@@ -137,9 +150,10 @@ static int svmdev_context_check_limits(struct svmdev_device *sdev, kuid_t user)
 {
 	unsigned int of_device = 0, of_user = 0;
 	struct svmdev_context *ctx;
+	unsigned long id;
 
 	lockdep_assert_held(&sdev->lock);
-	list_for_each_entry(ctx, &sdev->contexts, link) {
+	xa_for_each(&sdev->contexts, id, ctx) {
 		of_device++;
 		of_user += uid_eq(ctx->stream.author.uid, user);
 	}
@@ -162,9 +176,11 @@ static int svmdev_context_publish(struct svmdev_context *ctx, struct drm_file *f
 	err = svmdev_context_check_limits(sdev, ctx->stream.author.uid);
 	if (err)
 		return err;
+	err = xa_insert(&sdev->contexts, ctx->id, ctx, GFP_KERNEL);
+	if (err)
+		return err;
 
 	svmdev_events_allow_for_limits(file);
-	list_add_tail(&ctx->link, &sdev->contexts);
 	/* Pairs with the acquire in svmdev_context_of(). */
 	smp_store_release(&file->driver_priv, ctx);
 	return 0;
@@ -196,26 +212,19 @@ err_put:
 
 void svmdev_context_unplug_all(struct svmdev_device *sdev)
 {
-	struct svmdev_context *ctx;
+	struct svmdev_context *ctx = NULL;
 
-	mutex_lock(&sdev->lock);
-	sdev->unplugged = true;
-	while ((ctx = list_first_entry_or_null(&sdev->contexts, struct svmdev_context, link))) {
-		svmdev_context_get(ctx);
-		mutex_unlock(&sdev->lock);
+	scoped_guard(mutex, &sdev->lock)
+		sdev->unplugged = true;
+	while ((ctx = svmdev_context_next(sdev, ctx)))
 		svmdev_context_end(ctx, DRM_SVMDEV_LOSS_UNPLUGGED);
-		svmdev_context_put(ctx);
-		mutex_lock(&sdev->lock);
-	}
-	mutex_unlock(&sdev->lock);
 }
 
 void svmdev_context_harvest_all(struct svmdev_device *sdev)
 {
-	struct svmdev_context *ctx;
+	struct svmdev_context *ctx = NULL;
 
-	guard(mutex)(&sdev->lock);
-	list_for_each_entry(ctx, &sdev->contexts, link)
+	while ((ctx = svmdev_context_next(sdev, ctx)))
 		svmdev_stream_harvest(&ctx->stream);
 }
 

@@ -29,12 +29,10 @@ struct svmdev_counters {
  * struct svmdev_context - Joins a client to one worker after another.
  */
 struct svmdev_context {
-	/** @ref: Held by the client's file and by each worker's. */
+	/** @ref: Held by the client's file, by each worker's, and during a walk. */
 	struct kref ref;
 	/** @sdev: Holds a reference. */
 	struct svmdev_device *sdev;
-	/** @link: In &svmdev_device.contexts. */
-	struct list_head link;
 	/** @id: DRM's client id. */
 	u64 id;
 	/** @fd_table: The client's descriptor table. It is only ever compared. */
@@ -72,6 +70,7 @@ struct svmdev_context *svmdev_context_of(struct drm_file *file);
 struct svmdev_context *svmdev_context_of_caller(struct drm_file *file);
 struct svmdev_context *svmdev_context_get(struct svmdev_context *ctx);
 void svmdev_context_put(struct svmdev_context *ctx);
+struct svmdev_context *svmdev_context_next(struct svmdev_device *sdev, struct svmdev_context *last);
 void svmdev_context_reset(struct svmdev_context *ctx, u32 reason);
 void svmdev_context_end(struct svmdev_context *ctx, u32 reason);
 void svmdev_context_end_async(struct svmdev_context *ctx);

@@ -63,12 +63,11 @@ static void svmdev_show_client(struct seq_file *m, struct svmdev_context *ctx)
 static int svmdev_clients_show(struct seq_file *m, void *unused)
 {
 	struct svmdev_device *sdev = m->private;
-	struct svmdev_context *ctx;
+	struct svmdev_context *ctx = NULL;
 
 	seq_puts(m, "id pid command uid worker submitted completed mirrored");
 	seq_puts(m, " faults pages_mapped invalidations doorbells resets\n");
-	guard(mutex)(&sdev->lock);
-	list_for_each_entry(ctx, &sdev->contexts, link)
+	while ((ctx = svmdev_context_next(sdev, ctx)))
 		svmdev_show_client(m, ctx);
 	return 0;
 }
@@ -78,11 +77,10 @@ DEFINE_SHOW_ATTRIBUTE(svmdev_clients);
 static int svmdev_force_reset(void *data, u64 id)
 {
 	struct svmdev_device *sdev = data;
-	struct svmdev_context *ctx;
+	struct svmdev_context *ctx = NULL;
 	int err = id ? -ESRCH : 0;
 
-	guard(mutex)(&sdev->lock);
-	list_for_each_entry(ctx, &sdev->contexts, link) {
+	while ((ctx = svmdev_context_next(sdev, ctx))) {
 		if (id && id != ctx->id)
 			continue;
 		svmdev_context_reset(ctx, DRM_SVMDEV_LOSS_FORCED);

@@ -95,7 +95,7 @@ static int svmdev_device_init(struct svmdev_device *sdev)
 {
 	int err;
 
-	INIT_LIST_HEAD(&sdev->contexts);
+	xa_init(&sdev->contexts);
 	err = drmm_mutex_init(&sdev->drm, &sdev->lock);
 	if (err)
 		return err;

@@ -4,6 +4,7 @@
 
 #include <drm/drm_device.h>
 #include <linux/workqueue.h>
+#include <linux/xarray.h>
 
 #include "svmdev_log.h"
 
@@ -13,10 +14,10 @@
 struct svmdev_device {
 	/** @drm: The base class. Each context and each open log file holds a reference. */
 	struct drm_device drm;
-	/** @lock: Guards @contexts and @unplugged. */
+	/** @lock: Guards @contexts and @unplugged. No client can make anyone hold it for long. */
 	struct mutex lock;
-	/** @contexts: Those that have not ended. */
-	struct list_head contexts;
+	/** @contexts: Those that have not ended, by id. */
+	struct xarray contexts;
 	/** @unplugged: No context may be added. */
 	bool unplugged;
 	/** @teardown: Finishes what a notifier cannot do itself. The OOM reaper waits for it. */

@@ -110,26 +110,25 @@ static void svmdev_events_finish(struct svmdev_events *events, struct svmdev_wai
 	}
 }
 
+/* Commands do not pass through the driver, so to trace them it asks to hear of each. */
+static void svmdev_events_signal_at(struct svmdev_events *events, u64 seqno)
+{
+	/* Pairs with the worker's barrier between its write of completed and its read of this. */
+	smp_store_mb(events->control->signal_at, trace_svmdev_launch_enabled() ? 0 : seqno);
+}
+
 static void svmdev_events_update_locked(struct svmdev_events *events)
 {
-	struct drm_svmdev_control *control = events->control;
 	struct svmdev_waiter *waiter, *next;
-	u64 signal_at = U64_MAX;
 
 	lockdep_assert_held(&events->lock);
 	list_for_each_entry_safe(waiter, next, &events->waiters, link) {
-		if (READ_ONCE(control->completed) < waiter->seqno) {
-			/* Pairs with the worker's barrier between completed and signal_at. */
-			smp_store_mb(control->signal_at, waiter->seqno);
-			if (READ_ONCE(control->completed) < waiter->seqno) {
-				signal_at = waiter->seqno;
-				break;
-			}
-		}
+		svmdev_events_signal_at(events, waiter->seqno);
+		if (READ_ONCE(events->control->completed) < waiter->seqno)
+			return;
 		svmdev_events_finish(events, waiter, 0);
 	}
-	/* Commands do not pass through the driver, so to trace them it asks to hear of each. */
-	WRITE_ONCE(control->signal_at, trace_svmdev_launch_enabled() ? 0 : signal_at);
+	svmdev_events_signal_at(events, U64_MAX);
 }
 
 /* Finishes the waiters whose commands have ended, and tells the worker when to signal next. */

@@ -194,8 +194,8 @@ static int svmdev_fault_read_client(struct svmdev_mirror *mirror, struct svmdev_
 /**
  * svmdev_fault_resolve() - Maps the page that the device touched, and its present neighbours.
  * @mirror: The client's mirror.
- * @mmu: The faulting worker's MMU, prepared for the address.
- * @fault: Has its address and direction set. The caller holds no mmap lock.
+ * @mmu: The faulting worker's MMU.
+ * @fault: Has been through svmdev_mmu_prepare(). The caller holds no mmap lock.
  *
  * If the page is invalidated meanwhile, it is left out and the device faults again.
  *

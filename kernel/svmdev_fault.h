@@ -4,6 +4,7 @@
 
 #include <linux/types.h>
 
+struct svmdev_block;
 struct svmdev_mirror;
 struct svmdev_mmu;
 
@@ -19,6 +20,8 @@ struct svmdev_fault {
 	u32 refusal;
 	/** @pfns: HMM's entries for the block around @address, indexed by pte_index(). */
 	unsigned long *pfns;
+	/** @spare_block: For the MMU to take, if the block has no entry yet. */
+	struct svmdev_block *spare_block;
 
 	/** @link: In &svmdev_mirror.faults. */
 	struct list_head link;

@@ -9,48 +9,65 @@
 #include "svmdev_fault.h"
 #include "svmdev_mmu.h"
 
-/* Marks the blocks that have an entry set. */
-#define SVMDEV_BLOCK_IN_USE XA_MARK_0
-
-/* Lives as long as the worker, as its page table does. */
+/* Exists while it has an entry set. */
 struct svmdev_block {
+	struct rb_node node;
+	unsigned long start;
 	DECLARE_BITMAP(mapped, SVMDEV_BLOCK_PAGES);
 };
 
-/* Visits the blocks in use that overlap the range, which must not be empty. */
-#define svmdev_for_each_block(mmu, block, index, start, end) \
-	for ((index) = (start) / SVMDEV_BLOCK_SIZE;          \
-	     ((block) = svmdev_mmu_next_block(mmu, &(index), end)); (index)++)
-
-static struct svmdev_block *svmdev_mmu_next_block(struct svmdev_mmu *mmu, unsigned long *index,
-						  unsigned long end)
+static struct svmdev_block *svmdev_block_of(const struct rb_node *node)
 {
-	unsigned long last = (end - 1) / SVMDEV_BLOCK_SIZE;
-
-	return *index > last ? NULL : xa_find(&mmu->blocks, index, last, SVMDEV_BLOCK_IN_USE);
+	return rb_entry_safe((struct rb_node *)node, struct svmdev_block, node);
 }
 
-/* The number of pages in block @index that lie below @address. */
-static unsigned int svmdev_block_offset(unsigned long index, unsigned long address)
+static bool svmdev_block_is_before(struct rb_node *a, const struct rb_node *b)
 {
-	unsigned long base = index * SVMDEV_BLOCK_SIZE;
-
-	return (clamp(address, base, base + SVMDEV_BLOCK_SIZE) - base) >> PAGE_SHIFT;
+	return svmdev_block_of(a)->start < svmdev_block_of(b)->start;
 }
 
-void svmdev_mmu_init(struct svmdev_mmu *mmu)
+static int svmdev_block_compare(const void *key, const struct rb_node *node)
 {
-	xa_init_flags(&mmu->blocks, XA_FLAGS_ACCOUNT);
+	return *(const unsigned long *)key < svmdev_block_of(node)->start + SVMDEV_BLOCK_SIZE ? 0 :
+												1;
 }
 
-void svmdev_mmu_fini(struct svmdev_mmu *mmu)
+/* The lowest block that ends above @address. */
+static struct svmdev_block *svmdev_mmu_first_block(struct svmdev_mmu *mmu, unsigned long address)
 {
-	struct svmdev_block *block;
-	unsigned long index;
+	return svmdev_block_of(rb_find_first(&address, &mmu->blocks, svmdev_block_compare));
+}
 
-	xa_for_each(&mmu->blocks, index, block)
-		kfree(block);
-	xa_destroy(&mmu->blocks);
+static struct svmdev_block *svmdev_block_next(const struct svmdev_block *block)
+{
+	return svmdev_block_of(rb_next(&block->node));
+}
+
+/* The number of the block's pages that lie below @address. */
+static unsigned int svmdev_block_offset(const struct svmdev_block *block, unsigned long address)
+{
+	return (clamp(address, block->start, block->start + SVMDEV_BLOCK_SIZE) - block->start) >>
+	       PAGE_SHIFT;
+}
+
+static bool svmdev_block_maps_any(const struct svmdev_block *block, unsigned long start,
+				  unsigned long end)
+{
+	unsigned int to = svmdev_block_offset(block, end);
+
+	return find_next_bit(block->mapped, to, svmdev_block_offset(block, start)) < to;
+}
+
+/* Returns the first block with an entry in the range, or NULL. Most invalidations end here. */
+static struct svmdev_block *svmdev_mmu_find(struct svmdev_mmu *mmu, unsigned long start,
+					    unsigned long end)
+{
+	struct svmdev_block *block = svmdev_mmu_first_block(mmu, start);
+
+	for (; block && block->start < end; block = svmdev_block_next(block))
+		if (svmdev_block_maps_any(block, start, end))
+			return block;
+	return NULL;
 }
 
 static int svmdev_mmu_keep_entry(pte_t *pte, unsigned long address, void *data)
@@ -58,31 +75,20 @@ static int svmdev_mmu_keep_entry(pte_t *pte, unsigned long address, void *data)
 	return 0;
 }
 
-/* Allocates what mapping the block at @address needs, which cannot be done under the lock. */
-int svmdev_mmu_prepare(struct svmdev_mmu *mmu, struct vm_area_struct *window, unsigned long address)
+/* Allocates what svmdev_mmu_map() may need, as it cannot. The caller frees the spare block. */
+int svmdev_mmu_prepare(struct mm_struct *mm, struct svmdev_fault *fault)
 {
-	unsigned long index = address / SVMDEV_BLOCK_SIZE;
-	struct svmdev_block *block;
 	int err;
 
-	mmap_assert_locked(window->vm_mm);
-	if (xa_load(&mmu->blocks, index))
-		return 0;
-
-	err = apply_to_page_range(window->vm_mm, address, PAGE_SIZE, svmdev_mmu_keep_entry, NULL);
+	mmap_assert_locked(mm);
+	err = apply_to_page_range(mm, fault->address, PAGE_SIZE, svmdev_mmu_keep_entry, NULL);
 	if (err)
 		return err;
-
-	block = kzalloc(sizeof(*block), GFP_KERNEL_ACCOUNT);
-	if (!block)
-		return -ENOMEM;
-	err = xa_insert(&mmu->blocks, index, block, GFP_KERNEL_ACCOUNT);
-	if (err)
-		kfree(block);
-	return err == -EBUSY ? 0 : err;
+	fault->spare_block = kzalloc(sizeof(*fault->spare_block), GFP_KERNEL_ACCOUNT);
+	return fault->spare_block ? 0 : -ENOMEM;
 }
 
-/* The client's entry may be clean and a window's dirty bit is never read, so dirty the folio now. */
+/* The client's entry may be clean and nobody reads a window's dirty bit, so dirty the folio. */
 static bool svmdev_mmu_allow_write(struct folio *folio, bool written)
 {
 	if (folio_test_dirty(folio))
@@ -129,35 +135,38 @@ static int svmdev_mmu_fill_entry(pte_t *pte, unsigned long address, void *data)
 	return 0;
 }
 
-/* Maps what is still valid of the fault's snapshot. Returns the number of entries written. */
-unsigned long svmdev_mmu_map(struct svmdev_mmu *mmu, const struct svmdev_fault *fault)
-{
-	struct vm_area_struct *window = mmu->windows[fault->address >= mmu->windows[0]->vm_end];
-	unsigned long start = max(fault->start, window->vm_start);
-	unsigned long end = min(fault->end, window->vm_end);
-	unsigned long index = fault->address / SVMDEV_BLOCK_SIZE;
-	struct svmdev_mmu_fill fill = {
-		.mmu = mmu,
-		.fault = fault,
-		.block = xa_load(&mmu->blocks, index),
-		.mm = window->vm_mm,
-	};
-
-	if (start >= end)
-		return 0;
-	/* The page table exists, so this neither allocates nor fails. */
-	apply_to_page_range(fill.mm, start, end - start, svmdev_mmu_fill_entry, &fill);
-	if (fill.written)
-		xa_set_mark(&mmu->blocks, index, SVMDEV_BLOCK_IN_USE);
-	return fill.written;
-}
-
 static bool svmdev_mmu_clip(const struct vm_area_struct *window, unsigned long *start,
 			    unsigned long *end)
 {
 	*start = max(*start, window->vm_start);
 	*end = min(*end, window->vm_end);
 	return *start < *end;
+}
+
+/* Maps what is still valid of the fault's snapshot. Returns the number of entries written. */
+unsigned long svmdev_mmu_map(struct svmdev_mmu *mmu, struct svmdev_fault *fault)
+{
+	struct vm_area_struct *window = mmu->windows[fault->address >= mmu->windows[0]->vm_end];
+	struct svmdev_block *block = svmdev_mmu_first_block(mmu, fault->address);
+	bool is_new = !block || block->start > fault->address;
+	unsigned long start = fault->start, end = fault->end;
+	struct svmdev_mmu_fill fill = {
+		.mmu = mmu,
+		.fault = fault,
+		.block = is_new ? fault->spare_block : block,
+		.mm = window->vm_mm,
+	};
+
+	if (!svmdev_mmu_clip(window, &start, &end))
+		return 0;
+	/* The page table exists, so this neither allocates nor fails. */
+	apply_to_page_range(fill.mm, start, end - start, svmdev_mmu_fill_entry, &fill);
+	if (is_new && fill.written) {
+		fill.block->start = ALIGN_DOWN(start, SVMDEV_BLOCK_SIZE);
+		rb_add(&fill.block->node, &mmu->blocks, svmdev_block_is_before);
+		fault->spare_block = NULL;
+	}
+	return fill.written;
 }
 
 /*
@@ -174,27 +183,35 @@ static void svmdev_mmu_zap(struct vm_area_struct *window, unsigned long start, u
 	lockdep_on();
 }
 
+/* Returns the number of bits cleared, and may free @block. */
+static unsigned int svmdev_mmu_clear_block(struct svmdev_mmu *mmu, struct svmdev_block *block,
+					   unsigned long start, unsigned long end)
+{
+	unsigned int before = bitmap_weight(block->mapped, SVMDEV_BLOCK_PAGES), after;
+	unsigned int from = svmdev_block_offset(block, start);
+
+	bitmap_clear(block->mapped, from, svmdev_block_offset(block, end) - from);
+	after = bitmap_weight(block->mapped, SVMDEV_BLOCK_PAGES);
+	if (!after) {
+		rb_erase(&block->node, &mmu->blocks);
+		kfree(block);
+	}
+	return before - after;
+}
+
 /* Returns the number of entries cleared. By then no CPU of the worker can use one. */
 unsigned long svmdev_mmu_unmap(struct svmdev_mmu *mmu, unsigned long start, unsigned long end)
 {
-	unsigned long index, pages = 0;
-	struct svmdev_block *block;
+	struct svmdev_block *block = svmdev_mmu_find(mmu, start, end), *next;
+	unsigned long pages = 0;
 
-	svmdev_for_each_block(mmu, block, index, start, end) {
-		unsigned int to = svmdev_block_offset(index, end);
-		unsigned int from =
-			find_next_bit(block->mapped, to, svmdev_block_offset(index, start));
-
-		if (from >= to)
-			continue;
-		pages += bitmap_weight(block->mapped, to) - bitmap_weight(block->mapped, from);
-		bitmap_clear(block->mapped, from, to - from);
-		if (bitmap_empty(block->mapped, SVMDEV_BLOCK_PAGES))
-			xa_clear_mark(&mmu->blocks, index, SVMDEV_BLOCK_IN_USE);
-	}
-	if (!pages)
+	if (!block)
 		return 0;
 
+	for (; block && block->start < end; block = next) {
+		next = svmdev_block_next(block);
+		pages += svmdev_mmu_clear_block(mmu, block, start, end);
+	}
 	for (int i = 0; i < SVMDEV_WINDOWS; i++)
 		svmdev_mmu_zap(mmu->windows[i], start, end);
 	mmu->pages -= pages;
@@ -203,16 +220,7 @@ unsigned long svmdev_mmu_unmap(struct svmdev_mmu *mmu, unsigned long start, unsi
 
 bool svmdev_mmu_maps_any(struct svmdev_mmu *mmu, unsigned long start, unsigned long end)
 {
-	struct svmdev_block *block;
-	unsigned long index;
-
-	svmdev_for_each_block(mmu, block, index, start, end) {
-		unsigned int to = svmdev_block_offset(index, end);
-
-		if (find_next_bit(block->mapped, to, svmdev_block_offset(index, start)) < to)
-			return true;
-	}
-	return false;
+	return svmdev_mmu_find(mmu, start, end);
 }
 
 struct svmdev_mmu_report {

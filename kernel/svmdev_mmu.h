@@ -3,7 +3,7 @@
 #define SVMDEV_MMU_H
 
 #include <linux/mm_types.h>
-#include <linux/xarray.h>
+#include <linux/rbtree.h>
 
 #define SVMDEV_WINDOWS 2
 
@@ -17,22 +17,19 @@ struct svmdev_fault;
  * struct svmdev_mmu - The device's MMU: the part of a worker's page table under its windows.
  *
  * The mirror's lock guards the entries. It also keeps the windows and their page tables alive,
- * for as long as the mirror points to this MMU.
+ * for as long as the mirror points to this MMU. At all other times the MMU is empty.
  */
 struct svmdev_mmu {
 	/** @windows: The low and the high window. */
 	struct vm_area_struct *windows[SVMDEV_WINDOWS];
 	/** @blocks: Which entries are set, so that most invalidations need no page table walk. */
-	struct xarray blocks;
+	struct rb_root blocks;
 	/** @pages: How many are set. */
 	unsigned long pages;
 };
 
-void svmdev_mmu_init(struct svmdev_mmu *mmu);
-void svmdev_mmu_fini(struct svmdev_mmu *mmu);
-int svmdev_mmu_prepare(struct svmdev_mmu *mmu, struct vm_area_struct *window,
-		       unsigned long address);
-unsigned long svmdev_mmu_map(struct svmdev_mmu *mmu, const struct svmdev_fault *fault);
+int svmdev_mmu_prepare(struct mm_struct *mm, struct svmdev_fault *fault);
+unsigned long svmdev_mmu_map(struct svmdev_mmu *mmu, struct svmdev_fault *fault);
 unsigned long svmdev_mmu_unmap(struct svmdev_mmu *mmu, unsigned long start, unsigned long end);
 bool svmdev_mmu_maps_any(struct svmdev_mmu *mmu, unsigned long start, unsigned long end);
 void svmdev_mmu_snapshot(struct svmdev_mmu *mmu, unsigned long start, unsigned long end,

@@ -3,6 +3,7 @@
 
 #include <linux/file.h>
 #include <linux/mm.h>
+#include <linux/slab.h>
 
 #include "svmdev_context.h"
 #include "svmdev_fault.h"
@@ -21,23 +22,20 @@ static unsigned long svmdev_window_end(const struct svmdev_context *ctx, int win
 }
 
 /* Runs with no mmap lock, because the client's must not nest in the worker's. */
-static long svmdev_window_serve(struct svmdev_worker *worker, const struct vm_fault *vmf)
+static long svmdev_window_serve(struct svmdev_worker *worker, struct svmdev_fault *fault,
+				const struct vm_fault *vmf)
 {
 	struct svmdev_context *ctx = worker->ctx;
-	struct svmdev_fault fault = {
-		.address = vmf->address,
-		.write = vmf->flags & FAULT_FLAG_WRITE,
-	};
 	long ret;
 
 	atomic64_inc(&ctx->counters.faults);
-	ret = svmdev_fault_resolve(&ctx->mirror, &worker->mmu, &fault);
-	trace_svmdev_fault(ctx->id, vmf->real_address, fault.write, max(ret, 0), fault.refusal);
+	ret = svmdev_fault_resolve(&ctx->mirror, &worker->mmu, fault);
+	trace_svmdev_fault(ctx->id, vmf->real_address, fault->write, max(ret, 0), fault->refusal);
 	if (ret > 0)
 		atomic64_add(ret, &ctx->counters.pages_mapped);
 	/* A system call that is refused only fails with EFAULT. */
-	if (fault.refusal && vmf->flags & FAULT_FLAG_USER)
-		svmdev_worker_keep_refusal(worker, &fault, vmf->real_address);
+	if (fault->refusal && vmf->flags & FAULT_FLAG_USER)
+		svmdev_worker_keep_refusal(worker, fault, vmf->real_address);
 	return ret;
 }
 
@@ -47,6 +45,10 @@ static vm_fault_t svmdev_window_fault(struct vm_fault *vmf)
 				  FAULT_FLAG_REMOTE | FAULT_FLAG_VMA_LOCK;
 	struct svmdev_worker *worker = vmf->vma->vm_private_data;
 	struct mm_struct *mm = vmf->vma->vm_mm;
+	struct svmdev_fault fault = {
+		.address = vmf->address,
+		.write = vmf->flags & FAULT_FLAG_WRITE,
+	};
 	struct file *file;
 	long ret;
 
@@ -55,13 +57,14 @@ static vm_fault_t svmdev_window_fault(struct vm_fault *vmf)
 	    !svmdev_mirror_is_attached(&worker->ctx->mirror, &worker->mmu))
 		return VM_FAULT_SIGBUS;
 
-	ret = svmdev_mmu_prepare(&worker->mmu, vmf->vma, vmf->address);
+	ret = svmdev_mmu_prepare(mm, &fault);
 	if (ret)
 		return vmf_error(ret);
 
 	file = get_file(vmf->vma->vm_file);
 	mmap_read_unlock(mm);
-	ret = svmdev_window_serve(worker, vmf);
+	ret = svmdev_window_serve(worker, &fault, vmf);
+	kfree(fault.spare_block);
 	fput(file);
 
 	/* With an error, the caller expects the lock to be held. It no longer uses the VMA. */

@@ -188,6 +188,11 @@ err_allow_retry:
 	return err;
 }
 
+static bool svmdev_worker_may_wake(const struct svmdev_worker *worker, const u64 *counter, u64 seen)
+{
+	return READ_ONCE(*counter) != seen || svmdev_worker_is_lost(worker);
+}
+
 static int svmdev_worker_sleep(struct svmdev_worker *worker,
 			       const struct drm_svmdev_worker_sleep *args)
 {
@@ -205,8 +210,8 @@ static int svmdev_worker_sleep(struct svmdev_worker *worker,
 		return -EINVAL;
 
 	svmdev_stream_harvest(&ctx->stream);
-	err = wait_event_interruptible(ctx->doorbell, READ_ONCE(*counter) != args->seen ||
-							      svmdev_worker_is_lost(worker));
+	err = wait_event_interruptible(ctx->doorbell,
+				       svmdev_worker_may_wake(worker, counter, args->seen));
 	return svmdev_worker_is_lost(worker) ? -EPIPE : err;
 }
 
@@ -305,7 +310,6 @@ static int svmdev_worker_release(struct inode *inode, struct file *file)
 		svmdev_windows_unwatch(worker);
 	cancel_work_sync(&worker->lose_work);
 
-	svmdev_mmu_fini(&worker->mmu);
 	put_pid(worker->pid);
 	if (worker->mm)
 		mmdrop(worker->mm);
@@ -336,7 +340,7 @@ static struct file *svmdev_worker_open(struct svmdev_context *ctx)
 		return file;
 	}
 	worker->ctx = svmdev_context_get(ctx);
-	svmdev_mmu_init(&worker->mmu);
+	worker->mmu.blocks = RB_ROOT;
 	spin_lock_init(&worker->refusal_lock);
 	INIT_WORK(&worker->lose_work, svmdev_worker_lose_work);
 	return file;

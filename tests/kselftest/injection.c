@@ -155,15 +155,9 @@ TEST_F(injection, faults_are_retried)
 		/* A new block needs a new page table on both sides. */
 		uint64_t *words = map_pages(8);
 		int armed = arm(dev->worker, nth);
-		int error = device_wait(dev, device_submit(dev, on_pages(OP_ADD, words, 8)),
-					PATIENCE_MS);
 
+		ASSERT_EQ(NULL, device_run(dev, on_pages(OP_ADD, words, 8)).fault);
 		came = disarm(armed);
-		/* This worker gives up if its own ioctl cannot be copied. */
-		if (error) {
-			ASSERT_EQ(DRM_SVMDEV_LOSS_EXITED, device_recover(dev).reason);
-			continue;
-		}
 		ASSERT_EQ(8, count_pages(words, 8, 1));
 	}
 	EXPECT_LT(20, nth);

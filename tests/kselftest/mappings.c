@@ -45,13 +45,13 @@ TEST_F(device, munmap)
 
 TEST_F(device, munmap_across_blocks_and_mappings)
 {
-	uint64_t *first = map_mirrored(2 * BLOCK_PAGES), *second = map_mirrored(8);
-	char *from = (char *)first + 5 * PAGE, *to = (char *)second + 3 * PAGE;
+	uint64_t *first = map_mirrored(3 * BLOCK_PAGES), *second = map_mirrored(8);
+	char *from = (char *)first + BLOCK, *to = (char *)second + 3 * PAGE;
 
 	ASSERT_EQ(0, munmap(from, to - from));
-	EXPECT_EQ(2 * BLOCK_PAGES - 5, device_count_state(dev, first, 2 * BLOCK_PAGES, ABSENT));
+	EXPECT_EQ(2 * BLOCK_PAGES, device_count_state(dev, first, 3 * BLOCK_PAGES, ABSENT));
 	EXPECT_EQ(3, device_count_state(dev, second, 8, ABSENT));
-	EXPECT_EQ(10 * PAGE / 1024, device_fdinfo(dev, "svmdev-mirrored"));
+	EXPECT_EQ((BLOCK_PAGES + 5) * PAGE / 1024, device_fdinfo(dev, "svmdev-mirrored"));
 }
 
 TEST_F(device, munmap_during_a_launch)
@@ -216,14 +216,12 @@ TEST_F(device, mlock)
 
 TEST_F(device, soft_dirty_sees_device_writes)
 {
-	uint64_t *word = map_mirrored(1), entry;
-	int fd = open_file("/proc/self/pagemap", O_RDONLY);
+	uint64_t *word = map_mirrored(1);
 
 	write_text("/proc/self/clear_refs", "4");
 	EXPECT_EQ(ABSENT, device_state(dev, word));
 	device_increment(dev, word, 1);
-	ASSERT_LT(0, pread(fd, &entry, sizeof(entry), (uintptr_t)word / PAGE * sizeof(entry)));
-	EXPECT_TRUE(entry >> 55 & 1);
+	EXPECT_TRUE(pagemap_entry(word) & 1ULL << 55);
 }
 
 TEST_F(device, fork_copies_on_write)

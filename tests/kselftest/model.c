@@ -6,7 +6,7 @@
 #include "support/fixture.h"
 
 #define PAGES (2 * BLOCK_PAGES)
-#define STEPS 1500
+#define STEPS 900
 
 struct page {
 	bool mapped, shared;

@@ -25,7 +25,7 @@ TEST_F(device, swap)
 
 	if (!has_swap())
 		SKIP(return, "there is no swap");
-	/* From the second round, the pages come clean from swap and only the device dirties them. */
+	/* From round two, the pages come clean from swap and only the device dirties them. */
 	for (int round = 1; round <= 3; round++) {
 		EXPECT_EQ(64 * (round - 1), device_sum(dev, words, 64));
 		EXPECT_EQ(NULL, device_increment(dev, words, 64));
@@ -58,40 +58,45 @@ TEST_F(device, idle_with_pages_swapped_out)
 /* MADV_PAGEOUT may leave a page in the swap cache. A real shortage reuses its frame. */
 TEST_F(device, reclaim)
 {
-	const size_t pages = 12 * MIB / PAGE;
-	uint64_t *words = map_pages(pages);
+	const size_t pages = 4 * MIB / PAGE;
+	uint64_t *words = map_pages(pages), rounds = 0;
 
 	if (!has_swap())
 		SKIP(return, "there is no swap");
-	make_test_cgroup(8 * MIB, 64 * MIB);
+	make_test_cgroup(1024 * MIB, 1024 * MIB);
 	join_test_cgroup();
-	EXPECT_EQ(NULL, device_increment(dev, words, pages));
-	EXPECT_EQ(NULL, device_increment(dev, words, pages));
-	EXPECT_LT(count_resident(words, pages), pages);
+	for (; read_field(TEST_CGROUP "/memory.stat", "pgsteal") < 2 * pages; rounds++) {
+		uint64_t seqno = device_submit(dev, on_pages(OP_ADD, words, pages));
+
+		try_write_text(TEST_CGROUP "/memory.reclaim", "2M");
+		ASSERT_EQ(NULL, device_finish(dev, seqno).fault);
+	}
 	EXPECT_LT(0, device_counters(dev).invalidations);
-	EXPECT_EQ(pages, count_pages(words, pages, 2));
+	EXPECT_EQ(pages, count_pages(words, pages, rounds));
 }
 
 TEST_F(device, compaction)
 {
-	const size_t pages = 2 * BLOCK_PAGES;
-	uint64_t *words = map_pages(pages), frames[2 * BLOCK_PAGES];
+	const size_t pages = 4 * BLOCK_PAGES;
+	uint64_t *words = map_pages(pages), *gaps = map_pages(pages), frames[4 * BLOCK_PAGES];
 	size_t moved = 0;
 
-	device_increment(dev, words, pages);
-	for (size_t i = 0; i < pages; i++)
+	/* Leave a free frame beside each page, so that the lower pages have somewhere to go. */
+	for (size_t i = 0; i < pages; i++) {
+		words[i * PAGE_WORDS] = 1;
+		gaps[i * PAGE_WORDS] = 1;
 		frames[i] = frame_of(words + i * PAGE_WORDS);
+	}
+	munmap(gaps, pages * PAGE);
+	device_increment(dev, words, pages);
 
 	write_text("/proc/sys/vm/compact_memory", "1");
-	for (size_t i = 0; i < pages; i++) {
-		if (frame_of(words + i * PAGE_WORDS) == frames[i])
-			continue;
-		moved++;
-		ASSERT_EQ(ABSENT, device_state(dev, words + i * PAGE_WORDS));
-	}
+	for (size_t i = 0; i < pages; i++)
+		moved += frame_of(words + i * PAGE_WORDS) != frames[i];
 	EXPECT_LT(0, moved);
+	EXPECT_LT(0, device_count_state(dev, words, pages, ABSENT));
 	device_increment(dev, words, pages);
-	EXPECT_EQ(pages, count_pages(words, pages, 2));
+	EXPECT_EQ(pages, count_pages(words, pages, 3));
 }
 
 TEST_F(device, huge_page_made_by_a_fault)

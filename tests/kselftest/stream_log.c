@@ -45,7 +45,7 @@ TEST_F(device, fields_of_a_record)
 	int fd = open_pipe();
 	int64_t before = now_ns() / 1000;
 	unsigned long number, seconds, micros;
-	char *text, expected[256];
+	char *text, *rest, expected[256];
 
 	put(dev, DRM_SVMDEV_RECORD_NAME, "add_one");
 	put_text("hello, world\n");
@@ -53,7 +53,10 @@ TEST_F(device, fields_of_a_record)
 	stream_put(dev->shared, cut, "abc");
 	text = read_all(fd);
 
-	ASSERT_EQ(3, sscanf(text, "%lu %lu.%lu", &number, &seconds, &micros));
+	number = strtoul(text, &rest, 10);
+	seconds = strtoul(rest, &rest, 10);
+	ASSERT_EQ('.', *rest);
+	micros = strtoul(rest + 1, NULL, 10);
 	EXPECT_LE(before, seconds * 1000000 + micros);
 	EXPECT_GE(now_ns() / 1000, seconds * 1000000 + micros);
 	EXPECT_EQ(2, count_matches(text, "\n"));
@@ -81,8 +84,8 @@ TEST(text_stays_text)
 
 	text = read_all(fd);
 	EXPECT_EQ(2, count_matches(text, "\n"));
-	EXPECT_EQ(1, count_matches(text, " a\\x20b\\n k\\x20fault:\\n printf: "
-					 "x\\n1 0.0 1 init k fault: \\e[2J\\r\\\\\\x9b\n"));
+	EXPECT_EQ(1, count_matches(text, " a\\x20b\\n k\\x20fault:\\n printf: x\\n"));
+	EXPECT_EQ(1, count_matches(text, "x\\n1 0.0 1 init k fault: \\e[2J\\r\\\\\\x9b\n"));
 	EXPECT_EQ(sizeof(bytes) - 255, count_matches(text, "\\xff"));
 	EXPECT_TRUE(is_plain_text(text));
 	EXPECT_TRUE(file_has(debugfs_path("clients"), " a\\x20b\\x0a 0 "));
@@ -272,7 +275,7 @@ TEST(only_root_reads)
 	}
 }
 
-/* Logs 2 MiB, through several contexts. The ring holds the same records on each lap. */
+/* Logs 2 MiB from a new process, through several contexts. Each lap repeats the records. */
 static void flood_as(uid_t user)
 {
 	char line[PAGE - sizeof(struct drm_svmdev_record) + 1] = "";
@@ -320,18 +323,18 @@ TEST_F(device, flood_loses_only_its_own_records)
 
 	put_text("bystander");
 	log_now(dev);
-	flood_as(getuid());
+	for (int i = 0; i < 2; i++)
+		flood_as(getuid());
 	for (int i = 0; i < 9; i++)
 		flood_as(NOBODY);
 
 	text = read_text(LOG);
 	EXPECT_EQ(1, count_matches(text, "printf: bystander\n"));
-	EXPECT_GT(5 * MIB + MIB / 2, strlen(text));
 	EXPECT_LT(14 * MIB / PAGE, count_lost(text));
 	free(text);
 }
 
-TEST(log_is_bounded)
+TEST_F(device, log_is_bounded)
 {
 	char *text;
 

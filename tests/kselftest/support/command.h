@@ -43,6 +43,9 @@ enum op {
 	OP_CALL,
 };
 
+/* A number and six arguments. */
+typedef long system_call[7];
+
 /* The words are @count in number and @stride apart, from @address. */
 struct command {
 	enum op op;
@@ -51,7 +54,7 @@ struct command {
 	bool fatal;
 	void *address;
 	uint64_t count, stride, value;
-	long call[7];
+	system_call call;
 
 	uint64_t result;
 	void *fault;

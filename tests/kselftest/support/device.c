@@ -259,7 +259,7 @@ void *device_increment(struct device *device, void *address, size_t pages)
 	return device_run(device, on_pages(OP_ATOMIC_ADD, address, pages)).fault;
 }
 
-long device_call(struct device *device, const long call[7])
+long device_call(struct device *device, const system_call call)
 {
 	struct command command = { OP_SYSCALL };
 

@@ -101,13 +101,22 @@ size_t count_resident(void *address, size_t pages)
 	return count;
 }
 
-uint64_t frame_of(const void *address)
+/* Each test is a new process, and only that process asks. */
+uint64_t pagemap_entry(const void *address)
 {
-	int fd = open_file("/proc/self/pagemap", O_RDONLY);
+	static int fd;
 	uint64_t entry;
 
+	if (!fd)
+		fd = open_file("/proc/self/pagemap", O_RDONLY);
 	REQUIRE(pread(fd, &entry, sizeof(entry), (uintptr_t)address / PAGE * sizeof(entry)) > 0);
-	close(fd);
+	return entry;
+}
+
+uint64_t frame_of(const void *address)
+{
+	uint64_t entry = pagemap_entry(address);
+
 	return entry >> 63 ? entry & ((1ULL << 55) - 1) : 0;
 }
 

@@ -51,6 +51,7 @@ int make_memfd(size_t pages);
 void fill_pages(uint64_t *words, size_t pages, uint64_t value);
 size_t count_pages(const uint64_t *words, size_t pages, uint64_t value);
 size_t count_resident(void *address, size_t pages);
+uint64_t pagemap_entry(const void *address);
 /* Returns 0 for a page that the process has not mapped. */
 uint64_t frame_of(const void *address);
 void drain_page_batches(void);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The tests' device. It has no libc and no sandbox, so the tests can make it misbehave. */
 
+#include <asm/errno.h>
 #include <asm/signal.h>
 #include <asm/siginfo.h>
 #include <asm/unistd.h>
@@ -18,7 +19,7 @@ static struct command *running;
 static int threads_busy;
 static void *recovery[5];
 
-static long call(const long args[7])
+static long call(const system_call args)
 {
 	register long r10 asm("r10") = args[4];
 	register long r8 asm("r8") = args[5];
@@ -32,11 +33,17 @@ static long call(const long args[7])
 	return result;
 }
 
-#define SYSCALL(...) call((const long[7]){ __VA_ARGS__ })
+#define SYSCALL(...) call((const system_call){ __VA_ARGS__ })
 
+/* EFAULT can only be an injected failure. */
 static long request(unsigned long number, const void *args)
 {
-	return SYSCALL(__NR_ioctl, WORKER_FD, number, (long)args);
+	long result;
+
+	do {
+		result = SYSCALL(__NR_ioctl, WORKER_FD, number, (long)args);
+	} while (result == -EFAULT);
+	return result;
 }
 
 static void on_fault(int signal, siginfo_t *info, void *context)
