@@ -39,12 +39,20 @@ static inline void report(const char *name, double figure)
 	fflush(stdout);
 }
 
-/* As opencl_open(), but with no profiling, which costs every runtime time. */
+/* Opens the platform that OCL_ICD_VENDORS names, and says which it is. Profiling stays off. */
 static inline void bench_open(struct opencl *cl)
 {
-	opencl_open(cl);
-	clReleaseCommandQueue(cl->queue);
-	cl->queue = clCreateCommandQueueWithProperties(cl->context, cl->device, NULL, NULL);
+	char name[256];
+	cl_int error;
+
+	opencl_must(clGetPlatformIDs(1, &cl->platform, NULL));
+	opencl_must(clGetPlatformInfo(cl->platform, CL_PLATFORM_NAME, sizeof(name), name, NULL));
+	printf("# %s\n", name);
+	opencl_must(clGetDeviceIDs(cl->platform, CL_DEVICE_TYPE_DEFAULT, 1, &cl->device, NULL));
+	cl->context = clCreateContext(NULL, 1, &cl->device, NULL, NULL, &error);
+	opencl_must(error);
+	cl->queue = clCreateCommandQueueWithProperties(cl->context, cl->device, NULL, &error);
+	opencl_must(error);
 }
 
 static inline void launch(struct opencl *cl, cl_kernel kernel, size_t items)

@@ -7,9 +7,8 @@ all: $(BENCHMARKS)
 $(BUILD)/obj/tests/bench/machine.o: TEST_FLAGS += -march=native -fopenmp
 $(BUILD)/tests/bench/machine: TEST_LIBS += -fopenmp
 
-# Those that use OpenCL alone must not load our library beside a peer's.
 $(BENCHMARKS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/lib/support/opencl.o \
 			   $(BUILD)/lib/libsvmdev.so
-	$(call show,LD) $(CC) $(LDFLAGS) -Wl,--as-needed $(filter %.o,$^) $(TEST_LIBS) -o $@
+	$(call show,LD) $(CC) $(LDFLAGS) $(filter %.o,$^) $(TEST_LIBS) -o $@
 
 $(BUILD)/tests/bench/mirror: $(BUILD)/obj/tests/lib/support/native.o

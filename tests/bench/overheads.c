@@ -108,8 +108,9 @@ int main(int argc, char **argv)
 	bench_open(&cl);
 	buffer = opencl_buffer(&cl, sizeof(int), NULL);
 	kernel = first_result(1, buffer);
+	/* Nothing has left stdout's buffer yet, so this is the first that the parent reads. */
 	if (argc > 1)
-		return write(STDOUT_FILENO, "", 1) != 1;
+		_exit(write(STDOUT_FILENO, "", 1) != 1);
 
 	report("launch and wait", best_of(10, launch_batch(kernel, true)) / BATCH);
 	report("a queued launch", best_of(10, launch_batch(kernel, false)) / BATCH);
