@@ -8,7 +8,11 @@ COMPILER_FLAGS := -Ilib -iquote lib/compiler -isystem $(LLVM_PREFIX)/include \
 	-DCLANG_PATH='"$(LLVM_PREFIX)/bin/clang"' \
 	-DCLANG_HEADERS='"$(LLVM_PREFIX)/lib/clang/22/include"'
 
+SPIRV_GRAMMARS ?= /usr/include/spirv/unified1
+SPIRV_NAMES := $(BUILD)/obj/spirv-names.c
+
 compiler_sources := $(wildcard lib/compiler/*.c lib/compiler/builtins/*.c lib/compiler/vectorize/*.c) \
+	$(wildcard lib/compiler/spirv/*.c) $(SPIRV_NAMES) \
 	$(addprefix lib/image/,read.c code.c write.c)
 compiler_objects := $(compiler_sources:%.c=$(BUILD)/obj/svmdev-cc/%.o)
 
@@ -16,6 +20,10 @@ include lib/compiler/builtins/build.mk
 
 $(BUILD)/obj/svmdev-cc/%.o: %.c
 	$(call show,CC) $(CC) $(COMMON_FLAGS) $(COMPILER_FLAGS) $(CFLAGS) -c $< -o $@
+
+$(SPIRV_NAMES): lib/compiler/spirv/names.py $(SPIRV_GRAMMARS)/spirv.core.grammar.json \
+		$(SPIRV_GRAMMARS)/extinst.opencl.std.100.grammar.json
+	$(call show,GEN) python3 $^ >$@
 
 # Loading and relocating the shared libLLVM would take longer than compiling a small kernel.
 $(COMPILER): $(compiler_objects) | $(BUILTINS) $(LIBEXEC)/runtime.o
@@ -25,7 +33,7 @@ $(COMPILER): $(compiler_objects) | $(BUILTINS) $(LIBEXEC)/runtime.o
 		-Wl,-Bstatic -lstdc++ -lz -Wl,-Bdynamic -static-libgcc -l:libzstd.so.1 -lm -o $@
 
 $(LIBEXEC)/runtime.o: lib/compiler/runtime/runtime.c
-	$(call show,CC) $(LLVM_PREFIX)/bin/clang -O2 $(WARNINGS) -ffreestanding -fPIE \
+	$(call show,CC) $(LLVM_PREFIX)/bin/clang -O2 -Wall -Wextra -ffreestanding -fPIE \
 		-fno-stack-protector -fno-asynchronous-unwind-tables -c $< -o $@
 
 all: $(COMPILER)

@@ -135,7 +135,7 @@ static void add_inputs(struct record *record, const struct source *source, const
 void depends_record(struct image *image, const struct source *source, const char *name,
 		    const char *rule)
 {
-	struct list paths = prerequisites(rule ?: "");
+	struct list paths = rule ? prerequisites(rule) : (struct list){};
 	struct record record = { .unrepeatable = !rule };
 	struct image_dependency *dependencies;
 	struct list headers = {};

@@ -91,7 +91,8 @@ static void connect(struct flow *flow, struct flow_block *block)
 	LLVMValueRef last = LLVMGetBasicBlockTerminator(block->block);
 
 	block->successor_count = LLVMGetNumSuccessors(last);
-	if (block->successor_count > ARRAY_SIZE(block->successors))
+	block->successors = allocate(2, sizeof(*block->successors));
+	if (block->successor_count > 2)
 		fail(STATUS_BUILD_ERROR, "a computed goto is not supported");
 	for (unsigned int i = 0; i < block->successor_count; i++)
 		block->successors[i] = flow_block_of(flow, LLVMGetSuccessor(last, i))->index;
@@ -107,8 +108,8 @@ struct flow flow_order(LLVMValueRef function)
 
 	for (size_t i = 0; i < postorder.count; i++)
 		((struct node *)postorder.items[i])->rank = postorder.count - i;
-	for (size_t i = postorder.count - 1; i--;) {
-		struct node *node = postorder.items[i];
+	for (size_t i = 2; i <= postorder.count; i++) {
+		struct node *node = postorder.items[postorder.count - i];
 
 		find_loop(node);
 		if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(node->block)))

@@ -14,12 +14,12 @@
 struct flow_block {
 	LLVMBasicBlockRef block;
 	size_t index;
-	size_t successors[2];
+	size_t *successors; /* at most two */
 	unsigned int successor_count;
 	unsigned int loop_depth;
 	bool is_loop_header;
-	uint64_t *
-		waiting; /* a bit for each block at which work-items may wait while this one runs */
+	/* A bit for each block at which work-items may wait while this one runs. */
+	uint64_t *waiting;
 };
 
 struct flow {

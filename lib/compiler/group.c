@@ -97,10 +97,11 @@ static LLVMValueRef load_arg(const struct builder *builder, unsigned int index)
 	LLVMValueRef memory;
 
 	if (builder->kernel->struct_types[index]) {
+		LLVMAttributeRef alignment =
+			ir_attribute(builder->kernel->item, index + 1, "align");
+
 		memory = ir_variable(builder->kernel->struct_types[index]);
-		LLVMSetAlignment(memory,
-				 LLVMGetEnumAttributeValue(
-					 ir_attribute(builder->kernel->item, index + 1, "align")));
+		LLVMSetAlignment(memory, LLVMGetEnumAttributeValue(alignment));
 		LLVMBuildMemCpy(ir.builder, memory, 1, address, 1, ir_i64(arg->size));
 		return memory;
 	}

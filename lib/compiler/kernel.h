@@ -8,8 +8,8 @@
 struct kernel {
 	struct image_kernel info;
 	/*
-	 * What one work-item runs. Its parameters are the kernel's arguments, with a pointer in place
-	 * of each struct, and then the context.
+	 * What one work-item runs. Its parameters are the kernel's arguments, with a pointer in
+	 * place of each struct, and then the context.
 	 */
 	LLVMValueRef item;
 	LLVMTypeRef *struct_types; /* for each argument that is one */

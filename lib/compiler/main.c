@@ -6,6 +6,7 @@
 
 #include "front.h"
 #include "program.h"
+#include "spirv/read.h"
 #include "units.h"
 
 struct command {

@@ -17,7 +17,7 @@ uint64_t private_size_of(LLVMValueRef variable);
  */
 uint64_t private_spread(LLVMValueRef variable, uint64_t copies);
 
-/* Removes the calls that only tell LLVM about lifetimes and aliasing, and hold for one work-item. */
+/* Removes what tells LLVM about lifetimes and aliasing, which holds only for one work-item. */
 void private_remove_hints(LLVMValueRef function);
 
 #endif

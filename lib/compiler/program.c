@@ -20,9 +20,10 @@
 	"loop-unroll<" unrolling ";no-partial;no-runtime;no-peeling>,sroa,gvn,sccp," COMBINE       \
 	",dse,adce,simplifycfg<hoist-common-insts>"
 
+#define LANE_PASSES "sroa,simplifycfg,early-cse," COMBINE ",loop-mssa(licm),adce,simplifycfg"
+
 static const char entry_passes[] =
-	"always-inline,globaldce,cgscc(function(sroa,simplifycfg,early-cse," COMBINE ","
-	"loop-mssa(licm),adce,simplifycfg),function-attrs),deadargelim";
+	"always-inline,globaldce,cgscc(function(" LANE_PASSES "),function-attrs),deadargelim";
 
 struct program {
 	struct list kernels; /* the last is the constructor, if there is one */

@@ -94,7 +94,8 @@ static struct shape derived(const struct shapes *shapes, LLVMValueRef value, __i
 {
 	struct shape shape = { SHAPE_LINEAR, .no_wrap = cannot_overflow(value), .stride = stride };
 
-	if (!stride_within(stride, smaller(STRIDE_MAX, (1ULL << (bits_of(value) - 1)) - 1)))
+	if (!stride_within(stride,
+			   smaller(STRIDE_MAX, UINT64_MAX >> (64 - bits_of(value)) % 64 >> 1)))
 		return varying;
 	for (int i = 0; i < LLVMGetNumOperands(value); i++) {
 		struct shape operand = operand_shape(shapes, value, i);

@@ -97,10 +97,11 @@ char *support_path(const char *name)
 
 void list_add(struct list *list, const void *item)
 {
-	/* The capacity is the next power of two. */
+	size_t capacity = larger(2 * list->count, 1);
+
+	/* It is full whenever its count is a power of two. */
 	if (!(list->count & (list->count - 1)))
-		list->items = checked(
-			reallocarray(list->items, larger(2 * list->count, 1), sizeof(void *)));
+		list->items = checked(reallocarray(list->items, capacity, sizeof(void *)));
 	list->items[list->count++] = (void *)item;
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * An image's bytes, which are little-endian: a header, then sections to the end. To grow the format,
+ * An image's bytes, which are little-endian: a header, then sections to the end. To grow it,
  * add a type of section or a field at the end of a record: a reader skips what it does not know.
  */
 #ifndef SVMDEV_IMAGE_FORMAT_H

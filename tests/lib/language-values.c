@@ -134,6 +134,22 @@ TEST_F(opencl, lanes_that_are_off_stay_out_of_the_next_page)
 	munmap(pages, 3 * 4096);
 }
 
+TEST_F(opencl, work_that_lies_only_in_a_divergent_loop)
+{
+	static const char source[] =
+		"kernel void k(global int *v, int n) {\n"
+		"  for (int i = 0; i < n && v[get_global_id(0) + i] >= 0; i++)\n"
+		"    atomic_inc(v + 999);\n"
+		"}";
+	cl_kernel kernel = own(opencl_kernel(&cl, source, "", "k"));
+	int *v = opencl_svm(&cl, 1000 * sizeof(*v));
+
+	opencl_must(clSetKernelArgSVMPointer(kernel, 0, v));
+	opencl_must(clSetKernelArg(kernel, 1, sizeof(int), &(int){ 3 }));
+	ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 200, 200));
+	EXPECT_EQ(600, v[999]);
+}
+
 TEST_F(opencl, wide_vectors_in_memory_from_malloc)
 {
 	static const char source[] = "kernel void k(global float16 *v) { v[1] = v[0] + 1; }";

@@ -21,10 +21,11 @@ TEST_F(opencl, the_how_to_s_attribute_anywhere)
 		"-cl-std=CL2.1 -Werror -DA=__attribute__((" FINE_GRAIN "(1,true)))",
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
-		for (size_t j = 0; j < ARRAY_SIZE(options); j++)
-			EXPECT_STREQ("", opencl_log(&cl, own(opencl_build(&cl, sources[i],
-									  options[j]))));
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(sources); i++) {
+		cl_program program = own(opencl_build(&cl, sources[i / 2], options[i % 2]));
+
+		EXPECT_STREQ("", opencl_log(&cl, program));
+	}
 	EXPECT_TEXT(language_refusal(&cl, "__attribute__((other)) kernel void k() {}", "-Werror"),
 		    "unknown attribute");
 }

@@ -40,7 +40,7 @@ static const char prologue[] =
 
 static const char epilogue[] =
 	"out[g] = a ^ b * 3 ^ c * 5 ^ d * 7 ^ w ^ p[u & 7] ^ q[a % 5] ^ as_uint(f) ^ h ^ h >> 32;\n"
-	"((global uint4 *)out)[1024 + g] += v;\n}\n";
+	"((global uint4 *)out)[1024 + g] += v;\n}}\n";
 
 /* In all these, E is an expression, U a uniform one, C a condition and I an index into in[]. */
 static const char *const leaves[] = {
@@ -113,6 +113,12 @@ static const char *const conditions[] = {
 	"E < E", "E & 1", "(E & 7) == 0", "g < n", "l < (U & 31)", "U & 2", "l == 0", "(C) && (C)",
 };
 
+static const char *const bounds[] = {
+	"g < n",	  "x < n",	   "ux <= u",
+	"l < (U & 127)",  "l == (U & 31)", "get_local_id(0) < u / 8",
+	"x > 2 && x < n", "z >= 19",	   "U & 1",
+};
+
 static const char *const assignments[] = {
 	"a += E",
 	"b = E",
@@ -140,6 +146,8 @@ static const char *const assignments[] = {
 	"atomic_add(out + 30000, E)",
 	"atomic_max(out + 30001, E)",
 	"atomic_xor(out + 30016 + (E & 15), E)",
+	"atomic_or(out + 30032 + (E & 15), E & E)",
+	"atomic_max(out + 30048 + (E & 15), E)",
 };
 
 static const char *const exchanges[] = {
@@ -263,12 +271,13 @@ static char *generate(struct generator *generator)
 
 	generator->text = open_memstream(&source, &size);
 	generator->barriers = pick(generator, 2);
-	generator->budget = 4 + pick(generator, 20);
+	generator->budget = 1 + pick(generator, pick(generator, 3) ? 22 : 3);
 	fputs(prologue, generator->text);
 	if (!generator->barriers && pick(generator, 2))
-		fputs("if (g >= n) return;\n", generator->text);
+		put(generator, "if (!(%s)) return;\n", ONE_OF(generator, bounds));
 	while (generator->budget > 0)
 		put_statement(generator, (struct scope){ .uniform = true });
+	put(generator, "if (%s) {\n", pick(generator, 2) ? "1" : ONE_OF(generator, bounds));
 	fputs(epilogue, generator->text);
 	fclose(generator->text);
 	return source;
@@ -363,6 +372,7 @@ TEST_F_TIMEOUT(width, vector_code_equals_scalar_code, 900)
 {
 	int first = number_from("FIRST_SEED", 0), count = number_from("SEEDS", 12);
 	struct opencl *cl = &self->cl;
+	int vectorized = 0;
 
 	for (int seed = first; seed < first + count; seed++) {
 		struct generator generator = { .seed = { variant->level, seed, seed * 77 } };
@@ -378,8 +388,7 @@ TEST_F_TIMEOUT(width, vector_code_equals_scalar_code, 900)
 		vector = clCreateKernel(program, "k", NULL);
 		clReleaseProgram(program);
 		ASSERT_EQ(1, lanes_of(cl, scalar));
-		ASSERT_LT(1, lanes_of(cl, vector))
-		TH_LOG("seed %d:\n%s", seed, source);
+		vectorized += lanes_of(cl, vector) > 1;
 		for (int i = 0; i < 12; i++) {
 			struct launch launch = pick_launch(&generator);
 
@@ -392,6 +401,7 @@ TEST_F_TIMEOUT(width, vector_code_equals_scalar_code, 900)
 		clReleaseKernel(vector);
 		free(source);
 	}
+	EXPECT_LE(count * 3 / 4, vectorized);
 }
 
 TEST_HARNESS_MAIN

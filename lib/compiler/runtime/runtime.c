@@ -3,23 +3,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A half is passed in the low bits of a vector register, as a float is. */
-union single {
-	float value;
-	uint32_t bits;
-};
+static uint32_t bits_of_float(float value)
+{
+	return __builtin_bit_cast(uint32_t, value);
+}
 
-union twice {
-	double value;
-	uint64_t bits;
-};
+static uint64_t bits_of_double(double value)
+{
+	return __builtin_bit_cast(uint64_t, value);
+}
 
-void *memcpy(void *to, const void *from, size_t size);
-void *memmove(void *to, const void *from, size_t size);
-void *memset(void *to, int byte, size_t size);
-float __extendhfsf2(float half);
-float __truncdfhf2(double value);
-float __truncsfhf2(float value);
+static float float_of(uint32_t bits)
+{
+	return __builtin_bit_cast(float, bits);
+}
 
 /* It copies upwards, which memmove() relies on. */
 void *memcpy(void *to, const void *from, size_t size)
@@ -47,39 +44,38 @@ void *memset(void *to, int byte, size_t size)
 	return to;
 }
 
+/* A half is passed in the low bits of a vector register, as a float is. */
 float __extendhfsf2(float half)
 {
-	uint32_t bits = (union single){ half }.bits;
-	union single result = { .bits = (bits & 0x7fff) << 13 };
+	uint32_t bits = bits_of_float(half), magnitude = (bits & 0x7fff) << 13;
 
 	if ((bits & 0x7c00) == 0x7c00)
-		result.bits |= 0x7f800000;
+		magnitude |= 0x7f800000;
 	else
-		result.value *= 0x1p112f;
-	result.bits |= (bits & 0x8000) << 16;
-	return result.value;
+		magnitude = bits_of_float(float_of(magnitude) * 0x1p112f);
+	return float_of(magnitude | (bits & 0x8000) << 16);
 }
 
 static uint32_t rounded_half_bits(double magnitude)
 {
-	uint64_t bits = (union twice){ magnitude }.bits;
+	uint64_t bits = bits_of_double(magnitude);
 
 	if (__builtin_isnan(magnitude))
 		return 0x7e00;
 	if (magnitude >= 0x1p16)
 		return 0x7c00;
 	/* The sum's last bit has the weight of the smallest half, so adding rounds. */
-	if (magnitude < 0x1p-14)
-		return (union twice){ magnitude + 0x1p28 }.bits & 0x7ff;
+	if (magnitude < 1 / 0x1p14)
+		return bits_of_double(magnitude + 0x1p28) & 0x7ff;
 	bits += (1ULL << 41) - 1 + (bits >> 42 & 1);
 	return (bits >> 42) - ((1023 - 15) << 10);
 }
 
 float __truncdfhf2(double value)
 {
-	uint32_t sign = (union twice){ value }.bits >> 48 & 0x8000;
+	uint32_t sign = bits_of_double(value) >> 48 & 0x8000;
 
-	return (union single){ .bits = sign | rounded_half_bits(__builtin_fabs(value)) }.value;
+	return float_of(sign | rounded_half_bits(__builtin_fabs(value)));
 }
 
 float __truncsfhf2(float value)

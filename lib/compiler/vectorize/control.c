@@ -175,10 +175,9 @@ static void build_unanimous_branch(struct control *control, LLVMValueRef conditi
 	size_t to = flow_block_of(control->flow, expected)->index;
 	LLVMBasicBlockRef agreed = ir_add_block(lanes->function);
 	LLVMBasicBlockRef split = ir_add_block(lanes->function);
-	ir_expect(LLVMBuildCondBr(ir.builder,
-				  form_is_surely(lanes, condition,
-						 to == lanes->source->successors[0]),
-				  agreed, split));
+	LLVMValueRef all = form_is_surely(lanes, condition, to == lanes->source->successors[0]);
+
+	ir_expect(LLVMBuildCondBr(ir.builder, all, agreed, split));
 	ir_at_end(split);
 	LLVMBuildRet(ir.builder, ir_int(ir.i1, false));
 	ir_at_end(agreed);

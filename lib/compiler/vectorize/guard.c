@@ -125,13 +125,24 @@ struct bound guard_bound(const struct shapes *shapes, const struct flow_block *b
 		    rises_along_row(shapes, bound.id, bound.order == LLVMIntSLT))
 			return bound;
 	}
-	return (struct bound){};
+	return (struct bound){ .order = LLVMIntULT };
 }
 
 static bool does_the_same_for_all(const struct shapes *shapes, LLVMBasicBlockRef block)
 {
 	for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i))
 		if (has_effect(i) && !shape_is_uniform(shapes, i))
+			return false;
+	return true;
+}
+
+/* Lanes can part not only at a branch, but also in a loop that they enter together. */
+static bool parts_only_at_bound(const struct shapes *shapes, const struct flow_block *block)
+{
+	if (shape_branch_diverges(shapes, block))
+		return guard_bound(shapes, block).id;
+	for (unsigned int i = 0; i < block->successor_count; i++)
+		if (!flow_runs_alone(&shapes->flow, &shapes->flow.blocks[block->successors[i]]))
 			return false;
 	return true;
 }
@@ -143,7 +154,7 @@ bool guards_bound_all_work(const struct shapes *shapes)
 
 		if (flow_runs_alone(&shapes->flow, block) &&
 		    (!does_the_same_for_all(shapes, block->block) ||
-		     (shape_branch_diverges(shapes, block) && !guard_bound(shapes, block).id)))
+		     !parts_only_at_bound(shapes, block)))
 			return false;
 	}
 	return true;

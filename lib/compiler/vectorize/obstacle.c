@@ -103,7 +103,7 @@ static const char *obstacle_in_block(const struct shapes *shapes, const struct f
 		if (!shape_is_uniform(shapes, i) && !has_lane_types(i))
 			return "it has a value of a type that does not fit in a vector";
 		if (may_spin(&shapes->flow, block, i))
-			return "it may wait for another work-item, through atomic or volatile memory";
+			return "it may wait for another work-item, in atomic or volatile memory";
 		if (is_main_work && LLVMIsACallInst(i) && !ir_callee(i))
 			return "every work-item prints, which takes most of its time";
 	}

@@ -176,8 +176,7 @@ static LLVMValueRef widen_extract(const struct lanes *lanes, LLVMValueRef extrac
 	LLVMValueRef result;
 
 	if (LLVMIsAConstantInt(index))
-		return vector_component(lanes, vector,
-					smaller(LLVMConstIntGetZExtValue(index), size));
+		return vector_component(lanes, vector, LLVMConstIntGetZExtValue(index));
 	index = form_vector(lanes, index);
 	result = vector_component(lanes, vector, 0);
 	for (unsigned int i = 1; i < size; i++) {

@@ -135,10 +135,10 @@ bool width_is_better_at_one(const struct shapes *shapes)
 		if (!is_in_vector(shapes, value))
 			continue;
 		if (opcode == LLVMBr)
-			scalar += 8 * shape_branch_diverges(shapes,
-							    flow_block_of(&shapes->flow,
-									  LLVMGetInstructionParent(
-										  value)));
+			scalar += LLVMIsConditional(value) &&
+						  is_in_vector(shapes, LLVMGetCondition(value)) ?
+					  8 :
+					  0;
 		else if (opcode == LLVMFDiv || ir_calls(value, "llvm.sqrt"))
 			scalar += 12;
 		else
