@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* What a work-group or a sub-group does together. The first operand says which. */
+#include "module.h"
+
+static const char *group_name(void)
+{
+	uint64_t scope = operand_constant(0);
+
+	if (scope != SpvScopeWorkgroup && scope != SpvScopeSubgroup)
+		reject("the scope %lu is neither Workgroup nor Subgroup", scope);
+	return scope == SpvScopeWorkgroup ? "work_group" : "sub_group";
+}
+
+void group_barrier(void)
+{
+	builtin_call(text_of("%s_barrier", group_name()), ir.none,
+		     &(struct argument){ ir_i32(0), true }, 1);
+}
+
+/* The builtins take scalars of 32 bits or more. The first argument is widened or taken apart. */
+static LLVMValueRef call_on_elements(const char *name, struct argument *arguments, size_t count)
+{
+	LLVMValueRef value = arguments->value, result;
+	LLVMTypeRef type = type_in(LLVMTypeOf(value), CLASS_NUMBER);
+
+	if (ir_is_kind(type, LLVMIntegerTypeKind) && type_bits(type) < 32) {
+		arguments->value =
+			LLVMBuildIntCast2(ir.builder, value, ir.i32, !arguments->is_unsigned, "");
+		result = builtin_call(name, ir.i32, arguments, count);
+		return LLVMBuildTrunc(ir.builder, result, type, "");
+	}
+	if (ir_element(type) == type)
+		return builtin_call(name, type, arguments, count);
+	result = LLVMGetPoison(type);
+	for (unsigned int i = 0; i < ir_element_count(type); i++) {
+		arguments->value = LLVMBuildExtractElement(ir.builder, value, ir_i32(i), "");
+		result = LLVMBuildInsertElement(ir.builder, result,
+						call_on_elements(name, arguments, count), ir_i32(i),
+						"");
+	}
+	return result;
+}
+
+static LLVMValueRef vote(const struct operation *operation)
+{
+	LLVMValueRef predicate = LLVMBuildZExt(ir.builder, operand_as(1, ir.i1), ir.i32, "");
+
+	return LLVMBuildIsNotNull(ir.builder,
+				  builtin_call(text_of("%s_%s", group_name(), operation->name),
+					       ir.i32, &(struct argument){ predicate }, 1),
+				  "");
+}
+
+/* An exclusive scan gives its first work-item the identity of 32 bits, which is out of range. */
+static LLVMValueRef narrow_extreme(const char *name, LLVMValueRef value)
+{
+	LLVMTypeRef type = LLVMTypeOf(value), wide = ir_with_element(type, ir.i32);
+	LLVMValueRef shift = ir_int(wide, 32 - type_bits(type));
+
+	value = LLVMBuildShl(ir.builder, LLVMBuildZExt(ir.builder, value, wide, ""), shift, "");
+	value = call_on_elements(name, &(struct argument){ value }, 1);
+	return LLVMBuildTrunc(ir.builder, LLVMBuildLShr(ir.builder, value, shift, ""), type, "");
+}
+
+static LLVMValueRef fold(const struct operation *operation)
+{
+	static const char *const kinds[] = {
+		[SpvGroupOperationReduce] = "reduce",
+		[SpvGroupOperationInclusiveScan] = "scan_inclusive",
+		[SpvGroupOperationExclusiveScan] = "scan_exclusive",
+	};
+	bool extreme = operation->op == SpvOpGroupSMin || operation->op == SpvOpGroupSMax;
+	LLVMValueRef value = operand_in(2, extreme ? CLASS_INTEGER : CLASS_NUMBER);
+	const char *name;
+
+	if (operand_word(1) >= ARRAY_SIZE(kinds))
+		reject("the group operation %u is not supported", operand_word(1));
+	name = text_of("%s_%s_%s", group_name(), kinds[operand_word(1)], operation->name);
+	if (extreme && type_bits(LLVMTypeOf(value)) < 32)
+		return narrow_extreme(name, value);
+	return call_on_elements(name, &(struct argument){ value, operation->code }, 1);
+}
+
+static LLVMValueRef broadcast(const struct operation *operation)
+{
+	LLVMTypeRef id_type = operand_constant(0) == SpvScopeWorkgroup ? ir.i64 : ir.i32;
+	struct argument arguments[4] = { { operand_value(1) } };
+	LLVMValueRef id = operand_in(2, CLASS_INTEGER);
+	unsigned int count = ir_element_count(LLVMTypeOf(id));
+
+	if (count >= ARRAY_SIZE(arguments))
+		reject("the local id has %u dimensions", count);
+	for (unsigned int i = 0; i < count; i++) {
+		LLVMValueRef part =
+			count == 1 ? id : LLVMBuildExtractElement(ir.builder, id, ir_i32(i), "");
+
+		arguments[i + 1] =
+			(struct argument){ LLVMBuildIntCast2(ir.builder, part, id_type, false, ""),
+					   true };
+	}
+	return call_on_elements(text_of("%s_broadcast", group_name()), arguments, count + 1);
+}
+
+/* A copy is done when its call returns, so events hold nothing. */
+static LLVMValueRef copy(const struct operation *operation)
+{
+	LLVMTypeRef event = LLVMTargetExtTypeInContext(ir.context, "spirv.Event", NULL, 0, NULL, 0);
+	LLVMTypeRef element = operand_pointee(1);
+	const struct argument arguments[] = {
+		{ operand_value(1), .pointee = element },
+		{ operand_scalar(2, CLASS_POINTER), .pointee = element, .is_const = true },
+		{ operand_size(3), true },
+		{ operand_size(4), true },
+		{ LLVMConstNull(event) },
+	};
+
+	if (operand_constant(0) != SpvScopeWorkgroup)
+		reject("only a work-group can copy");
+	builtin_call("async_work_group_strided_copy", event, arguments, ARRAY_SIZE(arguments));
+	return LLVMConstNull(ir.pointer);
+}
+
+static LLVMValueRef wait_for_copies(const struct operation *operation)
+{
+	group_barrier();
+	return NULL;
+}
+
+const struct operation group_operations[] = {
+	{ SpvOpGroupAll, vote, .name = "all" },	   { SpvOpGroupAny, vote, .name = "any" },
+	{ SpvOpGroupBroadcast, broadcast },	   { SpvOpGroupIAdd, fold, false, "add" },
+	{ SpvOpGroupFAdd, fold, false, "add" },	   { SpvOpGroupFMin, fold, false, "min" },
+	{ SpvOpGroupUMin, fold, true, "min" },	   { SpvOpGroupSMin, fold, false, "min" },
+	{ SpvOpGroupFMax, fold, false, "max" },	   { SpvOpGroupUMax, fold, true, "max" },
+	{ SpvOpGroupSMax, fold, false, "max" },	   { SpvOpGroupAsyncCopy, copy },
+	{ SpvOpGroupWaitEvents, wait_for_copies }, {},
+};
