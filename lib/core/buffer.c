@@ -76,8 +76,11 @@ static struct buffer *buffer_new(struct context *context, cl_mem_flags flags, vo
 cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, void *host_pointer,
 		     struct buffer **buffer)
 {
+	cl_int err = context_check_owner(context);
 	void *memory;
 
+	if (err)
+		return err;
 	if (flags & CL_MEM_USE_HOST_PTR) {
 		*buffer = buffer_new(context, flags, host_pointer, size);
 		return *buffer ? CL_SUCCESS : refuse_no_memory(context);

@@ -101,6 +101,17 @@ TEST_F(opencl, bad_buffers)
 		    NULL);
 }
 
+TEST_F(opencl, forked_child_is_refused)
+{
+	cl_int err;
+	int status;
+
+	if (!fork())
+		_exit(clCreateBuffer(cl.context, 0, 1, NULL, &err) || err != CL_INVALID_CONTEXT);
+	wait(&status);
+	EXPECT_EQ(0, status);
+}
+
 TEST_F(opencl, bad_transfers)
 {
 	cl_context other = own(create(clCreateContext, NULL, 1, &cl.device, NULL, NULL));
