@@ -14,10 +14,10 @@ LIBRARY_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/lib/*.c tests/unit/*
 
 all: $(LIBRARY_TESTS)
 
-# A sanitized build sits inside the plain one, and uses its compiler, worker and headers.
+# A sanitized build sits inside the plain one, and uses its compiler and worker.
 .PHONY: sanitized
-sanitized: $(filter $(BUILD)/tests/lib/%,$(LIBRARY_TESTS)) $(BUILD)/svmdev.icd
-	@ln -sfT ../../lib/svmdev $(LIBEXEC) && ln -sfT ../include $(BUILD)/include
+sanitized: $(filter $(BUILD)/tests/lib/%,$(LIBRARY_TESTS)) $(BUILD)/svmdev.icd $(EXAMPLES)
+	@ln -sfT ../../lib/svmdev $(LIBEXEC)
 
 $(BUILD)/obj/tests/%.o: tests/%.c $(LINUX_SOURCE)
 	$(call show,CC) $(CC) $(COMMON_FLAGS) $(TEST_FLAGS) $(CFLAGS) $(SANITIZE_FLAGS) -c $< -o $@

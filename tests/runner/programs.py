@@ -80,8 +80,13 @@ def in_guest(build: Path, kernel: str) -> list[Program]:
 def sanitized(build: Path) -> list[Program]:
     # Tests ask for more memory than there is, and expect NULL.
     options = "allocator_may_return_null=1:halt_on_error=1"
-    settings = {"SVMDEV_DEVICE": "host", "ASAN_OPTIONS": options, "TSAN_OPTIONS": options,
-                "UBSAN_OPTIONS": "print_stacktrace=1"}
+    settings = {
+        "SVMDEV_DEVICE": "host",
+        # ASan reports its own removal of a signal stack from a thread that was cancelled.
+        "ASAN_OPTIONS": f"{options}:use_sigaltstack=0",
+        "TSAN_OPTIONS": options,
+        "UBSAN_OPTIONS": "print_stacktrace=1",
+    }
     # GCC 12's sanitizers cannot cope with the wide address randomization of newer kernels.
     return [Program(f"{build.name}/{path.name}", build, ["setarch", "-R", str(path)], settings,
                     SLOW_LIMIT) for path in built(build, "lib")]
