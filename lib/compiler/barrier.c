@@ -15,7 +15,8 @@
 LLVMValueRef barrier_item_address(uint64_t offset, uint64_t element_size)
 {
 	LLVMValueRef scratch = context_pointer(GROUP_FIELD(scratch), ir.pointer);
-	LLVMValueRef own = LLVMBuildMul(ir.builder, context_linear_id(), ir_i64(element_size), "");
+	LLVMValueRef own =
+		LLVMBuildMul(ir.builder, context_get(CONTEXT_LINEAR), ir_i64(element_size), "");
 
 	return ir_offset(ir_offset(scratch, own), ir_i64(offset));
 }
@@ -249,7 +250,7 @@ struct barrier_plan *barrier_plan(struct kernel *kernel)
 	for (size_t i = 0; i < barriers.count; i++)
 		add_start(plan, LLVMGetInstructionParent(barriers.items[i]));
 
-	plan->shapes = shapes_find(kernel->item, SHAPE_ACROSS_GROUP, (struct map){});
+	plan->shapes = shapes_find(kernel->item, (struct shape_scope){ .whole_group = true });
 	instructions = ir_instructions(kernel->item);
 	for (size_t i = 0; i < instructions.count; i++)
 		trace_liveness(plan, &visitors, instructions.items[i]);

@@ -19,6 +19,14 @@ void function_set_add_users(struct function_set *set, LLVMValueRef value)
 	}
 }
 
+void function_set_add_users_of_name(struct function_set *set, const char *function_name)
+{
+	LLVMValueRef function = LLVMGetNamedFunction(ir.module, function_name);
+
+	if (function)
+		function_set_add_users(set, function);
+}
+
 void function_set_add_callers(struct function_set *set)
 {
 	for (size_t i = 0; i < set->list.count; i++)

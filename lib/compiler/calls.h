@@ -14,6 +14,7 @@ void function_set_add(struct function_set *set, LLVMValueRef function);
 
 /* Adds the functions that use @value, also inside constants. */
 void function_set_add_users(struct function_set *set, LLVMValueRef value);
+void function_set_add_users_of_name(struct function_set *set, const char *function_name);
 
 /* These add all that call a member, or that a member calls, at any depth. */
 void function_set_add_callers(struct function_set *set);

@@ -21,7 +21,7 @@ static void describe_id_param(LLVMValueRef function, unsigned int index)
 LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct list types)
 {
 	const LLVMTypeRef fields[CONTEXT_FIELDS] = {
-		ir.pointer, ir.pointer, ir.i64, ir.i64, ir.i64, ir.i64, ir.i32,
+		ir.pointer, ir.pointer, ir.i64, ir.i64, ir.i64, ir.i64, ir.i64, ir.i32,
 	};
 	size_t first = types.count;
 	LLVMValueRef function;
@@ -30,7 +30,7 @@ LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct l
 		list_add(&types, fields[i]);
 	function = ir_add_function(name, result, &types);
 	group_describe_param(function, first + CONTEXT_GROUP);
-	for (int i = CONTEXT_X; i <= CONTEXT_Z; i++)
+	for (int i = CONTEXT_X; i <= CONTEXT_LINEAR; i++)
 		describe_id_param(function, first + i);
 	for (int i = CONTEXT_X; i < CONTEXT_FIELDS; i++)
 		ir_add_attribute(function, first + i + 1, "noundef", 0);
@@ -70,18 +70,13 @@ LLVMValueRef context_pointer(size_t field, LLVMTypeRef type)
 	return load_field(context_get(CONTEXT_GROUP), field, type);
 }
 
-LLVMValueRef context_linear_id(void)
+LLVMValueRef group_first_global_id(LLVMValueRef group, unsigned int dimension)
 {
-	LLVMValueRef id = context_get(CONTEXT_Z);
+	LLVMValueRef id = group_integer(group, GROUP_FIELD(group_id), dimension);
+	LLVMValueRef size = group_integer(group, GROUP_FIELD(enqueued_local_size), dimension);
+	LLVMValueRef offset = group_integer(group, GROUP_FIELD(global_offset), dimension);
 
-	for (int i = 1; i >= 0; i--) {
-		LLVMValueRef size =
-			group_integer(context_get(CONTEXT_GROUP), GROUP_FIELD(local_size), i);
-
-		id = LLVMBuildNUWMul(ir.builder, id, size, "");
-		id = LLVMBuildNUWAdd(ir.builder, id, context_get(CONTEXT_X + i), "");
-	}
-	return id;
+	return LLVMBuildAdd(ir.builder, LLVMBuildMul(ir.builder, id, size, ""), offset, "");
 }
 
 static struct list types_of(const struct list *values)

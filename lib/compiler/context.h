@@ -12,6 +12,7 @@ enum context_field {
 	CONTEXT_X, /* the local id */
 	CONTEXT_Y,
 	CONTEXT_Z,
+	CONTEXT_LINEAR,
 	CONTEXT_GLOBAL_X,
 	CONTEXT_GLOBAL_X32, /* cut to 32 bits, as most kernels use it */
 	CONTEXT_FIELDS,
@@ -29,11 +30,14 @@ LLVMValueRef context_param(LLVMValueRef function, enum context_field field);
 
 /* These build code in a function that takes the context. */
 LLVMValueRef context_get(enum context_field field);
-LLVMValueRef context_linear_id(void);
+
 LLVMValueRef context_pointer(size_t field, LLVMTypeRef type);
 
 /* Loads element @index of the integer or array at @field of @group. */
 LLVMValueRef group_integer(LLVMValueRef group, size_t field, unsigned int index);
+
+/* The global id of @group's first work-item. */
+LLVMValueRef group_first_global_id(LLVMValueRef group, unsigned int dimension);
 
 /* Says that @function's parameter @index is a whole abi_group. */
 void group_describe_param(LLVMValueRef function, unsigned int index);

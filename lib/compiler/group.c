@@ -16,9 +16,12 @@ struct builder {
 
 static unsigned int likely_row_length(const struct kernel *kernel)
 {
+	if (kernel->is_flat)
+		return ABI_GROUP_SIZE_MAX;
 	if (kernel->info.required_size[0])
 		return kernel->info.required_size[0];
-	if (kernel->info.flags & IMAGE_KERNEL_BARRIERS && kernel->uses_rows)
+	if (kernel->info.flags & IMAGE_KERNEL_BARRIERS &&
+	    LLVMGetFirstUse(context_param(kernel->item, CONTEXT_Y)))
 		return TILE_WIDTH;
 	return ABI_GROUP_SIZE_MAX;
 }
@@ -31,7 +34,8 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 	struct vectorized code = {};
 
 	if (builder->vector_target && row_length > 1)
-		code = vectorize(region, builder->vector_target, row_length);
+		code = vectorize(region, builder->vector_target, row_length,
+				 builder->kernel->is_flat ? info->sub_group_size : 1);
 	builder->obstacle = builder->obstacle ?: code.obstacle;
 	info->lanes = larger(info->lanes, larger(code.full.lanes, code.partial.lanes));
 	ir_at_end(here);
@@ -122,7 +126,7 @@ static void begin_entry(struct builder *builder)
 	group_describe_param(builder->entry, 1);
 	ir_add_attribute(builder->entry, 2, "noalias", 0);
 	ir_at_end(ir_add_block(builder->entry));
-	builder->rows.info = &builder->kernel->info;
+	builder->rows.kernel = builder->kernel;
 	builder->rows.group = LLVMGetParam(builder->entry, 1);
 	builder->rows.stack_top =
 		ir_call_intrinsic("llvm.addressofreturnaddress", ir.pointer, NULL, NULL);

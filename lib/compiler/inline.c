@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "inline.h"
 #include "primitives.h"
+#include "subgroup.h"
 #include "target.h"
 
 /* In instructions, with what is inlined in them. A function with one call is always inlined. */
@@ -18,7 +19,8 @@ struct node {
 
 struct inliner {
 	struct map nodes;
-	struct function_set synchronizing;
+	struct function_set synchronizing; /* they reach a barrier */
+	struct function_set in_lockstep; /* they use sub-groups */
 	bool optimize;
 };
 
@@ -83,6 +85,10 @@ static bool should_inline(const struct inliner *inliner, LLVMValueRef function,
 		forget_restrict(function);
 		return true;
 	}
+	if (inliner->optimize && map_get(&inliner->in_lockstep.members, function)) {
+		forget_restrict(function);
+		return !node->recursive && node->size <= GROWTH_MAX;
+	}
 	if (passes_events(function))
 		return true;
 	if (!inliner->optimize || node->recursive ||
@@ -134,23 +140,30 @@ static const struct node *visit(struct inliner *inliner, LLVMValueRef function)
 	return node;
 }
 
+/* Every work-item must stop at the same copy of it. */
+static void mark_barrier(const char *name)
+{
+	LLVMValueRef barrier = LLVMGetNamedFunction(ir.module, name);
+
+	if (!barrier)
+		return;
+	ir_add_attribute(barrier, LLVMAttributeFunctionIndex, "noduplicate", 0);
+	ir_add_attribute(barrier, LLVMAttributeFunctionIndex, "convergent", 0);
+}
+
 void inline_functions(bool optimize)
 {
-	LLVMValueRef barrier = LLVMGetNamedFunction(ir.module, BARRIER_NAME);
 	struct inliner inliner = { .optimize = optimize };
 	struct list functions;
 
-	if (barrier) {
-		/* Every work-item must stop at the same copy of it. */
-		ir_add_attribute(barrier, LLVMAttributeFunctionIndex, "noduplicate", 0);
-		ir_add_attribute(barrier, LLVMAttributeFunctionIndex, "convergent", 0);
-	}
+	mark_barrier(BARRIER_NAME);
+	mark_barrier(SUBGROUP_BARRIER_NAME);
 	target_run_passes(NULL, "globaldce,function(sroa,early-cse,simplifycfg)");
 
-	barrier = LLVMGetNamedFunction(ir.module, BARRIER_NAME);
-	if (barrier)
-		function_set_add_users(&inliner.synchronizing, barrier);
+	function_set_add_users_of_name(&inliner.synchronizing, BARRIER_NAME);
 	function_set_add_callers(&inliner.synchronizing);
+	subgroup_add_users(&inliner.in_lockstep);
+	function_set_add_callers(&inliner.in_lockstep);
 	functions = ir_defined_functions();
 	for (size_t i = 0; i < functions.count; i++)
 		visit(&inliner, functions.items[i]);

@@ -13,7 +13,7 @@ struct kernel {
 	 */
 	LLVMValueRef item;
 	LLVMTypeRef *struct_types; /* for each argument that is one */
-	bool uses_rows; /* it asks for an id in dimension 1 */
+	bool is_flat; /* see subgroup_flatten() */
 	const char *symbol; /* of its abi_entry */
 };
 

@@ -22,23 +22,20 @@ static LLVMValueRef local_id(size_t unused, unsigned int dimension)
 	return context_get(CONTEXT_X + dimension);
 }
 
-static LLVMValueRef id_past_offset(unsigned int dimension)
-{
-	LLVMValueRef group = field_value(GROUP_FIELD(group_id), dimension);
-	LLVMValueRef size = field_value(GROUP_FIELD(enqueued_local_size), dimension);
-	LLVMValueRef first = LLVMBuildMul(ir.builder, group, size, "");
-
-	return LLVMBuildAdd(ir.builder, first, context_get(CONTEXT_X + dimension), "");
-}
-
 static LLVMValueRef global_id(size_t unused, unsigned int dimension)
 {
-	LLVMValueRef offset;
-
 	if (!dimension)
 		return context_get(CONTEXT_GLOBAL_X);
-	offset = field_value(GROUP_FIELD(global_offset), dimension);
-	return LLVMBuildAdd(ir.builder, id_past_offset(dimension), offset, "");
+	return LLVMBuildAdd(ir.builder,
+			    group_first_global_id(context_get(CONTEXT_GROUP), dimension),
+			    context_get(CONTEXT_X + dimension), "");
+}
+
+static LLVMValueRef id_past_offset(unsigned int dimension)
+{
+	LLVMValueRef id = global_id(0, dimension);
+
+	return LLVMBuildSub(ir.builder, id, field_value(GROUP_FIELD(global_offset), dimension), "");
 }
 
 static LLVMValueRef by_dimension(LLVMValueRef call, const struct primitive *primitive)
@@ -68,7 +65,7 @@ static LLVMValueRef work_dim(LLVMValueRef call, const struct primitive *primitiv
 
 static LLVMValueRef local_linear_id(LLVMValueRef call, const struct primitive *primitive)
 {
-	return context_linear_id();
+	return context_get(CONTEXT_LINEAR);
 }
 
 static LLVMValueRef global_linear_id(LLVMValueRef call, const struct primitive *primitive)
@@ -80,17 +77,6 @@ static LLVMValueRef global_linear_id(LLVMValueRef call, const struct primitive *
 		id = LLVMBuildAdd(ir.builder, id, id_past_offset(i), "");
 	}
 	return id;
-}
-
-/* A sub-group is one work-item, which needs no barrier to wait for itself. */
-static LLVMValueRef sub_group_size(LLVMValueRef call, const struct primitive *primitive)
-{
-	return ir_i32(1);
-}
-
-static LLVMValueRef sub_group_barrier(LLVMValueRef call, const struct primitive *primitive)
-{
-	return NULL;
 }
 
 static LLVMValueRef integer_of(LLVMValueRef pointer)
@@ -149,7 +135,7 @@ static LLVMValueRef call_service(LLVMValueRef service, LLVMValueRef a, LLVMValue
 				 LLVMValueRef c)
 {
 	LLVMTypeRef types[] = { ir.pointer, ir.i32, ir.i32, ir.i64, ir.i64, ir.i64 };
-	LLVMValueRef item = LLVMBuildTrunc(ir.builder, context_linear_id(), ir.i32, "");
+	LLVMValueRef item = LLVMBuildTrunc(ir.builder, context_get(CONTEXT_LINEAR), ir.i32, "");
 	LLVMValueRef args[] = { context_get(CONTEXT_GROUP), item, service, a, b, c };
 
 	return LLVMBuildCall2(ir.builder, LLVMFunctionType(ir.i64, types, ARRAY_SIZE(types), false),
@@ -231,11 +217,9 @@ static const struct primitive primitives[] = {
 	  false },
 	{ "_Z19get_local_linear_idv", local_linear_id, .shows_group = true },
 	{ "_Z20get_global_linear_idv", .lower = global_linear_id },
-	{ "_Z22get_max_sub_group_sizev", .lower = sub_group_size },
 	{ "_Z23get_enqueued_local_sizej", by_dimension, field_value,
 	  GROUP_FIELD(enqueued_local_size), 1, true },
 	{ "__svmdev_service", .lower = service },
-	{ "__svmdev_sub_group_barrier", .lower = sub_group_barrier },
 	{ "__to_global", .lower = to_space },
 	{ "__to_local", .lower = to_space },
 	{ "__to_private", .lower = to_space },
@@ -258,10 +242,7 @@ void primitives_add_users(struct function_set *set)
 
 void primitives_add_group_users(struct function_set *set)
 {
-	LLVMValueRef barrier = LLVMGetNamedFunction(ir.module, BARRIER_NAME);
-
-	if (barrier)
-		function_set_add_users(set, barrier);
+	function_set_add_users_of_name(set, BARRIER_NAME);
 	for (size_t i = 0; i < ARRAY_SIZE(primitives); i++)
 		if (primitives[i].shows_group && declaration_of(&primitives[i]))
 			function_set_add_users(set, declaration_of(&primitives[i]));

@@ -12,7 +12,7 @@ void primitives_add_users(struct function_set *set);
 /* Adds the users of those whose results depend on how the range is cut into groups. */
 void primitives_add_group_users(struct function_set *set);
 
-/* Replaces every call but those of the barrier. Each caller must take the context. */
+/* Replaces every call but those of barriers and sub-groups. Each caller must take the context. */
 void primitives_lower(void);
 
 #endif

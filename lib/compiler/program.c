@@ -1,29 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "arithmetic.h"
 #include "context.h"
-#include "group.h"
-#include "inline.h"
+#include "kernel.h"
 #include "linker.h"
 #include "locals.h"
-#include "memory.h"
+#include "optimize.h"
 #include "primitives.h"
-#include "private.h"
 #include "program.h"
 #include "resolve.h"
+#include "subgroup.h"
 #include "units.h"
-
-#define COMBINE "instcombine<no-verify-fixpoint>"
-
-/* Nothing here widens integers or reorders sums, which would hide the shapes of values. */
-#define ITEM_PASSES(unrolling)                                                                     \
-	"early-cse," COMBINE ",simplifycfg,lower-constant-intrinsics,loop-mssa(loop-rotate,licm)," \
-	"loop-unroll<" unrolling ";no-partial;no-runtime;no-peeling>,sroa,gvn,sccp," COMBINE       \
-	",dse,adce,simplifycfg<hoist-common-insts>"
-
-#define LANE_PASSES "sroa,simplifycfg,early-cse," COMBINE ",loop-mssa(licm),adce,simplifycfg"
-
-static const char entry_passes[] =
-	"always-inline,globaldce,cgscc(function(" LANE_PASSES "),function-attrs),deadargelim";
 
 struct program {
 	struct list kernels; /* the last is the constructor, if there is one */
@@ -44,7 +30,7 @@ static void pass_struct(LLVMValueRef call, unsigned int index)
 	ir_add_attribute(item, index + 1, "readonly", 0);
 }
 
-static void add_kernel(struct program *program, LLVMValueRef function)
+static struct kernel *add_kernel(struct program *program, LLVMValueRef function)
 {
 	struct kernel *kernel = kernel_describe(function, program->kernels.count);
 	struct list args;
@@ -60,6 +46,7 @@ static void add_kernel(struct program *program, LLVMValueRef function)
 		if (kernel->struct_types[i])
 			pass_struct(call, i);
 	list_add(&program->kernels, kernel);
+	return kernel;
 }
 
 static void find_kernels(struct program *program)
@@ -74,7 +61,7 @@ static void find_kernels(struct program *program)
 			add_kernel(program, functions.items[i]);
 	program->has_constructor = constructor;
 	if (constructor)
-		add_kernel(program, constructor);
+		add_kernel(program, constructor)->info.required_size[0] = 1;
 }
 
 static uint64_t variables_size(void)
@@ -104,6 +91,7 @@ static void mark_ungrouped_kernels(const struct program *program)
 	struct function_set observers = {};
 
 	primitives_add_group_users(&observers);
+	subgroup_add_users(&observers);
 	locals_add_users(&observers);
 	function_set_add_callers(&observers);
 	for (size_t i = 0; i < program->kernels.count; i++) {
@@ -140,65 +128,6 @@ static void lower_work_items(struct program *program)
 	}
 	primitives_lower();
 	locals_lower(&program->kernels);
-}
-
-static void study_ids(struct kernel *kernel)
-{
-	LLVMValueRef item = kernel->item;
-	struct list users = ir_users(context_param(item, CONTEXT_GLOBAL_X));
-
-	/* The linear id is made of both, and is no sign of a second dimension. */
-	kernel->uses_rows = ir_users(context_param(item, CONTEXT_Y)).count >
-			    ir_users(context_param(item, CONTEXT_Z)).count;
-
-	/* Otherwise LLVM would turn the id's way to 32 bits and back into shifts and masks. */
-	for (size_t i = 0; i < users.count; i++)
-		if (LLVMIsATruncInst(users.items[i]) && LLVMTypeOf(users.items[i]) == ir.i32)
-			ir_replace(users.items[i], context_param(item, CONTEXT_GLOBAL_X32));
-}
-
-/* Private arrays become registers only if the loops over them are unrolled. */
-static void optimize_functions(void)
-{
-	struct list functions = ir_defined_functions();
-
-	for (size_t i = 0; i < functions.count; i++)
-		target_run_passes(functions.items[i], private_variables(functions.items[i]).count ?
-							      ITEM_PASSES("O3") :
-							      ITEM_PASSES("O2"));
-}
-
-static void measure_private_memory(struct kernel *kernel)
-{
-	uint64_t size = calls_private_size(kernel->item);
-
-	if (size > ABI_PRIVATE_SIZE_MAX)
-		fail(STATUS_BUILD_ERROR,
-		     "kernel '%s' needs %lu bytes of private memory for each work-item; the limit is %d",
-		     kernel->info.name, size, ABI_PRIVATE_SIZE_MAX);
-	kernel->info.private_size = size;
-}
-
-static void build_entries(const struct program *program, const struct target *target)
-{
-	const struct list *kernels = &program->kernels;
-
-	inline_functions(program->optimize);
-	memory_simplify_counters();
-	for (size_t i = 0; i < kernels->count; i++)
-		study_ids(kernels->items[i]);
-	if (program->optimize)
-		optimize_functions();
-
-	for (size_t i = 0; i < kernels->count; i++) {
-		bool constructs = program->has_constructor && i == kernels->count - 1;
-
-		measure_private_memory(kernels->items[i]);
-		group_build(kernels->items[i], program->optimize && !constructs ? target : NULL);
-	}
-	memory_relax_local_atomics();
-	target_run_passes(NULL, program->optimize ? entry_passes : "always-inline,globaldce");
-	memory_forget_alignment();
 }
 
 /* The code generator calls memcpy() by name, and must not get a function of the program's. */
@@ -245,7 +174,7 @@ void program_build(struct image *image, const struct target *target)
 	mark_ungrouped_kernels(&program);
 	lower_work_items(&program);
 	resolve_check_definitions();
-	build_entries(&program, target);
+	optimize_kernels(&program.kernels, program.optimize ? target : NULL);
 	hide_names();
 	link_image(image, &program);
 }

@@ -7,6 +7,7 @@
 #include "builtins/link.h"
 #include "primitives.h"
 #include "resolve.h"
+#include "subgroup.h"
 
 static bool is_unsupported(LLVMTypeRef type)
 {
@@ -102,10 +103,16 @@ void resolve_internalize(void)
 		internalize(f);
 }
 
+static bool is_lowered_later(const char *name)
+{
+	return starts_with(name, "llvm.") || !strcmp(name, BARRIER_NAME) ||
+	       !strcmp(name, SUBGROUP_BARRIER_NAME) || !strcmp(name, SUBGROUP_SIZE_NAME);
+}
+
 static bool report_undefined(LLVMValueRef global, const char *kind)
 {
 	if (!LLVMIsDeclaration(global) || !LLVMGetFirstUse(global) ||
-	    starts_with(ir_name(global), "llvm.") || !strcmp(ir_name(global), BARRIER_NAME))
+	    is_lowered_later(ir_name(global)))
 		return false;
 	fprintf(stderr, "error: undefined %s '%s'\n", kind, ir_source_name(global));
 	return true;

@@ -80,13 +80,37 @@ static void end_loop(struct loop loop, unsigned int step, LLVMValueRef end)
 	end_loop_at(loop, LLVMBuildNUWAdd(ir.builder, loop.value, ir_i64(step), ""), end);
 }
 
-static LLVMValueRef local_size(const struct rows *rows, unsigned int dimension)
+static LLVMValueRef real_size(const struct rows *rows, unsigned int dimension)
 {
-	uint32_t required = rows->info->required_size[dimension];
+	uint32_t required = rows->kernel->info.required_size[dimension];
 
-	if (required == 1 || (required && rows->info->flags & IMAGE_KERNEL_UNIFORM))
+	if (required == 1 || (required && rows->kernel->info.flags & IMAGE_KERNEL_UNIFORM))
 		return ir_i64(required);
 	return group_integer(rows->group, GROUP_FIELD(local_size), dimension);
+}
+
+static LLVMValueRef local_size(const struct rows *rows, unsigned int dimension)
+{
+	LLVMValueRef size = ir_i64(1);
+
+	if (!rows->kernel->is_flat)
+		return real_size(rows, dimension);
+	for (unsigned int i = 0; i < 3 && !dimension; i++)
+		size = LLVMBuildMul(ir.builder, size, real_size(rows, i), "");
+	return size;
+}
+
+static LLVMValueRef linear_id(const struct row *row)
+{
+	LLVMValueRef id = row->context[CONTEXT_Z];
+
+	for (int i = 1; i >= 0; i--) {
+		LLVMValueRef size =
+			group_integer(row->context[CONTEXT_GROUP], GROUP_FIELD(local_size), i);
+
+		id = add(LLVMBuildMul(ir.builder, id, size, ""), row->context[CONTEXT_X + i]);
+	}
+	return id;
 }
 
 /* Calls @function for the work-items from @x. @a and @b follow the context, unless NULL. */
@@ -97,6 +121,7 @@ static LLVMValueRef call_items(struct row row, LLVMValueRef function, LLVMValueR
 	struct list args = {};
 
 	row.context[CONTEXT_X] = x;
+	row.context[CONTEXT_LINEAR] = linear_id(&row);
 	row.context[CONTEXT_GLOBAL_X] = global_x;
 	row.context[CONTEXT_GLOBAL_X32] = LLVMBuildTrunc(ir.builder, global_x, ir.i32, "");
 	for (size_t i = 0; i < row.args->count; i++)
@@ -176,15 +201,12 @@ static LLVMValueRef build_rest(const struct rows *rows, struct variant partial)
 
 static struct row first_row(const struct rows *rows)
 {
-	LLVMValueRef id = group_integer(rows->group, GROUP_FIELD(group_id), 0);
-	LLVMValueRef size = group_integer(rows->group, GROUP_FIELD(enqueued_local_size), 0);
-	LLVMValueRef offset = group_integer(rows->group, GROUP_FIELD(global_offset), 0);
-
 	return (struct row){
 		.args = &rows->args,
 		.context[CONTEXT_GROUP] = rows->group,
 		.context[CONTEXT_STACK_TOP] = rows->stack_top,
-		.context[CONTEXT_GLOBAL_X] = add(LLVMBuildMul(ir.builder, id, size, ""), offset),
+		.context[CONTEXT_GLOBAL_X] =
+			rows->kernel->is_flat ? ir_i64(0) : group_first_global_id(rows->group, 0),
 	};
 }
 

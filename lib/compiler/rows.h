@@ -4,10 +4,11 @@
 #define SVMDEV_COMPILER_ROWS_H
 
 #include "context.h"
+#include "kernel.h"
 #include "vectorize/vectorize.h"
 
 struct rows {
-	const struct image_kernel *info;
+	const struct kernel *kernel;
 	struct list args; /* of the region, before its context */
 	LLVMValueRef group;
 	LLVMValueRef stack_top;

@@ -32,7 +32,7 @@ bool shape_is_uniform(const struct shapes *shapes, LLVMValueRef value)
 
 bool shape_branch_diverges(const struct shapes *shapes, const struct flow_block *block)
 {
-	return block->successor_count == 2 && !map_get(&shapes->unanimous, block->block) &&
+	return block->successor_count == 2 && !map_get(&shapes->scope.unanimous, block->block) &&
 	       !shape_is_uniform(shapes,
 				 LLVMGetCondition(LLVMGetBasicBlockTerminator(block->block)));
 }
@@ -190,6 +190,27 @@ static struct shape of_mask(struct shape operand, int64_t mask)
 	return unless_wrapped(operand.stride);
 }
 
+/* The lanes of a sub-group have all the low bits of the linear id, and share the others. */
+static struct shape of_linear_id_bits(const struct shapes *shapes, LLVMValueRef value)
+{
+	LLVMValueRef id = LLVMGetOperand(value, 0), constant = LLVMGetOperand(value, 1);
+	uint64_t low_bits = shapes->scope.sub_group_size - 1, bits;
+
+	if (LLVMIsATruncInst(id))
+		id = LLVMGetOperand(id, 0);
+	if (shapes->scope.sub_group_size <= 1 || !LLVMIsAConstantInt(constant) ||
+	    id != context_param(ir_function_of(value), CONTEXT_LINEAR))
+		return (struct shape){};
+	bits = LLVMConstIntGetZExtValue(constant);
+	if (LLVMGetInstructionOpcode(value) == LLVMLShr)
+		bits = UINT64_MAX << bits % 64;
+	else if (LLVMGetInstructionOpcode(value) != LLVMAnd)
+		return (struct shape){};
+	else if ((bits & low_bits) == low_bits)
+		return (struct shape){ SHAPE_LINEAR, .no_wrap = bits_of(value) == 32, .stride = 1 };
+	return bits & low_bits ? varying : uniform;
+}
+
 static struct shape of_binary(const struct shapes *shapes, LLVMValueRef value)
 {
 	struct shape a = operand_shape(shapes, value, 0), b = operand_shape(shapes, value, 1);
@@ -288,6 +309,8 @@ bool shape_has_uniform_operands(const struct shapes *shapes, LLVMValueRef value)
 
 static struct shape of_instruction(const struct shapes *shapes, LLVMValueRef value)
 {
+	struct shape shape;
+
 	if (LLVMIsAPHINode(value))
 		return of_phi(shapes, value);
 	if (LLVMIsAAllocaInst(value))
@@ -322,7 +345,8 @@ static struct shape of_instruction(const struct shapes *shapes, LLVMValueRef val
 		    operand_shape(shapes, value, 0).kind == SHAPE_VARYING ||
 		    operand_shape(shapes, value, 1).kind == SHAPE_VARYING)
 			return varying;
-		return of_binary(shapes, value);
+		shape = of_linear_id_bits(shapes, value);
+		return shape.kind == SHAPE_UNKNOWN ? of_binary(shapes, value) : shape;
 	}
 }
 
@@ -360,15 +384,15 @@ static bool visit_block(struct shapes *shapes, const struct flow_block *block)
 	return changed;
 }
 
-struct shapes shapes_find(LLVMValueRef function, enum shape_scope scope, struct map unanimous)
+struct shapes shapes_find(LLVMValueRef function, struct shape_scope scope)
 {
-	struct shapes shapes = { .flow = flow_order(function), .unanimous = unanimous };
+	struct shapes shapes = { function, flow_order(function), .scope = scope };
 	bool changed;
 
 	for (int i = CONTEXT_X; i < CONTEXT_FIELDS; i++) {
 		struct shape id = { SHAPE_LINEAR, .no_wrap = i == CONTEXT_GLOBAL_X32, .stride = 1 };
 
-		if (scope == SHAPE_ACROSS_GROUP)
+		if (scope.whole_group)
 			id = varying;
 		else if (i == CONTEXT_Y || i == CONTEXT_Z)
 			id = uniform;

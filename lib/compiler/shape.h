@@ -29,19 +29,22 @@ struct shape {
 	int64_t stride;
 };
 
-enum shape_scope {
-	SHAPE_ACROSS_LANES, /* neighbours in dimension 0 */
-	SHAPE_ACROSS_GROUP,
+/* Which work-items are compared. All zeros is any neighbours in dimension 0. */
+struct shape_scope {
+	bool whole_group;
+	unsigned int sub_group_size; /* above 1, they are one sub-group */
+	struct map unanimous; /* blocks whose branches they are taken to agree on */
 };
 
 struct shapes {
+	LLVMValueRef function;
 	struct flow flow;
 	struct map by_value;
-	struct map unanimous; /* blocks whose branches all lanes are taken to agree on */
+	struct shape_scope scope;
 };
 
 /* @function takes the context, and has been through flow_prepare(). */
-struct shapes shapes_find(LLVMValueRef function, enum shape_scope scope, struct map unanimous);
+struct shapes shapes_find(LLVMValueRef function, struct shape_scope scope);
 
 struct shape shape_of(const struct shapes *shapes, LLVMValueRef value);
 bool shape_is_uniform(const struct shapes *shapes, LLVMValueRef value);

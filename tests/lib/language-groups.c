@@ -187,6 +187,51 @@ TEST_F(opencl, items_of_one_group_share_a_lock)
 	EXPECT_EQ(0, language_check(&cl, source, "", &even));
 }
 
+TEST_F(opencl, sub_groups_span_rows_and_branch_apart)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  uint l = get_local_linear_id(), most = get_max_sub_group_size(), sum = 0;\n"
+		"  uint lane = get_sub_group_local_id(), size = get_sub_group_size();\n"
+		"  CHECK(l == get_sub_group_id() * most + lane && get_global_linear_id() == ITEM);\n"
+		"  CHECK(l == (get_local_id(2) * get_local_size(1) + get_local_id(1)) *\n"
+		"        get_local_size(0) + get_local_id(0));\n"
+		"  for (uint i = 0; i <= get_sub_group_id() % 3; i++)\n"
+		"    sum += sub_group_reduce_add(lane + 1);\n"
+		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  CHECK(sum == (get_sub_group_id() % 3 + 1) * size * (size + 1) / 2);\n"
+		"  if (get_sub_group_id() % 2) {\n"
+		"    shared[l] = l; sub_group_barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"    CHECK(shared[l - lane + (lane + 1) % size] == l - lane + (lane + 1) % size);\n"
+		"    CHECK(sub_group_scan_exclusive_add(2.0) == 2 * lane);\n"
+		"    CHECK(sub_group_broadcast(l, size - 1) == l - lane + size - 1);\n"
+		"  }\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, CL3, &ragged));
+	EXPECT_EQ(0, language_check(&cl, source, CL3, &even));
+}
+
+TEST_F(opencl, sub_groups_are_lanes_unless_they_may_wait)
+{
+	static const char source[] =
+		"kernel void k(global int *out) {\n"
+		"  LOCK; out[1] = sub_group_reduce_add(1); atomic_xchg(out, 0);\n"
+		"}";
+	cl_kernel lanes = own(opencl_kernel(&cl, source, CL3 " -DLOCK=", "k"));
+	cl_kernel single =
+		own(opencl_kernel(&cl, source, CL3 " -DLOCK=while(atomic_xchg(out,1))", "k"));
+	int *out = opencl_svm(&cl, 2 * sizeof(*out));
+
+	opencl_must(clSetKernelArgSVMPointer(lanes, 0, out));
+	opencl_must(clSetKernelArgSVMPointer(single, 0, out));
+	ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, lanes, 64, 64));
+	EXPECT_EQ(info_of(cl_uint, clGetDeviceInfo, cl.device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
+		  out[1]);
+	ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, single, 64, 64));
+	EXPECT_EQ(1, out[1]);
+}
+
 TEST_F(opencl, events_of_copies_in_an_array)
 {
 	static const char source[] = "KERNEL {\n"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "guard.h"
 #include "lanes.h"
+#include "subgroup.h"
 
 /* A block of this many light instructions is cheaper to run with no lane on than to branch over. */
 #define LIGHT_BLOCK_MAX 12
@@ -202,7 +203,7 @@ static void build_terminator(struct control *control, LLVMValueRef last)
 {
 	const struct lanes *lanes = control->lanes;
 	const struct flow_block *source = lanes->source;
-	LLVMBasicBlockRef expected = map_get(&lanes->shapes->unanimous, source->block);
+	LLVMBasicBlockRef expected = map_get(&lanes->shapes->scope.unanimous, source->block);
 
 	if (!source->successor_count)
 		LLVMBuildRet(ir.builder, control->row_goes_on ?
@@ -251,6 +252,8 @@ static struct form build_instruction(struct control *control, LLVMValueRef instr
 
 	if (LLVMIsAPHINode(instruction))
 		return read_phi(control, instruction);
+	if (ir_calls(instruction, SUBGROUP_BARRIER_NAME))
+		return (struct form){};
 	if (LLVMIsAAllocaInst(instruction) || LLVMIsAFenceInst(instruction) ||
 	    (shape.kind == SHAPE_LINEAR && shape_has_uniform_operands(lanes->shapes, instruction)))
 		return (struct form){ .parts[PART_BASE] = copy_once(lanes, instruction) };

@@ -85,12 +85,13 @@ struct map guards_find(const struct shapes *shapes)
 
 static bool rises_along_row(const struct shapes *shapes, LLVMValueRef id, bool is_signed)
 {
-	LLVMValueRef function = LLVMGetBasicBlockParent(shapes->flow.blocks[0].block);
+	LLVMValueRef function = shapes->function;
 	struct shape shape = shape_of(shapes, id);
 
 	if (LLVMIsATruncInst(id) && LLVMGetNSW(id))
 		id = LLVMGetOperand(id, 0);
 	return id == context_param(function, CONTEXT_X) ||
+	       id == context_param(function, CONTEXT_LINEAR) ||
 	       id == context_param(function, CONTEXT_GLOBAL_X) ||
 	       id == context_param(function, CONTEXT_GLOBAL_X32) ||
 	       (is_signed && shape.no_wrap && shape.stride > 0);

@@ -2,6 +2,7 @@
 #include "calls.h"
 #include "obstacle.h"
 #include "private.h"
+#include "width.h"
 
 #define INSTRUCTIONS_MAX 30000
 #define PRIVATE_SIZE_MAX (16 << 10)
@@ -64,6 +65,16 @@ static bool has_lane_types(LLVMValueRef instruction)
 	return true;
 }
 
+const char *obstacle_in_types(const struct shapes *shapes)
+{
+	struct list all = ir_instructions(shapes->function);
+
+	for (size_t i = 0; i < all.count; i++)
+		if (!shape_is_uniform(shapes, all.items[i]) && !has_lane_types(all.items[i]))
+			return "it has a value of a type that does not fit in a vector";
+	return NULL;
+}
+
 static bool watches_memory(LLVMValueRef instruction)
 {
 	return ir_address(instruction) && !ir_is_plain_access(instruction) &&
@@ -87,43 +98,54 @@ static bool callee_watches_memory(LLVMValueRef call)
 }
 
 /* A lane that waits for a lock would keep the lane that holds it from ever letting go. */
-static bool may_spin(const struct flow *flow, const struct flow_block *block,
-		     LLVMValueRef instruction)
+static bool may_spin(const struct flow *flow, LLVMValueRef instruction)
 {
+	const struct flow_block *block = flow_block_of(flow, LLVMGetInstructionParent(instruction));
+
 	if (ir_callee(instruction))
 		return callee_watches_memory(instruction);
-	return watches_memory(instruction) && block->loop_depth && !flow_runs_alone(flow, block);
+	return watches_memory(instruction) && block && block->loop_depth &&
+	       !flow_runs_alone(flow, block);
 }
 
-static const char *obstacle_in_block(const struct shapes *shapes, const struct flow_block *block,
-				     bool is_main_work)
+const char *obstacle_in_waiting(const struct shapes *shapes)
 {
-	for (LLVMValueRef i = LLVMGetFirstInstruction(block->block); i;
-	     i = LLVMGetNextInstruction(i)) {
-		if (!shape_is_uniform(shapes, i) && !has_lane_types(i))
-			return "it has a value of a type that does not fit in a vector";
-		if (may_spin(&shapes->flow, block, i))
+	struct list all = ir_instructions(shapes->function);
+
+	for (size_t i = 0; i < all.count; i++)
+		if (may_spin(&shapes->flow, all.items[i]))
 			return "it may wait for another work-item, in atomic or volatile memory";
-		if (is_main_work && LLVMIsACallInst(i) && !ir_callee(i))
-			return "every work-item prints, which takes most of its time";
-	}
 	return NULL;
 }
 
-const char *obstacle_in_code(const struct shapes *shapes)
+static bool calls_service(LLVMBasicBlockRef block)
 {
-	const struct flow *flow = &shapes->flow;
-	const char *obstacle = NULL;
+	for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i))
+		if (LLVMIsACallInst(i) && !ir_callee(i))
+			return true;
+	return false;
+}
+
+/* Whether a block that cannot be bypassed, in the innermost loop if there is one, prints. */
+static bool mostly_prints(const struct flow *flow)
+{
 	unsigned int deepest = flow_deepest_loop(flow);
-	size_t farthest = 0; /* the target of any branch so far; blocks before it can be bypassed */
+	size_t farthest = 0; /* the target of any branch so far */
 
-	for (size_t i = 0; i < flow->count && !obstacle; i++) {
-		const struct flow_block *block = &flow->blocks[i];
-
-		obstacle = obstacle_in_block(shapes, block,
-					     farthest <= i && block->loop_depth == deepest);
-		for (unsigned int j = 0; j < block->successor_count; j++)
-			farthest = larger(farthest, block->successors[j]);
+	for (const struct flow_block *b = flow->blocks; b < flow->blocks + flow->count; b++) {
+		if (farthest <= b->index && b->loop_depth == deepest && calls_service(b->block))
+			return true;
+		for (unsigned int i = 0; i < b->successor_count; i++)
+			farthest = larger(farthest, b->successors[i]);
 	}
-	return obstacle;
+	return false;
+}
+
+const char *obstacle_in_cost(const struct shapes *shapes)
+{
+	if (mostly_prints(&shapes->flow))
+		return "every work-item prints or calls through a pointer, which lanes do in turn";
+	if (width_is_better_at_one(shapes))
+		return "it does little but use scattered addresses, which lanes do no faster";
+	return NULL;
 }

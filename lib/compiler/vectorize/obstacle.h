@@ -7,6 +7,10 @@
 
 /* Each returns a reason for the build log, or NULL. The first is quick, whatever the size. */
 const char *obstacle_in_size(LLVMValueRef function);
-const char *obstacle_in_code(const struct shapes *shapes);
+const char *obstacle_in_types(const struct shapes *shapes);
+const char *obstacle_in_waiting(const struct shapes *shapes);
+
+/* Vector code would be right, but slower. */
+const char *obstacle_in_cost(const struct shapes *shapes);
 
 #endif

@@ -9,11 +9,6 @@
 /* Above this many instructions, more variants cost more to compile than they save. */
 #define FULL_VARIANT_INSTRUCTIONS_MAX 3000
 
-static struct shapes find_shapes(LLVMValueRef function, struct map guards)
-{
-	return shapes_find(function, SHAPE_ACROSS_LANES, guards);
-}
-
 /* The function still works for one work-item, which uses the first lane's share. */
 static void widen_variables(LLVMValueRef function, unsigned int width)
 {
@@ -33,51 +28,76 @@ static void widen_variables(LLVMValueRef function, unsigned int width)
 }
 
 static struct variant build_variant(LLVMValueRef function, const struct target *target,
-				    unsigned int width, const struct map *guards)
+				    struct shape_scope scope, unsigned int width, bool partial)
 {
-	struct shapes shapes = find_shapes(function, guards ? *guards : (struct map){});
+	struct shapes shapes = shapes_find(function, scope);
 	struct lanes lanes = { .target = target, .shapes = &shapes, .count = width };
 
-	return (struct variant){ control_build(&lanes, function, !guards), width };
+	return (struct variant){ control_build(&lanes, function, partial), width };
+}
+
+static struct shapes prepare(LLVMValueRef function, struct shape_scope scope)
+{
+	private_remove_hints(function);
+	flow_prepare(function);
+	return shapes_find(function, scope);
+}
+
+const char *vectorize_obstacle(LLVMValueRef function)
+{
+	const char *obstacle = obstacle_in_size(function);
+	struct shapes shapes;
+
+	if (obstacle)
+		return obstacle;
+	shapes = prepare(function, (struct shape_scope){});
+	return obstacle_in_types(&shapes) ?: obstacle_in_waiting(&shapes);
+}
+
+static struct vectorized build_variants(LLVMValueRef function, const struct target *target,
+					const struct shapes *shapes, struct widths widths)
+{
+	bool small = ir_instructions(function).count <= FULL_VARIANT_INSTRUCTIONS_MAX;
+	bool wants_full = small && !guards_admit_few(shapes);
+	struct shape_scope guarded = shapes->scope;
+	struct vectorized code = {
+		.scalar_for_narrow_groups = wants_full && shapes->scope.sub_group_size == 1 &&
+					    flow_deepest_loop(&shapes->flow),
+	};
+
+	guarded.unanimous = guards_find(shapes);
+	widen_variables(function, widths.full);
+	code.partial = build_variant(function, target, shapes->scope, widths.partial, true);
+	if (wants_full)
+		code.full = build_variant(function, target, guarded, widths.full, false);
+	return code;
 }
 
 struct vectorized vectorize(LLVMValueRef function, const struct target *target,
-			    unsigned int row_length)
+			    unsigned int row_length, unsigned int sub_group_size)
 {
-	struct vectorized code = { .obstacle = obstacle_in_size(function) };
-	unsigned int natural, unrolled;
+	struct shape_scope scope = { .sub_group_size = sub_group_size };
+	struct widths widths = { sub_group_size, sub_group_size };
+	bool optional = sub_group_size == 1;
+	const char *obstacle = optional ? obstacle_in_size(function) : NULL;
 	struct shapes shapes;
-	struct map guards;
 
-	if (code.obstacle)
-		return code;
-	private_remove_hints(function);
-	flow_prepare(function);
-	shapes = find_shapes(function, (struct map){});
-	code.obstacle = obstacle_in_code(&shapes);
-	if (!code.obstacle && width_is_better_at_one(&shapes))
-		code.obstacle = "it does little but use scattered addresses, which is faster so";
-	if (code.obstacle)
-		return code;
+	if (obstacle)
+		return (struct vectorized){ .obstacle = obstacle };
+	shapes = prepare(function, scope);
+	obstacle = obstacle_in_types(&shapes);
+	if (obstacle && !optional)
+		fail(STATUS_BUILD_ERROR, "a kernel cannot have sub-groups: %s", obstacle);
+	if (optional && !obstacle)
+		obstacle = obstacle_in_waiting(&shapes) ?: obstacle_in_cost(&shapes);
+	if (obstacle)
+		return (struct vectorized){ .obstacle = obstacle };
+
 	if (width_prefers_scalars(&shapes)) {
 		target_run_passes(function, "scalarizer,early-cse,adce,lcssa");
-		shapes = find_shapes(function, (struct map){});
+		shapes = shapes_find(function, scope);
 	}
-
-	natural = width_natural(&shapes, target);
-	unrolled = private_variables(function).count ? natural :
-						       width_unrolled(&shapes, target, natural);
-	while (natural > 2 && natural / 2 >= row_length)
-		natural /= 2;
-	while (unrolled > natural && unrolled > row_length)
-		unrolled /= 2;
-	guards = guards_find(&shapes);
-	widen_variables(function, unrolled);
-	code.partial = build_variant(function, target, natural, NULL);
-	if (ir_instructions(function).count > FULL_VARIANT_INSTRUCTIONS_MAX ||
-	    guards_admit_few(&shapes))
-		return code;
-	code.full = build_variant(function, target, unrolled, &guards);
-	code.scalar_for_narrow_groups = flow_deepest_loop(&shapes.flow);
-	return code;
+	if (optional)
+		widths = width_choose(&shapes, target, row_length);
+	return build_variants(function, target, &shapes, widths);
 }

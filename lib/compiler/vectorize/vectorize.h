@@ -28,9 +28,13 @@ struct vectorized {
 
 /*
  * @function takes the context, returns nothing and has no barrier. It stays correct. Rows of
- * @row_length work-items or more will be the fastest.
+ * @row_length work-items or more will be the fastest. A @sub_group_size above 1 is the number of
+ * lanes, and needs a function in which vectorize_obstacle() finds nothing.
  */
 struct vectorized vectorize(LLVMValueRef function, const struct target *target,
-			    unsigned int row_length);
+			    unsigned int row_length, unsigned int sub_group_size);
+
+/* Why @function, which may have barriers, cannot be vectorized, or NULL. */
+const char *vectorize_obstacle(LLVMValueRef function);
 
 #endif

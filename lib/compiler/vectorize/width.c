@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 
+#include "private.h"
 #include "width.h"
+
+#define WIDTH_MAX 64
 
 /* Code beyond this size has enough to do at once, and takes long to compile. */
 #define UNROLLED_INSTRUCTIONS_MAX 600
@@ -42,7 +45,7 @@ static bool is_vector(LLVMValueRef value)
 
 static bool has_vector_types(const struct shapes *shapes)
 {
-	struct list all = ir_instructions(LLVMGetBasicBlockParent(shapes->flow.blocks[0].block));
+	struct list all = ir_instructions(shapes->function);
 
 	for (size_t i = 0; i < all.count; i++)
 		if (is_vector(all.items[i]))
@@ -96,7 +99,7 @@ static uint64_t widest_value(const struct list *instructions)
 	return widest;
 }
 
-unsigned int width_natural(const struct shapes *shapes, const struct target *target)
+static unsigned int natural_width(const struct shapes *shapes, const struct target *target)
 {
 	struct list instructions = busiest(shapes);
 	uint64_t widest = widest_value(&instructions);
@@ -123,7 +126,7 @@ static bool is_scattered(const struct shapes *shapes, LLVMValueRef access)
 /* In quarters of a cycle for each work-item, roughly. */
 bool width_is_better_at_one(const struct shapes *shapes)
 {
-	struct list all = ir_instructions(LLVMGetBasicBlockParent(shapes->flow.blocks[0].block));
+	struct list all = ir_instructions(shapes->function);
 	uint64_t scalar = 2, vector = 0;
 
 	if (flow_deepest_loop(&shapes->flow))
@@ -189,8 +192,8 @@ static struct pressure loop_pressure(const struct shapes *shapes, const struct l
 	return pressure;
 }
 
-unsigned int width_unrolled(const struct shapes *shapes, const struct target *target,
-			    unsigned int natural)
+static unsigned int unrolled_width(const struct shapes *shapes, const struct target *target,
+				   unsigned int natural)
 {
 	struct list instructions = busiest(shapes);
 	uint64_t register_bytes = (uint64_t)target->vector_size * target->vector_registers;
@@ -212,4 +215,19 @@ unsigned int width_unrolled(const struct shapes *shapes, const struct target *ta
 	       2 * width * (pressure.carried + pressure.kept + widest) <= register_bytes)
 		width *= 2;
 	return width;
+}
+
+struct widths width_choose(const struct shapes *shapes, const struct target *target,
+			   unsigned int row_length)
+{
+	struct widths widths = { .partial = natural_width(shapes, target) };
+
+	widths.full = private_variables(shapes->function).count ?
+			      widths.partial :
+			      unrolled_width(shapes, target, widths.partial);
+	while (widths.partial > 2 && widths.partial / 2 >= row_length)
+		widths.partial /= 2;
+	while (widths.full > widths.partial && widths.full > row_length)
+		widths.full /= 2;
+	return widths;
 }

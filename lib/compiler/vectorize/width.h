@@ -6,19 +6,18 @@
 #include "shape.h"
 #include "target.h"
 
-#define WIDTH_MAX 64
-
 /* Whether the busiest code uses the elements of its vectors one by one. */
 bool width_prefers_scalars(const struct shapes *shapes);
 
 /* Whether gathering and scattering would cost more than vectors save. */
 bool width_is_better_at_one(const struct shapes *shapes);
 
-/* The lanes that fill a register. */
-unsigned int width_natural(const struct shapes *shapes, const struct target *target);
+struct widths {
+	unsigned int partial; /* the lanes that fill a register */
+	unsigned int full; /* more hide the latency of a loop, while registers last */
+};
 
-/* At least @natural. More hide the latency of a loop, as far as there are registers for them. */
-unsigned int width_unrolled(const struct shapes *shapes, const struct target *target,
-			    unsigned int natural);
+struct widths width_choose(const struct shapes *shapes, const struct target *target,
+			   unsigned int row_length);
 
 #endif

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "context.h"
+#include "group.h"
+#include "inline.h"
+#include "memory.h"
+#include "optimize.h"
+#include "private.h"
+#include "subgroup.h"
+#include "vectorize/vectorize.h"
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+
+/* Nothing here widens integers or reorders sums, which would hide the shapes of values. */
+#define ITEM_PASSES(unrolling)                                                                     \
+	"early-cse," COMBINE ",simplifycfg,lower-constant-intrinsics,loop-mssa(loop-rotate,licm)," \
+	"loop-unroll<" unrolling ";no-partial;no-runtime;no-peeling>,sroa,gvn,sccp," COMBINE       \
+	",dse,adce,simplifycfg<hoist-common-insts>"
+
+#define LANE_PASSES "sroa,simplifycfg,early-cse," COMBINE ",loop-mssa(licm),adce,simplifycfg"
+
+static const char entry_passes[] =
+	"always-inline,globaldce,cgscc(function(" LANE_PASSES "),function-attrs),deadargelim";
+
+/* Otherwise LLVM would turn the id's way to 32 bits and back into shifts and masks. */
+static void use_short_id(LLVMValueRef item)
+{
+	struct list users = ir_users(context_param(item, CONTEXT_GLOBAL_X));
+
+	for (size_t i = 0; i < users.count; i++)
+		if (LLVMIsATruncInst(users.items[i]) && LLVMTypeOf(users.items[i]) == ir.i32)
+			ir_replace(users.items[i], context_param(item, CONTEXT_GLOBAL_X32));
+}
+
+/* Private arrays become registers only if the loops over them are unrolled. */
+static void simplify(LLVMValueRef function)
+{
+	target_run_passes(function, private_variables(function).count ? ITEM_PASSES("O3") :
+									ITEM_PASSES("O2"));
+}
+
+static void choose_sub_groups(struct kernel *kernel, const struct target *target)
+{
+	const char *obstacle;
+
+	kernel->info.sub_group_size = target->vector_size / sizeof(float);
+	if (!subgroup_is_used_by(kernel->item))
+		return;
+	subgroup_flatten(kernel);
+	simplify(kernel->item);
+	obstacle = vectorize_obstacle(kernel->item);
+	if (obstacle) {
+		fprintf(stderr, "remark: kernel '%s' has sub-groups of one work-item: %s\n",
+			kernel->info.name, obstacle);
+		kernel->info.sub_group_size = 1;
+	}
+	subgroup_set_size(kernel->item, kernel->info.sub_group_size);
+}
+
+static void prepare_items(const struct list *kernels, const struct target *target)
+{
+	bool has_lanes = target && subgroup_users_are(kernels);
+	struct list functions = ir_defined_functions();
+
+	for (size_t i = 0; i < functions.count && !has_lanes; i++)
+		subgroup_set_size(functions.items[i], 1);
+	for (size_t i = 0; i < kernels->count; i++) {
+		struct kernel *kernel = kernels->items[i];
+
+		use_short_id(kernel->item);
+		if (has_lanes)
+			choose_sub_groups(kernel, target);
+	}
+	for (size_t i = 0; i < functions.count && target; i++)
+		simplify(functions.items[i]);
+}
+
+static void measure_private_memory(struct kernel *kernel)
+{
+	uint64_t size = calls_private_size(kernel->item);
+
+	if (size > ABI_PRIVATE_SIZE_MAX)
+		fail(STATUS_BUILD_ERROR,
+		     "kernel '%s' needs %lu bytes of private memory for each work-item; the limit is %d",
+		     kernel->info.name, size, ABI_PRIVATE_SIZE_MAX);
+	kernel->info.private_size = size;
+}
+
+void optimize_kernels(const struct list *kernels, const struct target *target)
+{
+	inline_functions(target);
+	memory_simplify_counters();
+	prepare_items(kernels, target);
+	for (size_t i = 0; i < kernels->count; i++) {
+		measure_private_memory(kernels->items[i]);
+		group_build(kernels->items[i], target);
+	}
+	memory_relax_local_atomics();
+	target_run_passes(NULL, target ? entry_passes : "always-inline,globaldce");
+	memory_forget_alignment();
+}

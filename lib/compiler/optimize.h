@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* From the functions of work-items to each kernel's abi_entry. */
+#ifndef SVMDEV_COMPILER_OPTIMIZE_H
+#define SVMDEV_COMPILER_OPTIMIZE_H
+
+#include "target.h"
+
+/* Without a @target, nothing is optimized and work-items run one at a time. */
+void optimize_kernels(const struct list *kernels, const struct target *target);
+
+#endif
