@@ -211,7 +211,8 @@ static void upset(pid_t clients[CLIENTS])
 	int client = random_below(&seed, CLIENTS);
 	pid_t worker = totals->workers[client];
 
-	switch (random_below(&seed, 32)) {
+	/* Even the shortest run kills a client. */
+	switch (totals->rounds > 64 && !totals->clients_killed ? 0 : random_below(&seed, 32)) {
 	case 0:
 		kill(clients[client], SIGKILL);
 		break;
@@ -274,6 +275,7 @@ TEST(eight_clients)
 	int64_t seconds = setting("SVMDEV_STRESS_SECONDS", 10),
 		end = now_ns() + seconds * 1000000000;
 	pid_t clients[CLIENTS], hog = 0;
+	uint64_t next_upset = 0;
 	int log = open_file(debugfs_path("stream_pipe"), O_RDONLY | O_NONBLOCK);
 
 	if (!has_swap())
@@ -289,9 +291,13 @@ TEST(eight_clients)
 
 	/* A slow guest gets more time, until each kind of event has been seen. */
 	while (now_ns() < end || (!has_done_enough() && pause_if_patient(end))) {
-		usleep(random_below(&seed, 200000));
-		upset(clients);
-		free(read_all(log));
+		usleep(random_below(&seed, 100000));
+		/* Paced by the work done, or a slow guest would do nothing but start clients. */
+		if (totals->rounds >= next_upset) {
+			next_upset = totals->rounds + 2;
+			upset(clients);
+			free(read_all(log));
+		}
 		ASSERT_TRUE(replace_dead_clients(clients));
 	}
 	for (int client = 0; client < CLIENTS; client++)
