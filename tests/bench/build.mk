@@ -7,8 +7,5 @@ all: $(BENCHMARKS)
 $(BUILD)/obj/tests/bench/machine.o: TEST_FLAGS += -march=native -fopenmp
 $(BUILD)/tests/bench/machine: TEST_LIBS += -fopenmp
 
-$(BENCHMARKS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/lib/support/opencl.o \
-			   $(BUILD)/lib/libsvmdev.so
+$(BENCHMARKS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(BUILD)/lib/libsvmdev.so
 	$(call show,LD) $(CC) $(LDFLAGS) $(filter %.o,$^) $(TEST_LIBS) -o $@
-
-$(BUILD)/tests/bench/mirror: $(BUILD)/obj/tests/lib/support/native.o
