@@ -105,6 +105,7 @@ static void probe(struct candidate *candidate, const struct device_ops *ops)
 	platform->device.svm &= settings.svm;
 	platform->alloc_size_max = platform->device.memory_size / 2;
 	platform->timeout_ms = settings.timeout_ms;
+	platform->device.may_abort = settings.timeout_ms;
 }
 
 static void discover(void)

@@ -25,6 +25,7 @@ struct device {
 	unsigned int vector_bytes;
 	unsigned int queue_depth; /* commands that may be submitted before a result is fetched */
 	uint64_t memory_size;
+	bool may_abort; /* the core sets this if it might call abort() */
 };
 
 /* Each back end keeps its state around this. */

@@ -84,7 +84,8 @@ static bool host_wait(struct device_context *dc, uint64_t seqno)
 	struct host *host = to_host(dc);
 	struct drm_svmdev_control *control = &host->client.ring->control;
 
-	if (ring_spin(&host->client, seqno))
+	if (dc->device->may_abort ? ring_spin(&host->client, seqno) :
+				    engine_visit(host->engine, seqno))
 		return true;
 	for (;;) {
 		uint32_t completions = shared_load(host->completions);

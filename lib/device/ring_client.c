@@ -149,7 +149,7 @@ bool ring_result(struct device_context *dc, uint64_t seqno, struct device_result
 
 bool ring_spin(struct ring_client *client, uint64_t seqno)
 {
-	uint64_t end = client->base.device->compute_units > 1 ? ticks() + SPIN_TICKS : 0;
+	uint64_t end = spin_deadline(&client->ring->client_cpu, &client->ring->dispatcher_cpu);
 
 	while (shared_load(client->ring->control.completed) < seqno) {
 		if (ticks() >= end)

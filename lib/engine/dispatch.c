@@ -15,12 +15,14 @@ static uint64_t clock_ns(void)
 /* Returns the last number submitted, once that is not @seen. */
 static uint64_t wait_for_work(struct engine *engine, uint64_t seen)
 {
-	struct drm_svmdev_control *control = &engine->config.ring->control;
+	struct ring *ring = engine->config.ring;
+	struct drm_svmdev_control *control = &ring->control;
 	struct engine_port *port = engine->config.port;
-	/* With one CPU, a spin would only keep the client from it. */
-	uint64_t spin_end = engine->config.threads > 1 ? ticks() + SPIN_TICKS : 0;
-	uint64_t submitted;
+	uint64_t submitted = shared_load(control->submitted), spin_end;
 
+	if (submitted != seen)
+		return submitted;
+	spin_end = spin_deadline(&ring->dispatcher_cpu, &ring->client_cpu);
 	while ((submitted = shared_load(control->submitted)) == seen) {
 		if (ticks() < spin_end) {
 			__builtin_ia32_pause();

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The engine's threads and their memory. */
 #include <errno.h>
-#include <locale.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "engine/internal.h"
 
-#define GUARD_SIZE	  (1UL << 20)
 #define SIGNAL_STACK_SIZE (64UL << 10)
-#define MXCSR_DEFAULT	  0x1f80
 
 enum area {
 	AREA_STACK,
@@ -66,13 +63,12 @@ static void *thread_main(void *data)
 		.ss_sp = area_start(thread, AREA_SIGNAL_STACK),
 		.ss_size = SIGNAL_STACK_SIZE,
 	};
-	locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
 	stack_t inherited;
 
 	prctl(PR_SET_NAME, "svmdev-engine", 0, 0, 0);
 	/* Neither the program's rounding mode nor its decimal comma is the device's. */
 	__builtin_ia32_ldmxcsr(MXCSR_DEFAULT);
-	uselocale(locale);
+	uselocale(thread->engine->locale);
 	/* A sanitizer gives each thread a signal stack, and later unmaps the one that it finds. */
 	sigaltstack(NULL, &inherited);
 	if (inherited.ss_flags & SS_DISABLE)
@@ -135,6 +131,8 @@ static void join_from(struct engine *engine, unsigned int first)
 		pthread_join(engine->threads[i].handle, NULL);
 	for (unsigned int i = first; i < engine->config.threads; i++)
 		munmap(engine->threads[i].memory, ENGINE_THREAD_SPAN);
+	if (engine->pool.visitor_stack)
+		munmap(engine->pool.visitor_stack, GUARD_SIZE + ABI_STACK_SIZE);
 	munmap(engine, engine_size(engine->config.threads));
 }
 
@@ -158,6 +156,8 @@ struct engine *engine_start(const struct engine_config *config)
 	if (engine == MAP_FAILED)
 		return NULL;
 	engine->config = *config;
+	/* Both C libraries return a static object for this one. */
+	engine->locale = newlocale(LC_ALL_MASK, "C", NULL);
 	engine->output.head = shared_load(config->ring->control.stream_head);
 	pthread_mutex_init(&engine->output.lock, NULL);
 

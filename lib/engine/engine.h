@@ -41,6 +41,13 @@ void engine_join(struct engine *engine);
 /* Ends the threads wherever they are, even inside a kernel. */
 void engine_cancel(struct engine *engine);
 
+/*
+ * Lends the calling thread to the engine while it waits for @seqno, which spares two wake-ups. It
+ * returns true once that has completed, or false after a brief time with nothing to do. The engine
+ * must be in this process, and must never be cancelled.
+ */
+bool engine_visit(struct engine *engine, uint64_t seqno);
+
 /* Returns whether @address is in the guard below a thread's stack. */
 bool engine_is_stack_guard(const struct engine *engine, const void *address);
 

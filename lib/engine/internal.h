@@ -3,6 +3,7 @@
 #ifndef SVMDEV_ENGINE_INTERNAL_H
 #define SVMDEV_ENGINE_INTERNAL_H
 
+#include <locale.h>
 #include <pthread.h>
 #include <sys/param.h>
 
@@ -34,6 +35,7 @@ struct engine_thread {
 	/* Its part of the shared job. Others take from it when their own is done. */
 	alignas(CACHE_LINE) uint64_t next;
 	uint64_t end;
+	uint32_t taken; /* by its own thread or by a visitor */
 };
 
 /* Units of work that can run in any order. */
@@ -43,16 +45,26 @@ struct job {
 	uint64_t count;
 };
 
-struct pool {
-	alignas(CACHE_LINE) uint32_t epoch; /* grows with each shared job */
-	uint32_t open; /* helpers may still join it */
-	uint32_t closing;
+/* What helpers sleep on. */
+struct bell {
+	uint32_t epoch; /* grows with each job that it is rung for */
 	uint32_t sleepers;
+};
+
+struct pool {
+	alignas(CACHE_LINE) struct bell all; /* but the last helper */
+	struct bell last; /* a visitor may stand in for that one */
+	uint32_t open; /* helpers may still join the job */
+	uint32_t closing;
 	const struct job *job;
 	uint64_t chunk;
 
 	alignas(CACHE_LINE) uint32_t active; /* helpers in the job */
 	uint32_t leader_asleep;
+
+	alignas(CACHE_LINE) uint32_t visitor; /* one is there */
+	uint32_t visited; /* one joined the last job */
+	char *visitor_stack;
 };
 
 struct output {
@@ -70,6 +82,7 @@ struct cost {
 
 struct engine {
 	struct engine_config config;
+	locale_t locale;
 	const char *running;
 	unsigned int started_threads;
 	struct pool pool;
@@ -89,6 +102,13 @@ void dispatch_set_running(struct engine *engine, const char *name);
 float pool_run(struct engine *engine, const struct job *job, bool solo);
 void pool_help(struct engine_thread *thread);
 void pool_close(struct engine *engine);
+
+/* Joins the open job, if it is of a command up to @seqno. Returns false if @thread is taken. */
+bool pool_join(struct engine_thread *thread, uint64_t seqno);
+void pool_ring(struct bell *bell);
+
+#define MXCSR_DEFAULT 0x1f80
+#define GUARD_SIZE    (1UL << 20)
 
 /* Returns 0 or an errno. */
 int launch_run(struct engine *engine, const struct packet_launch *launch);

@@ -10,7 +10,8 @@
 #define SOLO_CHUNKS	  8
 
 /* Bridges the gap between two queued launches, and leaves the core to the client otherwise. */
-#define HELPER_SPIN_TICKS 10000
+#define HELPER_SPIN_TICKS  10000
+#define VISITOR_WAIT_TICKS 5000
 
 /* Returns how many units it ran. */
 static uint64_t work(struct engine_thread *thread)
@@ -36,11 +37,24 @@ static uint64_t work(struct engine_thread *thread)
 	return done;
 }
 
-static void wake_helpers(struct pool *pool)
+void pool_ring(struct bell *bell)
 {
-	__atomic_fetch_add(&pool->epoch, 1, __ATOMIC_SEQ_CST);
-	if (shared_load(pool->sleepers))
-		futex_wake(&pool->epoch);
+	__atomic_fetch_add(&bell->epoch, 1, __ATOMIC_SEQ_CST);
+	if (shared_load(bell->sleepers))
+		futex_wake(&bell->epoch);
+}
+
+/* A program that waited for its last launch is probably just about to wait for this one. */
+static bool has_visitor(struct pool *pool)
+{
+	uint64_t end = shared_take(&pool->visited) ? ticks() + VISITOR_WAIT_TICKS : 0;
+
+	while (!shared_load(pool->visitor)) {
+		if (ticks() >= end)
+			return false;
+		__builtin_ia32_pause();
+	}
+	return true;
 }
 
 static void open_job(struct engine *engine, const struct job *job, uint64_t begin)
@@ -56,7 +70,9 @@ static void open_job(struct engine *engine, const struct job *job, uint64_t begi
 	engine->pool.job = job;
 	engine->pool.chunk = MAX(part / CHUNKS_PER_THREAD, 1);
 	shared_store(engine->pool.open, 1);
-	wake_helpers(&engine->pool);
+	pool_ring(&engine->pool.all);
+	if (!has_visitor(&engine->pool))
+		pool_ring(&engine->pool.last);
 }
 
 /* A helper that wakes too late finds the job shut, and is not waited for. */
@@ -115,43 +131,60 @@ float pool_run(struct engine *engine, const struct job *job, bool solo)
 	return done ? (float)spent / (float)done : SOLO_TICKS;
 }
 
-static uint32_t wait_for_job(struct pool *pool, uint32_t seen)
+static uint32_t wait_for_job(struct bell *bell, uint32_t seen)
 {
 	uint64_t spin_end = ticks() + HELPER_SPIN_TICKS;
 	uint32_t epoch;
 
-	while ((epoch = shared_load(pool->epoch)) == seen) {
+	while ((epoch = shared_load(bell->epoch)) == seen) {
 		if (ticks() < spin_end) {
 			__builtin_ia32_pause();
 			continue;
 		}
-		__atomic_fetch_add(&pool->sleepers, 1, __ATOMIC_SEQ_CST);
-		futex_sleep(&pool->epoch, seen, NULL);
-		__atomic_fetch_sub(&pool->sleepers, 1, __ATOMIC_SEQ_CST);
+		__atomic_fetch_add(&bell->sleepers, 1, __ATOMIC_SEQ_CST);
+		futex_sleep(&bell->epoch, seen, NULL);
+		__atomic_fetch_sub(&bell->sleepers, 1, __ATOMIC_SEQ_CST);
 	}
 	return epoch;
+}
+
+bool pool_join(struct engine_thread *thread, uint64_t seqno)
+{
+	struct engine *engine = thread->engine;
+	struct pool *pool = &engine->pool;
+	bool taken = false;
+
+	__atomic_fetch_add(&pool->active, 1, __ATOMIC_SEQ_CST);
+	if (shared_load(pool->open) && shared_load(engine->config.ring->started) <= seqno) {
+		taken = __atomic_exchange_n(&thread->taken, 1, __ATOMIC_ACQUIRE);
+		if (!taken) {
+			work(thread);
+			__atomic_store_n(&thread->taken, 0, __ATOMIC_RELEASE);
+		}
+	}
+	if (!__atomic_sub_fetch(&pool->active, 1, __ATOMIC_SEQ_CST) &&
+	    shared_load(pool->leader_asleep))
+		futex_wake(&pool->active);
+	return !taken;
 }
 
 void pool_help(struct engine_thread *thread)
 {
 	struct pool *pool = &thread->engine->pool;
+	bool is_last = thread->index == thread->engine->config.threads - 1;
 	uint32_t epoch = 0;
 
 	for (;;) {
-		epoch = wait_for_job(pool, epoch);
+		epoch = wait_for_job(is_last ? &pool->last : &pool->all, epoch);
 		if (shared_load(pool->closing))
 			return;
-		__atomic_fetch_add(&pool->active, 1, __ATOMIC_SEQ_CST);
-		if (shared_load(pool->open))
-			work(thread);
-		if (!__atomic_sub_fetch(&pool->active, 1, __ATOMIC_SEQ_CST) &&
-		    shared_load(pool->leader_asleep))
-			futex_wake(&pool->active);
+		pool_join(thread, UINT64_MAX);
 	}
 }
 
 void pool_close(struct engine *engine)
 {
 	shared_store(engine->pool.closing, 1);
-	wake_helpers(&engine->pool);
+	pool_ring(&engine->pool.all);
+	pool_ring(&engine->pool.last);
 }

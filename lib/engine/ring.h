@@ -27,6 +27,15 @@ static inline uint64_t ticks(void)
 	return __builtin_ia32_rdtsc();
 }
 
+/* Counts from 1. Linux keeps the number in TSC_AUX, and the worker has no vDSO to ask. */
+static inline uint32_t current_cpu(void)
+{
+	unsigned int cpu;
+
+	__builtin_ia32_rdtscp(&cpu);
+	return cpu + 1;
+}
+
 /* How long a side spins before it sleeps, in time-stamp counter ticks: some tens of µs. */
 #define SPIN_TICKS 100000
 
@@ -120,8 +129,20 @@ struct ring {
 	uint64_t started;
 	alignas(CACHE_LINE) uint32_t hold; /* start nothing: the client may be about to reset */
 	uint32_t worker_ready;
+	uint32_t dispatcher_cpu; /* where each side last waited: see spin_deadline() */
+	uint32_t client_cpu;
 	struct packet packets[RING_PACKETS];
 };
+
+/* Returns until when to spin. On the other side's CPU, a spin would only keep it from running. */
+static inline uint64_t spin_deadline(uint32_t *own_cpu, const uint32_t *other_cpu)
+{
+	uint32_t cpu = current_cpu();
+
+	if (__atomic_load_n(own_cpu, __ATOMIC_RELAXED) != cpu)
+		__atomic_store_n(own_cpu, cpu, __ATOMIC_RELAXED);
+	return __atomic_load_n(other_cpu, __ATOMIC_RELAXED) == cpu ? 0 : ticks() + SPIN_TICKS;
+}
 
 static inline struct packet *ring_packet(struct ring *ring, uint64_t seqno)
 {
