@@ -5,6 +5,7 @@
 #include "private.h"
 
 #define RECOMPUTE_COST_MAX 40
+#define COPIES_MAX	   3
 
 /* Arrays of scratch are longer by this many items, so that they fall in different cache sets. */
 #define SCRATCH_SKEW 16
@@ -227,6 +228,49 @@ static struct list barriers_in(LLVMValueRef function)
 	return barriers;
 }
 
+static void add_barrier_to(LLVMBasicBlockRef block)
+{
+	LLVMValueRef first = LLVMGetFirstInstruction(block);
+
+	while (LLVMIsAPHINode(first))
+		first = LLVMGetNextInstruction(first);
+	ir_before(first);
+	ir_call(LLVMGetNamedFunction(ir.module, BARRIER_NAME), &(struct list){});
+}
+
+static bool has_barrier(LLVMBasicBlockRef block)
+{
+	for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i))
+		if (ir_calls(i, BARRIER_NAME))
+			return true;
+	return false;
+}
+
+/*
+ * Each region has its own copy of all that it reaches, so a row of barriers under conditions would
+ * grow with its square. Where many regions meet with all their work-items, a new barrier ends them.
+ */
+static void limit_copies(LLVMValueRef item)
+{
+	struct shapes shapes = shapes_find(item, (struct shape_scope){ .whole_group = true });
+	struct value_set *regions = allocate(shapes.flow.count, sizeof(*regions));
+
+	for (size_t i = 0; i < shapes.flow.count; i++) {
+		const struct flow_block *block = &shapes.flow.blocks[i];
+
+		if (regions[i].list.count > COPIES_MAX && flow_runs_alone(&shapes.flow, block))
+			add_barrier_to(block->block);
+		if (!i || has_barrier(block->block)) {
+			regions[i] = (struct value_set){};
+			value_set_add(&regions[i], LLVMBasicBlockAsValue(block->block));
+		}
+		for (unsigned int j = 0; j < block->successor_count; j++)
+			for (size_t k = 0; k < regions[i].list.count; k++)
+				value_set_add(&regions[block->successors[j]],
+					      regions[i].list.items[k]);
+	}
+}
+
 struct barrier_plan *barrier_plan(struct kernel *kernel)
 {
 	struct list barriers, instructions;
@@ -242,6 +286,8 @@ struct barrier_plan *barrier_plan(struct kernel *kernel)
 	private_remove_hints(kernel->item);
 	move_variables_to_scratch(plan);
 	flow_prepare(kernel->item);
+	if (barriers_in(kernel->item).count > COPIES_MAX)
+		limit_copies(kernel->item);
 
 	barriers = barriers_in(kernel->item);
 	for (size_t i = 0; i < barriers.count; i++)

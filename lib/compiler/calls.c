@@ -1,36 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "calls.h"
 
-void function_set_add(struct function_set *set, LLVMValueRef function)
+void value_set_add(struct value_set *set, LLVMValueRef function)
 {
 	if (map_add(&set->members, function))
 		list_add(&set->list, function);
 }
 
-void function_set_add_users(struct function_set *set, LLVMValueRef value)
+void value_set_add_users(struct value_set *set, LLVMValueRef value)
 {
 	for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
 		LLVMValueRef user = LLVMGetUser(use);
 
 		if (LLVMIsAInstruction(user))
-			function_set_add(set, ir_function_of(user));
+			value_set_add(set, ir_function_of(user));
 		else if (!LLVMIsAGlobalValue(user))
-			function_set_add_users(set, user);
+			value_set_add_users(set, user);
 	}
 }
 
-void function_set_add_users_of_name(struct function_set *set, const char *function_name)
+void value_set_add_users_of_name(struct value_set *set, const char *function_name)
 {
 	LLVMValueRef function = LLVMGetNamedFunction(ir.module, function_name);
 
 	if (function)
-		function_set_add_users(set, function);
+		value_set_add_users(set, function);
 }
 
-void function_set_add_callers(struct function_set *set)
+void value_set_add_callers(struct value_set *set)
 {
 	for (size_t i = 0; i < set->list.count; i++)
-		function_set_add_users(set, set->list.items[i]);
+		value_set_add_users(set, set->list.items[i]);
 }
 
 bool calls_address_is_taken(LLVMValueRef function)
@@ -45,16 +45,16 @@ bool calls_address_is_taken(LLVMValueRef function)
 	return false;
 }
 
-static void add_indirect_callees(struct function_set *set)
+static void add_indirect_callees(struct value_set *set)
 {
 	struct list functions = ir_defined_functions();
 
 	for (size_t i = 0; i < functions.count; i++)
 		if (calls_address_is_taken(functions.items[i]))
-			function_set_add(set, functions.items[i]);
+			value_set_add(set, functions.items[i]);
 }
 
-void function_set_add_callees(struct function_set *set)
+void value_set_add_callees(struct value_set *set)
 {
 	bool indirect = false;
 
@@ -65,7 +65,7 @@ void function_set_add_callees(struct function_set *set)
 			LLVMValueRef call = LLVMIsACallInst(instructions.items[j]);
 
 			if (call && ir_callee(call)) {
-				function_set_add(set, ir_callee(call));
+				value_set_add(set, ir_callee(call));
 			} else if (call && !indirect) {
 				add_indirect_callees(set);
 				indirect = true;

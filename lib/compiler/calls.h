@@ -5,20 +5,20 @@
 
 #include "ir.h"
 
-struct function_set {
+struct value_set {
 	struct list list;
 	struct map members;
 };
 
-void function_set_add(struct function_set *set, LLVMValueRef function);
+void value_set_add(struct value_set *set, LLVMValueRef function);
 
 /* Adds the functions that use @value, also inside constants. */
-void function_set_add_users(struct function_set *set, LLVMValueRef value);
-void function_set_add_users_of_name(struct function_set *set, const char *function_name);
+void value_set_add_users(struct value_set *set, LLVMValueRef value);
+void value_set_add_users_of_name(struct value_set *set, const char *function_name);
 
 /* These add all that call a member, or that a member calls, at any depth. */
-void function_set_add_callers(struct function_set *set);
-void function_set_add_callees(struct function_set *set);
+void value_set_add_callers(struct value_set *set);
+void value_set_add_callees(struct value_set *set);
 
 bool calls_address_is_taken(LLVMValueRef function);
 

@@ -79,15 +79,6 @@ LLVMValueRef group_first_global_id(LLVMValueRef group, unsigned int dimension)
 	return LLVMBuildAdd(ir.builder, LLVMBuildMul(ir.builder, id, size, ""), offset, "");
 }
 
-static struct list types_of(const struct list *values)
-{
-	struct list types = {};
-
-	for (size_t i = 0; i < values->count; i++)
-		list_add(&types, LLVMTypeOf(values->items[i]));
-	return types;
-}
-
 static LLVMValueRef rebuild_function(LLVMValueRef old)
 {
 	LLVMTypeRef type = LLVMGlobalGetValueType(old);
@@ -97,7 +88,7 @@ static LLVMValueRef rebuild_function(LLVMValueRef old)
 	LLVMValueRef function;
 
 	ir_rename(old, "");
-	function = context_add_function(name, LLVMGetReturnType(type), types_of(&params));
+	function = context_add_function(name, LLVMGetReturnType(type), ir_types_of(&params));
 	LLVMSetLinkage(function, LLVMGetLinkage(old));
 	ir_copy_attributes(function, old, LLVMAttributeFunctionIndex);
 	ir_copy_attributes(function, old, LLVMAttributeReturnIndex);
@@ -125,8 +116,8 @@ static void rebuild_call(LLVMValueRef old)
 	ir_before(old);
 	for (int i = 0; i < CONTEXT_FIELDS; i++)
 		list_add(&args, context_get(i));
-	type = LLVMFunctionType(LLVMTypeOf(old), (LLVMTypeRef *)types_of(&args).items, args.count,
-				false);
+	type = LLVMFunctionType(LLVMTypeOf(old), (LLVMTypeRef *)ir_types_of(&args).items,
+				args.count, false);
 	call = LLVMBuildCall2(ir.builder, type, LLVMGetCalledValue(old), (LLVMValueRef *)args.items,
 			      args.count, "");
 	for (size_t i = 0; i <= count; i++)

@@ -57,6 +57,14 @@ static const char *const fixed_args[] = {
 	"program",
 };
 
+/* clang has made errors of these, but programs have them, and other drivers only warn. */
+static const char *const lenient_args[] = {
+	"-Wno-error=implicit-int",
+	"-Wno-error=incompatible-pointer-types",
+	"-Wno-error=int-conversion",
+	"-Wno-error=return-mismatch",
+};
+
 static void add_pair(struct list *args, const char *flag, const char *value)
 {
 	list_add(args, flag);
@@ -157,6 +165,8 @@ struct image_bytes front_compile(const struct source *source, struct image *imag
 	list_add(&args, text_of("-cl-std=%s", options->standard));
 	add_kernel_headers(&args);
 	add_embedded_headers(&args, &source->headers);
+	for (size_t i = 0; i < ARRAY_SIZE(lenient_args) && !options->strict; i++)
+		list_add(&args, lenient_args[i]);
 	for (size_t i = 0; i < options->clang_args.count; i++)
 		list_add(&args, options->clang_args.items[i]);
 	add_file(&args, name, memory_file(source->text));

@@ -6,13 +6,23 @@
 /* A kernel that works on tiles seldom has rows of more work-items than this. */
 #define TILE_WIDTH 16
 
+/* LLVM's time grows with the square of the loops in a function, so more go in their own. */
+#define INLINE_REGIONS_MAX 6
+
 struct builder {
 	struct kernel *kernel;
 	const struct target *vector_target;
 	LLVMValueRef entry;
 	struct rows rows;
 	const char *obstacle;
+	bool has_many_regions;
 };
+
+static void describe_group(LLVMValueRef function, unsigned int index)
+{
+	group_describe_param(function, index);
+	ir_add_attribute(function, index + 1, "noalias", 0);
+}
 
 static unsigned int likely_row_length(const struct kernel *kernel)
 {
@@ -24,6 +34,34 @@ static unsigned int likely_row_length(const struct kernel *kernel)
 	    LLVMGetFirstUse(context_param(kernel->item, CONTEXT_Y)))
 		return TILE_WIDTH;
 	return ABI_GROUP_SIZE_MAX;
+}
+
+static void run_out_of_line(const struct rows *rows, LLVMValueRef region,
+			    const struct vectorized *code)
+{
+	LLVMBasicBlockRef here = LLVMGetInsertBlock(ir.builder);
+	struct list args = {}, types;
+	struct rows inner = *rows;
+	LLVMValueRef function;
+
+	for (size_t i = 0; i < rows->args.count; i++)
+		list_add(&args, rows->args.items[i]);
+	list_add(&args, rows->group);
+	list_add(&args, rows->stack_top);
+	types = ir_types_of(&args);
+	function = ir_add_function("rows", ir.none, &types);
+	LLVMSetLinkage(function, LLVMInternalLinkage);
+	target_mark(function);
+	describe_group(function, rows->args.count);
+
+	inner.args.items = ir_params(function).items;
+	inner.group = inner.args.items[inner.args.count];
+	inner.stack_top = LLVMGetLastParam(function);
+	ir_at_end(ir_add_block(function));
+	rows_run(&inner, region, code);
+	LLVMBuildRetVoid(ir.builder);
+	ir_at_end(here);
+	ir_call(function, &args);
 }
 
 static void run_items(struct builder *builder, LLVMValueRef region)
@@ -39,7 +77,10 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 	builder->obstacle = builder->obstacle ?: code.obstacle;
 	info->lanes = larger(info->lanes, larger(code.full.lanes, code.partial.lanes));
 	ir_at_end(here);
-	rows_run(&builder->rows, region, &code);
+	if (builder->has_many_regions)
+		run_out_of_line(&builder->rows, region, &code);
+	else
+		rows_run(&builder->rows, region, &code);
 }
 
 /* One value at a time: a wider load would have to wait for the stores to retire. */
@@ -65,6 +106,7 @@ static void run_regions(struct builder *builder, const struct barrier_plan *plan
 	LLVMBasicBlockRef done = ir_add_block(builder->entry);
 	struct list blocks = {};
 
+	builder->has_many_regions = plan->starts.count > INLINE_REGIONS_MAX;
 	LLVMSetAlignment(after, sizeof(uint64_t));
 	list_add(&builder->rows.args, before);
 	list_add(&builder->rows.args, after);
@@ -123,8 +165,7 @@ static void begin_entry(struct builder *builder)
 	builder->entry = ir_add_function(builder->kernel->symbol, ir.none,
 					 &(struct list){ types, ARRAY_SIZE(types) });
 	target_mark(builder->entry);
-	group_describe_param(builder->entry, 1);
-	ir_add_attribute(builder->entry, 2, "noalias", 0);
+	describe_group(builder->entry, 1);
 	ir_at_end(ir_add_block(builder->entry));
 	builder->rows.kernel = builder->kernel;
 	builder->rows.group = LLVMGetParam(builder->entry, 1);

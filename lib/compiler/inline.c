@@ -19,8 +19,8 @@ struct node {
 
 struct inliner {
 	struct map nodes;
-	struct function_set synchronizing; /* they reach a barrier */
-	struct function_set in_lockstep; /* they use sub-groups */
+	struct value_set synchronizing; /* they reach a barrier */
+	struct value_set in_lockstep; /* they use sub-groups */
 	bool optimize;
 };
 
@@ -160,10 +160,10 @@ void inline_functions(bool optimize)
 	mark_barrier(SUBGROUP_BARRIER_NAME);
 	target_run_passes(NULL, "globaldce,function(sroa,early-cse,simplifycfg)");
 
-	function_set_add_users_of_name(&inliner.synchronizing, BARRIER_NAME);
-	function_set_add_callers(&inliner.synchronizing);
+	value_set_add_users_of_name(&inliner.synchronizing, BARRIER_NAME);
+	value_set_add_callers(&inliner.synchronizing);
 	subgroup_add_users(&inliner.in_lockstep);
-	function_set_add_callers(&inliner.in_lockstep);
+	value_set_add_callers(&inliner.in_lockstep);
 	functions = ir_defined_functions();
 	for (size_t i = 0; i < functions.count; i++)
 		visit(&inliner, functions.items[i]);

@@ -155,6 +155,18 @@ struct list ir_instructions(LLVMValueRef function)
 	return instructions;
 }
 
+void ir_visit_instructions(void (*visit)(LLVMValueRef instruction))
+{
+	struct list functions = ir_defined_functions();
+
+	for (size_t i = 0; i < functions.count; i++) {
+		struct list instructions = ir_instructions(functions.items[i]);
+
+		for (size_t j = 0; j < instructions.count; j++)
+			visit(instructions.items[j]);
+	}
+}
+
 /* Each user is listed once. */
 struct list ir_users(LLVMValueRef value)
 {
@@ -183,6 +195,15 @@ struct list ir_call_args(LLVMValueRef call)
 	for (unsigned int i = 0; i < LLVMGetNumArgOperands(call); i++)
 		list_add(&args, LLVMGetOperand(call, i));
 	return args;
+}
+
+struct list ir_types_of(const struct list *values)
+{
+	struct list types = {};
+
+	for (size_t i = 0; i < values->count; i++)
+		list_add(&types, LLVMTypeOf(values->items[i]));
+	return types;
 }
 
 LLVMValueRef ir_function_of(LLVMValueRef instruction)

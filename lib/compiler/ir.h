@@ -54,6 +54,10 @@ struct list ir_instructions(LLVMValueRef function);
 struct list ir_users(LLVMValueRef value);
 struct list ir_params(LLVMValueRef function);
 struct list ir_call_args(LLVMValueRef call);
+struct list ir_types_of(const struct list *values);
+
+/* @visit may replace the instruction that it is given. */
+void ir_visit_instructions(void (*visit)(LLVMValueRef instruction));
 
 LLVMValueRef ir_function_of(LLVMValueRef instruction);
 LLVMValueRef ir_current_function(void);

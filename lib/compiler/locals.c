@@ -5,7 +5,7 @@
 
 struct local {
 	LLVMValueRef variable;
-	struct function_set users; /* and their callers */
+	struct value_set users; /* and their callers */
 	size_t kernel_count;
 	uint64_t offset;
 };
@@ -20,12 +20,12 @@ static struct list local_variables(void)
 	return locals;
 }
 
-void locals_add_users(struct function_set *set)
+void locals_add_users(struct value_set *set)
 {
 	struct list variables = local_variables();
 
 	for (size_t i = 0; i < variables.count; i++)
-		function_set_add_users(set, variables.items[i]);
+		value_set_add_users(set, variables.items[i]);
 }
 
 static bool is_used_by(const struct local *local, const struct kernel *kernel)
@@ -144,13 +144,13 @@ void locals_lower(const struct list *kernels)
 {
 	struct list variables = local_variables();
 	struct local *all = allocate(variables.count, sizeof(*all));
-	struct function_set users = {};
+	struct value_set users = {};
 	struct map locals = {};
 
 	for (size_t i = 0; i < variables.count; i++) {
 		all[i].variable = variables.items[i];
-		function_set_add_users(&all[i].users, all[i].variable);
-		function_set_add_callers(&all[i].users);
+		value_set_add_users(&all[i].users, all[i].variable);
+		value_set_add_callers(&all[i].users);
 		for (size_t j = 0; j < kernels->count; j++)
 			all[i].kernel_count += is_used_by(&all[i], kernels->items[j]);
 		map_put(&locals, all[i].variable, &all[i]);

@@ -5,7 +5,7 @@
 
 #include "calls.h"
 
-void locals_add_users(struct function_set *set);
+void locals_add_users(struct value_set *set);
 
 /* Sets each kernel's local size, and replaces the variables. Their users must take the context. */
 void locals_lower(const struct list *kernels);

@@ -104,29 +104,17 @@ static void forget_alignment(LLVMValueRef instruction)
 		LLVMSetAlignment(instruction, sizeof(uint64_t));
 }
 
-static void visit_instructions(void (*visit)(LLVMValueRef instruction))
-{
-	struct list functions = ir_defined_functions();
-
-	for (size_t i = 0; i < functions.count; i++) {
-		struct list instructions = ir_instructions(functions.items[i]);
-
-		for (size_t j = 0; j < instructions.count; j++)
-			visit(instructions.items[j]);
-	}
-}
-
 void memory_simplify_counters(void)
 {
-	visit_instructions(simplify_counter);
+	ir_visit_instructions(simplify_counter);
 }
 
 void memory_relax_local_atomics(void)
 {
-	visit_instructions(relax);
+	ir_visit_instructions(relax);
 }
 
 void memory_forget_alignment(void)
 {
-	visit_instructions(forget_alignment);
+	ir_visit_instructions(forget_alignment);
 }

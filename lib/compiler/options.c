@@ -89,6 +89,7 @@ static const char *standard_named(const char *name)
 
 static void parse_flag(struct options *options, const char *word)
 {
+	options->strict |= !strcmp(word, "-Werror");
 	if (starts_with(word, "-cl-std="))
 		options->standard = standard_named(strchr(word, '=') + 1);
 	else if (!strcmp(word, "-cl-opt-disable"))

@@ -10,6 +10,7 @@ struct options {
 	const char *standard; /* as clang names it */
 	struct list clang_args;
 	struct list include_folders;
+	bool strict; /* warnings are errors */
 	bool unoptimized;
 	bool create_library;
 };

@@ -233,19 +233,19 @@ static LLVMValueRef declaration_of(const struct primitive *primitive)
 	return function && LLVMIsDeclaration(function) ? function : NULL;
 }
 
-void primitives_add_users(struct function_set *set)
+void primitives_add_users(struct value_set *set)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(primitives); i++)
 		if (declaration_of(&primitives[i]))
-			function_set_add_users(set, declaration_of(&primitives[i]));
+			value_set_add_users(set, declaration_of(&primitives[i]));
 }
 
-void primitives_add_group_users(struct function_set *set)
+void primitives_add_group_users(struct value_set *set)
 {
-	function_set_add_users_of_name(set, BARRIER_NAME);
+	value_set_add_users_of_name(set, BARRIER_NAME);
 	for (size_t i = 0; i < ARRAY_SIZE(primitives); i++)
 		if (primitives[i].shows_group && declaration_of(&primitives[i]))
-			function_set_add_users(set, declaration_of(&primitives[i]));
+			value_set_add_users(set, declaration_of(&primitives[i]));
 }
 
 void primitives_lower(void)

@@ -7,10 +7,10 @@
 
 #define BARRIER_NAME "__svmdev_barrier"
 
-void primitives_add_users(struct function_set *set);
+void primitives_add_users(struct value_set *set);
 
 /* Adds the users of those whose results depend on how the range is cut into groups. */
-void primitives_add_group_users(struct function_set *set);
+void primitives_add_group_users(struct value_set *set);
 
 /* Replaces every call but those of barriers and sub-groups. Each caller must take the context. */
 void primitives_lower(void);

@@ -8,6 +8,7 @@
 #include "primitives.h"
 #include "program.h"
 #include "resolve.h"
+#include "rsqrt.h"
 #include "subgroup.h"
 #include "units.h"
 
@@ -88,12 +89,12 @@ static bool is_in_indirect_call(LLVMValueRef function)
 
 static void mark_ungrouped_kernels(const struct program *program)
 {
-	struct function_set observers = {};
+	struct value_set observers = {};
 
 	primitives_add_group_users(&observers);
 	subgroup_add_users(&observers);
 	locals_add_users(&observers);
-	function_set_add_callers(&observers);
+	value_set_add_callers(&observers);
 	for (size_t i = 0; i < program->kernels.count; i++) {
 		struct kernel *kernel = program->kernels.items[i];
 		bool observes = map_get(&observers.members, kernel->item);
@@ -108,18 +109,18 @@ static void mark_ungrouped_kernels(const struct program *program)
 static void lower_work_items(struct program *program)
 {
 	struct list functions = ir_defined_functions();
-	struct function_set users = {};
+	struct value_set users = {};
 
 	for (size_t i = 0; i < program->kernels.count; i++)
-		function_set_add(&users, ((struct kernel *)program->kernels.items[i])->item);
+		value_set_add(&users, ((struct kernel *)program->kernels.items[i])->item);
 	for (size_t i = 0; i < functions.count; i++) {
 		arithmetic_guard_divisions(functions.items[i]);
 		if (is_in_indirect_call(functions.items[i]))
-			function_set_add(&users, functions.items[i]);
+			value_set_add(&users, functions.items[i]);
 	}
 	primitives_add_users(&users);
 	locals_add_users(&users);
-	function_set_add_callers(&users);
+	value_set_add_callers(&users);
 	context_give(&users.list);
 
 	for (size_t i = 0; i < program->kernels.count; i++) {
@@ -174,7 +175,11 @@ void program_build(struct image *image, const struct target *target)
 	mark_ungrouped_kernels(&program);
 	lower_work_items(&program);
 	resolve_check_definitions();
+	if (target->has_mask_registers)
+		rsqrt_mark();
 	optimize_kernels(&program.kernels, program.optimize ? target : NULL);
+	if (target->has_mask_registers)
+		rsqrt_lower();
 	hide_names();
 	link_image(image, &program);
 }

@@ -2,15 +2,15 @@
 #include "context.h"
 #include "subgroup.h"
 
-void subgroup_add_users(struct function_set *set)
+void subgroup_add_users(struct value_set *set)
 {
-	function_set_add_users_of_name(set, SUBGROUP_BARRIER_NAME);
-	function_set_add_users_of_name(set, SUBGROUP_SIZE_NAME);
+	value_set_add_users_of_name(set, SUBGROUP_BARRIER_NAME);
+	value_set_add_users_of_name(set, SUBGROUP_SIZE_NAME);
 }
 
 bool subgroup_users_are(const struct list *kernels)
 {
-	struct function_set users = {};
+	struct value_set users = {};
 	size_t count = 0;
 
 	subgroup_add_users(&users);
@@ -21,7 +21,7 @@ bool subgroup_users_are(const struct list *kernels)
 
 bool subgroup_is_used_by(LLVMValueRef function)
 {
-	struct function_set users = {};
+	struct value_set users = {};
 
 	subgroup_add_users(&users);
 	return map_get(&users.members, function);

@@ -9,7 +9,7 @@
 #define SUBGROUP_BARRIER_NAME "__svmdev_sub_group_barrier"
 #define SUBGROUP_SIZE_NAME    "_Z22get_max_sub_group_sizev"
 
-void subgroup_add_users(struct function_set *set);
+void subgroup_add_users(struct value_set *set);
 
 /* Whether only @kernels themselves use sub-groups, and no function that they call. */
 bool subgroup_users_are(const struct list *kernels);

@@ -17,7 +17,20 @@ TEST_F(opencl, division_never_traps)
 		"  CHECK((uint)-n / (uint)m == (ulong)(uint)-n / (uint)m && (!d || n / d == n * d));\n"
 		"}";
 
+	SKIP_IF_OPTIMIZED_SPIRV("clang takes a division by zero not to happen");
 	EXPECT_EQ(0, language_check(&cl, source, "", &range));
+}
+
+TEST_F(opencl, each_form_of_a_relaxed_reciprocal_root)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  float x = ITEM + 1 + data[0]; double exact = 1 / sqrt((double)x);\n"
+		"  float3 v = rsqrt((float3)(x, 4, x)); float16 w = 3 / sqrt((float16)x);\n"
+		"  CHECK(fabs(v.z / exact - 1) < 3e-7 && fabs(w.sf / exact - 3) < 1e-6);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "-cl-fast-relaxed-math", &range));
 }
 
 TEST_F(opencl, program_scope_variables_with_addresses_in_them)

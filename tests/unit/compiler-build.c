@@ -44,6 +44,15 @@ TEST_F(opencl, macros_say_what_the_device_has)
 	EXPECT_EQ(200, answer_from_source(&cl, ANSWER("__OPENCL_C_VERSION__"), "-cl-std=CL2.2"));
 }
 
+TEST_F(opencl, loose_pointer_types_are_only_a_warning)
+{
+	static const char source[] =
+		"kernel void k(global float *p) { global int2 *q = p; *q = 1; }";
+
+	EXPECT_TEXT(opencl_log(&cl, own(opencl_build(&cl, source, ""))), "warning: incompatible");
+	EXPECT_TEXT(language_refusal(&cl, source, "-Werror"), "error: incompatible");
+}
+
 TEST_F(opencl, quotes_in_options)
 {
 	EXPECT_EQ(3, answer_from_source(&cl, ANSWER("X"), "-D X=\"1 + 2\""));

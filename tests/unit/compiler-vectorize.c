@@ -105,6 +105,8 @@ static const char *const expressions[] = {
 	"p[U & 7]",
 	"(uint)q[E % 5]",
 	"v[E & 3]",
+	"((uint8)(v, v.wzyx + a))[E & 7]",
+	"as_uint(rsqrt(f + 1))",
 	"(uint)any(v > (uint4)(E))",
 	"(uint)(f * 0.5f)",
 };

@@ -310,10 +310,8 @@ static void add_place(struct control *control, const struct flow_block *source)
 static void begin_function(struct control *control, LLVMValueRef scalar)
 {
 	struct lanes *lanes = control->lanes;
-	struct list params = ir_params(scalar), types = {};
+	struct list params = ir_params(scalar), types = ir_types_of(&params);
 
-	for (size_t i = 0; i < params.count; i++)
-		list_add(&types, LLVMTypeOf(params.items[i]));
 	if (control->partial)
 		list_add(&types, ir.i64);
 	lanes->function = ir_add_function("lanes", ir.i1, &types);

@@ -4,8 +4,9 @@
 #include "private.h"
 #include "width.h"
 
-#define INSTRUCTIONS_MAX 30000
-#define PRIVATE_SIZE_MAX (16 << 10)
+#define INSTRUCTIONS_MAX       30000
+#define IRREGULAR_ACCESSES_MAX 1000
+#define PRIVATE_SIZE_MAX       (16 << 10)
 
 const char *obstacle_in_size(LLVMValueRef function)
 {
@@ -83,10 +84,10 @@ static bool watches_memory(LLVMValueRef instruction)
 
 static bool callee_watches_memory(LLVMValueRef call)
 {
-	struct function_set callees = {};
+	struct value_set callees = {};
 
-	function_set_add(&callees, ir_callee(call));
-	function_set_add_callees(&callees);
+	value_set_add(&callees, ir_callee(call));
+	value_set_add_callees(&callees);
 	for (size_t i = 0; i < callees.list.count; i++) {
 		struct list instructions = ir_instructions(callees.list.items[i]);
 
@@ -141,10 +142,25 @@ static bool mostly_prints(const struct flow *flow)
 	return false;
 }
 
+static size_t irregular_accesses(const struct shapes *shapes)
+{
+	struct list all = ir_instructions(shapes->function);
+	size_t count = 0;
+
+	for (size_t i = 0; i < all.count; i++)
+		count += ir_address(all.items[i]) &&
+			 shape_of(shapes, ir_address(all.items[i])).kind != SHAPE_LINEAR;
+	return count;
+}
+
 const char *obstacle_in_cost(const struct shapes *shapes)
 {
 	if (mostly_prints(&shapes->flow))
 		return "every work-item prints or calls through a pointer, which lanes do in turn";
+	if (irregular_accesses(shapes) > IRREGULAR_ACCESSES_MAX)
+		return text_of(
+			"it has more than %d irregular accesses, too many to compile quickly",
+			IRREGULAR_ACCESSES_MAX);
 	if (width_is_better_at_one(shapes))
 		return "it does little but use scattered addresses, which lanes do no faster";
 	return NULL;

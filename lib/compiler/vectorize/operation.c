@@ -169,6 +169,14 @@ static LLVMValueRef widen_address(const struct lanes *lanes, LLVMValueRef gep)
 								    vector_splat(lanes, result);
 }
 
+/* It would take a comparison and a blend for each element. */
+static bool picks_among_many(LLVMValueRef extract)
+{
+	return LLVMIsAExtractElementInst(extract) &&
+	       !LLVMIsAConstantInt(LLVMGetOperand(extract, 1)) &&
+	       ir_element_count(LLVMTypeOf(LLVMGetOperand(extract, 0))) > 4;
+}
+
 static LLVMValueRef widen_extract(const struct lanes *lanes, LLVMValueRef extract)
 {
 	unsigned int size = ir_element_count(LLVMTypeOf(LLVMGetOperand(extract, 0)));
@@ -253,6 +261,8 @@ static LLVMValueRef widen_binary(const struct lanes *lanes, LLVMValueRef instruc
 
 static LLVMValueRef widen(const struct lanes *lanes, LLVMValueRef instruction)
 {
+	if (picks_among_many(instruction))
+		return widen_serially(lanes, instruction);
 	switch (LLVMGetInstructionOpcode(instruction)) {
 	case LLVMCall:
 		return widen_call(lanes, instruction);
@@ -309,6 +319,6 @@ bool widen_operation_is_light(LLVMValueRef instruction)
 	case LLVMFDiv:
 		return false;
 	default:
-		return ir_is_pure(instruction);
+		return ir_is_pure(instruction) && !picks_among_many(instruction);
 	}
 }

@@ -44,7 +44,8 @@ LLVMValueRef vector_slice(LLVMValueRef vector, unsigned int first, unsigned int 
 	int *indices = allocate(count, sizeof(*indices));
 
 	for (unsigned int i = 0; i < count; i++)
-		indices[i] = first + i;
+		indices[i] =
+			first + i < LLVMGetVectorSize(LLVMTypeOf(vector)) ? (int)(first + i) : -1;
 	return vector_shuffle(vector, NULL, indices, count);
 }
 

@@ -94,7 +94,8 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target,
 		return (struct vectorized){ .obstacle = obstacle };
 
 	if (width_prefers_scalars(&shapes)) {
-		target_run_passes(function, "scalarizer,early-cse,adce,lcssa");
+		target_run_passes(function,
+				  "scalarizer<no-variable-insert-extract>,early-cse,adce,lcssa");
 		shapes = shapes_find(function, scope);
 	}
 	if (optional)

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "rsqrt.h"
+#include "vectorize/lanes.h"
+
+static const char *const builtin_names[] = { "_Z5rsqrt", "_Z10half_rsqrt", "_Z12native_rsqrt" };
+
+static bool divides_floats(LLVMValueRef instruction)
+{
+	return LLVMGetInstructionOpcode(instruction) == LLVMFDiv &&
+	       ir_element(LLVMTypeOf(instruction)) == ir.f32;
+}
+
+static void mark(LLVMValueRef instruction)
+{
+	if (!divides_floats(instruction))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(builtin_names); i++)
+		if (starts_with(ir_name(ir_function_of(instruction)), builtin_names[i]))
+			LLVMSetFastMathFlags(instruction, LLVMFastMathAllowReciprocal);
+}
+
+void rsqrt_mark(void)
+{
+	ir_visit_instructions(mark);
+}
+
+/* Every width of the instruction gives the same estimates, so scalar and vector code agree. */
+static LLVMValueRef estimate(LLVMValueRef vector)
+{
+	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(vector));
+	unsigned int width = count <= 4 ? 4 : count <= 8 ? 8 : 16;
+	unsigned int part_count = align_up(count, width) / width;
+	LLVMValueRef *parts = allocate(part_count, sizeof(LLVMValueRef));
+	LLVMValueRef function =
+		ir_intrinsic(text_of("llvm.x86.avx512.rsqrt14.ps.%u", 32 * width), NULL, 0);
+
+	for (unsigned int i = 0; i < part_count; i++) {
+		LLVMValueRef part = vector_slice(vector, i * width, width);
+		void *args[] = { part, part,
+				 ir_int(LLVMIntTypeInContext(ir.context, larger(width, 8)), -1) };
+
+		parts[i] = ir_call(function, &(struct list){ args, ARRAY_SIZE(args) });
+	}
+	return vector_slice(vector_concatenate(parts, part_count), 0, count);
+}
+
+static LLVMValueRef fused(LLVMValueRef a, LLVMValueRef b, LLVMValueRef c)
+{
+	LLVMTypeRef type = LLVMTypeOf(a);
+	void *args[] = { a, b, c };
+
+	return ir_call(ir_intrinsic("llvm.fma", &type, 1),
+		       &(struct list){ args, ARRAY_SIZE(args) });
+}
+
+static LLVMValueRef refined_estimate(LLVMValueRef x)
+{
+	LLVMTypeRef type = LLVMTypeOf(x);
+	LLVMValueRef whole =
+		LLVMBuildBitCast(ir.builder, x, LLVMVectorType(ir.f32, ir_element_count(type)), "");
+	LLVMValueRef y = LLVMBuildBitCast(ir.builder, estimate(whole), type, "");
+	LLVMValueRef root = LLVMBuildFMul(ir.builder, x, y, "");
+	LLVMValueRef error = fused(LLVMBuildFNeg(ir.builder, root, ""), y, LLVMConstReal(type, 1));
+	LLVMValueRef half = LLVMBuildFMul(ir.builder, y, LLVMConstReal(type, 0.5), "");
+
+	/* The estimates for zero and infinity are exact, and their errors are not numbers. */
+	LLVMValueRef inexact = LLVMBuildFCmp(ir.builder, LLVMRealORD, error, error, "");
+
+	return LLVMBuildSelect(ir.builder, inexact, fused(half, error, y), y, "");
+}
+
+static void lower(LLVMValueRef division)
+{
+	LLVMValueRef root, factor;
+
+	if (!divides_floats(division) ||
+	    !(LLVMGetFastMathFlags(division) & LLVMFastMathAllowReciprocal))
+		return;
+	root = LLVMGetOperand(division, 1);
+	if (!ir_calls(root, "llvm.sqrt.")) {
+		/* The code generator would use an estimate of its own, which is wrong at zero. */
+		if (LLVMGetFastMathFlags(division) == LLVMFastMathAllowReciprocal)
+			LLVMSetFastMathFlags(division, LLVMFastMathNone);
+		return;
+	}
+	ir_before(division);
+	factor = refined_estimate(LLVMGetOperand(root, 0));
+	ir_replace(division, LLVMBuildFMul(ir.builder, LLVMGetOperand(division, 0), factor, ""));
+}
+
+void rsqrt_lower(void)
+{
+	ir_visit_instructions(lower);
+}
