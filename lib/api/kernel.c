@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/api.h"
+#include "core/il.h"
 #include "core/kernel.h"
 
 struct svmdev_program *svmdev_build(struct svmdev_context *context, const char *source,
@@ -14,6 +15,28 @@ struct svmdev_program *svmdev_build(struct svmdev_context *context, const char *
 	if (!queue || program_create_source(queue->context, 1, &source, NULL, &program))
 		return NULL;
 	if (program_build(program, options)) {
+		object_release(&program->object);
+		return NULL;
+	}
+	return (struct svmdev_program *)program;
+}
+
+struct svmdev_program *svmdev_build_spirv(struct svmdev_context *context, const void *module,
+					  size_t size, const struct svmdev_constant *constants,
+					  unsigned int constant_count, const char *options)
+{
+	struct queue *queue = api_queue(context);
+	struct program *program;
+	cl_int error = CL_SUCCESS;
+
+	if (!queue || program_create_il(queue->context, module, size, &program))
+		return NULL;
+	if (constant_count && !constants)
+		error = refuse(queue->context, CL_INVALID_VALUE, "the constants are NULL");
+	for (unsigned int i = 0; !error && i < constant_count; i++)
+		error = program_specialize(program, constants[i].id, constants[i].size,
+					   constants[i].value);
+	if (error || program_build(program, options)) {
 		object_release(&program->object);
 		return NULL;
 	}

@@ -104,7 +104,7 @@ static void add_input(const struct command *command, const char *path, struct im
 	if (!source.text.data)
 		fail(STATUS_BUILD_ERROR, "cannot read %s: %s", path, strerror(errno));
 	if (command->input_count == 1 && spirv_has_magic(source.text))
-		units_add(spirv_read(source.text));
+		units_add(spirv_read(source.text, &command->options));
 	else if (command->input_count == 1 && !image_has_magic(source.text.data, source.text.size))
 		units_add(front_compile(&source, output));
 	else

@@ -52,6 +52,7 @@ static void program_destroy(struct object *object)
 	binary_release(program->binary);
 	pthread_mutex_destroy(&program->lock);
 	free(program->source);
+	free(program->il);
 	free(program->options);
 	free(program->log);
 	free(program);

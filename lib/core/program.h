@@ -20,8 +20,9 @@ struct binary {
 struct program {
 	struct object object;
 	struct context *context;
-	char *source; /* NULL unless it came from source; terminated */
+	char *source; /* terminated text, or specialized SPIR-V, or NULL if it came from neither */
 	size_t source_size;
+	void *il; /* the SPIR-V as it was given, or NULL */
 	bool linked; /* it came from a link */
 
 	/* Guards all below. While the program has a kernel, they do not change. */

@@ -152,6 +152,31 @@ struct svmdev_program *svmdev_build(struct svmdev_context *context, const char *
 				    const char *options);
 
 /**
+ * struct svmdev_constant - The value of one of a SPIR-V module's specialization constants.
+ * @id: Its SpecId.
+ * @value: Points to the value. A bool has one byte.
+ * @size: The size of that.
+ */
+struct svmdev_constant {
+	cl_uint id;
+	const void *value;
+	size_t size;
+};
+
+/**
+ * svmdev_build_spirv() - Builds a program from a SPIR-V module.
+ * @context: The context.
+ * @module: The module.
+ * @size: Its length in bytes.
+ * @constants: Values in place of the module's own, or NULL.
+ * @constant_count: How many there are.
+ * @options: As for clBuildProgram(), or NULL.
+ */
+struct svmdev_program *svmdev_build_spirv(struct svmdev_context *context, const void *module,
+					  size_t size, const struct svmdev_constant *constants,
+					  unsigned int constant_count, const char *options);
+
+/**
  * svmdev_find_kernel() - Returns a new handle for one of a program's kernels.
  * @program: The program.
  * @name: The kernel's name.

@@ -49,21 +49,6 @@ cl_int clEnqueueNativeKernel(cl_command_queue queue, void (*user_func)(void *), 
 	return refuse_absent(queue, OBJECT_QUEUE, CL_INVALID_OPERATION, "native kernels");
 }
 
-cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length,
-				 cl_int *errcode_ret)
-{
-	return failure(refuse_absent(context, OBJECT_CONTEXT, CL_INVALID_OPERATION,
-				     "intermediate language"),
-		       errcode_ret);
-}
-
-cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size,
-					  const void *spec_value)
-{
-	return refuse_absent(program, OBJECT_PROGRAM, CL_INVALID_OPERATION,
-			     "intermediate language");
-}
-
 cl_int clSetProgramReleaseCallback(cl_program program,
 				   void (*pfn_notify)(cl_program program, void *user_data),
 				   void *user_data)

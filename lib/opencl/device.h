@@ -16,10 +16,14 @@
 #define EXTENSION_WORD(name)	" " #name
 #define EXTENSION_VERSION(name) { CL_MAKE_VERSION(1, 0, 0), #name },
 
-#define EXTENSIONS(X)            \
-	X(cl_ext_cxx_for_opencl) \
-	X(cl_khr_icd)            \
-	LANGUAGE_EXTENSIONS(X)   \
+#define EXTENSIONS(X)                              \
+	X(cl_ext_cxx_for_opencl)                   \
+	X(cl_khr_expect_assume)                    \
+	X(cl_khr_icd)                              \
+	X(cl_khr_il_program)                       \
+	X(cl_khr_spirv_linkonce_odr)               \
+	X(cl_khr_spirv_no_integer_wrap_decoration) \
+	LANGUAGE_EXTENSIONS(X)                     \
 	X(cl_svmdev_query)
 
 #define EXTENSION_STRING (&EXTENSIONS(EXTENSION_WORD)[1])

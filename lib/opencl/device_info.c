@@ -33,6 +33,12 @@ static const cl_name_version language_versions[] = {
 	{ CL_MAKE_VERSION(3, 0, 0), "OpenCL C" },
 };
 
+static const cl_name_version il_versions[] = {
+	{ CL_MAKE_VERSION(1, 0, 0), "SPIR-V" }, { CL_MAKE_VERSION(1, 1, 0), "SPIR-V" },
+	{ CL_MAKE_VERSION(1, 2, 0), "SPIR-V" }, { CL_MAKE_VERSION(1, 3, 0), "SPIR-V" },
+	{ CL_MAKE_VERSION(1, 4, 0), "SPIR-V" },
+};
+
 /* Returns 0 if Linux does not say. */
 static cl_uint clock_mhz(void)
 {
@@ -94,8 +100,9 @@ static cl_int device_info(struct platform *platform, const char *name, const str
 		INFO(CL_DEVICE_MAX_READ_IMAGE_ARGS, cl_uint, 0),
 		INFO(CL_DEVICE_MAX_WRITE_IMAGE_ARGS, cl_uint, 0),
 		INFO(CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, cl_uint, 0),
-		info_string(CL_DEVICE_IL_VERSION, ""),
-		INFO_EMPTY(CL_DEVICE_ILS_WITH_VERSION),
+		info_string(CL_DEVICE_IL_VERSION,
+			    "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4"),
+		INFO_ARRAY(CL_DEVICE_ILS_WITH_VERSION, il_versions),
 		INFO(CL_DEVICE_IMAGE2D_MAX_WIDTH, size_t, 0),
 		INFO(CL_DEVICE_IMAGE2D_MAX_HEIGHT, size_t, 0),
 		INFO(CL_DEVICE_IMAGE3D_MAX_WIDTH, size_t, 0),

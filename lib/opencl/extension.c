@@ -59,6 +59,7 @@ static const struct {
 	{ "clReleaseStreamSVMDEV", release_stream },
 	{ "clSetOutputCallbackSVMDEV", set_output },
 	{ "clQueryContextSVMDEV", query_context },
+	{ "clCreateProgramWithILKHR", clCreateProgramWithIL },
 	{ "clIcdGetPlatformIDsKHR", clIcdGetPlatformIDsKHR },
 	/* ocl-icd asks for this before it trusts the dispatch table. */
 	{ "clGetPlatformInfo", clGetPlatformInfo },

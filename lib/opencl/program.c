@@ -2,6 +2,7 @@
 /* Creating, building, compiling and linking programs. A build ends before its call returns. */
 #include <stdlib.h>
 
+#include "core/il.h"
 #include "opencl/handle.h"
 
 typedef void built_fn(cl_program program, void *data);
@@ -25,6 +26,25 @@ cl_program clCreateProgramWithSource(cl_context handle, cl_uint count, const cha
 	err = first_error(handle_check(context, OBJECT_CONTEXT),
 			  program_create_source(context, count, strings, lengths, &program));
 	return outcome(err, program, errcode_ret);
+}
+
+cl_program clCreateProgramWithIL(cl_context handle, const void *il, size_t length,
+				 cl_int *errcode_ret)
+{
+	struct context *context = (struct context *)handle;
+	struct program *program = NULL;
+	cl_int err;
+
+	err = first_error(handle_check(context, OBJECT_CONTEXT),
+			  program_create_il(context, il, length, &program));
+	return outcome(err, program, errcode_ret);
+}
+
+cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t size,
+					  const void *value)
+{
+	return first_error(handle_check(program, OBJECT_PROGRAM),
+			   program_specialize((struct program *)program, spec_id, size, value));
 }
 
 cl_program clCreateProgramWithBinary(cl_context handle, cl_uint num_devices,

@@ -69,6 +69,8 @@ static cl_int copy_binary(struct program *program, const struct query *query)
 
 static cl_int program_info(struct program *program, const struct query *query)
 {
+	const char *text = program->il ? NULL : program->source;
+
 	pthread_mutex_lock(&program->lock);
 
 	const struct info table[] = {
@@ -76,8 +78,8 @@ static cl_int program_info(struct program *program, const struct query *query)
 		INFO_HANDLE(CL_PROGRAM_CONTEXT, program->context),
 		INFO(CL_PROGRAM_NUM_DEVICES, cl_uint, 1),
 		INFO_HANDLE(CL_PROGRAM_DEVICES, device_handle(program->context->platform)),
-		{ CL_PROGRAM_SOURCE, program->source ?: "", program->source_size + 1 },
-		INFO_EMPTY(CL_PROGRAM_IL),
+		{ CL_PROGRAM_SOURCE, text ?: "", text ? program->source_size + 1 : 1 },
+		{ CL_PROGRAM_IL, program->il, program->il ? program->source_size : 0 },
 		INFO(CL_PROGRAM_BINARY_SIZES, size_t, program->binary ? program->binary->size : 0),
 	};
 

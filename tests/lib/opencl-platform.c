@@ -152,7 +152,6 @@ TEST_F(opencl, absent_features)
 	EXPECT_NONE(CL_INVALID_OPERATION, clCreatePipe, cl.context, 0, 4, 4, NULL);
 	EXPECT_NONE(CL_INVALID_QUEUE_PROPERTIES, clCreateCommandQueueWithProperties, cl.context,
 		    cl.device, on_device);
-	EXPECT_NONE(CL_INVALID_OPERATION, clCreateProgramWithIL, cl.context, "\3\2#\7", 4);
 	EXPECT_NONE(CL_INVALID_CONTEXT, clCreateFromGLBuffer, cl.context, 0, 1);
 	EXPECT_EQ(CL_INVALID_OPERATION,
 		  clEnqueueNativeKernel(cl.queue, free, NULL, 0, 0, NULL, NULL, 0, NULL, NULL));

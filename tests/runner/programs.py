@@ -53,6 +53,15 @@ def host_program(build: Path, path: Path) -> Program:
     return Program(f"host/{path.name}", build, [str(path)], guest_cpu() | {"SVMDEV_DEVICE": "host"})
 
 
+def through_spirv(build: Path) -> list[Program]:
+    """The tests of kernels again, compiled by LLVM's SPIR-V back end."""
+    kernels = ("language-", "builtins-", "compiler-vectorize", "printf", "streams")
+    return [Program(f"spirv{level}/{path.name}", build, [str(path)],
+                    {"SVMDEV_DEVICE": "host", "TEST_SPIRV": level})
+            for level in ("-O0", "-O2") for path in built(build, "lib") + built(build, "unit")
+            if path.name.startswith(kernels)]
+
+
 def on_host(build: Path) -> list[Program]:
     scripts = [path for path in sorted((TESTS / "scripts").glob("*"))
                if path.is_file() and os.access(path, os.X_OK)]
@@ -61,6 +70,7 @@ def on_host(build: Path) -> list[Program]:
           for path in built(build, "unit")),
         *(Program(f"scripts/{path.name}", build, [str(path)]) for path in scripts),
         *(host_program(build, path) for path in built(build, "lib")),
+        *through_spirv(build),
     ]
 
 

@@ -157,10 +157,15 @@ static LLVMValueRef choose(const struct operation *operation)
 	return LLVMBuildSelect(ir.builder, condition, chosen, operand_as(2, type), "");
 }
 
+/* LLVM's back end passes on the integers of OpenCL C's any(), which tests their top bits. */
 static LLVMValueRef fold_bools(const struct operation *operation)
 {
-	LLVMValueRef vector = operand_in(0, CLASS_INTEGER), result = member_of(vector, 0);
+	LLVMValueRef vector = operand_in(0, CLASS_INTEGER), result;
 
+	if (ir_element(LLVMTypeOf(vector)) != ir.i1)
+		vector = LLVMBuildICmp(ir.builder, LLVMIntSLT, vector,
+				       LLVMConstNull(LLVMTypeOf(vector)), "");
+	result = ir_element_count(LLVMTypeOf(vector)) > 1 ? member_of(vector, 0) : vector;
 	for (unsigned int i = 1; i < ir_element_count(LLVMTypeOf(vector)); i++)
 		result = LLVMBuildBinOp(ir.builder, operation->code, result, member_of(vector, i),
 					"");

@@ -4,6 +4,9 @@
 
 #include "module.h"
 
+/* As OpSource gives it. Earlier versions promise a kernel that its groups are equal. */
+#define OPENCL_C_2_0 200000
+
 struct entry {
 	const struct instruction *instruction;
 	LLVMValueRef kernel;
@@ -94,8 +97,8 @@ static bool apply_modes(LLVMValueRef kernel, uint32_t function)
 		else if (mode == SpvExecutionModeLocalSizeHint ||
 			 mode == SpvExecutionModeLocalSizeHintId)
 			describe_size(kernel, "work_group_size_hint");
-		else if (mode == SpvExecutionModeSubgroupSize && mode_operand(0) != 1)
-			reject("the device has no sub-groups of %u", mode_operand(0));
+		else if (mode == SpvExecutionModeSubgroupSize)
+			reject("a kernel cannot require sub-groups of %u", mode_operand(0));
 		initializes |= mode == SpvExecutionModeInitializer;
 	}
 	return initializes;
@@ -138,6 +141,9 @@ void kernels_declare(void)
 			add_entry();
 		else if (spirv.at->op == SpvOpExecutionMode || spirv.at->op == SpvOpExecutionModeId)
 			add_mode();
+		else if (spirv.at->op == SpvOpSource &&
+			 operand_word(0) == SpvSourceLanguageOpenCL_C)
+			spirv.needs_uniform_groups |= operand_word(1) < OPENCL_C_2_0;
 	}
 }
 
@@ -151,6 +157,8 @@ static void define_kernel(LLVMValueRef kernel, uint32_t id)
 	for (size_t i = 1; i <= args.count; i++)
 		ir_copy_attributes(kernel, function, i);
 	describe_arguments(kernel, id);
+	if (spirv.needs_uniform_groups)
+		LLVMAddTargetDependentFunctionAttr(kernel, "uniform-work-group-size", "true");
 	ir_at_end(ir_add_block(kernel));
 	function_call(function, &args);
 	LLVMBuildRetVoid(ir.builder);

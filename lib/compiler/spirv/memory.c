@@ -13,7 +13,7 @@ static struct access access_at(unsigned int *index, unsigned int alignment)
 	uint32_t mask = *index < spirv.at->count ? operand_word((*index)++) : 0;
 
 	if (mask & SpvMemoryAccessAlignedMask)
-		alignment = checked_alignment(operand_word((*index)++));
+		alignment = alignment_given(operand_word((*index)++), alignment);
 	*index += !!(mask & SpvMemoryAccessAliasScopeINTELMaskMask) +
 		  !!(mask & SpvMemoryAccessNoAliasINTELMaskMask);
 	return (struct access){ alignment, mask & SpvMemoryAccessVolatileMask };

@@ -108,20 +108,18 @@ bool is_decorated(uint32_t id, SpvDecoration kind, uint32_t operand)
 	return false;
 }
 
-unsigned int checked_alignment(uint32_t alignment)
+/* LLVM's back end writes 128 as -128. */
+unsigned int alignment_given(uint32_t word, unsigned int otherwise)
 {
-	if (!alignment || alignment & (alignment - 1))
-		reject("the alignment %u is not a power of two", alignment);
-	return alignment;
+	return word & -word ?: otherwise;
 }
 
 unsigned int alignment_of(uint32_t id, LLVMTypeRef type)
 {
 	const struct instruction *given = decoration_of(id, SpvDecorationAlignment);
 
-	if (given)
-		return checked_alignment(word_in(given, 2));
-	return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(ir.module), type);
+	return alignment_given(given ? word_in(given, 2) : 0,
+			       LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(ir.module), type));
 }
 
 static void decorate(uint32_t id, const struct instruction *decoration)

@@ -42,6 +42,7 @@ struct spirv {
 	uint32_t bound;
 	struct instruction *instructions;
 	size_t count;
+	bool needs_uniform_groups;
 	const struct instruction *at; /* the one that is being translated */
 	struct list variables; /* of struct instruction: those whose initializers are due */
 	LLVMBasicBlockRef scratch; /* for placeholders, and for code outside any function */
@@ -87,7 +88,7 @@ const struct instruction *definition_of(uint32_t id, SpvOp op);
 /* A decoration's own operands start at index 2. */
 const struct instruction *decoration_of(uint32_t id, SpvDecoration kind);
 bool is_decorated(uint32_t id, SpvDecoration kind, uint32_t operand);
-unsigned int checked_alignment(uint32_t alignment);
+unsigned int alignment_given(uint32_t word, unsigned int otherwise);
 unsigned int alignment_of(uint32_t id, LLVMTypeRef type);
 
 /* type.c */

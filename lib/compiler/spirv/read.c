@@ -138,7 +138,7 @@ static void remove_scratch(void)
 	LLVMDeleteFunction(function);
 }
 
-struct image_bytes spirv_read(struct image_bytes bytes)
+struct image_bytes spirv_read(struct image_bytes bytes, const struct options *options)
 {
 	struct image_bytes bitcode;
 	char *why;
@@ -146,6 +146,9 @@ struct image_bytes spirv_read(struct image_bytes bytes)
 	ir.module = LLVMModuleCreateWithNameInContext("program", ir.context);
 	LLVMSetTarget(ir.module, TRIPLE);
 	LLVMSetDataLayout(ir.module, LAYOUT);
+	for (size_t i = 0; i < options->clang_args.count; i++)
+		if (!strcmp(options->clang_args.items[i], "-cl-uniform-work-group-size"))
+			spirv.needs_uniform_groups = true;
 	module_index(bytes);
 	check_requirements();
 	operations_start();

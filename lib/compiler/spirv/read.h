@@ -3,11 +3,11 @@
 #ifndef SVMDEV_COMPILER_SPIRV_READ_H
 #define SVMDEV_COMPILER_SPIRV_READ_H
 
-#include "util.h"
+#include "options.h"
 
 bool spirv_has_magic(struct image_bytes bytes);
 
 /* Returns bitcode. @bytes is aligned to a word. */
-struct image_bytes spirv_read(struct image_bytes bytes);
+struct image_bytes spirv_read(struct image_bytes bytes, const struct options *options);
 
 #endif

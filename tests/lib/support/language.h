@@ -4,6 +4,14 @@
 #define SVMDEV_TESTS_LANGUAGE_H
 
 #include "support/opencl.h"
+#include "support/spirv.h"
+
+/* For what the language leaves undefined, and only our own compiler defines. */
+#define SKIP_IF_OPTIMIZED_SPIRV(reason)                                \
+	do {                                                           \
+		if (spirv_level() && strcmp(spirv_level(), "-O0"))     \
+			SKIP(return, "on the way to SPIR-V, " reason); \
+	} while (0)
 
 struct language_range {
 	size_t global[3]; /* dimensions of size 0 are left out */

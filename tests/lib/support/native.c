@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "support/native.h"
+#include "support/spirv.h"
 
 static void must(bool done)
 {
@@ -21,10 +22,16 @@ void native_open(struct native *native, const char *source, const char *options)
 	*native =
 		(struct native){ .context = svmdev_open(NULL), .lock = PTHREAD_MUTEX_INITIALIZER };
 	must(native->context);
-	if (source) {
+	if (source && spirv_level()) {
+		struct spirv_module module = spirv_compile(source, options, spirv_level());
+
+		native->program = svmdev_build_spirv(native->context, module.words, module.size,
+						     NULL, 0, options);
+		free(module.words);
+	} else if (source) {
 		native->program = svmdev_build(native->context, source, options);
-		must(native->program);
 	}
+	must(!source || native->program);
 }
 
 void native_close(struct native *native)

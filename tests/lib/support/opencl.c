@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "support/opencl.h"
+#include "support/spirv.h"
 
 void opencl_must_at(cl_int err, const char *file, int line)
 {
@@ -46,9 +47,22 @@ cl_program opencl_source(struct opencl *cl, const char *source)
 	return program;
 }
 
+static cl_program from_spirv(struct opencl *cl, const char *source, const char *options)
+{
+	struct spirv_module module = spirv_compile(source, options, spirv_level());
+	cl_program program;
+	cl_int err;
+
+	program = clCreateProgramWithIL(cl->context, module.words, module.size, &err);
+	opencl_must(err);
+	free(module.words);
+	return program;
+}
+
 cl_program opencl_build(struct opencl *cl, const char *source, const char *options)
 {
-	cl_program program = opencl_source(cl, source);
+	cl_program program =
+		spirv_level() ? from_spirv(cl, source, options) : opencl_source(cl, source);
 
 	opencl_must(clBuildProgram(program, 0, NULL, options, NULL, NULL));
 	return program;
