@@ -12,6 +12,7 @@ struct allocation {
 	size_t size;
 	struct context *context;
 	struct deferred deferred;
+	struct svm_label label;
 };
 
 /* Ranges that overlap are equal, so a range of one byte finds the allocation around it. */
@@ -157,6 +158,30 @@ bool svm_find(struct context *context, const void *pointer, size_t *remaining)
 		*remaining = allocation->start + allocation->size - (const char *)pointer;
 	pthread_mutex_unlock(&context->lock);
 	return allocation;
+}
+
+void svm_set_label(struct context *context, const void *pointer, struct svm_label label)
+{
+	struct allocation *allocation;
+
+	pthread_mutex_lock(&context->lock);
+	allocation = find_locked(context, pointer);
+	if (allocation)
+		allocation->label = label;
+	pthread_mutex_unlock(&context->lock);
+}
+
+struct svm_description svm_describe(struct context *context, const void *pointer)
+{
+	struct svm_description description = {};
+	const struct allocation *found;
+
+	pthread_mutex_lock(&context->lock);
+	found = find_locked(context, pointer);
+	if (found)
+		description = (struct svm_description){ found->start, found->size, found->label };
+	pthread_mutex_unlock(&context->lock);
+	return description;
 }
 
 cl_int svm_check_range(struct context *context, const void *pointer, size_t size)

@@ -17,6 +17,24 @@ cl_int svm_free(struct context *context, void *pointer);
 /* Returns whether @pointer is in an allocation. @remaining, if not NULL, gets the bytes from it. */
 bool svm_find(struct context *context, const void *pointer, size_t *remaining);
 
+/* What makes an allocation USM. Plain SVM has zeros. */
+struct svm_label {
+	cl_uint type;
+	bool has_device;
+	cl_bitfield flags;
+};
+
+struct svm_description {
+	void *start;
+	size_t size;
+	struct svm_label label;
+};
+
+void svm_set_label(struct context *context, const void *pointer, struct svm_label label);
+
+/* Describes the allocation around @pointer, or returns zeros. */
+struct svm_description svm_describe(struct context *context, const void *pointer);
+
 /* Refuses with CL_INVALID_OPERATION if the device has no SVM. */
 cl_int svm_check_supported(struct context *context);
 

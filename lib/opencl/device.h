@@ -18,6 +18,7 @@
 
 #define EXTENSIONS(X)                              \
 	X(cl_ext_cxx_for_opencl)                   \
+	X(cl_intel_unified_shared_memory)          \
 	X(cl_khr_expect_assume)                    \
 	X(cl_khr_icd)                              \
 	X(cl_khr_il_program)                       \

@@ -6,6 +6,7 @@
 
 #include "opencl/device.h"
 #include "opencl/info.h"
+#include "opencl/usm.h"
 
 #define FEATURE_VERSION(name) { CL_MAKE_VERSION(3, 0, 0), #name },
 
@@ -198,6 +199,17 @@ static cl_int device_info(struct platform *platform, const char *name, const str
 		INFO(CL_DEVICE_PIPE_SUPPORT, cl_bool, CL_FALSE),
 		INFO(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, vector / 4),
 		info_string(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"),
+
+		INFO(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, cl_bitfield,
+		     usm_capabilities(device, CL_MEM_TYPE_HOST_INTEL)),
+		INFO(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL, cl_bitfield,
+		     usm_capabilities(device, CL_MEM_TYPE_DEVICE_INTEL)),
+		INFO(CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, cl_bitfield,
+		     usm_capabilities(device, CL_MEM_TYPE_SHARED_INTEL)),
+		INFO(CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, cl_bitfield,
+		     usm_capabilities(device, CL_MEM_TYPE_SHARED_INTEL)),
+		INFO(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, cl_bitfield,
+		     usm_capabilities(device, CL_MEM_TYPE_UNKNOWN_INTEL)),
 	};
 
 	return info_answer(NULL, query, table, ARRAY_SIZE(table));

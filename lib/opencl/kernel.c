@@ -4,6 +4,7 @@
 
 #include "core/svm.h"
 #include "opencl/enqueue.h"
+#include "opencl/usm.h"
 
 cl_kernel clCreateKernel(cl_program handle, const char *kernel_name, cl_int *errcode_ret)
 {
@@ -153,6 +154,11 @@ cl_int clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t si
 	context = kernel->program->context;
 
 	switch (name) {
+	case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
+	case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
+	case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
+		return usm_check_exec_info(context, name, size, value);
+	case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
 	case CL_KERNEL_EXEC_INFO_SVM_PTRS:
 		if (size % sizeof(void *) || (size && !value))
 			return refuse(context, CL_INVALID_VALUE,
