@@ -6,6 +6,7 @@
 #include "optimize.h"
 #include "private.h"
 #include "subgroup.h"
+#include "vectorize/masks.h"
 #include "vectorize/vectorize.h"
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
@@ -97,4 +98,6 @@ void optimize_kernels(const struct list *kernels, const struct target *target)
 	memory_relax_local_atomics();
 	target_run_passes(NULL, target ? entry_passes : "always-inline,globaldce");
 	memory_forget_alignment();
+	if (target && !target->has_mask_registers)
+		masks_widen();
 }

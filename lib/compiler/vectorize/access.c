@@ -192,6 +192,11 @@ static LLVMValueRef access_block(const struct access *access, LLVMValueRef mask)
 	return NULL;
 }
 
+static bool has_known_addresses(const struct access *access)
+{
+	return access->shape.kind == SHAPE_LINEAR && mask_is_full(access->lanes->mask);
+}
+
 /* Lanes that are off use a place on the stack, so that no lane needs a branch. */
 static LLVMValueRef *lane_addresses(const struct access *access)
 {
@@ -199,7 +204,7 @@ static LLVMValueRef *lane_addresses(const struct access *access)
 	LLVMValueRef *addresses = allocate(lanes->count, sizeof(LLVMValueRef));
 	LLVMValueRef vector, spare;
 
-	if (access->shape.kind == SHAPE_LINEAR && mask_is_full(lanes->mask)) {
+	if (has_known_addresses(access)) {
 		for (unsigned int i = 0; i < lanes->count; i++)
 			addresses[i] = ir_offset(form_base(lanes, access->address),
 						 ir_i64(i * access->shape.stride));
@@ -254,13 +259,15 @@ static bool can_gather(const struct access *access)
 
 static LLVMValueRef access_scattered(const struct access *access)
 {
+	/* Addresses that need no vector are quicker one by one. */
+	bool gathers = can_gather(access) && !has_known_addresses(access);
 	const struct lanes *lanes = access->lanes;
 	LLVMTypeRef type = vector_type(lanes, access->type);
 	LLVMValueRef addresses;
 
-	if (!can_gather(access) && !access->value)
+	if (!gathers && !access->value)
 		return load_each(access);
-	if (!can_gather(access)) {
+	if (!gathers) {
 		store_each(access);
 		return NULL;
 	}
@@ -372,5 +379,5 @@ LLVMValueRef widen_peek(const struct lanes *lanes, LLVMValueRef atomic)
 
 	/* It keeps LLVM from using the value of an earlier load. */
 	LLVMBuildFence(ir.builder, LLVMAtomicOrderingAcquire, true, "");
-	return access_scattered(&access);
+	return load_each(&access);
 }

@@ -3,7 +3,8 @@
 #include "private.h"
 #include "width.h"
 
-#define WIDTH_MAX 64
+#define WIDTH_MAX	64
+#define MASKS_IN_A_LOOP 3
 
 /* Code beyond this size has enough to do at once, and takes long to compile. */
 #define UNROLLED_INSTRUCTIONS_MAX 600
@@ -48,7 +49,7 @@ static bool has_vector_types(const struct shapes *shapes)
 	struct list all = ir_instructions(shapes->function);
 
 	for (size_t i = 0; i < all.count; i++)
-		if (is_vector(all.items[i]))
+		if (is_vector(all.items[i]) && is_in_vector(shapes, all.items[i]))
 			return true;
 	return false;
 }
@@ -157,6 +158,7 @@ bool width_is_better_at_one(const struct shapes *shapes)
 struct pressure {
 	uint64_t carried; /* bytes of each lane that go from one turn of a loop to the next */
 	uint64_t kept; /* and that come from outside */
+	bool diverges;
 	bool scattered;
 	bool guesses; /* an address may be out of line in any lane, and then is slow in all */
 	bool counts; /* all lanes share one atomic operation */
@@ -175,6 +177,8 @@ static struct pressure loop_pressure(const struct shapes *shapes, const struct l
 
 		pressure.scattered |= address && is_scattered(shapes, value);
 		pressure.guesses |= address && shape_of(shapes, address).kind == SHAPE_LIKELY;
+		pressure.diverges |= LLVMIsABranchInst(value) && LLVMIsConditional(value) &&
+				     is_in_vector(shapes, LLVMGetCondition(value));
 		pressure.counts |= LLVMIsAAtomicRMWInst(value) && shape_is_uniform(shapes, address);
 		if (LLVMIsAPHINode(value)) {
 			if (flow_block_of(&shapes->flow, LLVMGetInstructionParent(value))
@@ -211,6 +215,9 @@ static unsigned int unrolled_width(const struct shapes *shapes, const struct tar
 				       widest <= sizeof(float) && !pressure.guesses ?
 			       larger(width, 2 * natural) :
 			       width;
+	/* Masks take vector registers, where there are no others for them. */
+	if (pressure.diverges && !target->has_mask_registers)
+		pressure.carried += MASKS_IN_A_LOOP * sizeof(uint32_t);
 	while (width < WIDTH_MAX && width * widest < REGISTERS_IN_FLIGHT * target->vector_size &&
 	       2 * width * (pressure.carried + pressure.kept + widest) <= register_bytes)
 		width *= 2;
