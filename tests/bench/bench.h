@@ -4,6 +4,7 @@
 #define SVMDEV_BENCH_H
 
 #include <err.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,15 +23,15 @@ static inline double seconds(void)
 }
 
 /* The least time that @statement takes in @rounds runs: other load only ever adds to it. */
-#define best_of(rounds, statement)                                         \
-	({                                                                 \
-		double best_ = 1e9;                                        \
-		for (int round_ = 0; round_ < (rounds); round_++) {        \
-			double start_ = seconds();                         \
-			statement;                                         \
-			best_ = __builtin_fmin(best_, seconds() - start_); \
-		}                                                          \
-		best_;                                                     \
+#define best_of(rounds, statement)                                  \
+	({                                                          \
+		double best_ = 1e9;                                 \
+		for (int round_ = 0; round_ < (rounds); round_++) { \
+			double start_ = seconds();                  \
+			statement;                                  \
+			best_ = fmin(best_, seconds() - start_);    \
+		}                                                   \
+		best_;                                              \
 	})
 
 static inline void report(const char *name, double figure)

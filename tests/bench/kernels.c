@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Times the kernels of kernels.cl on the first OpenCL device, and checks their results. */
-#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 

@@ -56,9 +56,8 @@ int main(void)
 	opencl_must(clSetKernelArgSVMPointer(kernel, 0, data));
 	opencl_must(clSetKernelArg(kernel, 1, sizeof(int), &(int){ COUNT }));
 	for (int round = 0; round < rounds; round++) {
-		in_kernel = __builtin_fmin(in_kernel,
-					   best_of(repeats, launch_and_wait(&cl, kernel, COUNT)));
-		in_c = __builtin_fmin(in_c, best_of(repeats, increment(data)));
+		in_kernel = fmin(in_kernel, best_of(repeats, launch_and_wait(&cl, kernel, COUNT)));
+		in_c = fmin(in_c, best_of(repeats, increment(data)));
 		/* Its threads would go on spinning beside the kernel. */
 		omp_pause_resource_all(omp_pause_soft);
 	}

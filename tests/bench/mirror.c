@@ -10,6 +10,7 @@
 
 #define MIB	(1UL << 20)
 #define PAGE	4096UL
+#define TOUCHED (32 * MIB)
 #define BURST	20000
 #define TRACING "/sys/kernel/tracing/"
 
@@ -41,8 +42,8 @@ static double mirrored_over_host(void)
 	char *data = map(16 * MIB);
 
 	for (int i = 0; i < 40; i++)
-		times[i % 2] = __builtin_fmin(times[i % 2], best_of(2, run(i % 2 ? &accel : &host,
-									   "add", data, 4 * MIB)));
+		times[i % 2] = fmin(times[i % 2],
+				    best_of(2, run(i % 2 ? &accel : &host, "add", data, 4 * MIB)));
 	munmap(data, 16 * MIB);
 	return times[1] / times[0];
 }
@@ -53,20 +54,15 @@ static void touch(volatile char *data, size_t size)
 		data[offset] = 1;
 }
 
-/* The times for a page: the CPU's first touch, and then the device's. */
+/* Lowers the best times for a page: of the CPU's first touch, and then of the device's. */
 static void first_touches(size_t size, double *cpu, double *device)
 {
-	*cpu = 1e9;
-	*device = 1e9;
-	for (int round = 0; round < 5; round++) {
-		char *data = map(size);
+	size_t pages = size / PAGE;
+	char *data = map(size);
 
-		*cpu = __builtin_fmin(*cpu, best_of(1, touch(data, size)) * PAGE / size);
-		*device = __builtin_fmin(*device,
-					 best_of(1, run(&accel, "touch", data, size / PAGE)) *
-						 PAGE / size);
-		munmap(data, size);
-	}
+	*cpu = fmin(*cpu, best_of(1, touch(data, size)) / pages);
+	*device = fmin(*device, best_of(1, run(&accel, "touch", data, pages)) / pages);
+	munmap(data, size);
 }
 
 static void map_and_unmap(void)
@@ -146,29 +142,32 @@ static double svm_speed_over_buffers(void)
 	struct opencl cl;
 	cl_kernel kernel;
 	cl_mem buffer;
-	double shared;
+	double shared = 1e9, copied = 1e9;
 	int *data;
 
 	bench_open(&cl);
 	kernel = opencl_kernel(&cl, source, NULL, "add");
 	data = opencl_svm(&cl, MIB);
 	buffer = opencl_buffer(&cl, MIB, NULL);
-	opencl_must(clSetKernelArgSVMPointer(kernel, 0, data));
-	shared = best_of(100, howto_turn(&cl, kernel, data, NULL));
-	opencl_must(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
-	shared = best_of(100, howto_turn(&cl, kernel, data, buffer)) / shared;
+	for (int round = 0; round < 10; round++) {
+		opencl_must(clSetKernelArgSVMPointer(kernel, 0, data));
+		shared = fmin(shared, best_of(10, howto_turn(&cl, kernel, data, NULL)));
+		opencl_must(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
+		copied = fmin(copied, best_of(10, howto_turn(&cl, kernel, data, buffer)));
+	}
 	if (data[MIB / 4 - 1] != 200)
 		errx(1, "the how-to's result is wrong");
-	return shared;
+	return copied / shared;
 }
 
 int main(void)
 {
-	double cpu, device, device_large, with = 1e9, without = 1e9;
+	double cpu = 1e9, device = 1e9, cpu_large = 1e9, device_large = 1e9;
+	double with = 1e9, without = 1e9;
 
 	for (int round = 0; round < 5; round++) {
-		without = __builtin_fmin(without, unmap_time("host"));
-		with = __builtin_fmin(with, unmap_time("accel"));
+		without = fmin(without, unmap_time("host"));
+		with = fmin(with, unmap_time("accel"));
 	}
 	report("mmap and munmap", with / without);
 
@@ -178,8 +177,10 @@ int main(void)
 	if (!native_is_accel(&accel) || !host.program)
 		errx(1, "both devices are needed");
 	report("mirrored pages", mirrored_over_host());
-	first_touches(320 * MIB, &cpu, &device_large);
-	first_touches(32 * MIB, &cpu, &device);
+	for (int round = 0; round < 5; round++) {
+		first_touches(10 * TOUCHED, &cpu_large, &device_large);
+		first_touches(TOUCHED, &cpu, &device);
+	}
 	report("first touch", device / cpu);
 	report("ten times the size", device_large / device);
 	report("system calls", calls_per_launch());

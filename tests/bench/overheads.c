@@ -120,7 +120,7 @@ int main(int argc, char **argv)
 	srand48((long)(seconds() * 1e6));
 	report("first build of a small kernel", best_of(5, first_result(lrand48(), buffer)));
 	for (int i = 0; i < 5; i++)
-		start_time = __builtin_fmin(start_time, start_to_result(argv[0]));
+		start_time = fmin(start_time, start_to_result(argv[0]));
 	report("process start to first result, cached", start_time);
 	return 0;
 }
