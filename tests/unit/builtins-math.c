@@ -332,4 +332,11 @@ TEST(double_vectors_are_within_bounds)
 	check_functions(_metadata, false, 2);
 }
 
+TEST(bounds_hold_without_a_fused_multiply_add)
+{
+	ASSERT_EQ(0, setenv("SVMDEV_CPU", "x86-64-v2", true));
+	check_functions(_metadata, true, 1);
+	check_functions(_metadata, false, 1);
+}
+
 TEST_HARNESS_MAIN
