@@ -265,27 +265,37 @@ TEST_F(device, fork_during_a_launch)
 	}
 }
 
-static __attribute__((noreturn)) void *discard_for_ever(void *words)
+static uint64_t stale_entries;
+static bool stop;
+
+/* Nothing else brings the page back, so an entry for it can only come from an old snapshot. */
+static void *discard_until_stopped(void *word)
 {
-	for (;;) {
-		fill_pages(words, 1, 1);
-		madvise(words, PAGE, MADV_DONTNEED);
+	while (!__atomic_load_n(&stop, __ATOMIC_RELAXED)) {
+		fill_pages(word, 1, 1);
+		madvise(word, PAGE, MADV_DONTNEED);
+		for (int i = 0; i < 8; i++)
+			stale_entries += device_state(dev, word) != ABSENT;
 	}
+	return NULL;
 }
 
-TEST_F(device, unrelated_invalidations_repeat_no_fault)
+TEST_F(device, faults_race_with_a_neighbours_invalidation)
 {
 	uint64_t *words = map_pages(BLOCK_PAGES), *word = words + PAGE_WORDS;
 	pthread_t thread;
 
 	fill_pages(words, BLOCK_PAGES, 1);
-	ASSERT_EQ(0, pthread_create(&thread, NULL, discard_for_ever, words));
-	for (int i = 0; i < 100; i++) {
+	ASSERT_EQ(0, pthread_create(&thread, NULL, discard_until_stopped, words));
+	for (int i = 0; i < 500; i++) {
 		madvise(word, PAGE, MADV_DONTNEED);
 		*word = i;
 		ASSERT_EQ(i, device_sum(dev, word, 1));
 	}
-	EXPECT_EQ(100, device_counters(dev).faults);
+	__atomic_store_n(&stop, true, __ATOMIC_RELAXED);
+	pthread_join(thread, NULL);
+	EXPECT_EQ(0, stale_entries);
+	EXPECT_EQ(500, device_counters(dev).faults);
 }
 
 TEST_HARNESS_MAIN

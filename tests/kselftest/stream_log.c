@@ -30,6 +30,11 @@ static void wipe_ring(void)
 	memset(dev->shared->stream, 0, STREAM_SIZE);
 }
 
+static bool has_own_line(const char *text)
+{
+	return file_has(LOG, " %d stream_log - printf: %s\n", getpid(), text);
+}
+
 /* Returns a pipe that has read all there is so far. */
 static int open_pipe(void)
 {
@@ -146,11 +151,11 @@ TEST_F(device, each_occasion_harvests_the_ring)
 
 	put_text("at the end");
 	device_close(dev);
-	EXPECT_TRUE(file_has(LOG, "printf: at a sleep\n"));
-	EXPECT_TRUE(file_has(LOG, "printf: at a signal\n"));
-	EXPECT_TRUE(file_has(LOG, "printf: at a doorbell\n"));
-	EXPECT_TRUE(file_has(LOG, "printf: at a loss\n"));
-	EXPECT_TRUE(file_has(LOG, "printf: at the end\n"));
+	EXPECT_TRUE(has_own_line("at a sleep"));
+	EXPECT_TRUE(has_own_line("at a signal"));
+	EXPECT_TRUE(has_own_line("at a doorbell"));
+	EXPECT_TRUE(has_own_line("at a loss"));
+	EXPECT_TRUE(has_own_line("at the end"));
 }
 
 /* The worker goes from the print straight to the endless command, and never enters the driver. */
@@ -329,7 +334,7 @@ TEST_F(device, flood_loses_only_its_own_records)
 		flood_as(NOBODY);
 
 	text = read_text(LOG);
-	EXPECT_EQ(1, count_matches(text, "printf: bystander\n"));
+	EXPECT_TRUE(has_own_line("bystander"));
 	EXPECT_LT(14 * MIB / PAGE, count_lost(text));
 	free(text);
 }

@@ -6,6 +6,7 @@
 
 #include <linux/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "support/fixture.h"
 
@@ -152,8 +153,10 @@ static void run_round(int client)
 	}
 
 	error = device_wait(dev, seqno, PATIENCE_MS);
+	if (error && error != EPIPE)
+		errx(1, "%s; the worker is at\n%s", strerror(error),
+		     read_text(proc_path(dev->worker, "stack")));
 	if (error) {
-		REQUIRE(error == EPIPE);
 		totals->workers[client] = 0;
 		reason = device_await_loss(dev).reason;
 		REQUIRE(reason == DRM_SVMDEV_LOSS_EXITED || reason == DRM_SVMDEV_LOSS_FORCED);
@@ -173,6 +176,8 @@ static pid_t start_client(int client)
 	if (pid)
 		return pid;
 	seed = own_seed;
+	/* As low as khugepaged, which would otherwise starve while it holds an mmap lock. */
+	setpriority(PRIO_PROCESS, 0, 19);
 	join_test_cgroup();
 	map_regions();
 	device_init(dev, open_node());
@@ -191,18 +196,19 @@ static pid_t start_client(int client)
 /* Outside the cgroup, so that kswapd and direct reclaim run as well. */
 static pid_t start_hog(void)
 {
-	size_t pages = (read_field("/proc/meminfo", "MemAvailable") * 1024 + 16 * MIB) / PAGE;
+	size_t blocks = read_field("/proc/meminfo", "MemAvailable") * 1024 / BLOCK;
 	pid_t pid = fork_child();
 
 	if (pid)
 		return pid;
 	write_text("/proc/self/oom_score_adj", "1000");
+	setpriority(PRIO_PROCESS, 0, 12);
 	for (;;) {
-		uint64_t *words = map_pages(pages);
+		uint64_t *words = map_huge_blocks(blocks);
 
-		fill_pages(words, pages, 1);
-		sleep(10);
-		munmap(words, pages * PAGE);
+		fill_pages(words, blocks * BLOCK_PAGES, 1);
+		sleep(60);
+		munmap(words, blocks * BLOCK);
 	}
 }
 

@@ -33,7 +33,7 @@ enum op {
 	OP_ATOMIC_ADD,
 	/* Returns the sum of a list of struct node. */
 	OP_SUM_LIST,
-	/* Spins until the word is @value. */
+	/* Polls until the word is @value. */
 	OP_AWAIT,
 	/* Prints the @count bytes at @address, and tells nobody. */
 	OP_PRINT,
@@ -43,8 +43,9 @@ enum op {
 	OP_CALL,
 };
 
-/* A number and six arguments. */
-typedef long system_call[7];
+struct system_call {
+	long number, a, b, c, d, e, f;
+};
 
 /* The words are @count in number and @stride apart, from @address. */
 struct command {
@@ -54,7 +55,7 @@ struct command {
 	bool fatal;
 	void *address;
 	uint64_t count, stride, value;
-	system_call call;
+	struct system_call call;
 
 	uint64_t result;
 	void *fault;

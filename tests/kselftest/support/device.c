@@ -259,12 +259,9 @@ void *device_increment(struct device *device, void *address, size_t pages)
 	return device_run(device, on_pages(OP_ATOMIC_ADD, address, pages)).fault;
 }
 
-long device_call(struct device *device, const system_call call)
+long device_call(struct device *device, struct system_call call)
 {
-	struct command command = { OP_SYSCALL };
-
-	memcpy(command.call, call, sizeof(command.call));
-	return device_run(device, command).result;
+	return device_run(device, (struct command){ OP_SYSCALL, .call = call }).result;
 }
 
 int device_state(struct device *device, const void *address)

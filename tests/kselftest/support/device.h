@@ -70,8 +70,8 @@ void *device_read(struct device *device, void *address, size_t pages);
 void *device_increment(struct device *device, void *address, size_t pages);
 /* Does not wait. */
 void device_print(struct device *device, const char *text);
-long device_call(struct device *device, const system_call call);
-#define device_syscall(device, ...) device_call(device, (const system_call){ __VA_ARGS__ })
+long device_call(struct device *device, struct system_call call);
+#define device_syscall(device, ...) device_call(device, (struct system_call){ __VA_ARGS__ })
 
 int device_state(struct device *device, const void *address);
 size_t device_count_state(struct device *device, const void *address, size_t pages, int state);

@@ -8,6 +8,7 @@
 #include <linux/mman.h>
 #include <linux/prctl.h>
 #include <linux/sched.h>
+#include <linux/time_types.h>
 
 #include "command.h"
 
@@ -19,21 +20,21 @@ static struct command *running;
 static int threads_busy;
 static void *recovery[5];
 
-static long call(const system_call args)
+static long call(struct system_call args)
 {
-	register long r10 asm("r10") = args[4];
-	register long r8 asm("r8") = args[5];
-	register long r9 asm("r9") = args[6];
-	long result = args[0];
+	register long r10 asm("r10") = args.d;
+	register long r8 asm("r8") = args.e;
+	register long r9 asm("r9") = args.f;
+	long result = args.number;
 
 	asm volatile("syscall"
 		     : "+a"(result)
-		     : "D"(args[1]), "S"(args[2]), "d"(args[3]), "r"(r10), "r"(r8), "r"(r9)
+		     : "D"(args.a), "S"(args.b), "d"(args.c), "r"(r10), "r"(r8), "r"(r9)
 		     : "rcx", "r11", "memory");
 	return result;
 }
 
-#define SYSCALL(...) call((const system_call){ __VA_ARGS__ })
+#define SYSCALL(...) call((struct system_call){ __VA_ARGS__ })
 
 /* EFAULT can only be an injected failure. */
 static long request(unsigned long number, const void *args)
@@ -44,6 +45,13 @@ static long request(unsigned long number, const void *args)
 		result = SYSCALL(__NR_ioctl, WORKER_FD, number, (long)args);
 	} while (result == -EFAULT);
 	return result;
+}
+
+static void doze(void)
+{
+	const struct __kernel_timespec moment = { .tv_nsec = 1000000 };
+
+	SYSCALL(__NR_nanosleep, (long)&moment);
 }
 
 static void on_fault(int signal, siginfo_t *info, void *context)
@@ -106,7 +114,7 @@ static uint64_t visit_words_on_threads(const struct command *command)
 		start_thread(stacks[i]);
 	sum = visit_words(command);
 	while (__atomic_load_n(&threads_busy, __ATOMIC_ACQUIRE))
-		SYSCALL(__NR_sched_yield);
+		doze();
 	return sum;
 }
 
@@ -126,7 +134,7 @@ static __attribute__((noinline)) uint64_t execute(const struct command *command)
 	case OP_AWAIT:
 		while (__atomic_load_n((uint64_t *)command->address, __ATOMIC_ACQUIRE) !=
 		       command->value)
-			SYSCALL(__NR_sched_yield);
+			doze();
 		return 0;
 	case OP_PRINT:
 		stream_put(shared, text, command->address);
