@@ -32,7 +32,8 @@ LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct l
 	group_describe_param(function, first + CONTEXT_GROUP);
 	for (int i = CONTEXT_X; i <= CONTEXT_LINEAR; i++)
 		describe_id_param(function, first + i);
-	for (int i = CONTEXT_X; i < CONTEXT_FIELDS; i++)
+	/* Local ids may be out of range, and so poison, in a kernel that never uses them. */
+	for (int i = CONTEXT_GLOBAL_X; i < CONTEXT_FIELDS; i++)
 		ir_add_attribute(function, first + i + 1, "noundef", 0);
 	return function;
 }
@@ -58,7 +59,7 @@ static LLVMValueRef load_field(LLVMValueRef group, size_t offset, LLVMTypeRef ty
 LLVMValueRef group_integer(LLVMValueRef group, size_t field, unsigned int index)
 {
 	LLVMValueRef load = load_field(group, field + index * sizeof(uint64_t), ir.i64);
-	LLVMValueRef sizes[] = { ir_i64(1), ir_i64(ABI_GROUP_SIZE_MAX + 1) };
+	LLVMValueRef sizes[] = { ir_i64(1), ir_i64(ABI_UNGROUPED_SIZE_MAX + 1) };
 
 	if (field == GROUP_FIELD(local_size) || field == GROUP_FIELD(enqueued_local_size))
 		ir_set_metadata(load, "range", sizes, ARRAY_SIZE(sizes));

@@ -28,6 +28,8 @@ static unsigned int likely_row_length(const struct kernel *kernel)
 {
 	if (kernel->is_flat)
 		return ABI_GROUP_SIZE_MAX;
+	if (kernel->info.flags & IMAGE_KERNEL_UNGROUPED)
+		return ABI_UNGROUPED_SIZE_MAX;
 	if (kernel->info.required_size[0])
 		return kernel->info.required_size[0];
 	if (kernel->info.flags & IMAGE_KERNEL_BARRIERS &&

@@ -219,11 +219,11 @@ static const struct primitive primitives[] = {
 	{ "_Z20get_global_linear_idv", .lower = global_linear_id },
 	{ "_Z23get_enqueued_local_sizej", by_dimension, field_value,
 	  GROUP_FIELD(enqueued_local_size), 1, true },
-	{ "__svmdev_service", .lower = service },
+	{ "__svmdev_service", service, .shows_group = true },
 	{ "__to_global", .lower = to_space },
 	{ "__to_local", .lower = to_space },
 	{ "__to_private", .lower = to_space },
-	{ "printf", .lower = print },
+	{ "printf", print, .shows_group = true },
 };
 
 static LLVMValueRef declaration_of(const struct primitive *primitive)

@@ -30,27 +30,34 @@ static uint32_t choose_width(const struct image_kernel *info, uint64_t size, uin
 
 	if (size <= limit)
 		return size;
+	if (info->flags & IMAGE_KERNEL_UNGROUPED)
+		return limit / lanes * lanes;
 	if (size % lanes == 0)
 		width = lanes * largest_divisor(size / lanes, limit / lanes, 0);
 	else
 		width = largest_divisor(size, limit, 0);
-	if ((info->flags & (IMAGE_KERNEL_UNIFORM | IMAGE_KERNEL_UNGROUPED)) == IMAGE_KERNEL_UNIFORM)
-		return width;
-	if (width % lanes == 0 && width > limit / 4)
+	if (info->flags & IMAGE_KERNEL_UNIFORM || (width % lanes == 0 && width > limit / 4))
 		return width;
 	return limit / lanes * lanes;
+}
+
+/* Each group has a cost of its own, which a long row spreads over more work-items. */
+static uint32_t longest_row(const struct image_kernel *info)
+{
+	return info->flags & IMAGE_KERNEL_UNGROUPED ? ABI_UNGROUPED_SIZE_MAX : info->group_size_max;
 }
 
 static void choose_local(struct device_launch *launch, const struct device *device, uint64_t items)
 {
 	const struct image_kernel *info = launch->kernel;
 	uint64_t share = items / device->compute_units / GROUPS_PER_UNIT;
-	uint32_t limit = MIN(MAX(share, MAX(info->lanes, 1)), info->group_size_max);
+	uint32_t limit = MIN(MAX(share, MAX(info->lanes, 1)), longest_row(info));
 
 	launch->local[0] = choose_width(info, launch->global[0], limit);
 	for (unsigned int dim = 1; dim < launch->dims; dim++) {
 		limit /= launch->local[dim - 1];
-		launch->local[dim] = largest_divisor(launch->global[dim], limit, dim);
+		launch->local[dim] =
+			largest_divisor(launch->global[dim], MIN(limit, info->group_size_max), dim);
 	}
 }
 
@@ -60,7 +67,7 @@ static void widen_groups(struct device_launch *launch, const struct device *devi
 	const struct image_kernel *info = launch->kernel;
 	uint64_t share = items / device->compute_units / GROUPS_PER_UNIT;
 	uint32_t rows = launch->local[1] * launch->local[2];
-	uint32_t limit = MIN(share, info->group_size_max) / rows;
+	uint32_t limit = MIN(share, rows > 1 ? info->group_size_max : longest_row(info)) / rows;
 
 	if (info->flags & IMAGE_KERNEL_UNGROUPED && limit >= 2 * launch->local[0])
 		launch->local[0] = choose_width(info, launch->global[0], limit);

@@ -15,6 +15,9 @@
 #define ABI_SCRATCH_SIZE_MAX (64 << 20) /* of one group */
 #define ABI_STACK_SIZE	     (32 << 20)
 
+/* The library may give a kernel with IMAGE_KERNEL_UNGROUPED groups of up to this size. */
+#define ABI_UNGROUPED_SIZE_MAX (1 << 16)
+
 /* The alignment of local memory, of each local argument and of scratch: that of a long16. */
 #define ABI_ALIGN 128
 

@@ -265,12 +265,14 @@ TEST_F(opencl, events_of_copies_in_an_array)
 /* Only a kernel that cannot see its groups may get other ones than it asked for. */
 TEST_F(opencl, each_item_runs_once_in_groups_of_our_choice)
 {
-	static const char source[] = "KERNEL { CHECK(!data[ITEM]++ && SIZE); }";
+	static const char source[] = "KERNEL { CHECK(failed[ITEM] < 0 && SIZE); }";
 	const struct language_range prime = { .global = { 4093 } };
+	const struct language_range large = { .global = { 300007, 3 } };
 	const struct language_range narrow = { .global = { 2042, 2 }, .local = { 2, 1 } };
 
 	EXPECT_EQ(0, language_check(&cl, source, "-DSIZE=1", &prime));
 	EXPECT_EQ(0, language_check(&cl, source, "-DSIZE=4093%get_local_size(0)==0", &prime));
+	EXPECT_EQ(0, language_check(&cl, source, "-DSIZE=1", &large));
 	EXPECT_EQ(0, language_check(&cl, source, "-DSIZE=1", &narrow));
 	EXPECT_EQ(0, language_check(&cl, source, "-DSIZE=get_local_size(0)==2", &narrow));
 }

@@ -125,14 +125,14 @@ TEST_F(opencl, lanes_that_are_off_stay_out_of_the_next_page)
 {
 	static const char source[] =
 		"#define AT(T, index) ((global T *)page)[index]\n"
-		"#define TOUCH(T) if (i >= 0 && i < 4096 / sizeof(T)) AT(T, i) += (T)1;\n"
-		"kernel void k(global char *page) {\n"
+		"#define TOUCH(T) if (!step-- && i >= 0 && i < 4096 / sizeof(T)) AT(T, i) += 1;\n"
+		"kernel void k(global char *page, int step) {\n"
 		"  int i = get_global_id(0) - 5;\n"
 		"  TOUCH(char) TOUCH(short) TOUCH(int) TOUCH(long) TOUCH(int4)\n"
-		"  if (i >= 0 && i < 1024) AT(int, 1023 - i) += 1;\n"
-		"  if (i >= 0 && i < 342) AT(int, 3 * i) += 1;\n"
-		"  if (i >= 0 && i < 32) AT(int, i * i) += 1;\n"
-		"  if (i < -5) AT(int, 0) = AT(int, 1024);\n"
+		"  if (!step-- && i >= 0 && i < 1024) AT(int, 1023 - i) += 1;\n"
+		"  if (!step-- && i >= 0 && i < 342) AT(int, 3 * i) += 1;\n"
+		"  if (!step-- && i >= 0 && i < 32) AT(int, i * i) += 1;\n"
+		"  if (!step-- && i < -5) AT(int, 0) = AT(int, 1024);\n"
 		"}";
 	char *pages = mmap(NULL, 3 * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	cl_kernel kernel = own(opencl_kernel(&cl, source, "", "k"));
@@ -140,7 +140,10 @@ TEST_F(opencl, lanes_that_are_off_stay_out_of_the_next_page)
 
 	ASSERT_EQ(0, mprotect(page, 4096, PROT_READ | PROT_WRITE));
 	opencl_must(clSetKernelArgSVMPointer(kernel, 0, page));
-	ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 5120, 5120 / 8));
+	for (int step = 0; step < 9; step++) {
+		opencl_must(clSetKernelArg(kernel, 1, sizeof(step), &step));
+		ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 5120, 5120 / 8));
+	}
 	EXPECT_EQ(8, page[0]);
 	EXPECT_EQ(6, page[4092]);
 	EXPECT_EQ(1, page[4095]);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "guard.h"
 #include "lanes.h"
 
 static bool is_used_elsewhere(LLVMValueRef value)
@@ -95,26 +96,33 @@ static LLVMValueRef is_as_wanted(LLVMValueRef condition, bool wanted)
 	return wanted ? condition : LLVMBuildNot(ir.builder, condition, "");
 }
 
-/* A line that does not wrap is on one side of a limit if both its ends are. */
+static bool is_below(LLVMIntPredicate predicate)
+{
+	return predicate == LLVMIntULT || predicate == LLVMIntULE || predicate == LLVMIntSLT ||
+	       predicate == LLVMIntSLE;
+}
+
+/* A line that does not wrap is on one side of a limit if the end that is nearest to it is. */
 static LLVMValueRef ends_agree(const struct lanes *lanes, LLVMValueRef comparison, int line,
 			       bool wanted)
 {
 	LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
 	LLVMValueRef value = LLVMGetOperand(comparison, line), sides[2], ends[2], result;
 	int64_t span = shape_of(lanes->shapes, value).stride * (lanes->count - 1);
+	bool must_stay_below = is_below(predicate) == (wanted != line);
+	bool is_signed = predicate >= LLVMIntSGT;
 
-	ends[0] = form_base(lanes, value);
-	ends[1] = LLVMBuildAdd(ir.builder, ends[0], ir_int(LLVMTypeOf(value), span), "");
-	result = LLVMBuildICmp(ir.builder, predicate >= LLVMIntSGT ? LLVMIntSLE : LLVMIntULE,
-			       ends[span < 0], ends[span > 0], "");
+	ends[span < 0] = form_base(lanes, value);
+	ends[span >= 0] =
+		LLVMBuildAdd(ir.builder, ends[span < 0], ir_int(LLVMTypeOf(value), span), "");
+	sides[line] = ends[must_stay_below];
 	sides[!line] = form_base(lanes, LLVMGetOperand(comparison, !line));
-	for (int i = 0; i < 2; i++) {
-		sides[line] = ends[i];
-		result = both(result, is_as_wanted(LLVMBuildICmp(ir.builder, predicate, sides[0],
-								 sides[1], ""),
-						   wanted));
-	}
-	return result;
+	result = is_as_wanted(LLVMBuildICmp(ir.builder, predicate, sides[0], sides[1], ""), wanted);
+	if (guard_id_rises(lanes->shapes, value, is_signed))
+		return result;
+	return both(LLVMBuildICmp(ir.builder, is_signed ? LLVMIntSLE : LLVMIntULE, ends[0], ends[1],
+				  ""),
+		    result);
 }
 
 static bool compares_line(const struct lanes *lanes, LLVMValueRef condition, int line)

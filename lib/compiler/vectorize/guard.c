@@ -83,7 +83,7 @@ struct map guards_find(const struct shapes *shapes)
 	return guards;
 }
 
-static bool rises_along_row(const struct shapes *shapes, LLVMValueRef id, bool is_signed)
+bool guard_id_rises(const struct shapes *shapes, LLVMValueRef id, bool is_signed)
 {
 	LLVMValueRef function = shapes->function;
 	struct shape shape = shape_of(shapes, id);
@@ -123,7 +123,7 @@ struct bound guard_bound(const struct shapes *shapes, const struct flow_block *b
 		if (LLVMGetICmpPredicate(test) == forms[i].predicate &&
 		    flow_runs_alone(&shapes->flow, bypass) &&
 		    shape_is_uniform(shapes, bound.limit) &&
-		    rises_along_row(shapes, bound.id, bound.order == LLVMIntSLT))
+		    guard_id_rises(shapes, bound.id, bound.order == LLVMIntSLT))
 			return bound;
 	}
 	return (struct bound){ .order = LLVMIntULT };

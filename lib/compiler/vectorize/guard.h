@@ -8,6 +8,9 @@
 /* Maps each block that ends in one, before anything has been changed, to where those go. */
 struct map guards_find(const struct shapes *shapes);
 
+/* Whether @id grows along the row without wrapping around. */
+bool guard_id_rises(const struct shapes *shapes, LLVMValueRef id, bool is_signed);
+
 /* A branch that only work-items with "id < limit", or with "id == limit", take. */
 struct bound {
 	LLVMValueRef id; /* it rises along the row; NULL if the branch is of another kind */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "calls.h"
+#include "cost.h"
+#include "guard.h"
 #include "obstacle.h"
 #include "private.h"
-#include "width.h"
 
 #define INSTRUCTIONS_MAX       30000
 #define IRREGULAR_ACCESSES_MAX 1000
@@ -155,13 +156,18 @@ static size_t irregular_accesses(const struct shapes *shapes)
 
 const char *obstacle_in_cost(const struct shapes *shapes)
 {
+	struct shape_scope guarded = shapes->scope;
+	struct shapes unmasked;
+
 	if (mostly_prints(&shapes->flow))
 		return "every work-item prints or calls through a pointer, which lanes do in turn";
 	if (irregular_accesses(shapes) > IRREGULAR_ACCESSES_MAX)
 		return text_of(
 			"it has more than %d irregular accesses, too many to compile quickly",
 			IRREGULAR_ACCESSES_MAX);
-	if (width_is_better_at_one(shapes))
+	guarded.unanimous = guards_find(shapes);
+	unmasked = shapes_find(shapes->function, guarded);
+	if (cost_favours_scalar(&unmasked))
 		return "it does little but use scattered addresses, which lanes do no faster";
 	return NULL;
 }

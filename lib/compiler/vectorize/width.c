@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 
+#include "cost.h"
+#include "image/abi.h"
 #include "private.h"
 #include "width.h"
 
@@ -8,6 +10,9 @@
 
 /* Code beyond this size has enough to do at once, and takes long to compile. */
 #define UNROLLED_INSTRUCTIONS_MAX 600
+
+/* With no more than this, the loop over work-items is itself a large part of the time. */
+#define TINY_INSTRUCTIONS_MAX 10
 
 /* The processor itself overlaps the turns of a loop that is no longer than this. */
 #define OVERLAPPED_INSTRUCTIONS_MAX 40
@@ -111,50 +116,6 @@ static unsigned int natural_width(const struct shapes *shapes, const struct targ
 	return width;
 }
 
-static uint64_t access_bytes(LLVMValueRef access)
-{
-	return lane_bytes(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
-}
-
-static bool is_scattered(const struct shapes *shapes, LLVMValueRef access)
-{
-	struct shape shape = shape_of(shapes, ir_address(access));
-
-	return shape.kind == SHAPE_VARYING || shape.stride > (int64_t)access_bytes(access) ||
-	       shape.stride < -(int64_t)access_bytes(access);
-}
-
-/* In quarters of a cycle for each work-item, roughly. */
-bool width_is_better_at_one(const struct shapes *shapes)
-{
-	struct list all = ir_instructions(shapes->function);
-	uint64_t scalar = 2, vector = 0;
-
-	if (flow_deepest_loop(&shapes->flow))
-		return false;
-	for (size_t i = 0; i < all.count; i++) {
-		LLVMValueRef value = all.items[i];
-		LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
-
-		if (!is_in_vector(shapes, value))
-			continue;
-		if (opcode == LLVMBr)
-			scalar += LLVMIsConditional(value) &&
-						  is_in_vector(shapes, LLVMGetCondition(value)) ?
-					  8 :
-					  0;
-		else if (opcode == LLVMFDiv || ir_calls(value, "llvm.sqrt"))
-			scalar += 12;
-		else
-			scalar += ir_address(value) ? 2 : 1;
-		if (ir_is_plain_access(value) && is_scattered(shapes, value))
-			vector += opcode == LLVMStore			     ? 8 :
-				  shape_of(shapes, ir_address(value)).stride ? 2 :
-									       6;
-	}
-	return scalar < vector;
-}
-
 struct pressure {
 	uint64_t carried; /* bytes of each lane that go from one turn of a loop to the next */
 	uint64_t kept; /* and that come from outside */
@@ -175,7 +136,7 @@ static struct pressure loop_pressure(const struct shapes *shapes, const struct l
 		LLVMValueRef value = instructions->items[i];
 		LLVMValueRef address = ir_address(value);
 
-		pressure.scattered |= address && is_scattered(shapes, value);
+		pressure.scattered |= address && cost_is_scattered(shapes, value);
 		pressure.guesses |= address && shape_of(shapes, address).kind == SHAPE_LIKELY;
 		pressure.diverges |= LLVMIsABranchInst(value) && LLVMIsConditional(value) &&
 				     is_in_vector(shapes, LLVMGetCondition(value));
@@ -197,7 +158,7 @@ static struct pressure loop_pressure(const struct shapes *shapes, const struct l
 }
 
 static unsigned int unrolled_width(const struct shapes *shapes, const struct target *target,
-				   unsigned int natural)
+				   unsigned int natural, unsigned int row_length)
 {
 	struct list instructions = busiest(shapes);
 	uint64_t register_bytes = (uint64_t)target->vector_size * target->vector_registers;
@@ -208,8 +169,12 @@ static unsigned int unrolled_width(const struct shapes *shapes, const struct tar
 	/* Bytes and shorts fill a register only with more lanes. */
 	while (width < WIDTH_MAX && instructions.count && 2 * width * widest <= target->vector_size)
 		width *= 2;
-	if (instructions.count > UNROLLED_INSTRUCTIONS_MAX || pressure.scattered)
+	if (instructions.count > UNROLLED_INSTRUCTIONS_MAX ||
+	    (pressure.scattered && !cost_chases_pointers(shapes)))
 		return width;
+	if (instructions.count <= TINY_INSTRUCTIONS_MAX && row_length > ABI_GROUP_SIZE_MAX &&
+	    widest <= sizeof(float) && !pressure.guesses && !flow_deepest_loop(&shapes->flow))
+		return larger(width, 4 * natural);
 	if (!flow_deepest_loop(&shapes->flow) && !pressure.counts)
 		return instructions.count > OVERLAPPED_INSTRUCTIONS_MAX &&
 				       widest <= sizeof(float) && !pressure.guesses ?
@@ -231,7 +196,7 @@ struct widths width_choose(const struct shapes *shapes, const struct target *tar
 
 	widths.full = private_variables(shapes->function).count ?
 			      widths.partial :
-			      unrolled_width(shapes, target, widths.partial);
+			      unrolled_width(shapes, target, widths.partial, row_length);
 	while (widths.partial > 2 && widths.partial / 2 >= row_length)
 		widths.partial /= 2;
 	while (widths.full > widths.partial && widths.full > row_length)

@@ -9,9 +9,6 @@
 /* Whether the busiest code uses the elements of its vectors one by one. */
 bool width_prefers_scalars(const struct shapes *shapes);
 
-/* Whether gathering and scattering would cost more than vectors save. */
-bool width_is_better_at_one(const struct shapes *shapes);
-
 struct widths {
 	unsigned int partial; /* the lanes that fill a register */
 	unsigned int full; /* more hide the latency of a loop, while registers last */

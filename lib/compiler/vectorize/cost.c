@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <stdlib.h>
+
+#include "cost.h"
+
+#define CHAIN_MIN 3
+
+/* A loop is taken to run this many times. */
+#define TURNS	       8
+#define LOOP_DEPTH_MAX 6
+
+/* In sixteenths of a cycle for each work-item. */
+enum {
+	VECTOR_OPERATION = 1,
+	SCALAR_OPERATION = 4,
+	SCALAR_ACCESS = 8,
+
+	STRIDED_LOAD = 10,
+	SCALAR_LOOP_BRANCH = 16,
+	GATHER = 28,
+	SCATTER = 28,
+	SCALAR_DIVISION = 48,
+	SCALAR_SUM = 48, /* the latency of adding to a float in each turn */
+	SCALAR_BRANCH = 80, /* often mispredicted */
+};
+
+bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access)
+{
+	LLVMValueRef data = LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access;
+	struct shape shape = shape_of(shapes, ir_address(access));
+
+	return shape.kind == SHAPE_VARYING || labs(shape.stride) > ir_size_of(LLVMTypeOf(data));
+}
+
+static bool is_gather(const struct shapes *shapes, LLVMValueRef value)
+{
+	return LLVMIsALoadInst(value) && shape_of(shapes, ir_address(value)).kind == SHAPE_VARYING;
+}
+
+/* Each pass carries the lengths of the chains through one more turn of the loops. */
+bool cost_chases_pointers(const struct shapes *shapes)
+{
+	struct list all = ir_instructions(shapes->function);
+	struct map lengths = {};
+
+	for (size_t i = 0; i < CHAIN_MIN * all.count; i++) {
+		LLVMValueRef value = all.items[i % all.count];
+		uintptr_t length = 0;
+
+		for (int j = 0; j < LLVMGetNumOperands(value); j++)
+			length = larger(length,
+					(uintptr_t)map_get(&lengths, LLVMGetOperand(value, j)));
+		length += is_gather(shapes, value);
+		if (length >= CHAIN_MIN)
+			return true;
+		map_put(&lengths, value, (void *)length);
+	}
+	return false;
+}
+
+static unsigned int scalar_cost(const struct shapes *shapes, const struct flow_block *block,
+				LLVMValueRef value)
+{
+	switch (LLVMGetInstructionOpcode(value)) {
+	case LLVMBr:
+		if (!shape_branch_diverges(shapes, block))
+			return 0;
+		return smaller(block->successors[0], block->successors[1]) <= block->index ?
+			       SCALAR_LOOP_BRANCH :
+			       SCALAR_BRANCH;
+	case LLVMPHI:
+		return block->is_loop_header && LLVMCanValueUseFastMathFlags(value) ? SCALAR_SUM :
+										      0;
+	case LLVMGetElementPtr:
+		return 0;
+	case LLVMFDiv:
+		return SCALAR_DIVISION;
+	default:
+		if (ir_calls(value, "llvm.sqrt"))
+			return SCALAR_DIVISION;
+		return ir_address(value) ? SCALAR_ACCESS : SCALAR_OPERATION;
+	}
+}
+
+static unsigned int vector_cost(const struct shapes *shapes, const struct flow_block *block,
+				LLVMValueRef value)
+{
+	if (!ir_is_plain_access(value) || !cost_is_scattered(shapes, value))
+		return VECTOR_OPERATION;
+	if (LLVMIsAStoreInst(value))
+		return SCATTER;
+	return is_gather(shapes, value) || !flow_runs_alone(&shapes->flow, block) ? GATHER :
+										    STRIDED_LOAD;
+}
+
+bool cost_favours_scalar(const struct shapes *shapes)
+{
+	const struct flow *flow = &shapes->flow;
+	uint64_t scalar = 2 * SCALAR_OPERATION, vector = 0;
+
+	for (const struct flow_block *b = flow->blocks; b < flow->blocks + flow->count; b++) {
+		uint64_t turns = 1, masked_turns;
+
+		for (unsigned int i = 0; i < smaller(b->loop_depth, LOOP_DEPTH_MAX); i++)
+			turns *= TURNS;
+		/* Lanes that leave a loop early wait for the others. */
+		masked_turns = b->loop_depth && !flow_runs_alone(flow, b) ? turns * 3 / 2 : turns;
+		for (LLVMValueRef i = LLVMGetFirstInstruction(b->block); i;
+		     i = LLVMGetNextInstruction(i)) {
+			if (shape_of(shapes, i).kind != SHAPE_VARYING)
+				continue;
+			scalar += turns * scalar_cost(shapes, b, i);
+			vector += masked_turns * vector_cost(shapes, b, i);
+		}
+	}
+	return scalar < vector && !cost_chases_pointers(shapes);
+}
