@@ -175,6 +175,23 @@ COLLECTIVES(ulong, min, max, 0, ULONG_MAX)
 COLLECTIVES(float, fmin, fmax, -INFINITY, INFINITY)
 COLLECTIVES(double, fmin, fmax, -INFINITY, INFINITY)
 
+/* Only SPIR-V reaches these. */
+#define MULTIPLY(a, b) ((a) * (b))
+#define AND(a, b)      ((a) & (b))
+#define OR(a, b)       ((a) | (b))
+#define XOR(a, b)      ((a) ^ (b))
+
+#define INTEGER_FOLDS(type)               \
+	FOLDS(type, mul, MULTIPLY, 1)     \
+	FOLDS(type, and, AND, (type)~0UL) \
+	FOLDS(type, or, OR, 0)            \
+	FOLDS(type, xor, XOR, 0)
+
+INTEGER_FOLDS(uint)
+INTEGER_FOLDS(ulong)
+FOLDS(float, mul, MULTIPLY, 1)
+FOLDS(double, mul, MULTIPLY, 1)
+
 #define VOTES(group)                                       \
 	BUILTIN int group##_all(int predicate)             \
 	{                                                  \

@@ -101,6 +101,41 @@ static LLVMValueRef broadcast(const struct operation *operation)
 	return call_on_elements(text_of("%s_broadcast", group_name()), arguments, count + 1);
 }
 
+static LLVMValueRef from_lane(LLVMValueRef value, LLVMValueRef lane)
+{
+	/* Ours lets each work-item name another, and wraps around. */
+	return call_on_elements("sub_group_broadcast",
+				(struct argument[]){ { value }, { lane, true } }, 2);
+}
+
+static LLVMValueRef lane_moved_by(LLVMOpcode opcode, unsigned int index)
+{
+	LLVMValueRef own = builtin_call("get_sub_group_local_id", ir.i32, NULL, 0);
+
+	return LLVMBuildBinOp(ir.builder, opcode, own, operand_as(index, ir.i32), "");
+}
+
+static LLVMValueRef shuffle(const struct operation *operation)
+{
+	LLVMValueRef lane =
+		operation->code ? lane_moved_by(operation->code, 1) : operand_as(1, ir.i32);
+
+	return from_lane(operand_value(0), lane);
+}
+
+/* A lane beyond the sub-group lies in the other operand. */
+static LLVMValueRef slide(const struct operation *operation)
+{
+	bool up = operation->code == LLVMSub;
+	LLVMValueRef lane = lane_moved_by(operation->code, 2);
+	LLVMValueRef size = builtin_call("get_max_sub_group_size", ir.i32, NULL, 0);
+	LLVMValueRef current = from_lane(operand_as(up, result_type()), lane);
+	LLVMValueRef other = from_lane(operand_as(!up, result_type()), lane);
+
+	return LLVMBuildSelect(ir.builder, LLVMBuildICmp(ir.builder, LLVMIntULT, lane, size, ""),
+			       current, other, "");
+}
+
 /* A copy is done when its call returns, so events hold nothing. */
 static LLVMValueRef copy(const struct operation *operation)
 {
@@ -127,11 +162,30 @@ static LLVMValueRef wait_for_copies(const struct operation *operation)
 }
 
 const struct operation group_operations[] = {
-	{ SpvOpGroupAll, vote, .name = "all" },	   { SpvOpGroupAny, vote, .name = "any" },
-	{ SpvOpGroupBroadcast, broadcast },	   { SpvOpGroupIAdd, fold, false, "add" },
-	{ SpvOpGroupFAdd, fold, false, "add" },	   { SpvOpGroupFMin, fold, false, "min" },
-	{ SpvOpGroupUMin, fold, true, "min" },	   { SpvOpGroupSMin, fold, false, "min" },
-	{ SpvOpGroupFMax, fold, false, "max" },	   { SpvOpGroupUMax, fold, true, "max" },
-	{ SpvOpGroupSMax, fold, false, "max" },	   { SpvOpGroupAsyncCopy, copy },
-	{ SpvOpGroupWaitEvents, wait_for_copies }, {},
+	{ SpvOpGroupAll, vote, .name = "all" },
+	{ SpvOpGroupAny, vote, .name = "any" },
+	{ SpvOpGroupBroadcast, broadcast },
+	{ SpvOpGroupIAdd, fold, false, "add" },
+	{ SpvOpGroupFAdd, fold, false, "add" },
+	{ SpvOpGroupFMin, fold, false, "min" },
+	{ SpvOpGroupUMin, fold, true, "min" },
+	{ SpvOpGroupSMin, fold, false, "min" },
+	{ SpvOpGroupFMax, fold, false, "max" },
+	{ SpvOpGroupUMax, fold, true, "max" },
+	{ SpvOpGroupSMax, fold, false, "max" },
+	{ SpvOpGroupIMulKHR, fold, true, "mul" },
+	{ SpvOpGroupFMulKHR, fold, false, "mul" },
+	{ SpvOpGroupBitwiseAndKHR, fold, true, "and" },
+	{ SpvOpGroupBitwiseOrKHR, fold, true, "or" },
+	{ SpvOpGroupBitwiseXorKHR, fold, true, "xor" },
+	{ SpvOpGroupLogicalAndKHR, fold, true, "and" },
+	{ SpvOpGroupLogicalOrKHR, fold, true, "or" },
+	{ SpvOpGroupLogicalXorKHR, fold, true, "xor" },
+	{ SpvOpSubgroupShuffleINTEL, shuffle },
+	{ SpvOpSubgroupShuffleXorINTEL, shuffle, LLVMXor },
+	{ SpvOpSubgroupShuffleDownINTEL, slide, LLVMAdd },
+	{ SpvOpSubgroupShuffleUpINTEL, slide, LLVMSub },
+	{ SpvOpGroupAsyncCopy, copy },
+	{ SpvOpGroupWaitEvents, wait_for_copies },
+	{},
 };
