@@ -121,3 +121,30 @@ uint64_t calls_private_size(LLVMValueRef function)
 {
 	return private_size(&(struct map){}, function);
 }
+
+/* A function counts as unbounded while it is being visited, which is how a cycle shows. */
+static bool is_bounded(struct map *verdicts, LLVMValueRef function)
+{
+	bool *verdict = map_get(verdicts, function);
+	struct list instructions;
+
+	if (verdict)
+		return *verdict;
+	verdict = allocate(1, sizeof(*verdict));
+	map_put(verdicts, function, verdict);
+	instructions = ir_instructions(function);
+	for (size_t i = 0; i < instructions.count; i++) {
+		LLVMValueRef call = LLVMIsACallInst(instructions.items[i]);
+		LLVMValueRef callee = call ? LLVMIsAFunction(LLVMGetCalledValue(call)) : NULL;
+
+		if (call && (!callee || !is_bounded(verdicts, callee)))
+			return false;
+	}
+	*verdict = true;
+	return true;
+}
+
+bool calls_are_bounded(LLVMValueRef function)
+{
+	return is_bounded(&(struct map){}, function);
+}

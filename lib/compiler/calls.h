@@ -25,6 +25,9 @@ bool calls_address_is_taken(LLVMValueRef function);
 /* The defined function of each direct call in @function. */
 struct list calls_made_by(LLVMValueRef function);
 
+/* Whether its calls are all direct, and none is recursive. */
+bool calls_are_bounded(LLVMValueRef function);
+
 /* Bytes of private variables along the deepest chain of calls. Recursion counts once. */
 uint64_t calls_private_size(LLVMValueRef function);
 

@@ -84,6 +84,8 @@ static void measure_private_memory(struct kernel *kernel)
 		     "kernel '%s' needs %lu bytes of private memory for each work-item; the limit is %d",
 		     kernel->info.name, size, ABI_PRIVATE_SIZE_MAX);
 	kernel->info.private_size = size;
+	if (calls_are_bounded(kernel->item))
+		kernel->info.flags |= IMAGE_KERNEL_SHALLOW;
 }
 
 void optimize_kernels(const struct list *kernels, const struct target *target)

@@ -140,7 +140,6 @@ static void host_abort(struct device_context *dc, uint64_t seqno)
 	if (!host->engine || !ring_hold(&host->client, seqno))
 		return;
 	engine_cancel(host->engine);
-	engine_join(host->engine);
 	host->engine = NULL;
 	host->aborted = true;
 }

@@ -67,6 +67,9 @@ static void pack_launch(struct packet_launch *packet, const struct device_launch
 	packet->entry = launch->kernel->entry;
 	packet->dims = launch->dims;
 	packet->explicit_groups = launch->explicit_groups;
+	packet->small_stack =
+		launch->kernel->flags & IMAGE_KERNEL_SHALLOW &&
+		launch->kernel->private_size * launch->kernel->lanes <= SMALL_STACK_SIZE;
 	memcpy(packet->local, launch->local, sizeof(packet->local));
 	memcpy(packet->global, launch->global, sizeof(packet->global));
 	memcpy(packet->offset, launch->offset, sizeof(packet->offset));

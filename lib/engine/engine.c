@@ -7,6 +7,7 @@
 
 #include "engine/internal.h"
 
+#define GUARD_SIZE	  (1UL << 20)
 #define SIGNAL_STACK_SIZE (64UL << 10)
 
 enum area {
@@ -125,14 +126,17 @@ static int start_thread(struct engine *engine, unsigned int index)
 	return error;
 }
 
-static void join_from(struct engine *engine, unsigned int first)
+/* Ends the threads from @first on, and frees the engine. */
+static void join_from(struct engine *engine, unsigned int first, bool cancel)
 {
-	for (unsigned int i = first; i < engine->config.threads; i++)
+	/* The dispatcher is the last, as helpers read their job from its stack. */
+	for (unsigned int i = engine->config.threads; i-- > first;) {
+		if (cancel)
+			pthread_cancel(engine->threads[i].handle);
 		pthread_join(engine->threads[i].handle, NULL);
+	}
 	for (unsigned int i = first; i < engine->config.threads; i++)
 		munmap(engine->threads[i].memory, ENGINE_THREAD_SPAN);
-	if (engine->pool.visitor_stack)
-		munmap(engine->pool.visitor_stack, GUARD_SIZE + ABI_STACK_SIZE);
 	munmap(engine, engine_size(engine->config.threads));
 }
 
@@ -167,7 +171,7 @@ struct engine *engine_start(const struct engine_config *config)
 
 		if (error) {
 			pool_close(engine);
-			join_from(engine, i + 1);
+			join_from(engine, i + 1, false);
 			errno = error;
 			return NULL;
 		}
@@ -180,13 +184,12 @@ struct engine *engine_start(const struct engine_config *config)
 
 void engine_join(struct engine *engine)
 {
-	join_from(engine, 0);
+	join_from(engine, 0, false);
 }
 
 void engine_cancel(struct engine *engine)
 {
-	for (unsigned int i = 0; i < engine->config.threads; i++)
-		pthread_cancel(engine->threads[i].handle);
+	join_from(engine, 0, true);
 }
 
 bool engine_is_stack_guard(const struct engine *engine, const void *address)

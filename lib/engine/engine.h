@@ -35,10 +35,10 @@ void engine_block_signals(sigset_t *old);
 /* Returns NULL, with errno, on failure. The threads inherit the caller's signal mask. */
 struct engine *engine_start(const struct engine_config *config);
 
-/* Frees the engine, once it has reached a PACKET_STOP or has been cancelled. */
+/* Frees the engine, once it has reached a PACKET_STOP. */
 void engine_join(struct engine *engine);
 
-/* Ends the threads wherever they are, even inside a kernel. */
+/* Ends the threads wherever they are, even inside a kernel, and frees the engine. */
 void engine_cancel(struct engine *engine);
 
 /*

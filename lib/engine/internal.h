@@ -43,6 +43,7 @@ struct job {
 	void (*run)(struct engine_thread *thread, const void *data, uint64_t begin, uint64_t end);
 	const void *data;
 	uint64_t count;
+	bool large_stack; /* too large for a visitor */
 };
 
 /* What helpers sleep on. */
@@ -64,7 +65,6 @@ struct pool {
 
 	alignas(CACHE_LINE) uint32_t visitor; /* one is there */
 	uint32_t visited; /* one joined the last job */
-	char *visitor_stack;
 };
 
 struct output {
@@ -103,12 +103,14 @@ float pool_run(struct engine *engine, const struct job *job, bool solo);
 void pool_help(struct engine_thread *thread);
 void pool_close(struct engine *engine);
 
-/* Joins the open job, if it is of a command up to @seqno. Returns false if @thread is taken. */
+/* For a thread of the engine's own, which can join any job. */
+#define ANY_JOB UINT64_MAX
+
+/* Joins the open job. Returns false if it cannot: a visitor takes only commands up to @seqno. */
 bool pool_join(struct engine_thread *thread, uint64_t seqno);
 void pool_ring(struct bell *bell);
 
 #define MXCSR_DEFAULT 0x1f80
-#define GUARD_SIZE    (1UL << 20)
 
 /* Returns 0 or an errno. */
 int launch_run(struct engine *engine, const struct packet_launch *launch);

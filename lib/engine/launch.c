@@ -97,7 +97,8 @@ static void share_groups(struct engine *engine, const struct range *range)
 {
 	const struct packet_launch *launch = range->launch;
 	struct job job = { run_groups, range,
-			   range->groups[0] * range->groups[1] * range->groups[2] };
+			   range->groups[0] * range->groups[1] * range->groups[2],
+			   !launch->small_stack };
 	struct cost *cost = &engine->costs[(uintptr_t)range->entry / 16 % COST_SLOTS];
 	float group_size = (float)(launch->local[0] * launch->local[1] * launch->local[2]);
 	/* A program that asks for a group a core may well expect them to run at once. */

@@ -71,7 +71,7 @@ static void open_job(struct engine *engine, const struct job *job, uint64_t begi
 	engine->pool.chunk = MAX(part / CHUNKS_PER_THREAD, 1);
 	shared_store(engine->pool.open, 1);
 	pool_ring(&engine->pool.all);
-	if (!has_visitor(&engine->pool))
+	if (job->large_stack || !has_visitor(&engine->pool))
 		pool_ring(&engine->pool.last);
 }
 
@@ -148,16 +148,22 @@ static uint32_t wait_for_job(struct bell *bell, uint32_t seen)
 	return epoch;
 }
 
+static bool suits_visitor(const struct engine *engine, uint64_t seqno)
+{
+	return !engine->pool.job->large_stack && shared_load(engine->config.ring->started) <= seqno;
+}
+
 bool pool_join(struct engine_thread *thread, uint64_t seqno)
 {
 	struct engine *engine = thread->engine;
 	struct pool *pool = &engine->pool;
-	bool taken = false;
+	bool joined = true;
 
 	__atomic_fetch_add(&pool->active, 1, __ATOMIC_SEQ_CST);
-	if (shared_load(pool->open) && shared_load(engine->config.ring->started) <= seqno) {
-		taken = __atomic_exchange_n(&thread->taken, 1, __ATOMIC_ACQUIRE);
-		if (!taken) {
+	if (shared_load(pool->open)) {
+		joined = (seqno == ANY_JOB || suits_visitor(engine, seqno)) &&
+			 !__atomic_exchange_n(&thread->taken, 1, __ATOMIC_ACQUIRE);
+		if (joined) {
 			work(thread);
 			__atomic_store_n(&thread->taken, 0, __ATOMIC_RELEASE);
 		}
@@ -165,7 +171,7 @@ bool pool_join(struct engine_thread *thread, uint64_t seqno)
 	if (!__atomic_sub_fetch(&pool->active, 1, __ATOMIC_SEQ_CST) &&
 	    shared_load(pool->leader_asleep))
 		futex_wake(&pool->active);
-	return !taken;
+	return joined;
 }
 
 void pool_help(struct engine_thread *thread)
@@ -178,7 +184,7 @@ void pool_help(struct engine_thread *thread)
 		epoch = wait_for_job(is_last ? &pool->last : &pool->all, epoch);
 		if (shared_load(pool->closing))
 			return;
-		pool_join(thread, UINT64_MAX);
+		pool_join(thread, ANY_JOB);
 	}
 }
 

@@ -20,6 +20,8 @@
 #define RING_PATTERN_MAX 128
 #define RING_STREAM_SIZE (256 << 10)
 
+#define SMALL_STACK_SIZE (256 << 10)
+
 #define CACHE_LINE 64
 
 static inline uint64_t ticks(void)
@@ -84,6 +86,7 @@ struct packet_launch {
 	uint32_t entry;
 	uint16_t dims;
 	bool explicit_groups;
+	bool small_stack; /* its variables take at most SMALL_STACK_SIZE */
 	uint32_t local[3];
 	uint64_t global[3];
 	uint64_t offset[3];

@@ -4,42 +4,27 @@
  * asleep. Otherwise there is one thread more than there are cores, and each launch costs two
  * wake-ups, which take as long as a kernel over some megabytes.
  */
-#include <sys/mman.h>
-
 #include "engine/internal.h"
 
-/* Calls pool_join() on another stack, as the program's own may be too small for a kernel. */
-bool join_on_stack(struct engine_thread *thread, uint64_t seqno, char *stack_top);
-__asm__(".pushsection .text\n"
-	".type join_on_stack, @function\n"
-	"join_on_stack:\n"
-	".cfi_startproc\n"
-	"push %rbp\n"
-	".cfi_def_cfa_offset 16\n"
-	".cfi_offset %rbp, -16\n"
-	"mov %rsp, %rbp\n"
-	".cfi_def_cfa_register %rbp\n"
-	"mov %rdx, %rsp\n"
-	"call pool_join@PLT\n"
-	"leave\n"
-	".cfi_def_cfa %rsp, 8\n"
-	"ret\n"
-	".cfi_endproc\n"
-	".popsection");
+/* A small kernel's variables, with ample room for spilled registers, printf and signal handlers. */
+#define STACK_NEEDED (4 * SMALL_STACK_SIZE)
 
-static bool has_stack(struct pool *pool)
+/*
+ * The thread stays on its own stack, where garbage collectors and signal handlers expect it. A
+ * small stack, or a coroutine's, keeps it from visiting.
+ */
+static bool has_stack_room(void)
 {
-	char *stack;
+	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+	static __thread void *bottom;
+	static __thread size_t size;
+	pthread_attr_t attributes;
 
-	if (pool->visitor_stack)
-		return true;
-	stack = mmap(NULL, GUARD_SIZE + ABI_STACK_SIZE, PROT_READ | PROT_WRITE,
-		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-	if (stack == MAP_FAILED)
-		return false;
-	mprotect(stack, GUARD_SIZE, PROT_NONE);
-	pool->visitor_stack = stack;
-	return true;
+	if (!size && !pthread_getattr_np(pthread_self(), &attributes)) {
+		pthread_attr_getstack(&attributes, &bottom, &size);
+		pthread_attr_destroy(&attributes);
+	}
+	return here - (uintptr_t)bottom >= STACK_NEEDED && here - (uintptr_t)bottom < size;
 }
 
 /* Takes on the state of an engine's thread for as long as it works. */
@@ -50,14 +35,13 @@ static bool stand_in(struct engine *engine, uint64_t seqno)
 	locale_t locale;
 	bool joined;
 
-	if (!has_stack(&engine->pool))
+	if (!has_stack_room())
 		return false;
 	shared_store(engine->pool.visited, 1);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	locale = uselocale(engine->locale);
 	__builtin_ia32_ldmxcsr(MXCSR_DEFAULT);
-	joined = join_on_stack(&engine->threads[engine->config.threads - 1], seqno,
-			       engine->pool.visitor_stack + GUARD_SIZE + ABI_STACK_SIZE);
+	joined = pool_join(&engine->threads[engine->config.threads - 1], seqno);
 	__builtin_ia32_ldmxcsr(mxcsr);
 	uselocale(locale);
 	pthread_setcancelstate(cancel_state, NULL);
@@ -88,8 +72,7 @@ bool engine_visit(struct engine *engine, uint64_t seqno)
 	}
 	shared_store(pool->visitor, 0);
 	/* The dispatcher may have counted on us for a job that we leave. */
-	if (shared_load(pool->open) &&
-	    (shared_load(pool->all.epoch) != joined || shared_load(ring->started) > seqno))
+	if (shared_load(pool->open) && shared_load(pool->all.epoch) != joined)
 		pool_ring(&pool->last);
 	return completed;
 }

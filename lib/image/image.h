@@ -40,6 +40,7 @@ struct image_arg {
 #define IMAGE_KERNEL_UNIFORM   (1 << 0) /* the local size must divide the global size */
 #define IMAGE_KERNEL_BARRIERS  (1 << 1)
 #define IMAGE_KERNEL_UNGROUPED (1 << 2) /* it cannot tell how its work-items are grouped */
+#define IMAGE_KERNEL_SHALLOW   (1 << 3) /* it has no recursion and no indirect call */
 
 struct image_kernel {
 	const char *name;

@@ -157,6 +157,45 @@ TEST_F(native, completion_can_be_polled)
 	svmdev_release(event);
 }
 
+static void *run_on_this_stack(void *name)
+{
+	struct svmdev_range range = { .global = { 64 }, .local = { 1 } };
+	long results[64], wrong = 0;
+
+	for (int trial = 0; trial < 10; trial++) {
+		wrong +=
+			native_run(&native, name, &range, ARGS(POINTER(results), VALUE(int, 4000)));
+		for (int i = 0; i < 64; i++)
+			wrong += results[i] != 4000;
+	}
+	return (void *)wrong;
+}
+
+/* A waiting thread may help with the launch, but not at the cost of its stack. */
+TEST_F(native, waiters_need_no_large_stack)
+{
+	const struct {
+		char *kernel;
+		size_t stack_size;
+	} trials[] = { { "hungry", 256 << 10 }, { "deep", 2 << 20 } };
+
+#ifdef __SANITIZE_THREAD__
+	SKIP(return, "ThreadSanitizer needs larger stacks");
+#endif
+	for (size_t i = 0; i < ARRAY_SIZE(trials); i++) {
+		pthread_attr_t attributes;
+		pthread_t thread;
+		void *wrong;
+
+		pthread_attr_init(&attributes);
+		pthread_attr_setstacksize(&attributes, trials[i].stack_size);
+		ASSERT_EQ(0, pthread_create(&thread, &attributes, run_on_this_stack,
+					    trials[i].kernel));
+		pthread_join(thread, &wrong);
+		EXPECT_EQ(NULL, wrong);
+	}
+}
+
 TEST(rounding_mode_is_not_inherited)
 {
 	float x = 1;

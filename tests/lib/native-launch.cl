@@ -45,3 +45,25 @@ kernel void third(global float *x)
 {
 	*x /= 3;
 }
+
+kernel void hungry(global long *results, int n)
+{
+	volatile int many[4000];
+
+	for (int i = 0; i < n; i++)
+		many[i] = i + 1;
+	results[get_global_id(0)] = many[n - 1];
+}
+
+long descend(int n)
+{
+	volatile long frame[128];
+
+	frame[n % 128] = 1;
+	return n ? descend(n - 1) + frame[n % 128] : 0;
+}
+
+kernel void deep(global long *results, int n)
+{
+	results[get_global_id(0)] = descend(n);
+}
