@@ -5,7 +5,7 @@
 
 #include "core/schedule.h"
 
-static unsigned int fork_count;
+unsigned int fork_count;
 
 static void count_fork(void)
 {
@@ -19,7 +19,7 @@ static __attribute__((constructor)) void watch_forks(void)
 
 cl_int context_check_owner(struct context *context)
 {
-	if (context->fork_count == fork_count)
+	if (!object_is_inherited(&context->object))
 		return CL_SUCCESS;
 	return refuse(NULL, CL_INVALID_CONTEXT,
 		      "the context was made before fork(): the child needs one of its own");
@@ -46,9 +46,6 @@ static void context_destroy(struct object *object)
 	struct context *context = container_of(object, struct context, object);
 	bool on_service = pthread_equal(pthread_self(), context->service_thread);
 
-	/* Its threads and its worker are the parent's. */
-	if (context->fork_count != fork_count)
-		return;
 	pthread_mutex_lock(&context->lock);
 	context->closing = true;
 	context->service_frees = on_service;
@@ -70,7 +67,6 @@ cl_int context_create(struct platform *platform, struct context **result)
 	object_init(&context->object, OBJECT_CONTEXT, context_destroy);
 	context->platform = platform;
 	context->ops = platform->device.ops;
-	context->fork_count = fork_count;
 	pthread_mutex_init(&context->lock, NULL);
 	pthread_cond_init(&context->schedule.changed, NULL);
 	TAILQ_INIT(&context->schedule.unfinished);

@@ -47,7 +47,6 @@ struct context {
 	struct platform *platform;
 	const struct device_ops *ops;
 	struct device_context *device;
-	unsigned int fork_count; /* of the process that made it */
 	pthread_t service_thread;
 	bool service_frees; /* the last reference was dropped by the service thread */
 	_Atomic uint64_t bytes_copied;

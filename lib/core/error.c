@@ -53,7 +53,7 @@ void error_report(struct context *context, cl_int code, const char *format, ...)
 	if (reason && debug)
 		fprintf(stderr, "svmdev: %s (error %d)\n", reason, code);
 	/* The callback may be refused something itself, so keep the reason afterwards. */
-	if (reason && context)
+	if (reason && context && !object_is_inherited(&context->object))
 		notify(context, reason);
 	keep(code, reason);
 }

@@ -53,13 +53,11 @@ struct event *event_alloc(struct context *context)
 	return event;
 }
 
-void event_advance(struct turn *turn, struct event *event, cl_int status)
+void event_announce(struct event *event, cl_int status)
 {
 	struct event_callback *callback = STAILQ_FIRST(&event->callbacks), *next;
-	struct context *context = turn->context;
+	struct context *context = event->context;
 
-	atomic_store_explicit(&event->status, status, memory_order_release);
-	turn->moved = true;
 	STAILQ_INIT(&event->callbacks);
 	for (; callback; callback = next) {
 		next = STAILQ_NEXT(callback, link);
@@ -74,6 +72,13 @@ void event_advance(struct turn *turn, struct event *event, cl_int status)
 			context->ops->kick(context->device);
 		STAILQ_INSERT_TAIL(&context->schedule.due, callback, link);
 	}
+}
+
+void event_advance(struct turn *turn, struct event *event, cl_int status)
+{
+	atomic_store_explicit(&event->status, status, memory_order_release);
+	turn->moved = true;
+	event_announce(event, status);
 }
 
 cl_int event_create_user(struct context *context, struct event **event)
@@ -95,8 +100,11 @@ cl_int event_create_user(struct context *context, struct event **event)
 
 cl_int event_set_user_status(struct event *event, cl_int status)
 {
+	cl_int error = context_check_owner(event->context);
 	struct turn turn;
 
+	if (error)
+		return error;
 	turn_begin(&turn, event->context);
 	if (event->status <= CL_COMPLETE) {
 		turn_end(&turn);
@@ -152,10 +160,13 @@ cl_int event_wait(struct event *event)
 cl_int event_add_callback(struct event *event, cl_int status,
 			  void (*call)(void *event, cl_int status, void *data), void *data)
 {
-	struct event_callback *callback = malloc(sizeof(*callback));
+	cl_int error = context_check_owner(event->context), reached;
+	struct event_callback *callback;
 	struct turn turn;
-	cl_int reached;
 
+	if (error)
+		return error;
+	callback = malloc(sizeof(*callback));
 	if (!callback)
 		return refuse_no_memory(event->context);
 	*callback = (struct event_callback){

@@ -25,10 +25,14 @@ enum object_type {
 /* The ICD loader expects a pointer to this at the start of a handle. The OpenCL front has it. */
 extern const struct _cl_icd_dispatch opencl_dispatch;
 
+/* Grows by one in each child of a fork(). */
+extern unsigned int fork_count;
+
 struct object {
 	const struct _cl_icd_dispatch *dispatch;
 	enum object_type type;
 	atomic_uint refs;
+	unsigned int fork_count; /* of the process that made it */
 	void (*destroy)(struct object *object);
 };
 
@@ -38,7 +42,14 @@ static inline void object_init(struct object *object, enum object_type type,
 	object->dispatch = &opencl_dispatch;
 	object->type = type;
 	atomic_init(&object->refs, 1);
+	object->fork_count = fork_count;
 	object->destroy = destroy;
+}
+
+/* Its threads and its device are then the parent's, and its locks may be held for ever. */
+static inline bool object_is_inherited(const struct object *object)
+{
+	return object->fork_count != fork_count;
 }
 
 static inline bool object_is(const void *handle, enum object_type type)
@@ -54,7 +65,8 @@ static inline void object_retain(struct object *object)
 /* Never call this under the context's lock. */
 static inline void object_release(struct object *object)
 {
-	if (atomic_fetch_sub_explicit(&object->refs, 1, memory_order_acq_rel) == 1) {
+	if (atomic_fetch_sub_explicit(&object->refs, 1, memory_order_acq_rel) == 1 &&
+	    !object_is_inherited(object)) {
 		object->type = 0;
 		object->destroy(object);
 	}

@@ -10,8 +10,7 @@ static void binary_free(struct deferred *deferred)
 	struct binary *binary = container_of(deferred, struct binary, deferred);
 	struct context *context = binary->context;
 
-	/* In a forked child the device's memory is still the parent's. */
-	if (binary->loaded && !context_check_owner(context)) {
+	if (binary->loaded) {
 		pthread_mutex_lock(&context->lock);
 		context->ops->unload(context->device, binary->loaded);
 		pthread_mutex_unlock(&context->lock);

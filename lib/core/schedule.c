@@ -90,12 +90,22 @@ static void hand_down_deferred(struct event *event)
 	}
 }
 
+static void inherit_failure(struct event *event)
+{
+	for (unsigned int i = 0; !event->error && i < event->link_count; i++) {
+		if (event->links[i].awaited && event->links[i].awaited->error)
+			event->error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+	}
+}
+
 static void end_command(struct turn *turn, struct event *event)
 {
 	struct schedule *schedule = &turn->context->schedule;
 	const struct device_copy *copy = &event->command.copy;
 	struct queue *queue = event->queue;
 
+	/* A program that would not load fails only after its followers have been submitted. */
+	inherit_failure(event);
 	if (event->command.op == DEVICE_COPY && !event->error)
 		turn->context->bytes_copied += copy->region[0] * copy->region[1] * copy->region[2];
 	if (event->reason && !queue->failure)
@@ -208,10 +218,7 @@ void schedule_rewatch(struct context *context)
 
 static void check_runnable(const struct schedule *schedule, struct event *event)
 {
-	for (unsigned int i = 0; !event->error && i < event->link_count; i++) {
-		if (event->links[i].awaited && event->links[i].awaited->error)
-			event->error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-	}
+	inherit_failure(event);
 	if (!event->error && schedule->dead) {
 		event->error = CL_DEVICE_NOT_AVAILABLE;
 		event->reason = strdup(schedule->why_dead);
@@ -261,6 +268,11 @@ static void submit_ready(struct turn *turn)
 	struct event *event;
 
 	while ((event = TAILQ_FIRST(&context->schedule.ready))) {
+		const struct event *before = TAILQ_LAST(&context->schedule.submitted, event_list);
+
+		/* That is part of its command. The service thread goes on after it. */
+		if (before && before->finish)
+			return;
 		if (context->schedule.submitted_count == context->platform->device.queue_depth) {
 			watch_seqno(context, refill_seqno(context));
 			return;
@@ -366,6 +378,7 @@ void schedule_sleep(struct turn *turn, const struct event *event)
 	uint64_t seqno = awaited_seqno(context, event);
 	unsigned int restarts = schedule->restarts;
 	bool running = true;
+	int cancel_state;
 
 	if (is_stuck(context)) {
 		context->ops->kick(context->device);
@@ -381,6 +394,9 @@ void schedule_sleep(struct turn *turn, const struct event *event)
 	}
 	wake_sleepers(turn);
 	schedule->sleepers++;
+	/* A thread that was cancelled here would take the lock with it. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_cond_wait(&schedule->changed, &context->lock);
+	pthread_setcancelstate(cancel_state, NULL);
 	schedule->sleepers--;
 }

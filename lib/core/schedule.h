@@ -21,7 +21,10 @@ void turn_end(struct turn *turn);
 /* Returns a cleared event with one reference, or NULL. */
 struct event *event_alloc(struct context *context);
 
-/* Lowers the status, and passes the callbacks that this makes due to the service thread. */
+/* Passes the callbacks that are due at @status to the service thread. */
+void event_announce(struct event *event, cl_int status);
+
+/* Lowers the status, and announces it. CL_RUNNING is never stored: only the device knows it. */
 void event_advance(struct turn *turn, struct event *event, cl_int status);
 
 /* Takes a new command, whose links are set, and the scheduler's reference to it. */

@@ -128,13 +128,12 @@ static void recover(struct service *service, const char *why)
 }
 
 /* The time counts from when the launch is first seen, so it is never cut short. */
-static void enforce_timeout(struct service *service)
+static void enforce_timeout(struct service *service, const struct event *running)
 {
 	struct context *context = service->context;
-	const struct event *running = schedule_running(context);
 	uint64_t now = monotonic_ns();
 
-	if (!running || running->command.op != DEVICE_LAUNCH)
+	if (!context->platform->timeout_ms || running->command.op != DEVICE_LAUNCH)
 		return;
 	if (running->ticket != service->watched_ticket) {
 		service->watched_ticket = running->ticket;
@@ -153,14 +152,18 @@ static int look_in(struct service *service)
 {
 	struct context *context = service->context;
 	struct schedule *schedule = &context->schedule;
+	struct event *running;
 	struct turn turn;
 	bool ticking;
 
 	turn_begin(&turn, context);
 	call_all(&turn);
 	schedule_rewatch(context);
-	if (context->platform->timeout_ms)
-		enforce_timeout(service);
+	running = schedule_running(context);
+	if (running) {
+		event_announce(running, CL_RUNNING);
+		enforce_timeout(service, running);
+	}
 	ticking = schedule->submitted_count || schedule->tickets != service->tickets;
 	schedule->ticking = ticking;
 	service->tickets = schedule->tickets;

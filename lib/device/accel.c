@@ -13,6 +13,9 @@
 
 #define UAPI_MAJOR 1
 
+/* Whatever killed the last worker may catch the next as it starts. */
+#define START_ATTEMPTS 8
+
 static bool is_svmdev(int fd)
 {
 	drmVersionPtr version = drmGetVersion(fd);
@@ -75,9 +78,10 @@ static bool accel_wait(struct device_context *dc, uint64_t seqno)
 	       !drmIoctl(accel->fd, DRM_IOCTL_SVMDEV_WAIT, &request);
 }
 
+/* It runs under the context's lock, and write() would be a cancellation point. */
 static void accel_kick(struct device_context *dc)
 {
-	eventfd_write(to_accel(dc)->kick_fd, 1);
+	syscall(SYS_write, to_accel(dc)->kick_fd, &(eventfd_t){ 1 }, sizeof(eventfd_t));
 }
 
 /* A refusal means that unread events will wake the service thread anyway. */
@@ -137,7 +141,11 @@ static void accel_abort(struct device_context *dc, uint64_t seqno)
 static bool accel_restart(struct device_context *dc, char *why)
 {
 	ring_reset(&to_accel(dc)->client);
-	return accel_start_worker(to_accel(dc), why);
+	for (int attempt = 0; attempt < START_ATTEMPTS; attempt++) {
+		if (accel_start_worker(to_accel(dc), why))
+			return true;
+	}
+	return false;
 }
 
 static void accel_close(struct device_context *dc)

@@ -24,10 +24,14 @@ static bool spawn(struct accel *accel, int channel, char *why)
 {
 	static char *const no_environment[] = { NULL };
 	struct drm_svmdev_worker_create request = {};
+	char stale[1024];
 	int error;
 
 	if (drmIoctl(accel->fd, DRM_IOCTL_SVMDEV_WORKER_CREATE, &request))
 		return explain(why, "the driver refused a worker: %m");
+	/* A worker that failed to start has left an event, which is not about this one. */
+	while (read(accel->fd, stale, sizeof(stale)) > 0)
+		;
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		accel->worker_fds[fd] = channel;
 	accel->worker_fds[WORKER_DEVICE_FD] = request.fd;

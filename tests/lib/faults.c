@@ -143,6 +143,21 @@ TEST_F(native, a_worker_killed_while_idle_fails_nothing)
 	EXPECT_TRUE(carries_on());
 }
 
+TEST_F(native, a_worker_killed_as_it_starts_is_replaced_too)
+{
+	pid_t last = 0, worker;
+
+	ONLY_WITH_A_WORKER();
+	for (int kills = 0; kills < 5; kills++, last = worker) {
+		do {
+			worker = find_worker();
+		} while (!worker || worker == last);
+		kill(worker, SIGKILL);
+	}
+	ASSERT_TRUE(eventually(kill(last, 0)));
+	EXPECT_TRUE(carries_on());
+}
+
 static void keep_message(const char *message, const void *info, size_t size, void *data)
 {
 	snprintf(data, 256, "%s", message);

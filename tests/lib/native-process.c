@@ -86,6 +86,40 @@ TEST_F(native, a_forked_child_needs_its_own_context)
 	EXPECT_EQ(2, data);
 }
 
+static atomic_int stop;
+
+static void *keep_enqueuing(void *unused)
+{
+	while (!stop)
+		svmdev_unmap(native.context, &stop);
+	return NULL;
+}
+
+/* As exit handlers do. Another thread keeps taking the context's lock meanwhile. */
+TEST_F(native, a_forked_child_can_release_what_it_inherits)
+{
+	struct svmdev_event *event;
+	int data = 0, status;
+	pthread_t thread;
+
+	native_start(&native, "add", ITEMS(1), ARGS(POINTER(&data)), &event);
+	EXPECT_EQ(0, svmdev_wait(event));
+	pthread_create(&thread, NULL, keep_enqueuing, NULL);
+	for (int i = 0; i < 20; i++) {
+		if (!fork()) {
+			svmdev_release(event);
+			svmdev_release(native.program);
+			svmdev_release(native.context);
+			_exit(0);
+		}
+		wait(&status);
+		EXPECT_EQ(0, status);
+	}
+	stop = 1;
+	pthread_join(thread, NULL);
+	svmdev_release(event);
+}
+
 TEST_F(native, handles_may_go_before_their_work)
 {
 	static atomic_int go, after;
