@@ -13,3 +13,10 @@ $(BUILD)/examples/uring: EXAMPLE_LIBS += -luring
 $(BUILD)/examples/%: examples/%.c $(BUILD)/lib/libsvmdev.so $(PUBLIC_HEADERS)
 	$(call show,CC) $(CC) $(filter-out -MMD -MP,$(COMMON_FLAGS)) -I$(BUILD)/include \
 		$(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) $< -o $@ $(EXAMPLE_LIBS)
+
+all: $(BUILD)/examples/scene
+
+$(BUILD)/examples/scene: examples/scene.cpp examples/shapes.hpp $(BUILD)/lib/libsvmdev.so \
+		$(PUBLIC_HEADERS)
+	$(call show,CXX) $(CXX) -Wall -I$(BUILD)/include -Wa,-Iexamples $(SANITIZE_FLAGS) $(CFLAGS) \
+		$(LDFLAGS) $< -o $@ $(EXAMPLE_LIBS)

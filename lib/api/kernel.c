@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Building and launching. */
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "api/api.h"
@@ -101,4 +103,33 @@ cl_int svmdev_launch(struct svmdev_context *context, struct svmdev_kernel *handl
 			   has_local ? range->local : NULL))
 		return error_code();
 	return api_enqueue(queue, &request, event);
+}
+
+cl_int svmdev_bind(struct svmdev_context *context, struct svmdev_program *program, const char *name,
+		   const void *host)
+{
+	const struct svmdev_arg arg = SVMDEV_ARG(host);
+	struct queue *queue = api_queue(context);
+	struct svmdev_event *event = NULL;
+	struct svmdev_kernel *kernel;
+	char *binder;
+	cl_int error;
+
+	if (!queue)
+		return error_code();
+	if (!name || !host)
+		return refuse(queue->context, CL_INVALID_VALUE, "the name or the address is NULL");
+	if (asprintf(&binder, "svmdev_bind_%s", name) < 0)
+		return refuse_no_memory(queue->context);
+	kernel = svmdev_find_kernel(program, binder);
+	free(binder);
+	if (!kernel && program && error_code() == CL_INVALID_KERNEL_NAME)
+		return refuse(queue->context, CL_INVALID_VALUE,
+			      "the program has not made \"%s\" bindable", name);
+	error = svmdev_launch(context, kernel, &(struct svmdev_range){ .global = { 1 } }, &arg, 1,
+			      &event);
+	error = error ?: svmdev_wait(event);
+	svmdev_release(event);
+	svmdev_release(kernel);
+	return error;
 }

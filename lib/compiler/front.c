@@ -37,6 +37,7 @@ static const char *const fixed_args[] = {
 	"-finclude-default-header",
 	"-fdeclare-opencl-builtins",
 	"-cl-ext=-all,+cl_clang_storage_class_specifiers",
+	"-cl-ext=+__cl_clang_function_pointers",
 	"-cl-ext=+__cl_clang_non_portable_kernel_param_types",
 	("-cl-ext=" LANGUAGE_EXTENSIONS(ENABLE) LANGUAGE_FEATURES(ENABLE)),
 	"-nostdsysteminc",
@@ -163,6 +164,10 @@ struct image_bytes front_compile(const struct source *source, struct image *imag
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_args); i++)
 		list_add(&args, fixed_args[i]);
 	list_add(&args, text_of("-cl-std=%s", options->standard));
+	/* Lines cost time, and serve only the error for an indirect call that is not declared. */
+	if (starts_with(options->standard, "CLC++") ||
+	    strstr(source->text.data, "svmdev/indirect.h"))
+		list_add(&args, "-debug-info-kind=line-tables-only");
 	add_kernel_headers(&args);
 	add_embedded_headers(&args, &source->headers);
 	for (size_t i = 0; i < ARRAY_SIZE(lenient_args) && !options->strict; i++)

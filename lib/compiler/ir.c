@@ -101,6 +101,13 @@ LLVMValueRef ir_i64(int64_t value)
 	return ir_int(ir.i64, value);
 }
 
+LLVMValueRef ir_without_casts(LLVMValueRef constant)
+{
+	while (LLVMIsAConstantExpr(constant) && LLVMGetNumOperands(constant) == 1)
+		constant = LLVMGetOperand(constant, 0);
+	return constant;
+}
+
 const char *ir_name(LLVMValueRef value)
 {
 	size_t length;
@@ -396,6 +403,20 @@ LLVMValueRef ir_call(LLVMValueRef function, const struct list *args)
 {
 	return LLVMBuildCall2(ir.builder, LLVMGlobalGetValueType(function), function,
 			      (LLVMValueRef *)args->items, args->count, "");
+}
+
+LLVMValueRef ir_call_by_value(LLVMValueRef function, const struct list *args)
+{
+	LLVMValueRef call = ir_call(function, args);
+
+	LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
+	for (size_t i = 1; i <= args->count; i++) {
+		if (!ir_attribute(function, i, "byval"))
+			continue;
+		LLVMAddCallSiteAttribute(call, i, ir_attribute(function, i, "byval"));
+		LLVMAddCallSiteAttribute(call, i, ir_attribute(function, i, "align"));
+	}
+	return call;
 }
 
 LLVMValueRef ir_intrinsic(const char *name, LLVMTypeRef *overloads, size_t count)

@@ -41,6 +41,7 @@ LLVMTypeRef ir_stored_type(LLVMTypeRef type);
 LLVMValueRef ir_int(LLVMTypeRef type, int64_t value);
 LLVMValueRef ir_i32(int64_t value);
 LLVMValueRef ir_i64(int64_t value);
+LLVMValueRef ir_without_casts(LLVMValueRef constant);
 
 /* Names. ir_source_name() is for the build log. */
 const char *ir_name(LLVMValueRef value);
@@ -100,6 +101,7 @@ void ir_expect(LLVMValueRef branch); /* to go to its first successor */
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef block);
 LLVMValueRef ir_call(LLVMValueRef function, const struct list *args);
+LLVMValueRef ir_call_by_value(LLVMValueRef function, const struct list *args); /* with its byvals */
 LLVMValueRef ir_intrinsic(const char *name, LLVMTypeRef *overloads, size_t count);
 LLVMValueRef ir_call_intrinsic(const char *name, LLVMTypeRef overload, LLVMValueRef a,
 			       LLVMValueRef b);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "arithmetic.h"
 #include "context.h"
+#include "indirect.h"
 #include "kernel.h"
 #include "linker.h"
 #include "locals.h"
@@ -76,17 +77,6 @@ static uint64_t variables_size(void)
 	return size;
 }
 
-/* The caller of an indirect call cannot know whether its callee needs the context. */
-static bool is_in_indirect_call(LLVMValueRef function)
-{
-	struct list instructions = ir_instructions(function);
-
-	for (size_t i = 0; i < instructions.count; i++)
-		if (LLVMIsACallInst(instructions.items[i]) && !ir_callee(instructions.items[i]))
-			return true;
-	return calls_address_is_taken(function);
-}
-
 static void mark_ungrouped_kernels(const struct program *program)
 {
 	struct value_set observers = {};
@@ -113,11 +103,8 @@ static void lower_work_items(struct program *program)
 
 	for (size_t i = 0; i < program->kernels.count; i++)
 		value_set_add(&users, ((struct kernel *)program->kernels.items[i])->item);
-	for (size_t i = 0; i < functions.count; i++) {
+	for (size_t i = 0; i < functions.count; i++)
 		arithmetic_guard_divisions(functions.items[i]);
-		if (is_in_indirect_call(functions.items[i]))
-			value_set_add(&users, functions.items[i]);
-	}
 	primitives_add_users(&users);
 	locals_add_users(&users);
 	value_set_add_callers(&users);
@@ -169,6 +156,7 @@ void program_build(struct image *image, const struct target *target)
 	image->variables_size = variables_size();
 	resolve_check_types();
 	find_kernels(&program);
+	indirect_lower(&program.kernels);
 	resolve_builtins(target);
 	resolve_internalize();
 	target_adopt(target, program.optimize);

@@ -8,15 +8,17 @@
 
 #define HEADER_WORDS 5
 
-/* The instructions are known to fill the module exactly. */
-#define for_each_instruction(words, program)                                            \
-	for (uint32_t *words = (uint32_t *)(program)->source + HEADER_WORDS,            \
-		      *end_ = (uint32_t *)((program)->source + (program)->source_size); \
-	     words < end_; words += length_of(words))
-
 static uint32_t length_of(const uint32_t *words)
 {
 	return *words >> SpvWordCountShift;
+}
+
+/* Steps @words, which starts as NULL, through instructions that are known to fill the module. */
+static bool next_global(const struct program *program, uint32_t **words)
+{
+	*words = *words ? *words + length_of(*words) : (uint32_t *)program->source + HEADER_WORDS;
+	return (char *)*words < program->source + program->source_size &&
+	       (**words & SpvOpCodeMask) != SpvOpFunction;
 }
 
 static bool is(const uint32_t *words, SpvOp op, uint32_t shortest)
@@ -35,10 +37,9 @@ static cl_int check_words(struct context *context, uint32_t *words, size_t count
 			      "the module does not start as SPIR-V does");
 	for (size_t i = HEADER_WORDS; i < count; i += length_of(words + i))
 		if (!length_of(words + i) || length_of(words + i) > count - i)
-			return refuse(
-				context, CL_INVALID_VALUE,
-				"the module is cut short or damaged: opcode %u at word %zu has %u words, and %zu are left",
-				words[i] & SpvOpCodeMask, i, length_of(words + i), count - i);
+			return refuse(context, CL_INVALID_VALUE,
+				      "the module is cut short: opcode %u at word %zu",
+				      words[i] & SpvOpCodeMask, i);
 	return CL_SUCCESS;
 }
 
@@ -82,12 +83,9 @@ static bool is_boolean(const uint32_t *words)
 /* Returns NULL if there is none. */
 static uint32_t *find_constant(const struct program *program, uint32_t id)
 {
-	for_each_instruction(words, program) {
+	for (uint32_t *words = NULL; next_global(program, &words);)
 		if ((is_boolean(words) || is(words, SpvOpSpecConstant, 4)) && words[2] == id)
 			return words;
-		if (is(words, SpvOpFunction, 1))
-			break;
-	}
 	return NULL;
 }
 
@@ -96,7 +94,7 @@ static size_t size_of(const struct program *program, const uint32_t *constant)
 {
 	if (is_boolean(constant))
 		return 1;
-	for_each_instruction(words, program)
+	for (uint32_t *words = NULL; next_global(program, &words);)
 		if ((is(words, SpvOpTypeInt, 3) || is(words, SpvOpTypeFloat, 3)) &&
 		    words[1] == constant[1])
 			return words[2] <= (length_of(constant) - 3) * 32 ? words[2] / 8 : 0;
@@ -118,11 +116,9 @@ static size_t write_constants(struct program *program, uint32_t spec_id, size_t 
 {
 	size_t found = 0;
 
-	for_each_instruction(words, program) {
+	for (uint32_t *words = NULL; next_global(program, &words);) {
 		uint32_t *constant;
 
-		if (is(words, SpvOpFunction, 1))
-			break;
 		if (!is(words, SpvOpDecorate, 4) || words[2] != SpvDecorationSpecId ||
 		    words[3] != spec_id)
 			continue;

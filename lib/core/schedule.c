@@ -8,6 +8,7 @@
  * Whichever thread holds the lock moves commands on. The service thread is woken only for what
  * no caller would do: callbacks, output, and a device queue that has run low.
  */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -136,7 +137,10 @@ static bool fetch_result(struct context *context, struct event *event)
 	event->times[EVENT_ENDED] = result.end_ns;
 	if (result.error) {
 		event->error = STATUS_DEVICE_FAILED;
-		event->reason = strdup("the device has no memory for the program's code");
+		event->reason = strdup(
+			result.error == ENOEXEC ?
+				"the kernel called through a pointer to a function that is host-only, unbound, or in no set that it declares" :
+				"the device has no memory for the program's code");
 	}
 	return true;
 }

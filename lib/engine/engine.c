@@ -50,6 +50,8 @@ static int64_t serve(struct abi_group *group, uint32_t item, uint32_t service, u
 	switch (service) {
 	case ABI_SERVICE_PRINTF:
 		return printf_serve(thread, (const char *)a, (const uint16_t *)b, (const char *)c);
+	case ABI_SERVICE_BAD_CALL:
+		_longjmp(thread->escape, 1);
 	case ABI_SERVICE_STREAM:
 		return stream_serve(thread, item, (union stream_value){ .bits = a }, b, c);
 	default:

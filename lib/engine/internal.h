@@ -5,6 +5,7 @@
 
 #include <locale.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <sys/param.h>
 
 #include "engine/engine.h"
@@ -31,6 +32,7 @@ struct engine_thread {
 	char *stream_areas;
 	unsigned int stream_count;
 	struct stream_slot streams[ENGINE_STREAMS];
+	jmp_buf escape; /* from the kernel that it runs */
 
 	/* Its part of the shared job. Others take from it when their own is done. */
 	alignas(CACHE_LINE) uint64_t next;
@@ -84,6 +86,7 @@ struct engine {
 	struct engine_config config;
 	locale_t locale;
 	const char *running;
+	uint32_t bad_call; /* the running launch has made one */
 	unsigned int started_threads;
 	struct pool pool;
 	struct output output;

@@ -20,7 +20,8 @@ static void place_group(struct abi_group *group, int dim, uint64_t id)
 	group->local_size[dim] = MIN(size, group->global_size[dim] - id * size);
 }
 
-static void run_groups(struct engine_thread *thread, const void *data, uint64_t begin, uint64_t end)
+static void call_groups(struct engine_thread *thread, const void *data, uint64_t begin,
+			uint64_t end)
 {
 	const struct range *range = data;
 	struct abi_group *group = &thread->group;
@@ -47,6 +48,17 @@ static void run_groups(struct engine_thread *thread, const void *data, uint64_t 
 			place_group(group, dim++, 0);
 		place_group(group, dim, group->group_id[dim] + 1);
 	}
+}
+
+static void run_groups(struct engine_thread *thread, const void *data, uint64_t begin, uint64_t end)
+{
+	if (!_setjmp(thread->escape)) {
+		call_groups(thread, data, begin, end);
+		return;
+	}
+	shared_store(thread->engine->bad_call, 1);
+	if (thread->stream_count)
+		stream_end_group(thread);
 }
 
 static bool map_variables(const struct engine *engine, const struct ring_program *program,
@@ -136,5 +148,5 @@ int launch_run(struct engine *engine, const struct packet_launch *launch)
 	for (int dim = 0; dim < 3; dim++)
 		range.groups[dim] = (launch->global[dim] - 1) / launch->local[dim] + 1;
 	share_groups(engine, &range);
-	return 0;
+	return shared_take(&engine->bad_call) ? ENOEXEC : 0;
 }

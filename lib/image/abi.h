@@ -27,6 +27,8 @@ enum abi_service {
 	 * the values, each at the next multiple of 8 bytes. Returns 0, or -1 as printf does.
 	 */
 	ABI_SERVICE_PRINTF = 1,
+	/* An indirect call has no callee. It fails the launch, and does not return. */
+	ABI_SERVICE_BAD_CALL = 2,
 	/* 16 and above belong to the kernel headers, which call __svmdev_service(). */
 	ABI_SERVICE_STREAM = 16,
 };

@@ -224,6 +224,18 @@ cl_int svmdev_launch(struct svmdev_context *context, struct svmdev_kernel *kerne
 		     unsigned int arg_count, struct svmdev_event **event);
 
 /**
+ * svmdev_bind() - Lets a program's later kernels call a host function, or a host class's objects.
+ * @context: The context that built it.
+ * @program: The program, which has made @name bindable through <svmdev/indirect.h>.
+ * @name: The function or class.
+ * @host: The host's function, or any of its objects of exactly that class.
+ *
+ * It waits for queued work. For a class the device reads the host's vtable, so it needs system SVM.
+ */
+cl_int svmdev_bind(struct svmdev_context *context, struct svmdev_program *program, const char *name,
+		   const void *host);
+
+/**
  * svmdev_wait() - Waits for a command and its output, and returns how it ended.
  * @event: The command's event.
  */

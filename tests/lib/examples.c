@@ -12,7 +12,7 @@ static const char *run(const char *example)
 	char command[128];
 	FILE *pipe;
 
-	snprintf(command, sizeof(command), "\"$BUILD/examples/%s\"", example);
+	snprintf(command, sizeof(command), "\"$BUILD\"/examples/%s", example);
 	pipe = popen(command, "r");
 	output[fread(output, 1, sizeof(output) - 1, pipe)] = '\0';
 	return pclose(pipe) ? "" : output;
@@ -54,6 +54,16 @@ TEST(list)
 
 	EXPECT_HAS(output, "100000 nodes sum to 5000050000\n");
 	EXPECT_HAS(output, "bytes copied: 0\n");
+}
+
+TEST(scene)
+{
+	const char *output = run("scene 2>&1 >/dev/null");
+	int device = -1, host = -9;
+
+	EXPECT_EQ(2, sscanf(output, "at the centre is a ball, whose red is %d on the device and %d",
+			    &device, &host));
+	EXPECT_GE(1, abs(device - host));
 }
 
 TEST(stream)

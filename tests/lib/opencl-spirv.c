@@ -6,13 +6,7 @@
 #include "support/opencl-fixture.h"
 #include "support/opencl-program.h"
 
-#define OP(name, ...)                                                                     \
-	(sizeof((uint32_t[]){ __VA_ARGS__ }) / sizeof(uint32_t) + 1) << 16 | SpvOp##name, \
-		__VA_ARGS__
-#define BARE(name) 1 << 16 | SpvOp##name
-
-/* The string "answer". */
-#define NAME 0x77736e61, 0x7265
+#define HEAD(name, operands) (((operands) + 1) << 16 | SpvOp##name)
 
 enum {
 	VOID = 1,
@@ -33,36 +27,36 @@ enum {
 	IDS
 };
 
-/* Its kernel stores FLAG ? A + (int)B : A. */
+/* Its kernel, "answer", stores FLAG ? A + (int)B : A. */
 static const uint32_t module[] = {
 	// clang-format off
 	SpvMagicNumber, 0x10400, 0, IDS, 0,
-	OP(Capability, SpvCapabilityAddresses),
-	OP(Capability, SpvCapabilityKernel),
-	OP(Capability, SpvCapabilityInt64),
-	OP(MemoryModel, SpvAddressingModelPhysical64, SpvMemoryModelOpenCL),
-	OP(EntryPoint, SpvExecutionModelKernel, ANSWER, NAME),
-	OP(Decorate, A, SpvDecorationSpecId, 10),
-	OP(Decorate, B, SpvDecorationSpecId, 11),
-	OP(Decorate, FLAG, SpvDecorationSpecId, 12),
-	OP(TypeVoid, VOID),
-	OP(TypeBool, BOOL),
-	OP(TypeInt, INT, 32, 0),
-	OP(TypeInt, LONG, 64, 0),
-	OP(TypePointer, POINTER, SpvStorageClassCrossWorkgroup, INT),
-	OP(TypeFunction, SIGNATURE, VOID, POINTER),
-	OP(SpecConstant, INT, A, 40),
-	OP(SpecConstant, LONG, B, 2, 0),
-	OP(SpecConstantTrue, BOOL, FLAG),
-	OP(SpecConstantOp, INT, HALF, SpvOpUConvert, B),
-	OP(Function, VOID, ANSWER, 0, SIGNATURE),
-	OP(FunctionParameter, POINTER, OUT),
-	OP(Label, ENTRY),
-	OP(IAdd, INT, SUM, A, HALF),
-	OP(Select, INT, RESULT, FLAG, SUM, A),
-	OP(Store, OUT, RESULT),
-	BARE(Return),
-	BARE(FunctionEnd),
+	HEAD(Capability, 1), SpvCapabilityAddresses,
+	HEAD(Capability, 1), SpvCapabilityKernel,
+	HEAD(Capability, 1), SpvCapabilityInt64,
+	HEAD(MemoryModel, 2), SpvAddressingModelPhysical64, SpvMemoryModelOpenCL,
+	HEAD(EntryPoint, 4), SpvExecutionModelKernel, ANSWER, 0x77736e61, 0x7265,
+	HEAD(Decorate, 3), A, SpvDecorationSpecId, 10,
+	HEAD(Decorate, 3), B, SpvDecorationSpecId, 11,
+	HEAD(Decorate, 3), FLAG, SpvDecorationSpecId, 12,
+	HEAD(TypeVoid, 1), VOID,
+	HEAD(TypeBool, 1), BOOL,
+	HEAD(TypeInt, 3), INT, 32, 0,
+	HEAD(TypeInt, 3), LONG, 64, 0,
+	HEAD(TypePointer, 3), POINTER, SpvStorageClassCrossWorkgroup, INT,
+	HEAD(TypeFunction, 3), SIGNATURE, VOID, POINTER,
+	HEAD(SpecConstant, 3), INT, A, 40,
+	HEAD(SpecConstant, 4), LONG, B, 2, 0,
+	HEAD(SpecConstantTrue, 2), BOOL, FLAG,
+	HEAD(SpecConstantOp, 4), INT, HALF, SpvOpUConvert, B,
+	HEAD(Function, 4), VOID, ANSWER, 0, SIGNATURE,
+	HEAD(FunctionParameter, 2), POINTER, OUT,
+	HEAD(Label, 1), ENTRY,
+	HEAD(IAdd, 4), INT, SUM, A, HALF,
+	HEAD(Select, 5), INT, RESULT, FLAG, SUM, A,
+	HEAD(Store, 2), OUT, RESULT,
+	HEAD(Return, 0),
+	HEAD(FunctionEnd, 0),
 	// clang-format on
 };
 
@@ -197,11 +191,11 @@ TEST_F(opencl, errors_name_their_cause)
 	EXPECT_TEXT(refusal(6, SpvCapabilityImageBasic), "lacks the capability ImageBasic");
 	EXPECT_TEXT(refusal(position_of(SpvOpMemoryModel) + 1, SpvAddressingModelPhysical32),
 		    "Physical64");
-	EXPECT_TEXT(refusal(sum, 5 << 16 | SpvOpImageRead), "OpImageRead at word");
+	EXPECT_TEXT(refusal(sum, HEAD(ImageRead, 4)), "OpImageRead at word");
 	EXPECT_TEXT(refusal(sum + 4, B), "it has long in place of int");
 	EXPECT_TEXT(refusal(sum + 4, RESULT), "malformed");
 	EXPECT_TEXT(refusal(position_of(SpvOpSpecConstantOp) + 4, HALF), "depends on itself");
-	EXPECT_TEXT(refusal(ARRAY_SIZE(module) - 1, BARE(Nop)), "ends inside a function");
+	EXPECT_TEXT(refusal(ARRAY_SIZE(module) - 1, HEAD(Nop, 0)), "ends inside a function");
 }
 
 TEST_HARNESS_MAIN

@@ -148,9 +148,9 @@ static LLVMValueRef float_modulo(const struct operation *operation)
 static LLVMValueRef scale(const struct operation *operation)
 {
 	LLVMValueRef vector = first_in(CLASS_FLOAT);
+	LLVMValueRef factors = composite_splat(operand_value(1), result_type());
 
-	return with_fast_math(
-		binary(LLVMFMul, vector, composite_splat(operand_value(1), result_type())));
+	return with_fast_math(binary(LLVMFMul, vector, factors));
 }
 
 /* The result is the lower and the upper half of what twice the width gives. */
@@ -196,10 +196,9 @@ static LLVMValueRef compare(const struct operation *operation)
 
 static LLVMValueRef float_compare(const struct operation *operation)
 {
-	LLVMValueRef a = operand_in(0, CLASS_FLOAT);
+	LLVMValueRef a = operand_in(0, CLASS_FLOAT), b = operand_as(1, LLVMTypeOf(a));
 
-	return with_fast_math(
-		LLVMBuildFCmp(ir.builder, operation->code, a, operand_as(1, LLVMTypeOf(a)), ""));
+	return with_fast_math(LLVMBuildFCmp(ir.builder, operation->code, a, b, ""));
 }
 
 static LLVMValueRef compare_magnitude(LLVMRealPredicate predicate, double limit)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "module.h"
+#include "sets.h"
 
 /* It makes no code where it stands. */
 static bool is_remark(SpvOp op)
@@ -75,37 +76,20 @@ LLVMValueRef function_declare(const struct operation *operation)
 	if (starts_with(ir_name(function), "llvm."))
 		return function;
 	LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
+	LLVMAddTargetDependentFunctionAttr(function, SETS_UNCHECKED, "");
 	for (size_t i = 0; i < parameters.count; i++)
 		describe_parameter(function, i, parameters.items[i]);
 	return function;
 }
 
-static LLVMValueRef build_call(LLVMTypeRef type, LLVMValueRef callee, const struct list *args)
-{
-	LLVMTypeRef *types = allocate(LLVMCountParamTypes(type), sizeof(LLVMTypeRef));
-
-	if (args->count != LLVMCountParamTypes(type))
-		reject("the call has %zu arguments in place of %u", args->count,
-		       LLVMCountParamTypes(type));
-	LLVMGetParamTypes(type, types);
-	for (size_t i = 0; i < args->count; i++)
-		args->items[i] = value_as(args->items[i], types[i]);
-	return LLVMBuildCall2(ir.builder, type, callee, (LLVMValueRef *)args->items, args->count,
-			      "");
-}
-
 LLVMValueRef function_call(LLVMValueRef function, const struct list *args)
 {
-	LLVMValueRef call = build_call(LLVMGlobalGetValueType(function), function, args);
-
-	LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
-	for (size_t i = 1; i <= args->count; i++) {
-		if (!ir_attribute(function, i, "byval"))
-			continue;
-		LLVMAddCallSiteAttribute(call, i, ir_attribute(function, i, "byval"));
-		LLVMAddCallSiteAttribute(call, i, ir_attribute(function, i, "align"));
-	}
-	return call;
+	if (args->count != LLVMCountParams(function))
+		reject("the call has %zu arguments in place of %u", args->count,
+		       LLVMCountParams(function));
+	for (size_t i = 0; i < args->count; i++)
+		args->items[i] = value_as(args->items[i], LLVMTypeOf(LLVMGetParam(function, i)));
+	return ir_call_by_value(function, args);
 }
 
 static struct list call_arguments(void)
@@ -123,6 +107,19 @@ static LLVMValueRef call(const struct operation *operation)
 
 	definition_of(operand_word(0), SpvOpFunction);
 	return function_call(operand_value(0), &args);
+}
+
+static LLVMValueRef call_pointer(const struct operation *operation)
+{
+	struct list args = call_arguments(), types = {};
+	LLVMTypeRef result = result_type(), type;
+
+	for (size_t i = 0; i < args.count; i++)
+		list_add(&types, LLVMTypeOf(args.items[i]));
+	type = LLVMFunctionType(result == ir.none ? result : type_sized(result),
+				(LLVMTypeRef *)types.items, types.count, false);
+	return LLVMBuildCall2(ir.builder, type, operand_as(0, ir.pointer),
+			      (LLVMValueRef *)args.items, args.count, "");
 }
 
 static LLVMBasicBlockRef block_of(uint32_t id)
@@ -266,6 +263,7 @@ void function_translate(const struct instruction *first)
 
 const struct operation control_operations[] = {
 	{ SpvOpFunctionCall, call },
+	{ SpvOpFunctionPointerCallINTEL, call_pointer },
 	{ SpvOpBranch, branch },
 	{ SpvOpBranchConditional, branch_conditional },
 	{ SpvOpSwitch, select_case },

@@ -106,9 +106,9 @@ static LLVMValueRef global_variable(LLVMTypeRef type)
 		LLVMSetInitializer(variable, LLVMGetUndef(type));
 		return variable;
 	}
-	LLVMSetGlobalConstant(variable, space == SPACE_CONSTANT ||
-						(decoration_of(id, SpvDecorationConstant) &&
-						 spirv.at->count > 1));
+	if (space == SPACE_CONSTANT ||
+	    (decoration_of(id, SpvDecorationConstant) && spirv.at->count > 1))
+		LLVMSetGlobalConstant(variable, true);
 	if (spirv.at->count > 1)
 		list_add(&spirv.variables, spirv.at);
 	else if (!global_import_name(id))

@@ -150,7 +150,7 @@ static LLVMValueRef copy(const struct operation *operation)
 	};
 
 	if (operand_constant(0) != SpvScopeWorkgroup)
-		reject("only a work-group can copy");
+		reject("its scope is not Workgroup");
 	builtin_call("async_work_group_strided_copy", event, arguments, ARRAY_SIZE(arguments));
 	return LLVMConstNull(ir.pointer);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "module.h"
+#include "sets.h"
 
 /* As OpSource gives it. Earlier versions promise a kernel that its groups are equal. */
 #define OPENCL_C_2_0 200000
@@ -157,6 +158,7 @@ static void define_kernel(LLVMValueRef kernel, uint32_t id)
 	for (size_t i = 1; i <= args.count; i++)
 		ir_copy_attributes(kernel, function, i);
 	describe_arguments(kernel, id);
+	LLVMAddTargetDependentFunctionAttr(kernel, SETS_UNCHECKED, "");
 	if (spirv.needs_uniform_groups)
 		LLVMAddTargetDependentFunctionAttr(kernel, "uniform-work-group-size", "true");
 	ir_at_end(ir_add_block(kernel));

@@ -29,8 +29,8 @@ static LLVMValueRef with_access(LLVMValueRef instruction, unsigned int index)
 	struct access access = access_at(&index, LLVMGetAlignment(instruction));
 
 	LLVMSetAlignment(instruction, access.alignment);
-	LLVMSetVolatile(instruction, access.is_volatile ||
-					     decoration_of(operand_word(0), SpvDecorationVolatile));
+	if (access.is_volatile || decoration_of(operand_word(0), SpvDecorationVolatile))
+		LLVMSetVolatile(instruction, true);
 	return instruction;
 }
 

@@ -8,9 +8,6 @@
 #define HEADER_WORDS   5
 #define NEWEST_VERSION 0x10400
 
-/* This is what makes C emit the header's inline function. */
-extern void SpvHasResultAndType(SpvOp opcode, bool *hasResult, bool *hasResultType);
-
 struct spirv spirv;
 
 const char *name_in(const char *kind, uint32_t number)

@@ -16,7 +16,10 @@ def main() -> None:
     rows += [(kind["kind"], item["value"], item["enumerant"])
              for kind in core["operand_kinds"] if kind["kind"] in KINDS
              for item in kind["enumerants"]]
-    print('#include "spirv/module.h"\nconst struct spirv_name spirv_names[] = {')
+    print('#include "spirv/module.h"')
+    # This makes C emit the one inline function of Khronos's header.
+    print("extern void SpvHasResultAndType(SpvOp, bool *, bool *);")
+    print('const struct spirv_name spirv_names[] = {')
     for kind, number, name in rows:
         print(f'\t{{ "{kind}", {number}, "{name}" }},')
     print("\t{},\n};")
