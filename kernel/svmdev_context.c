@@ -35,6 +35,9 @@ static void svmdev_context_free(struct kref *ref)
 
 	cancel_work_sync(&ctx->end_work);
 	svmdev_stream_fini(&ctx->stream);
+	/* A context that was never published shares its id with the one that was. */
+	scoped_guard(mutex, &ctx->sdev->lock)
+		xa_cmpxchg(&ctx->sdev->contexts, ctx->id, ctx, NULL, 0);
 	svmdev_mirror_fini(&ctx->mirror);
 	svmdev_shared_fini(&ctx->shared);
 	mutex_destroy(&ctx->lock);
@@ -53,7 +56,7 @@ void svmdev_context_put(struct svmdev_context *ctx)
 	kref_put(&ctx->ref, svmdev_context_free);
 }
 
-/* Walks the contexts that have not ended, from NULL to NULL. Holds only the one it returns. */
+/* Walks the contexts, from NULL to NULL. Holds only the one it returns. */
 struct svmdev_context *svmdev_context_next(struct svmdev_device *sdev, struct svmdev_context *last)
 {
 	unsigned long id = last ? last->id + 1 : 0;
@@ -62,8 +65,10 @@ struct svmdev_context *svmdev_context_next(struct svmdev_device *sdev, struct sv
 	if (last)
 		svmdev_context_put(last);
 	guard(mutex)(&sdev->lock);
-	ctx = xa_find(&sdev->contexts, &id, ULONG_MAX, XA_PRESENT);
-	return ctx ? svmdev_context_get(ctx) : NULL;
+	xa_for_each_start(&sdev->contexts, id, ctx, id)
+		if (kref_get_unless_zero(&ctx->ref))
+			return ctx;
+	return NULL;
 }
 
 static void svmdev_context_reset_locked(struct svmdev_context *ctx, u32 reason)
@@ -87,13 +92,10 @@ void svmdev_context_end(struct svmdev_context *ctx, u32 reason)
 	first = !ctx->ended;
 	WRITE_ONCE(ctx->ended, true);
 	svmdev_context_reset_locked(ctx, reason);
+	svmdev_stream_harvest(&ctx->stream);
 	svmdev_events_close(&ctx->events);
 	mutex_unlock(&ctx->lock);
 
-	svmdev_stream_harvest(&ctx->stream);
-	/* A context that was never published shares its id with the one that was. */
-	scoped_guard(mutex, &ctx->sdev->lock)
-		xa_cmpxchg(&ctx->sdev->contexts, ctx->id, ctx, NULL, 0);
 	if (first)
 		svmdev_mirror_stop(&ctx->mirror);
 }
@@ -168,8 +170,7 @@ static int svmdev_context_publish(struct svmdev_context *ctx, struct drm_file *f
 	int err;
 
 	guard(mutex)(&sdev->lock);
-	/* A reaper can end the context before it is published. */
-	if (sdev->unplugged || READ_ONCE(ctx->ended))
+	if (sdev->unplugged)
 		return -ENODEV;
 	if (file->driver_priv)
 		return -EEXIST;

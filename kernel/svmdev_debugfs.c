@@ -68,7 +68,8 @@ static int svmdev_clients_show(struct seq_file *m, void *unused)
 	seq_puts(m, "id pid command uid worker submitted completed mirrored");
 	seq_puts(m, " faults pages_mapped invalidations doorbells resets\n");
 	while ((ctx = svmdev_context_next(sdev, ctx)))
-		svmdev_show_client(m, ctx);
+		if (!READ_ONCE(ctx->ended))
+			svmdev_show_client(m, ctx);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(svmdev_clients);
@@ -81,7 +82,7 @@ static int svmdev_force_reset(void *data, u64 id)
 	int err = id ? -ESRCH : 0;
 
 	while ((ctx = svmdev_context_next(sdev, ctx))) {
-		if (id && id != ctx->id)
+		if ((id && id != ctx->id) || READ_ONCE(ctx->ended))
 			continue;
 		svmdev_context_reset(ctx, DRM_SVMDEV_LOSS_FORCED);
 		err = 0;

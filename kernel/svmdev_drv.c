@@ -8,6 +8,7 @@
 #include <drm/drm_managed.h>
 #include <linux/module.h>
 #include <linux/platform_device.h>
+#include <linux/poll.h>
 
 #include "svmdev_context.h"
 #include "svmdev_debugfs.h"
@@ -30,13 +31,24 @@ static ssize_t svmdev_read(struct file *filp, char __user *buffer, size_t count,
 		return -ENXIO;
 	if (ctx->mirror.mm != current->mm)
 		return -EPERM;
-	return drm_read(filp, buffer, count, offset);
+	return svmdev_events_read(&ctx->events, filp, buffer, count, offset);
+}
+
+static __poll_t svmdev_poll(struct file *filp, poll_table *wait)
+{
+	__poll_t ready = drm_poll(filp, wait);
+	struct svmdev_context *ctx = svmdev_context_of(filp->private_data);
+
+	if (!ctx || !svmdev_events_are_closed(&ctx->events))
+		return ready;
+	/* The last event may have come since the first look. */
+	return drm_poll(filp, NULL) | EPOLLHUP;
 }
 
 /*
  * The last reference to the file can come late: a forked child holds the descriptor, and a fault
  * that waits for userfaultfd holds the address space and so the shared mapping. So the context
- * ends once the client has given up both descriptor and mapping, or has left its address space.
+ * ends when the client closes a descriptor and has no mapping, or has left its address space.
  */
 static int svmdev_flush(struct file *filp, fl_owner_t table)
 {
@@ -66,7 +78,7 @@ static const struct file_operations svmdev_fops = {
 	.flush = svmdev_flush,
 	.release = svmdev_release,
 	.unlocked_ioctl = drm_ioctl,
-	.poll = drm_poll,
+	.poll = svmdev_poll,
 	.read = svmdev_read,
 	.llseek = noop_llseek,
 	.mmap = svmdev_mmap,

@@ -16,7 +16,7 @@ struct svmdev_device {
 	struct drm_device drm;
 	/** @lock: Guards @contexts and @unplugged. No client can make anyone hold it for long. */
 	struct mutex lock;
-	/** @contexts: Those that have not ended, by id. */
+	/** @contexts: By id. One that has ended still has its memory, and stays until it is freed. */
 	struct xarray contexts;
 	/** @unplugged: No context may be added. */
 	bool unplugged;

@@ -7,6 +7,7 @@
 #include <drm/drm_device.h>
 #include <drm/drm_file.h>
 #include <linux/cleanup.h>
+#include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -90,6 +91,7 @@ void svmdev_events_init(struct svmdev_events *events, struct drm_svmdev_control 
 {
 	events->control = control;
 	events->file = file;
+	mutex_init(&events->read_lock);
 	spin_lock_init(&events->lock);
 	INIT_LIST_HEAD(&events->waiters);
 	control->signal_at = U64_MAX;
@@ -274,13 +276,52 @@ void svmdev_events_worker_lost(struct svmdev_events *events, struct svmdev_event
 			svmdev_events_finish(events, waiter, -EPIPE);
 }
 
-/* Drops the requests that can no longer be met. The context has no worker. */
+/* Drops the requests that can no longer be met, and wakes the readers. There is no worker. */
 void svmdev_events_close(struct svmdev_events *events)
 {
 	struct svmdev_waiter *waiter, *next;
+	struct drm_file *file;
 
 	guard(spinlock)(&events->lock);
+	file = events->file;
+	if (!file)
+		return;
 	list_for_each_entry_safe(waiter, next, &events->waiters, link)
 		svmdev_events_finish(events, waiter, -ENODEV);
-	events->file = NULL;
+	/* Pairs with the acquire in svmdev_events_are_closed(). */
+	smp_store_release(&events->file, NULL);
+	wake_up_all(&file->event_wait);
+}
+
+/* Returns 1 if there is an event, 0 if one may come, or -ENODEV. */
+static int svmdev_events_peek(struct svmdev_events *events, struct drm_file *file)
+{
+	bool closed = svmdev_events_are_closed(events);
+
+	if (!list_empty(&file->event_list))
+		return 1;
+	return closed ? -ENODEV : 0;
+}
+
+/* drm_read() would sleep through the end of the context, so the waiting is done here. */
+ssize_t svmdev_events_read(struct svmdev_events *events, struct file *filp, char __user *buffer,
+			   size_t count, loff_t *offset)
+{
+	struct drm_file *file = filp->private_data;
+	ssize_t ret;
+
+	if (filp->f_flags & O_NONBLOCK) {
+		ret = svmdev_events_peek(events, file);
+		return ret < 0 ? ret : drm_read(filp, buffer, count, offset);
+	}
+
+	if (mutex_lock_interruptible(&events->read_lock))
+		return -ERESTARTSYS;
+	ret = wait_event_interruptible(file->event_wait, svmdev_events_peek(events, file));
+	if (!ret)
+		ret = svmdev_events_peek(events, file);
+	if (ret >= 0)
+		ret = drm_read(filp, buffer, count, offset);
+	mutex_unlock(&events->read_lock);
+	return ret;
 }

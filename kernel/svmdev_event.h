@@ -2,11 +2,13 @@
 #ifndef SVMDEV_EVENT_H
 #define SVMDEV_EVENT_H
 
+#include <linux/mutex.h>
 #include <linux/spinlock.h>
 
 #include "svmdev_loss.h"
 
 struct drm_file;
+struct file;
 struct svmdev_event;
 
 /**
@@ -15,6 +17,8 @@ struct svmdev_event;
 struct svmdev_events {
 	/** @control: Has the sequence numbers. */
 	struct drm_svmdev_control *control;
+	/** @read_lock: Keeps the event that a blocking reader has seen for that reader. */
+	struct mutex read_lock;
 	/** @lock: Guards what follows, and orders the writes to signal_at. */
 	spinlock_t lock;
 	/** @file: Receives the events. NULL once the context has ended. */
@@ -36,5 +40,14 @@ struct svmdev_event *svmdev_events_worker_created(struct svmdev_events *events);
 void svmdev_events_worker_lost(struct svmdev_events *events, struct svmdev_event *event,
 			       const struct svmdev_loss *loss);
 void svmdev_events_allow_for_limits(struct drm_file *file);
+ssize_t svmdev_events_read(struct svmdev_events *events, struct file *filp, char __user *buffer,
+			   size_t count, loff_t *offset);
+
+/* If so, all events that will ever come are there to read. */
+static inline bool svmdev_events_are_closed(const struct svmdev_events *events)
+{
+	/* Pairs with the release in svmdev_events_close(). */
+	return !smp_load_acquire(&events->file);
+}
 
 #endif

@@ -86,7 +86,8 @@ static int svmdev_fault_snapshot(struct svmdev_mirror *mirror, struct svmdev_fau
 	do {
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		range->notifier_seq = mmu_interval_read_begin(range->notifier);
+		/* The mirror judges the snapshot by range, so HMM's own check need only pass. */
+		range->notifier_seq = READ_ONCE(range->notifier->invalidate_seq);
 		err = hmm_range_fault(range);
 	} while (err == -EBUSY);
 
@@ -133,24 +134,24 @@ static int svmdev_fault_populate(struct mm_struct *mm, struct svmdev_fault *faul
 {
 	unsigned int flags = FAULT_FLAG_REMOTE | (fault->write ? FAULT_FLAG_WRITE : 0);
 	unsigned long end = svmdev_fault_sweep_end(mm, fault, near);
-	unsigned long address = fault->address;
 	bool unlocked = false;
+	u32 refusal;
 	int err;
 
-	err = fixup_user_fault(mm, address, flags, &unlocked);
-	if (err == -ENOMEM || err == -EINTR)
-		return err;
-	if (err) {
-		u32 refusal = svmdev_vma_refusal(vma_lookup(mm, address), fault->write);
-
-		return svmdev_fault_refuse(fault, refusal ?: DRM_SVMDEV_LOSS_NO_PAGE);
-	}
-
-	/* Once the lock has been dropped, other mappings may lie ahead. */
-	for (address += PAGE_SIZE; address < end && !unlocked; address += PAGE_SIZE)
-		if (fixup_user_fault(mm, address, flags, &unlocked))
+	/*
+	 * Once the lock has been dropped, other mappings may lie ahead. The fault's own page comes
+	 * last, or the mirror would trim the snapshot at the page that was invalidated last.
+	 */
+	for (unsigned long ahead = fault->address + PAGE_SIZE; ahead < end; ahead += PAGE_SIZE)
+		if (fixup_user_fault(mm, ahead, flags, &unlocked) || unlocked)
 			break;
-	return 0;
+
+	err = fixup_user_fault(mm, fault->address, flags, &unlocked);
+	if (!err || err == -ENOMEM || err == -EINTR)
+		return err;
+
+	refusal = svmdev_vma_refusal(vma_lookup(mm, fault->address), fault->write);
+	return svmdev_fault_refuse(fault, refusal ?: DRM_SVMDEV_LOSS_NO_PAGE);
 }
 
 /* A page that is present takes its whole block along. One that was missing takes those near it. */

@@ -17,20 +17,62 @@ static struct svmdev_context *svmdev_mirror_context(struct svmdev_mirror *mirror
 }
 
 /* A fault loses only the side that changed, so no change to another page can make it repeat. */
-static void svmdev_mirror_trim_faults(struct svmdev_mirror *mirror, unsigned long start,
-				      unsigned long end)
+static void svmdev_fault_trim(struct svmdev_fault *fault, unsigned long start, unsigned long end)
+{
+	if (end <= fault->address)
+		fault->start = max(fault->start, end);
+	else if (start > fault->address)
+		fault->end = min(fault->end, start);
+	else
+		fault->end = 0;
+}
+
+static u64 svmdev_range_gap(const struct range *range, u64 start, u64 end)
+{
+	return start > range->end ? start - range->end : range->start - min(range->start, end);
+}
+
+/* Joins the range to one that it touches or, if there is no room, to the nearest. */
+static void svmdev_recent_add(struct svmdev_recent *recent, unsigned long seq, u64 start, u64 end)
+{
+	struct range *nearest = NULL;
+	u64 least = U64_MAX;
+
+	if (recent->seq != seq)
+		recent->count = 0;
+	recent->seq = seq;
+
+	for (unsigned int i = 0; i < recent->count; i++) {
+		u64 gap = svmdev_range_gap(&recent->ranges[i], start, end);
+
+		if (gap < least) {
+			least = gap;
+			nearest = &recent->ranges[i];
+		}
+	}
+	if (least && recent->count < SVMDEV_RECENT_MAX)
+		recent->ranges[recent->count++] = (struct range){ start, end };
+	else
+		*nearest = (struct range){ min(nearest->start, start), max(nearest->end, end) };
+}
+
+static bool svmdev_recent_covers(const struct svmdev_recent *recent, unsigned long address)
+{
+	for (unsigned int i = 0; i < recent->count; i++)
+		if (address >= recent->ranges[i].start && address < recent->ranges[i].end)
+			return true;
+	return false;
+}
+
+static void svmdev_mirror_distrust(struct svmdev_mirror *mirror, unsigned long seq,
+				   unsigned long start, unsigned long end)
 {
 	struct svmdev_fault *fault;
 
 	lockdep_assert_held(&mirror->lock);
-	list_for_each_entry(fault, &mirror->faults, link) {
-		if (end <= fault->address)
-			fault->start = max(fault->start, end);
-		else if (start > fault->address)
-			fault->end = min(fault->end, start);
-		else
-			fault->end = 0;
-	}
+	svmdev_recent_add(&mirror->recent, seq, start, end);
+	list_for_each_entry(fault, &mirror->faults, link)
+		svmdev_fault_trim(fault, start, end);
 }
 
 static void svmdev_mirror_unmap(struct svmdev_mirror *mirror, unsigned long start,
@@ -76,7 +118,7 @@ static bool svmdev_mirror_invalidate(struct mmu_interval_notifier *notifier,
 
 	mmu_interval_set_seq(notifier, seq);
 	if (start < end) {
-		svmdev_mirror_trim_faults(mirror, start, end);
+		svmdev_mirror_distrust(mirror, seq, start, end);
 		if (blockable)
 			svmdev_mirror_unmap(mirror, start, end, range->event);
 		else if (mirror->mmu)
@@ -118,9 +160,13 @@ int svmdev_mirror_start(struct svmdev_mirror *mirror)
 		return err;
 	err = mmu_interval_notifier_insert(&mirror->notifier, mirror->mm, 0, ULONG_MAX,
 					   &svmdev_mirror_ops);
-	if (err)
+	if (err) {
 		svmdev_role_drop(&mirror->role);
-	return err;
+		return err;
+	}
+	/* Wait out the invalidations that began too early for the notifier to hear of. */
+	mmu_interval_read_begin(&mirror->notifier);
+	return 0;
 }
 
 /* No MMU may be attached, now or later. */
@@ -155,16 +201,31 @@ void svmdev_mirror_empty(struct svmdev_mirror *mirror)
 }
 
 /*
- * Lets invalidations from now on trim the fault's range. One that has begun already is waited for
- * by mmu_interval_read_begin(), which must come between this and the snapshot.
+ * Precedes a snapshot, and has invalidations trim the fault's range: those to come, and those that
+ * may be under way. mmu_interval_read_begin() waits until the whole address space has none, which
+ * busy threads can put off for long, so it is called only if the fault's own page is affected.
  */
 void svmdev_mirror_watch(struct svmdev_mirror *mirror, struct svmdev_fault *fault,
 			 unsigned long start, unsigned long end)
 {
-	guard(mutex)(&mirror->lock);
+	struct svmdev_recent *recent = &mirror->recent;
+	unsigned long ended;
+
+	mutex_lock(&mirror->lock);
 	fault->start = start;
 	fault->end = end;
 	list_move(&fault->link, &mirror->faults);
+	if (svmdev_recent_covers(recent, fault->address)) {
+		mutex_unlock(&mirror->lock);
+		ended = mmu_interval_read_begin(&mirror->notifier);
+		mutex_lock(&mirror->lock);
+		if (recent->seq == ended)
+			recent->count = 0;
+	} else {
+		for (unsigned int i = 0; i < recent->count; i++)
+			svmdev_fault_trim(fault, recent->ranges[i].start, recent->ranges[i].end);
+	}
+	mutex_unlock(&mirror->lock);
 }
 
 void svmdev_mirror_forget(struct svmdev_mirror *mirror, struct svmdev_fault *fault)

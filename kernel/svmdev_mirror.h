@@ -4,11 +4,28 @@
 
 #include <linux/mmu_notifier.h>
 #include <linux/mutex.h>
+#include <linux/range.h>
 
 #include "svmdev_role.h"
 
 struct svmdev_fault;
 struct svmdev_mmu;
+
+#define SVMDEV_RECENT_MAX 8
+
+/**
+ * struct svmdev_recent - Covers the invalidations that may not have ended yet.
+ *
+ * Those that overlap in time share a sequence number, and a new number means that all have ended.
+ */
+struct svmdev_recent {
+	/** @seq: Their number. */
+	unsigned long seq;
+	/** @count: The ranges in use. */
+	unsigned int count;
+	/** @ranges: The end of each is exclusive. */
+	struct range ranges[SVMDEV_RECENT_MAX];
+};
 
 /**
  * struct svmdev_mirror - Keeps the device's MMU a subset of the client's page table.
@@ -24,7 +41,7 @@ struct svmdev_mirror {
 	bool dying;
 
 	/**
-	 * @lock: The notifier lock. Guards @mmu with its entries, and @faults with their ranges.
+	 * @lock: The notifier lock. Guards what follows, with the entries and the faults' ranges.
 	 * Reclaim takes it, so nothing allocates under it.
 	 */
 	struct mutex lock;
@@ -32,6 +49,8 @@ struct svmdev_mirror {
 	struct svmdev_mmu *mmu;
 	/** @faults: Those that hold a snapshot of the client's page table. */
 	struct list_head faults;
+	/** @recent: What a fault that starts now must not trust. */
+	struct svmdev_recent recent;
 };
 
 void svmdev_mirror_init(struct svmdev_mirror *mirror);

@@ -108,11 +108,7 @@ void svmdev_worker_lose_async(struct svmdev_worker *worker)
 	queue_work(worker->ctx->sdev->teardown, &worker->lose_work);
 }
 
-/*
- * Binds the descriptor to the caller at its first use. Mapping the command ring is as good as
- * being the device, so a process that merely inherited the descriptor must not share it with the
- * real worker.
- */
+/* Binds the descriptor to the caller at its first use, so that all its windows are in one mm. */
 static int svmdev_worker_claim(struct file *file)
 {
 	struct svmdev_worker *worker = file->private_data;
@@ -136,9 +132,12 @@ static int svmdev_worker_mmap(struct file *file, struct vm_area_struct *vma)
 		return err;
 	if (svmdev_worker_is_lost(worker))
 		return -EPIPE;
-	if (vma->vm_pgoff == DRM_SVMDEV_SHARED_OFFSET >> PAGE_SHIFT)
-		return svmdev_shared_mmap_worker(&worker->ctx->shared, vma);
-	return svmdev_window_mmap(worker, vma);
+	if (vma->vm_pgoff != DRM_SVMDEV_SHARED_OFFSET >> PAGE_SHIFT)
+		return svmdev_window_mmap(worker, vma);
+	/* Whoever has the command ring drives the device, so a loss must be able to kill it. */
+	if (!READ_ONCE(worker->pid))
+		return -ENXIO;
+	return svmdev_shared_mmap_worker(&worker->ctx->shared, vma);
 }
 
 static int svmdev_worker_attach_mmu(struct svmdev_worker *worker)
@@ -160,6 +159,13 @@ static int svmdev_worker_attach_mmu(struct svmdev_worker *worker)
 	return err;
 }
 
+/* Whether another process of the user could reach the client through the caller. */
+static bool svmdev_worker_is_exposed(const struct svmdev_worker *worker)
+{
+	return get_dumpable(worker->mm) == SUID_DUMP_USER ||
+	       (current->ptrace && get_dumpable(worker->ctx->mirror.mm) != SUID_DUMP_USER);
+}
+
 static int svmdev_worker_attach(struct svmdev_worker *worker,
 				const struct drm_svmdev_worker_attach *args)
 {
@@ -167,8 +173,7 @@ static int svmdev_worker_attach(struct svmdev_worker *worker,
 
 	if (args->flags || args->pad)
 		return -EINVAL;
-	/* Or any process of the user could take it over, even if the client forbids that. */
-	if (get_dumpable(worker->mm) == SUID_DUMP_USER)
+	if (svmdev_worker_is_exposed(worker))
 		return -EACCES;
 	if (atomic_xchg(&worker->attach_taken, true))
 		return -EBUSY;

@@ -55,13 +55,17 @@ extern "C" {
 
 /*
  * The shared memory is mapped whole, at this offset, from either descriptor. It holds the control
- * page, then the stream ring, then the command ring. The worker maps it inside the aperture.
+ * page, then the stream ring, then the command ring. The worker maps it inside the aperture, once it
+ * has attached.
  */
 #define DRM_SVMDEV_SHARED_OFFSET 0
 #define DRM_SVMDEV_CONTROL_SIZE	 4096
 #define DRM_SVMDEV_RING_SIZE_MAX (1U << 20)
 
-/* Contexts that the device and one user can have at a time. Past them: ENOSPC and EDQUOT. */
+/*
+ * Contexts that the device and one user can have at a time. Past them: ENOSPC and EDQUOT. A context
+ * counts until its last descriptor, or its last worker's, is closed.
+ */
 #define DRM_SVMDEV_CONTEXTS_MAX	     1024
 #define DRM_SVMDEV_USER_CONTEXTS_MAX 256
 
@@ -160,7 +164,8 @@ struct drm_svmdev_record {
  * ioctl, mmap and read fail with ENXIO before it, and with EPERM in any other address space.
  *
  * The context ends when the client exits or execs, or closes a descriptor of this file while it
- * has no mapping of the shared memory. Calls then fail with ENODEV.
+ * has no mapping of the shared memory. Calls then fail with ENODEV, as does a read once no event
+ * is left, and poll reports POLLHUP.
  */
 struct drm_svmdev_context_init {
 	/** @aperture_start: Page-aligned, and strictly between the windows' outer bounds. */
@@ -325,9 +330,10 @@ struct drm_svmdev_snapshot {
 /**
  * struct drm_svmdev_worker_attach - Makes the calling process the worker.
  *
- * It must have mapped both windows (EINVAL), must not be dumpable (EACCES), and must be no client
- * and no other worker (EBUSY). The other worker ioctls fail with ENXIO before it. From now on the
- * driver kills the process when the client goes, or if it unmaps a window.
+ * It must have mapped both windows (EINVAL), and must be no client and no other worker (EBUSY). It
+ * must not be dumpable, nor traced unless the client is dumpable (EACCES). The other worker ioctls,
+ * and mapping the shared memory, fail with ENXIO before it. From now on the driver kills the
+ * process when the client goes, or if it unmaps a window.
  */
 struct drm_svmdev_worker_attach {
 	/** @flags: Must be zero. */

@@ -163,6 +163,9 @@ TEST(limits_on_contexts)
 	}
 	EXPECT_EQ(0, add_contexts(NOBODY, &fd));
 	EXPECT_EQ(ENOSPC, errno);
+	/* That ends the context, which keeps its memory all the same. */
+	close(dup(fd));
+	EXPECT_EQ(0, add_contexts(NOBODY, &fd));
 	close(fd);
 	EXPECT_EQ(1, add_contexts(NOBODY, &fd));
 }

@@ -2,6 +2,7 @@
 /* Whichever of client, worker, descriptor and device goes first, the others follow cleanly. */
 
 #include <linux/userfaultfd.h>
+#include <poll.h>
 #include <pthread.h>
 
 #include "support/fixture.h"
@@ -147,6 +148,14 @@ TEST_F(device, rmmod_is_refused)
 	EXPECT_EQ(EWOULDBLOCK, errno);
 }
 
+static void rebind(void)
+{
+	/* Either order is valid, but the one to try is that other threads sleep already. */
+	usleep(200000);
+	write_text(DRIVER "/unbind", "svmdev");
+	write_text(DRIVER "/bind", "svmdev");
+}
+
 static void *wait_for_the_end(void *unused)
 {
 	return (void *)(uintptr_t)device_wait(dev, UINT64_MAX, PATIENCE_MS);
@@ -171,10 +180,7 @@ TEST_F(device, unbind_under_a_client)
 	ASSERT_EQ(0, device_notify(dev, UINT64_MAX, 0));
 	ASSERT_EQ(0, pthread_create(&reader, NULL, read_to_the_end, &pipe_fd));
 	ASSERT_EQ(0, pthread_create(&waiter, NULL, wait_for_the_end, NULL));
-	/* Either order is valid, but the one to try is that both threads sleep already. */
-	usleep(200000);
-	write_text(DRIVER "/unbind", "svmdev");
-	write_text(DRIVER "/bind", "svmdev");
+	rebind();
 
 	pthread_join(waiter, &error);
 	EXPECT_TRUE((uintptr_t)error == EPIPE || (uintptr_t)error == ENODEV);
@@ -187,6 +193,32 @@ TEST_F(device, unbind_under_a_client)
 	device_close(dev);
 	device_open(dev);
 	EXPECT_EQ(NULL, device_increment(dev, map_pages(1), 1));
+}
+
+static void *read_an_event(void *unused)
+{
+	union event event;
+
+	return (void *)(uintptr_t)(read(dev->fd, &event, sizeof(event)) < 0 ? errno : 0);
+}
+
+TEST(unbind_wakes_the_readers_of_a_context_without_a_worker)
+{
+	struct pollfd ready = { .events = POLLIN };
+	pthread_t readers[2];
+	void *error;
+
+	device_init(dev, open_node());
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+		ASSERT_EQ(0, pthread_create(&readers[i], NULL, read_an_event, NULL));
+	rebind();
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
+		pthread_join(readers[i], &error);
+		EXPECT_EQ(ENODEV, (uintptr_t)error);
+	}
+	ready.fd = dev->fd;
+	EXPECT_EQ(1, poll(&ready, 1, 0));
+	EXPECT_EQ(POLLHUP, ready.revents);
 }
 
 TEST_HARNESS_MAIN

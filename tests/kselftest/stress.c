@@ -154,7 +154,8 @@ static void run_round(int client)
 
 	error = device_wait(dev, seqno, PATIENCE_MS);
 	if (error && error != EPIPE)
-		errx(1, "%s; the worker is at\n%s", strerror(error),
+		errx(1, "%s for command %lu; the worker has done %llu and is at\n%s",
+		     strerror(error), seqno, dev->shared->control.completed,
 		     read_text(proc_path(dev->worker, "stack")));
 	if (error) {
 		totals->workers[client] = 0;

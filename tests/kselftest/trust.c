@@ -2,6 +2,7 @@
 /* What a process other than the client, and a worker that misbehaves, cannot do. */
 
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/uio.h>
 
 #include "support/fixture.h"
@@ -140,6 +141,7 @@ static void attach_in_vain(int fd)
 	struct device own;
 
 	REQUIRE(request(fd, DRM_IOCTL_SVMDEV_WORKER_SIGNAL, &signal) == ENXIO);
+	REQUIRE(mapping_error(map_shared_memory(fd)) == ENXIO);
 	REQUIRE(request(fd, DRM_IOCTL_SVMDEV_WORKER_ATTACH, &attach) == EACCES);
 	prctl(PR_SET_DUMPABLE, 0);
 	REQUIRE(request(fd, DRM_IOCTL_SVMDEV_WORKER_ATTACH, &attach) == EINVAL);
@@ -160,6 +162,26 @@ TEST(attach_refuses_the_dumpable_the_windowless_and_clients)
 		_exit(0);
 	}
 	EXPECT_EQ(0, reap(child));
+}
+
+static int attach_while_traced(int fd)
+{
+	pid_t child = fork_child();
+
+	if (child)
+		return WEXITSTATUS(reap(child));
+	REQUIRE(!ptrace(PTRACE_TRACEME, 0, 0, 0) && !prctl(PR_SET_DUMPABLE, 0));
+	_exit(request(fd, DRM_IOCTL_SVMDEV_WORKER_ATTACH, &attach));
+}
+
+TEST(traced_worker_needs_a_dumpable_client)
+{
+	device_init(dev, open_node());
+	/* This gets as far as the check for windows. */
+	EXPECT_EQ(EINVAL, attach_while_traced(device_create_worker(dev)));
+	ASSERT_EQ(0, device_reset(dev, DRM_SVMDEV_LOSS_CLOSED));
+	prctl(PR_SET_DUMPABLE, 0);
+	EXPECT_EQ(EACCES, attach_while_traced(device_create_worker(dev)));
 }
 
 TEST_F(device, worker_cannot_be_a_client)

@@ -195,10 +195,10 @@ static __attribute__((used)) void serve(void)
 
 	if (SYSCALL(__NR_prctl, PR_SET_DUMPABLE, 0) || !catch_faults(SIGBUS) ||
 	    !catch_faults(SIGSEGV) ||
-	    !map(WORKER_SHARED, WORKER_SHARED + sizeof(*shared), DRM_SVMDEV_SHARED_OFFSET) ||
 	    !map(DRM_SVMDEV_WINDOW_START, APERTURE_START, DRM_SVMDEV_WINDOW_START) ||
 	    !map(APERTURE_END, DRM_SVMDEV_WINDOW_END, APERTURE_END) ||
-	    request(DRM_IOCTL_SVMDEV_WORKER_ATTACH, &attach))
+	    request(DRM_IOCTL_SVMDEV_WORKER_ATTACH, &attach) ||
+	    !map(WORKER_SHARED, WORKER_SHARED + sizeof(*shared), DRM_SVMDEV_SHARED_OFFSET))
 		SYSCALL(__NR_exit_group, 1);
 	for (;;)
 		serve_one(&shared->control);
