@@ -133,6 +133,19 @@ static void check_shares(const uint64_t *words, uint64_t *expected, size_t pages
 	}
 }
 
+/* A crowded guest can be very slow, so only a device that has stopped faulting counts as hung. */
+static int wait_while_faulting(uint64_t seqno)
+{
+	uint64_t faults;
+	int error;
+
+	do {
+		faults = device_counters(dev).faults;
+		error = device_wait(dev, seqno, PATIENCE_MS);
+	} while (error == ETIME && device_counters(dev).faults != faults);
+	return error;
+}
+
 static void run_round(int client)
 {
 	struct region *region = &regions[random_below(&seed, region_count)];
@@ -152,7 +165,7 @@ static void run_round(int client)
 		expected[i]++;
 	}
 
-	error = device_wait(dev, seqno, PATIENCE_MS);
+	error = wait_while_faulting(seqno);
 	if (error && error != EPIPE)
 		errx(1, "%s for command %lu; the worker has done %llu and is at\n%s",
 		     strerror(error), seqno, dev->shared->control.completed,
