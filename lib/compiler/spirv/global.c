@@ -89,7 +89,9 @@ void global_link(LLVMValueRef global, uint32_t id)
 			ir_rename(global, text_of("%s.%u", id_of(id)->name, id));
 	} else {
 		ir_rename(global, name);
-		if (kind == SpvLinkageTypeLinkOnceODR)
+		/* DPC++ exports a vtable, and all that it reaches, from each image that uses it. */
+		if (kind == SpvLinkageTypeLinkOnceODR ||
+		    (spirv.has_function_pointers && starts_with(name, "_Z")))
 			LLVMSetLinkage(global, LLVMWeakODRLinkage);
 	}
 }

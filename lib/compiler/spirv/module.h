@@ -43,6 +43,7 @@ struct spirv {
 	struct instruction *instructions;
 	size_t count;
 	bool needs_uniform_groups;
+	bool has_function_pointers;
 	const struct instruction *at; /* the one that is being translated */
 	struct list variables; /* of struct instruction: those whose initializers are due */
 	LLVMBasicBlockRef scratch; /* for placeholders, and for code outside any function */

@@ -48,6 +48,7 @@ bool spirv_has_magic(struct image_bytes bytes)
 
 static void check_capability(uint32_t capability)
 {
+	spirv.has_function_pointers |= capability == SpvCapabilityFunctionPointersINTEL;
 	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++)
 		if (capabilities[i] == capability)
 			return;
