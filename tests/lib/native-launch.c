@@ -84,11 +84,13 @@ TEST_F(native, long_queue_keeps_its_order)
 	EXPECT_EQ(model, hash);
 }
 
-TEST_F_TIMEOUT(native, queued_work_has_a_limit, 120)
+TEST_F(native, queued_work_has_a_limit)
 {
 	atomic_int go = 0;
 	int queued = 1;
 
+	if (native_is_accel(&native))
+		SKIP(return, "the limit is the core's, and a guest takes minutes to reach it");
 	native_start(&native, "spin", ITEMS(1), ARGS(POINTER(&go)), NULL);
 	while (queued <= 1 << 20 && !svmdev_unmap(native.context, &go))
 		queued++;

@@ -17,7 +17,7 @@ static void count_signal(int number)
 }
 
 /* __TIME__ keeps the program out of the cache, so that the compiler runs. */
-TEST_F_TIMEOUT(native, wait_sees_no_child, 120)
+TEST_F(native, wait_sees_no_child)
 {
 	struct native other;
 
@@ -31,7 +31,7 @@ TEST_F_TIMEOUT(native, wait_sees_no_child, 120)
 	EXPECT_EQ(0, signals);
 }
 
-TEST_F_TIMEOUT(native, builds_while_children_are_ignored, 120)
+TEST_F(native, builds_while_children_are_ignored)
 {
 	signal(SIGCHLD, SIG_IGN);
 	EXPECT_REFUSED(CL_BUILD_PROGRAM_FAILURE,
@@ -226,12 +226,14 @@ TEST_F(native, the_worker_ends_with_its_client)
 	}
 }
 
-TEST_F_TIMEOUT(native, contexts_have_a_limit, 240)
+TEST_F(native, contexts_have_a_limit)
 {
 	struct svmdev_context *others[256];
 	size_t count = 0;
 
 	ONLY_ON_ACCEL("only memory limits them");
+	if (!strcmp(getenv("SVMDEV_VM_KERNEL") ?: "", "debug"))
+		SKIP(return, "256 workers take minutes under KASAN; a kselftest checks the limit");
 	while (count < ARRAY_SIZE(others) && (others[count] = svmdev_open(NULL)))
 		count++;
 	EXPECT_EQ(255, count);

@@ -168,12 +168,12 @@ static void program_round(void)
 	use_program(&cl);
 }
 
-TEST_F_TIMEOUT(opencl, contexts_leak_nothing, 200)
+TEST_F(opencl, contexts_leak_nothing)
 {
 	expect_no_growth(_metadata, context_round, rounds());
 }
 
-TEST_F_TIMEOUT(opencl, programs_and_launches_leak_nothing, 200)
+TEST_F(opencl, programs_and_launches_leak_nothing)
 {
 	expect_no_growth(_metadata, program_round, rounds());
 }

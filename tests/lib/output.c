@@ -143,7 +143,7 @@ static bool stands_still(atomic_int *counter)
 	return before && *counter == before;
 }
 
-TEST_F_TIMEOUT(native, a_million_lines_wait_for_a_slow_reader, 280)
+TEST_F(native, a_million_lines_wait_for_a_slow_reader)
 {
 	struct svmdev_stream *stream = svmdev_create_stream(native.context, 1 << 20, 128);
 	struct tally tally = { pipe_stdout() };

@@ -151,7 +151,7 @@ TEST_F(native, bad_streams)
 	svmdev_release(other);
 }
 
-TEST_F_TIMEOUT(native, opencl_c_has_the_same, 120)
+TEST_F(native, opencl_c_has_the_same)
 {
 	const char *const options[] = { "-Werror", "-cl-std=CL1.1 -Werror", "-cl-std=CL2.0 -Werror",
 					"-cl-std=CL3.0 -cl-opt-disable -Werror" };

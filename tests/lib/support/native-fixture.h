@@ -3,9 +3,9 @@
 #ifndef SVMDEV_TESTS_NATIVE_FIXTURE_H
 #define SVMDEV_TESTS_NATIVE_FIXTURE_H
 
-#include <kselftest_harness.h>
 #include <stdatomic.h>
 
+#include "support/harness.h"
 #include "support/native.h"
 
 #define EXPECT_HAS(text, part)                           \

@@ -3,11 +3,11 @@
 #ifndef SVMDEV_TESTS_OPENCL_FIXTURE_H
 #define SVMDEV_TESTS_OPENCL_FIXTURE_H
 
-#include <kselftest_harness.h>
 #include <sanitizer/lsan_interface.h>
 #include <semaphore.h>
 #include <time.h>
 
+#include "support/harness.h"
 #include "support/opencl.h"
 
 /* A call that returns a pointer, and whose last argument this adds, must fail with @code. */
