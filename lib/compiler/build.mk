@@ -32,8 +32,8 @@ $(COMPILER): $(compiler_objects) | $(BUILTINS) $(LIBEXEC)/runtime.o
 		$$($(LLVM_CONFIG) --link-static --libs x86codegen passes linker bitwriter) \
 		-Wl,-Bstatic -lstdc++ -lz -Wl,-Bdynamic -static-libgcc -l:libzstd.so.1 -lm -o $@
 
-$(LIBEXEC)/runtime.o: lib/compiler/runtime/runtime.c
-	$(call show,CC) $(LLVM_PREFIX)/bin/clang -O2 -Wall -Wextra -ffreestanding -fPIE \
+$(LIBEXEC)/runtime.o: lib/compiler/runtime/runtime.c lib/compiler/runtime/runtime.h
+	$(call show,CC) $(LLVM_PREFIX)/bin/clang -O2 $(WARNINGS) -ffreestanding -fPIE \
 		-fno-stack-protector -fno-asynchronous-unwind-tables -c $< -o $@
 
 all: $(COMPILER)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "calls.h"
 
-void value_set_add(struct value_set *set, LLVMValueRef function)
+void value_set_add(struct value_set *set, LLVMValueRef value)
 {
-	if (map_add(&set->members, function))
-		list_add(&set->list, function);
+	if (map_add(&set->members, value))
+		list_add(&set->list, value);
 }
 
 void value_set_add_users(struct value_set *set, LLVMValueRef value)
@@ -45,32 +45,13 @@ bool calls_address_is_taken(LLVMValueRef function)
 	return false;
 }
 
-static void add_indirect_callees(struct value_set *set)
-{
-	struct list functions = ir_defined_functions();
-
-	for (size_t i = 0; i < functions.count; i++)
-		if (calls_address_is_taken(functions.items[i]))
-			value_set_add(set, functions.items[i]);
-}
-
 void value_set_add_callees(struct value_set *set)
 {
-	bool indirect = false;
-
 	for (size_t i = 0; i < set->list.count; i++) {
-		struct list instructions = ir_instructions(set->list.items[i]);
+		struct list callees = calls_made_by(set->list.items[i]);
 
-		for (size_t j = 0; j < instructions.count; j++) {
-			LLVMValueRef call = LLVMIsACallInst(instructions.items[j]);
-
-			if (call && ir_callee(call)) {
-				value_set_add(set, ir_callee(call));
-			} else if (call && !indirect) {
-				add_indirect_callees(set);
-				indirect = true;
-			}
-		}
+		for (size_t j = 0; j < callees.count; j++)
+			value_set_add(set, callees.items[j]);
 	}
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The call graph. An indirect call may reach any function whose address is taken. */
+/* The graph of direct calls. */
 #ifndef SVMDEV_COMPILER_CALLS_H
 #define SVMDEV_COMPILER_CALLS_H
 
@@ -10,7 +10,7 @@ struct value_set {
 	struct map members;
 };
 
-void value_set_add(struct value_set *set, LLVMValueRef function);
+void value_set_add(struct value_set *set, LLVMValueRef value);
 
 /* Adds the functions that use @value, also inside constants. */
 void value_set_add_users(struct value_set *set, LLVMValueRef value);

@@ -138,9 +138,9 @@ void context_give(const struct list *functions)
 		struct list instructions = ir_instructions(functions->items[i]);
 
 		for (size_t j = 0; j < instructions.count; j++) {
-			LLVMValueRef call = LLVMIsACallInst(instructions.items[j]);
+			LLVMValueRef call = instructions.items[j];
 
-			if (call && (!ir_callee(call) || map_get(&rebuilt, ir_callee(call))))
+			if (ir_callee(call) && map_get(&rebuilt, ir_callee(call)))
 				rebuild_call(call);
 		}
 	}

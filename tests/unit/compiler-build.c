@@ -35,8 +35,9 @@ TEST_F(opencl, macros_say_what_the_device_has)
 	static const char source[] =
 		"#if defined(__IMAGE_SUPPORT__) || defined(cl_khr_fp16) || defined(__opencl_c_pipes)\n"
 		"#error\n"
-		"#endif\n" ANSWER(
-			"__OPENCL_VERSION__ + __SVMDEV__ + cl_svmdev_stream + cl_khr_fp64");
+		"#endif\n"
+		"#define SUM __OPENCL_VERSION__ + __SVMDEV__ + cl_svmdev_stream + cl_khr_fp64\n"
+		"\n" ANSWER("SUM");
 
 	EXPECT_EQ(303, answer_from_source(&cl, source, ""));
 	EXPECT_EQ(303, answer_from_source(&cl, source, "-cl-std=CL3.0"));

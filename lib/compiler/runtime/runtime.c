@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The functions that LLVM's code generator calls by itself. They are linked into images. */
-#include <stddef.h>
-#include <stdint.h>
+#include "runtime.h"
 
 static uint32_t bits_of_float(float value)
 {
@@ -44,7 +42,6 @@ void *memset(void *to, int byte, size_t size)
 	return to;
 }
 
-/* A half is passed in the low bits of a vector register, as a float is. */
 float __extendhfsf2(float half)
 {
 	uint32_t bits = bits_of_float(half), magnitude = (bits & 0x7fff) << 13;

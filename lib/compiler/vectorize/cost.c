@@ -3,7 +3,8 @@
 
 #include "cost.h"
 
-#define CHAIN_MIN 3
+#define CHAIN_MIN		 3
+#define STREAMING_OPERATIONS_MAX 3 /* for each move */
 
 /* A loop is taken to run this many times. */
 #define TURNS	       8
@@ -24,12 +25,18 @@ enum {
 	SCALAR_BRANCH = 80, /* often mispredicted */
 };
 
-bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access)
+static uint64_t bytes_moved(LLVMValueRef access)
 {
 	LLVMValueRef data = LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access;
+
+	return ir_size_of(LLVMTypeOf(data));
+}
+
+bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access)
+{
 	struct shape shape = shape_of(shapes, ir_address(access));
 
-	return shape.kind == SHAPE_VARYING || labs(shape.stride) > ir_size_of(LLVMTypeOf(data));
+	return shape.kind == SHAPE_VARYING || labs(shape.stride) > bytes_moved(access);
 }
 
 static bool is_gather(const struct shapes *shapes, LLVMValueRef value)
@@ -114,4 +121,23 @@ bool cost_favours_scalar(const struct shapes *shapes)
 		}
 	}
 	return scalar < vector && !cost_chases_pointers(shapes);
+}
+
+bool cost_streams_whole_registers(const struct shapes *shapes, unsigned int vector_size)
+{
+	struct list all = ir_instructions(shapes->function);
+	size_t moves = 0, others = 0;
+
+	for (size_t i = 0; i < all.count; i++) {
+		LLVMValueRef value = all.items[i];
+
+		if (shape_of(shapes, value).kind != SHAPE_VARYING || LLVMIsATerminatorInst(value))
+			continue;
+		if (ir_address(value) && bytes_moved(value) >= vector_size)
+			moves++;
+		else
+			others++;
+	}
+	return moves && others <= STREAMING_OPERATIONS_MAX * moves &&
+	       !flow_deepest_loop(&shapes->flow);
 }

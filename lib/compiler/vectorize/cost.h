@@ -14,4 +14,7 @@ bool cost_chases_pointers(const struct shapes *shapes);
 /* Whether gathering and scattering would cost more than vectors save. */
 bool cost_favours_scalar(const struct shapes *shapes);
 
+/* Whether it mostly moves vectors of its own that fill a register of @vector_size bytes. */
+bool cost_streams_whole_registers(const struct shapes *shapes, unsigned int vector_size);
+
 #endif

@@ -154,17 +154,17 @@ static size_t irregular_accesses(const struct shapes *shapes)
 	return count;
 }
 
-const char *obstacle_in_cost(const struct shapes *shapes)
+const char *obstacle_in_cost(const struct shapes *shapes, unsigned int vector_size)
 {
 	struct shape_scope guarded = shapes->scope;
 	struct shapes unmasked;
 
 	if (mostly_prints(&shapes->flow))
-		return "every work-item prints or calls through a pointer, which lanes do in turn";
+		return "every work-item prints, which lanes do in turn";
 	if (irregular_accesses(shapes) > IRREGULAR_ACCESSES_MAX)
-		return text_of(
-			"it has more than %d irregular accesses, too many to compile quickly",
-			IRREGULAR_ACCESSES_MAX);
+		return text_of("it has more than %d irregular accesses", IRREGULAR_ACCESSES_MAX);
+	if (cost_streams_whole_registers(shapes, vector_size))
+		return "its own vectors fill the registers";
 	guarded.unanimous = guards_find(shapes);
 	unmasked = shapes_find(shapes->function, guarded);
 	if (cost_favours_scalar(&unmasked))

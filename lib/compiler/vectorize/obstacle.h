@@ -11,6 +11,6 @@ const char *obstacle_in_types(const struct shapes *shapes);
 const char *obstacle_in_waiting(const struct shapes *shapes);
 
 /* Vector code would be right, but slower. */
-const char *obstacle_in_cost(const struct shapes *shapes);
+const char *obstacle_in_cost(const struct shapes *shapes, unsigned int vector_size);
 
 #endif

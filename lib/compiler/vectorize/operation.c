@@ -188,12 +188,19 @@ static LLVMValueRef widen_extract(const struct lanes *lanes, LLVMValueRef extrac
 	index = form_vector(lanes, index);
 	result = vector_component(lanes, vector, 0);
 	for (unsigned int i = 1; i < size; i++) {
-		LLVMValueRef chosen = LLVMBuildICmp(ir.builder, LLVMIntEQ, index,
-						    ir_int(LLVMTypeOf(index), i), "");
+		LLVMValueRef place = ir_int(LLVMTypeOf(index), i);
+		LLVMValueRef chosen = LLVMBuildICmp(ir.builder, LLVMIntEQ, index, place, "");
 
 		result = vector_blend(chosen, vector_component(lanes, vector, i), result);
 	}
 	return result;
+}
+
+static bool is_in_chain(const struct lanes *lanes, LLVMValueRef value)
+{
+	return LLVMIsAInsertElementInst(value) && LLVMIsAConstantInt(LLVMGetOperand(value, 2)) &&
+	       LLVMGetInstructionParent(value) == lanes->source->block &&
+	       !shape_is_uniform(lanes->shapes, value);
 }
 
 /* One shuffle for a whole chain of insertions, which the code generator knows as a transpose. */
@@ -204,10 +211,7 @@ static LLVMValueRef interleave_chain(const struct lanes *lanes, LLVMValueRef ins
 	int *indices = allocate(count, sizeof(*indices));
 	LLVMValueRef rest = insert;
 
-	for (; LLVMIsAInsertElementInst(rest) && LLVMIsAConstantInt(LLVMGetOperand(rest, 2)) &&
-	       LLVMGetInstructionParent(rest) == lanes->source->block &&
-	       !shape_is_uniform(lanes->shapes, rest);
-	     rest = LLVMGetOperand(rest, 0)) {
+	for (; is_in_chain(lanes, rest); rest = LLVMGetOperand(rest, 0)) {
 		uint64_t index = LLVMConstIntGetZExtValue(LLVMGetOperand(rest, 2));
 
 		if (index < size && !components[index])

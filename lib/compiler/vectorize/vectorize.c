@@ -89,7 +89,8 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target,
 	if (obstacle && !optional)
 		fail(STATUS_BUILD_ERROR, "a kernel cannot have sub-groups: %s", obstacle);
 	if (optional && !obstacle)
-		obstacle = obstacle_in_waiting(&shapes) ?: obstacle_in_cost(&shapes);
+		obstacle = obstacle_in_waiting(&shapes) ?:
+				   obstacle_in_cost(&shapes, target->vector_size);
 	if (obstacle)
 		return (struct vectorized){ .obstacle = obstacle };
 

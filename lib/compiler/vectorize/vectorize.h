@@ -18,8 +18,8 @@ struct vectorized {
 	/* Optional. It runs every lane and returns true, or does nothing and returns false. */
 	struct variant full;
 	/*
-	 * A last parameter says how many work-items are left in the row, at least 1. It returns false
-	 * if those after its own have nothing to do.
+	 * A last parameter says how many work-items are left in the row, at least 1. It returns
+	 * false if those after its own have nothing to do.
 	 */
 	struct variant partial;
 	bool scalar_for_narrow_groups; /* the scalar function is the faster one for those */
