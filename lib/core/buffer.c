@@ -86,7 +86,9 @@ cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, v
 		return *buffer ? CL_SUCCESS : refuse_no_memory(context);
 	}
 
-	memory = context->ops->alloc(context->device, size, BUFFER_ALIGNMENT);
+	/* Kernels that run a little past the end do no harm on a GPU, so programs have them. */
+	memory = context->ops->alloc(context->device, roundup(size, BUFFER_ALIGNMENT),
+				     BUFFER_ALIGNMENT);
 	if (!memory)
 		return refuse(context, CL_MEM_OBJECT_ALLOCATION_FAILURE,
 			      "there is no memory for a buffer of %zu bytes", size);

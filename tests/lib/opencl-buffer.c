@@ -2,6 +2,8 @@
 /* Buffers, sub-buffers, maps and rectangles. */
 #include "support/opencl-fixture.h"
 
+#include <malloc.h>
+
 #define SIZE 4096
 
 #define buffer_info(type, buffer, name) info_of(type, clGetMemObjectInfo, buffer, name)
@@ -67,6 +69,25 @@ TEST_F(opencl, host_pointer_is_used_in_place)
 	EXPECT_EQ(0, opencl_counter(&cl, SVMDEV_QUERY_BYTES_COPIED));
 	EXPECT_EQ(values, buffer_info(void *, buffer, CL_MEM_HOST_PTR));
 	EXPECT_FALSE(buffer_info(cl_bool, buffer, CL_MEM_USES_SVM_POINTER));
+}
+
+TEST_F(opencl, short_overrun_harms_nothing_else)
+{
+	cl_kernel kernel = own(opencl_kernel(&cl, source, NULL, "twice"));
+	cl_mem buffers[16];
+
+	for (int i = 0; i < ARRAY_SIZE(buffers); i++)
+		buffers[i] = own(opencl_buffer(&cl, sizeof(float), &(float){ 3 }));
+	for (int i = 0; i < ARRAY_SIZE(buffers); i++) {
+		char *start = create(clEnqueueMapBuffer, cl.queue, buffers[i], CL_TRUE, CL_MAP_READ,
+				     0, 4, 0, NULL, NULL);
+
+		EXPECT_LE(128, malloc_usable_size(start));
+		opencl_must(clEnqueueUnmapMemObject(cl.queue, buffers[i], start, 0, NULL, NULL));
+		opencl_must(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffers[i]));
+		ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 2, 0));
+		EXPECT_TRUE(holds(buffers[i], &(float){ 6 }, sizeof(float)));
+	}
 }
 
 TEST_F(opencl, buffer_over_svm)
