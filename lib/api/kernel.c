@@ -126,6 +126,8 @@ cl_int svmdev_bind(struct svmdev_context *context, struct svmdev_program *progra
 	if (!kernel && program && error_code() == CL_INVALID_KERNEL_NAME)
 		return refuse(queue->context, CL_INVALID_VALUE,
 			      "the program has not made \"%s\" bindable", name);
+	if (!kernel)
+		return error_code();
 	error = svmdev_launch(context, kernel, &(struct svmdev_range){ .global = { 1 } }, &arg, 1,
 			      &event);
 	error = error ?: svmdev_wait(event);

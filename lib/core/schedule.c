@@ -14,6 +14,11 @@
 
 #include "core/schedule.h"
 
+/* Why the engine fails a launch. */
+static const char no_room[] = "the device has no memory for the program's code";
+static const char bad_call[] =
+	"the kernel called a function that is host-only, unbound, or in no set that it declares";
+
 /* Reading the device's progress takes its cache line away, so a burst does it only so often. */
 #define RETIRE_INTERVAL 32
 
@@ -137,10 +142,7 @@ static bool fetch_result(struct context *context, struct event *event)
 	event->times[EVENT_ENDED] = result.end_ns;
 	if (result.error) {
 		event->error = STATUS_DEVICE_FAILED;
-		event->reason = strdup(
-			result.error == ENOEXEC ?
-				"the kernel called through a pointer to a function that is host-only, unbound, or in no set that it declares" :
-				"the device has no memory for the program's code");
+		event->reason = strdup(result.error == ENOEXEC ? bad_call : no_room);
 	}
 	return true;
 }

@@ -59,11 +59,10 @@ TEST(list)
 TEST(scene)
 {
 	const char *output = run("scene 2>&1 >/dev/null");
-	int device = -1, host = -9;
+	const char *red = strstr(output, "is a ball, whose red is ");
 
-	EXPECT_EQ(2, sscanf(output, "at the centre is a ball, whose red is %d on the device and %d",
-			    &device, &host));
-	EXPECT_GE(1, abs(device - host));
+	ASSERT_NE(NULL, red);
+	EXPECT_GE(1, abs(atoi(strstr(red, "red is") + 6) - atoi(strstr(red, " and ") + 5)));
 }
 
 TEST(stream)

@@ -100,17 +100,4 @@ TEST_F(native, a_host_object_once_its_class_is_bound)
 	EXPECT_EQ((long)&vtable[2], room[0]);
 }
 
-TEST_F(native, a_call_that_is_not_declared_does_not_build)
-{
-	static const char source[] = "#include <svmdev/indirect.h>\n"
-				     "int call(ulong f) {\n"
-				     "  return ((int (*)(void))f)();\n"
-				     "}\n"
-				     "kernel void plain(ulong f) { call(f); }\n";
-
-	EXPECT_REFUSED(CL_BUILD_PROGRAM_FAILURE,
-		       "program.cl:3: kernel 'plain' makes an indirect call in 'call'",
-		       svmdev_build(native.context, source, NULL));
-}
-
 TEST_HARNESS_MAIN

@@ -141,4 +141,16 @@ TEST(half_conversions_and_fma_without_the_instructions)
 	opencl_close(&old);
 }
 
+TEST_F(opencl, an_indirect_call_must_be_declared)
+{
+	static const char source[] = "#include <svmdev/indirect.h>\n"
+				     "int call(ulong f) {\n"
+				     "  return ((int (*)(void))f)();\n"
+				     "}\n"
+				     "kernel void plain(ulong f) { call(f); }\n";
+
+	EXPECT_TEXT(language_refusal(&cl, source, ""),
+		    "program.cl:3: kernel 'plain' makes an indirect call in 'call'");
+}
+
 TEST_HARNESS_MAIN
