@@ -16,7 +16,13 @@
 #include "device/util.h"
 
 /* The compiler's descriptors. The job's files follow. */
-enum { FD_EMPTY, FD_LOG, FD_LOG_AGAIN, FD_OUTPUT, FD_FILES };
+enum {
+	FD_EMPTY,
+	FD_LOG,
+	FD_LOG_AGAIN,
+	FD_OUTPUT,
+	FD_FILES
+};
 
 #define FIXED_ARGS 9
 
@@ -104,8 +110,8 @@ static void prepare(struct run *run, const struct compile_job *job, const char *
 	}
 }
 
-static __printf(2, 3) enum compile_status fail(struct compile_result *result, const char *format,
-					       ...)
+static __printf(2, 3) enum compile_status
+	fail(struct compile_result *result, const char *format, ...)
 {
 	char why[DEVICE_MESSAGE_SIZE + PATH_MAX], *before = result->log;
 	va_list args;
