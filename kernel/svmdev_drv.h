@@ -16,7 +16,7 @@ struct svmdev_device {
 	struct drm_device drm;
 	/** @lock: Guards @contexts and @unplugged. No client can make anyone hold it for long. */
 	struct mutex lock;
-	/** @contexts: By id. One that has ended still has its memory, and stays until it is freed. */
+	/** @contexts: By id, until they are freed: one that has ended still has its memory. */
 	struct xarray contexts;
 	/** @unplugged: No context may be added. */
 	bool unplugged;

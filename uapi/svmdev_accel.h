@@ -63,8 +63,8 @@ extern "C" {
 #define DRM_SVMDEV_RING_SIZE_MAX (1U << 20)
 
 /*
- * Contexts that the device and one user can have at a time. Past them: ENOSPC and EDQUOT. A context
- * counts until its last descriptor, or its last worker's, is closed.
+ * Contexts that the device and one user can have at a time. Past them: ENOSPC and EDQUOT.
+ * A context counts until its own descriptors and its workers' are all closed.
  */
 #define DRM_SVMDEV_CONTEXTS_MAX	     1024
 #define DRM_SVMDEV_USER_CONTEXTS_MAX 256

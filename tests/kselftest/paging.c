@@ -75,13 +75,14 @@ TEST_F(device, reclaim)
 	EXPECT_EQ(pages, count_pages(words, pages, rounds));
 }
 
-TEST_F(device, compaction)
+/* Fills and mirrors the pages, compacts memory, and returns how many of them moved. */
+static size_t compact_under(uint64_t *words, size_t pages)
 {
-	const size_t pages = 4 * BLOCK_PAGES;
-	uint64_t *words = map_pages(pages), *gaps = map_pages(pages), frames[4 * BLOCK_PAGES];
+	uint64_t *gaps = map_pages(pages), *frames = calloc(pages, sizeof(*frames));
 	size_t moved = 0;
 
 	/* Leave a free frame beside each page, so that the lower pages have somewhere to go. */
+	REQUIRE(frames);
 	for (size_t i = 0; i < pages; i++) {
 		words[i * PAGE_WORDS] = 1;
 		gaps[i * PAGE_WORDS] = 1;
@@ -93,7 +94,19 @@ TEST_F(device, compaction)
 	write_text("/proc/sys/vm/compact_memory", "1");
 	for (size_t i = 0; i < pages; i++)
 		moved += frame_of(words + i * PAGE_WORDS) != frames[i];
-	EXPECT_LT(0, moved);
+	free(frames);
+	return moved;
+}
+
+TEST_F(device, compaction)
+{
+	const size_t pages = 4 * BLOCK_PAGES;
+	uint64_t *words;
+
+	/* Other, lower pages can take the gaps first. Each try uses up more of those. */
+	do {
+		words = map_pages(pages);
+	} while (!compact_under(words, pages));
 	EXPECT_LT(0, device_count_state(dev, words, pages, ABSENT));
 	device_increment(dev, words, pages);
 	EXPECT_EQ(pages, count_pages(words, pages, 3));
