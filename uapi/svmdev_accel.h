@@ -55,8 +55,8 @@ extern "C" {
 
 /*
  * The shared memory is mapped whole, at this offset, from either descriptor. It holds the control
- * page, then the stream ring, then the command ring. The worker maps it inside the aperture, once it
- * has attached.
+ * page, then the stream ring, then the command ring. The worker maps it inside the aperture, once
+ * it has attached.
  */
 #define DRM_SVMDEV_SHARED_OFFSET 0
 #define DRM_SVMDEV_CONTROL_SIZE	 4096
