@@ -11,7 +11,15 @@
  * Refuses a wrong handle. NULL, which a failed call hands on, keeps that call's code and reason, so
  * that a program can check several calls at once.
  */
-bool api_check_handle(const void *handle, enum object_type type, cl_int code, const char *name);
+static inline bool api_check_handle(const void *handle, enum object_type type, cl_int code,
+				    const char *name)
+{
+	if (object_is(handle, type))
+		return true;
+	if (handle || !error_code())
+		error_report(NULL, code, "%p is not %s", handle, name);
+	return false;
+}
 
 /* Each returns the object behind a handle, or refuses with NULL. error_code() then has the code. */
 struct queue *api_queue(struct svmdev_context *context);

@@ -13,15 +13,6 @@ const char *svmdev_reason(void)
 	return error_reason();
 }
 
-bool api_check_handle(const void *handle, enum object_type type, cl_int code, const char *name)
-{
-	if (object_is(handle, type))
-		return true;
-	if (handle || !error_code())
-		error_report(NULL, code, "%p is not %s", handle, name);
-	return false;
-}
-
 struct queue *api_queue(struct svmdev_context *context)
 {
 	if (!api_check_handle(context, OBJECT_QUEUE, CL_INVALID_CONTEXT, "a context"))
