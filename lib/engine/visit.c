@@ -9,6 +9,10 @@
 /* A small kernel's variables, with ample room for spilled registers, printf and signal handlers. */
 #define STACK_NEEDED (4 * SMALL_STACK_SIZE)
 
+/* The calling thread's stack. */
+static __thread void *stack_bottom;
+static __thread size_t stack_size;
+
 /*
  * The thread stays on its own stack, where garbage collectors and signal handlers expect it. A
  * small stack, or a coroutine's, keeps it from visiting.
@@ -16,15 +20,14 @@
 static bool has_stack_room(void)
 {
 	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-	static __thread void *bottom;
-	static __thread size_t size;
 	pthread_attr_t attributes;
 
-	if (!size && !pthread_getattr_np(pthread_self(), &attributes)) {
-		pthread_attr_getstack(&attributes, &bottom, &size);
+	if (!stack_size && !pthread_getattr_np(pthread_self(), &attributes)) {
+		pthread_attr_getstack(&attributes, &stack_bottom, &stack_size);
 		pthread_attr_destroy(&attributes);
 	}
-	return here - (uintptr_t)bottom >= STACK_NEEDED && here - (uintptr_t)bottom < size;
+	return here - (uintptr_t)stack_bottom >= STACK_NEEDED &&
+	       here - (uintptr_t)stack_bottom < stack_size;
 }
 
 /* Takes on the state of an engine's thread for as long as it works. */
