@@ -70,12 +70,31 @@ static LLVMValueRef float_binary(const struct operation *operation)
 	return with_fast_math(binary(operation->code, a, operand_as(1, result_type())));
 }
 
+/*
+ * An optimizer writes (long)(int)id * 4 as id << 32 >> 30. The vectorizer knows the id only in the
+ * first form. Returns NULL for any other shift.
+ */
+static LLVMValueRef as_sign_extension(LLVMValueRef base, LLVMValueRef count)
+{
+	LLVMValueRef low;
+
+	if (!LLVMIsAConstantInt(count) || LLVMConstIntGetZExtValue(count) > 32 ||
+	    !LLVMIsAInstruction(base) || LLVMGetInstructionOpcode(base) != LLVMShl ||
+	    LLVMGetOperand(base, 1) != ir_i64(32))
+		return NULL;
+	low = LLVMBuildTrunc(ir.builder, LLVMGetOperand(base, 0), ir.i32, "");
+	return binary(LLVMShl, LLVMBuildSExt(ir.builder, low, ir.i64, ""),
+		      ir_i64(32 - LLVMConstIntGetZExtValue(count)));
+}
+
 static LLVMValueRef shift(const struct operation *operation)
 {
 	LLVMValueRef base = first_in(CLASS_INTEGER), count = operand_in(1, CLASS_INTEGER);
 
 	value_as(count, ir_with_element(result_type(), ir_element(LLVMTypeOf(count))));
 	count = LLVMBuildIntCast2(ir.builder, count, result_type(), false, "");
+	if (operation->code == LLVMAShr)
+		return as_sign_extension(base, count) ?: binary(LLVMAShr, base, count);
 	return with_wrapping(binary(operation->code, base, count), operation->code);
 }
 
