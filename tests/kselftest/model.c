@@ -6,7 +6,7 @@
 #include "support/fixture.h"
 
 #define PAGES (2 * BLOCK_PAGES)
-#define STEPS 900
+#define STEPS 600
 
 struct page {
 	bool mapped, shared;

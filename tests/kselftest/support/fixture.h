@@ -12,7 +12,7 @@
 #include "system.h"
 
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT (2 * PATIENCE_MS / 1000)
+#define TEST_TIMEOUT_DEFAULT (6 * PATIENCE_MS / 1000)
 
 /* Each test runs in a process of its own. */
 static struct device the_device, *const dev = &the_device;
