@@ -34,11 +34,10 @@ static void scrub_slowly(cl_command_queue queue, cl_uint count, void *pointers[]
 TEST_F(opencl, later_commands_follow_a_free_function)
 {
 	int *block = opencl_svm(&cl, sizeof(int)), seen = 0;
+	cl_command_queue queue = cl.queue;
 
-	opencl_must(
-		clEnqueueSVMFree(cl.queue, 1, (void **)&block, scrub_slowly, NULL, 0, NULL, NULL));
-	opencl_must(
-		clEnqueueSVMMemcpy(cl.queue, CL_TRUE, &seen, block, sizeof(int), 0, NULL, NULL));
+	opencl_must(clEnqueueSVMFree(queue, 1, (void **)&block, scrub_slowly, NULL, 0, NULL, NULL));
+	opencl_must(clEnqueueSVMMemcpy(queue, CL_TRUE, &seen, block, sizeof(int), 0, NULL, NULL));
 	EXPECT_EQ(7, seen);
 }
 
