@@ -118,10 +118,16 @@ static struct usage measure(void)
 			       count_entries("/proc/self/task"), count_lines("/proc/self/maps") };
 }
 
-/* Each context of accel starts a process, which is slow in an emulated guest. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED true
+#else
+#define SANITIZED false
+#endif
+
+/* Contexts are slow to start in an emulated guest, and under a sanitizer, which sees one leak. */
 static int rounds(void)
 {
-	return strcmp(getenv("SVMDEV_DEVICE") ?: "host", "host") ? 100 : 10000;
+	return SANITIZED || strcmp(getenv("SVMDEV_DEVICE") ?: "host", "host") ? 100 : 10000;
 }
 
 /* The slack, which is for caches and for threads that are just ending, is far below one a round. */
@@ -138,10 +144,10 @@ static void expect_no_growth(struct __test_metadata *_metadata, void (*round)(vo
 
 	EXPECT_LE(after.descriptors, before.descriptors + 8);
 	EXPECT_LE(after.threads, before.threads + 8);
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+	if (SANITIZED)
+		return;
 	EXPECT_LE(after.heap, before.heap + (64 << 10));
 	EXPECT_LE(after.mappings, before.mappings + 32);
-#endif
 }
 
 static void use_program(struct opencl *in)
