@@ -80,7 +80,8 @@ extern "C" {
  *
  * Fields with different writers lie in different cache lines. Each side that is about to sleep
  * sets its flag, issues a full barrier and looks for work again. Each side that makes work
- * publishes it, issues a full barrier and then reads the other's flag.
+ * publishes it, issues a full barrier and then reads the other's flag. The driver does not read the
+ * flags. A client must not clear that of a worker which has already seen the counter's value.
  */
 struct drm_svmdev_control {
 	/** @submitted: The last command's sequence number, from 1. The client writes it. */

@@ -102,7 +102,7 @@ static uint64_t publish(struct ring_client *client)
 	struct drm_svmdev_control *control = &client->ring->control;
 
 	shared_store(control->submitted, ++client->submitted);
-	if (shared_take(&control->worker_asleep))
+	if (take_sleeper(&control->worker_asleep, client->submitted))
 		client->doorbell(client, DOORBELL_SUBMITTED);
 	return client->submitted;
 }
@@ -210,7 +210,7 @@ void ring_drain(struct device_context *dc,
 	}
 	flush(data);
 	shared_store(control->stream_tail, head);
-	if (shared_take(&control->writer_asleep))
+	if (take_sleeper(&control->writer_asleep, head))
 		client->doorbell(client, DOORBELL_DRAINED);
 }
 

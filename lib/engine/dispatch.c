@@ -28,7 +28,7 @@ static uint64_t wait_for_work(struct engine *engine, uint64_t seen)
 			__builtin_ia32_pause();
 			continue;
 		}
-		shared_store(control->worker_asleep, 1);
+		shared_store(control->worker_asleep, sleep_mark(seen));
 		if (shared_load(control->submitted) == seen)
 			port->sleep(port, DRM_SVMDEV_COUNTER_SUBMITTED, seen);
 		shared_store(control->worker_asleep, 0);

@@ -17,7 +17,7 @@ static void wait_for_room(struct engine *engine, size_t size, size_t limit)
 		return;
 	output->tail = shared_load(control->stream_tail);
 	while (!has_room(output, size, limit)) {
-		shared_store(control->writer_asleep, 1);
+		shared_store(control->writer_asleep, sleep_mark(output->tail));
 		/* The reader may be napping, with its flag clear, to gather a batch. */
 		port->signal(port, DRM_SVMDEV_SIGNAL_STREAM);
 		port->sleep(port, DRM_SVMDEV_COUNTER_STREAM_TAIL, output->tail);

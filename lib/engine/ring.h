@@ -51,6 +51,25 @@ static inline bool shared_take(uint32_t *flag)
 	return shared_load(*flag) && __atomic_exchange_n(flag, 0, __ATOMIC_SEQ_CST);
 }
 
+/* What a side that sleeps on a counter puts in its flag. */
+static inline uint32_t sleep_mark(uint64_t seen)
+{
+	return (uint32_t)seen | 1U << 31;
+}
+
+/*
+ * Having moved a counter to @value, returns whether to wake its sleeper. One that has seen @value
+ * keeps its flag: this wake-up would pass it by, and with the flag gone no other would come.
+ */
+static inline bool take_sleeper(uint32_t *flag, uint64_t value)
+{
+	uint32_t mark = shared_load(*flag);
+
+	return mark && mark != sleep_mark(value) &&
+	       __atomic_compare_exchange_n(flag, &mark, 0, false, __ATOMIC_SEQ_CST,
+					   __ATOMIC_SEQ_CST);
+}
+
 /* On a 64-bit counter these use its low half. */
 static inline void futex_sleep(void *word, uint32_t seen, const struct timespec *timeout)
 {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
 
-$(BUILD)/obj/tests/unit/sandbox.o: TEST_FLAGS += $(LIB_INCLUDES)
+$(BUILD)/obj/tests/unit/ring.o $(BUILD)/obj/tests/unit/sandbox.o: TEST_FLAGS += $(LIB_INCLUDES)
 $(BUILD)/tests/unit/sandbox: $(BUILD)/obj/libsvmdev/worker/sandbox.o
 $(BUILD)/tests/unit/image: $(patsubst %,$(BUILD)/obj/libsvmdev/image/%.o,read code write)
