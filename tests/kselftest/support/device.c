@@ -203,7 +203,8 @@ uint64_t device_submit(struct device *device, struct command command)
 
 	device->shared->commands[seqno % COMMANDS] = command;
 	__atomic_store_n(&control->submitted, seqno, __ATOMIC_SEQ_CST);
-	if (__atomic_exchange_n(&control->worker_asleep, 0, __ATOMIC_SEQ_CST))
+	/* Only the worker clears the flag: it may have gone to sleep after this very command. */
+	if (__atomic_load_n(&control->worker_asleep, __ATOMIC_SEQ_CST))
 		REQUIRE(!device_doorbell(device, DRM_SVMDEV_DOORBELL_WAKE));
 	return seqno;
 }

@@ -156,6 +156,7 @@ static void await_work(struct drm_svmdev_control *control)
 		__atomic_store_n(&control->worker_asleep, 1, __ATOMIC_SEQ_CST);
 		if (request(DRM_IOCTL_SVMDEV_WORKER_SLEEP, &sleep))
 			SYSCALL(__NR_exit_group, 1);
+		__atomic_store_n(&control->worker_asleep, 0, __ATOMIC_SEQ_CST);
 	}
 }
 
