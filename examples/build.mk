@@ -3,6 +3,7 @@
 
 # The MPI example is built with mpicc, as its comment shows.
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out examples/mpi.c,$(wildcard examples/*.c)))
+EXAMPLES += $(BUILD)/examples/scene
 EXAMPLE_LIBS = -L$(BUILD)/lib -lsvmdev -Wl,-rpath,'$$ORIGIN/../lib'
 
 all: $(EXAMPLES)
@@ -13,8 +14,6 @@ $(BUILD)/examples/uring: EXAMPLE_LIBS += -luring
 $(BUILD)/examples/%: examples/%.c $(BUILD)/lib/libsvmdev.so $(PUBLIC_HEADERS)
 	$(call show,CC) $(CC) $(filter-out -MMD -MP,$(COMMON_FLAGS)) -I$(BUILD)/include \
 		$(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) $< -o $@ $(EXAMPLE_LIBS)
-
-all: $(BUILD)/examples/scene
 
 $(BUILD)/examples/scene: examples/scene.cpp examples/shapes.hpp $(BUILD)/lib/libsvmdev.so \
 		$(PUBLIC_HEADERS)
