@@ -179,6 +179,29 @@ TEST_F(opencl, objects_and_libraries_link_after_saving)
 	EXPECT_EQ(42, answer_of(&cl, linked(NULL, 2, inputs)));
 }
 
+static void append_output(void *data, struct svmdev_stream *stream, const char *text, size_t length,
+			  unsigned int flags)
+{
+	strncat(data, text, length);
+}
+
+TEST_F(opencl, printf_takes_formats_from_each_unit)
+{
+	const char *first = "constant char s[] = \"a%d \"; int f(void) { return printf(\"b \"); }";
+	const char *second = "extern constant char s[]; int f(void);\n"
+			     "kernel void answer(global int *out) {\n"
+			     "f(); printf(s, 1); *out = printf(\"c\"); }";
+	const cl_program units[] = { compiled(first), compiled(second) };
+	const char *name = "clSetOutputCallbackSVMDEV";
+	clSetOutputCallbackSVMDEV_fn set_output;
+	char output[64] = "";
+
+	set_output = clGetExtensionFunctionAddressForPlatform(cl.platform, name);
+	opencl_must(set_output(cl.context, append_output, output));
+	EXPECT_EQ(0, answer_of(&cl, linked(NULL, 2, units)));
+	EXPECT_STREQ("b a1 c", output);
+}
+
 TEST_F(opencl, failed_link_names_the_symbol)
 {
 	cl_program object = compiled("int f(int);" ANSWER("f(2)"));
