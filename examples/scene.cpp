@@ -29,7 +29,8 @@ const char *board::name() const
 int main(void)
 {
 	const size_t width = 640, height = 360;
-	shape *shapes[] = {
+	/* The scene lasts as long as the program. */
+	static shape *shapes[] = {
 		new board,
 		new striped_ball({ 0, 1, 1 }, 1, { 0.9f, 0.2f, 0.15f }),
 		new ball({ -1.7f, 0.6f, 0.2f }, 0.6f, { 0.2f, 0.5f, 0.95f }),
