@@ -17,9 +17,26 @@ cl_int svmdev_free(struct svmdev_context *context, void *memory)
 	return queue ? svm_free(queue->context, memory) : error_code();
 }
 
+cl_int svmdev_register(struct svmdev_context *context, void *memory, size_t size)
+{
+	struct queue *queue = api_queue(context);
+
+	return queue ? svm_register(queue->context, memory, size) : error_code();
+}
+
+cl_int svmdev_unregister(struct svmdev_context *context, void *memory)
+{
+	struct queue *queue = api_queue(context);
+
+	if (!queue || queue_finish(queue))
+		return error_code();
+	return svm_unregister(queue->context, memory);
+}
+
 cl_int svmdev_map(struct svmdev_context *context, void *memory, size_t size, cl_map_flags flags)
 {
-	struct request request = { CL_COMMAND_SVM_MAP, REQUEST_BLOCKING };
+	struct request request = { CL_COMMAND_SVM_MAP, REQUEST_BLOCKING,
+				   .command = command_map(memory, size, flags) };
 	struct queue *queue = api_queue(context);
 
 	if (!queue || svm_check_map(queue->context, memory, size, flags))
@@ -29,7 +46,7 @@ cl_int svmdev_map(struct svmdev_context *context, void *memory, size_t size, cl_
 
 cl_int svmdev_unmap(struct svmdev_context *context, void *memory)
 {
-	struct request request = { CL_COMMAND_SVM_UNMAP };
+	struct request request = { CL_COMMAND_SVM_UNMAP, .command = command_unmap(memory) };
 	struct queue *queue = api_queue(context);
 
 	if (!queue || svm_check_range(queue->context, memory, 0))

@@ -11,8 +11,8 @@ COMPILER_FLAGS := -Ilib -iquote lib/compiler -isystem $(LLVM_PREFIX)/include \
 SPIRV_GRAMMARS ?= /usr/include/spirv/unified1
 SPIRV_NAMES := $(BUILD)/obj/spirv-names.c
 
-compiler_sources := $(wildcard lib/compiler/*.c lib/compiler/builtins/*.c lib/compiler/vectorize/*.c) \
-	$(wildcard lib/compiler/spirv/*.c) $(SPIRV_NAMES) \
+compiler_sources := $(filter-out lib/compiler/runtime/%,$(wildcard lib/compiler/*.c lib/compiler/*/*.c)) \
+	$(SPIRV_NAMES) \
 	$(addprefix lib/image/,read.c code.c write.c)
 compiler_objects := $(compiler_sources:%.c=$(BUILD)/obj/svmdev-cc/%.o)
 

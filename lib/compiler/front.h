@@ -16,6 +16,7 @@ struct source {
 	struct image_bytes text;
 	struct list headers; /* of struct embedded_header */
 	const struct options *options;
+	bool checked; /* the code is for the checker */
 };
 
 /* Returns bitcode, and sets the dependencies of @image. */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-#include <llvm-c/DebugInfo.h>
 
 #include "image/abi.h"
 #include "indirect.h"
@@ -264,8 +263,6 @@ void indirect_lower(const struct list *kernels)
 		if (map_get(&indirect.sets.callable.members, taken.items[i]))
 			map_put(&indirect.bindings, taken.items[i], add_binding(token));
 	}
-	/* The calls' lines have served. */
-	LLVMStripModuleDebugInfo(ir.module);
 	define_function_binder(&indirect);
 	define_vtable_binder(&indirect);
 	for (size_t i = 0; i < calls.count; i++)

@@ -99,7 +99,8 @@ static void add_image(const struct command *command, struct image_bytes bytes)
 
 static void add_input(const struct command *command, const char *path, struct image *output)
 {
-	struct source source = { path, read_file(path), command->headers, &command->options };
+	struct source source = { path, read_file(path), command->headers, &command->options,
+				 command->target->checked };
 
 	if (!source.text.data)
 		fail(STATUS_BUILD_ERROR, "cannot read %s: %s", path, strerror(errno));

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <llvm-c/DebugInfo.h>
+
 #include "arithmetic.h"
 #include "context.h"
 #include "indirect.h"
@@ -152,11 +154,14 @@ void program_build(struct image *image, const struct target *target)
 {
 	struct program program = { .optimize = !units_are_unoptimized() };
 
-	image->target = target->name;
+	image->target = text_of("%s%s", target->name, target->checked ? IMAGE_TARGET_CHECKED : "");
 	image->variables_size = variables_size();
 	resolve_check_types();
 	find_kernels(&program);
 	indirect_lower(&program.kernels);
+	/* The lines have served, unless reports will give them. */
+	if (!target->checked)
+		LLVMStripModuleDebugInfo(ir.module);
 	resolve_builtins(target);
 	resolve_internalize();
 	target_adopt(target, program.optimize);

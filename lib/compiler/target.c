@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <llvm-c/Analysis.h>
-#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -48,9 +47,14 @@ static LLVMTargetMachineRef machine;
 
 const struct target *target_named(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
-		if (!strcmp(name, targets[i].name))
-			return &targets[i];
+	static struct target target;
+
+	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+		target = targets[i];
+		target.checked = !strcmp(name, text_of("%s" IMAGE_TARGET_CHECKED, target.name));
+		if (target.checked || !strcmp(name, target.name))
+			return &target;
+	}
 	fail(STATUS_INVALID_OPTIONS, "unknown target '%s'", name);
 }
 
@@ -106,7 +110,6 @@ void target_adopt(const struct target *target, bool optimize)
 					  optimize ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
 					  LLVMRelocPIC, LLVMCodeModelSmall);
 
-	LLVMStripModuleDebugInfo(ir.module);
 	LLVMSetModuleInlineAsm2(ir.module, "", 0);
 	LLVMSetTarget(ir.module, TRIPLE);
 	LLVMSetModuleDataLayout(ir.module, LLVMCreateTargetDataLayout(machine));

@@ -12,6 +12,7 @@ struct target {
 	bool has_fma;
 	bool has_masked_moves;
 	bool has_mask_registers; /* and with them fast masked stores, gathers and scatters */
+	bool checked; /* its name had IMAGE_TARGET_CHECKED after it, which @name has not */
 };
 
 const struct target *target_named(const char *name);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/buffer.h"
+#include "core/svm.h"
+#include "core/trace.h"
 
 struct mapping {
 	const void *address;
@@ -29,6 +30,8 @@ static void buffer_free(struct deferred *deferred)
 	destructors_run(&buffer->destructors, buffer);
 	if (buffer->parent)
 		object_release(&buffer->parent->object);
+	else if (buffer->attached)
+		context_detach(context, buffer->address, buffer->size);
 	else if (!(buffer->flags & CL_MEM_USE_HOST_PTR))
 		context->ops->free(context->device, buffer->address);
 	tdestroy(buffer->mappings, free);
@@ -73,22 +76,40 @@ static struct buffer *buffer_new(struct context *context, cl_mem_flags flags, vo
 	return buffer;
 }
 
+static cl_int borrow(struct context *context, cl_mem_flags flags, size_t size, void *memory,
+		     struct buffer **buffer)
+{
+	bool attach = !svm_find(context, memory, NULL);
+	cl_int err = attach ? context_attach(context, memory, size) : CL_SUCCESS;
+
+	if (err)
+		return err;
+	*buffer = buffer_new(context, flags, memory, size);
+	if (*buffer) {
+		(*buffer)->attached = attach;
+		return CL_SUCCESS;
+	}
+	if (attach)
+		context_detach(context, memory, size);
+	return refuse_no_memory(context);
+}
+
 cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, void *host_pointer,
 		     struct buffer **buffer)
 {
+	/* Kernels that run a little past the end do no harm on a GPU, so programs have them. */
+	const struct device_allocation wanted = { roundup(size, BUFFER_ALIGNMENT), BUFFER_ALIGNMENT,
+						  .contents = host_pointer, size };
+	uint64_t start_ns = trace_clock();
 	cl_int err = context_check_owner(context);
 	void *memory;
 
 	if (err)
 		return err;
-	if (flags & CL_MEM_USE_HOST_PTR) {
-		*buffer = buffer_new(context, flags, host_pointer, size);
-		return *buffer ? CL_SUCCESS : refuse_no_memory(context);
-	}
+	if (flags & CL_MEM_USE_HOST_PTR)
+		return borrow(context, flags, size, host_pointer, buffer);
 
-	/* Kernels that run a little past the end do no harm on a GPU, so programs have them. */
-	memory = context->ops->alloc(context->device, roundup(size, BUFFER_ALIGNMENT),
-				     BUFFER_ALIGNMENT);
+	memory = context->ops->alloc(context->device, &wanted);
 	if (!memory)
 		return refuse(context, CL_MEM_OBJECT_ALLOCATION_FAILURE,
 			      "there is no memory for a buffer of %zu bytes", size);
@@ -97,9 +118,9 @@ cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, v
 		context->ops->free(context->device, memory);
 		return refuse_no_memory(context);
 	}
-	if (flags & CL_MEM_COPY_HOST_PTR) {
-		memcpy(memory, host_pointer, size);
+	if (host_pointer) {
 		context->bytes_copied += size;
+		trace_span(context, TRACE_COPY, "copy into a new buffer", start_ns, size);
 	}
 	return CL_SUCCESS;
 }

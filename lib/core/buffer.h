@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Buffers and sub-buffers. Host and device reach the same bytes, so nothing is ever staged. */
+/* Buffers and sub-buffers. Each has one address, for the host and the device. */
 #ifndef SVMDEV_CORE_BUFFER_H
 #define SVMDEV_CORE_BUFFER_H
 
@@ -16,6 +16,7 @@ struct buffer {
 	cl_mem_flags flags;
 	char *address;
 	size_t size;
+	bool attached; /* the device was given the program's memory for it */
 	bool has_properties; /* it was made with an empty list of them, rather than NULL */
 	atomic_uint map_count;
 
@@ -33,7 +34,7 @@ cl_int buffer_create_part(struct buffer *parent, cl_mem_flags flags, size_t orig
 /* Returns the memory of @handle if that is a live buffer of @context. It reads no other handle. */
 void *buffer_lookup(struct context *context, const void *handle);
 
-/* Maps move no data. These keep count of them, and refuse an address that is not mapped. */
+/* These keep count of maps, and refuse an address that is not mapped. */
 cl_int buffer_map(struct buffer *buffer, const void *address);
 cl_int buffer_unmap(struct buffer *buffer, const void *address);
 

@@ -6,6 +6,7 @@
 
 #include "core/compile.h"
 #include "core/program.h"
+#include "core/trace.h"
 
 /* How each of the three calls names its failures. */
 struct step {
@@ -80,6 +81,7 @@ static cl_int load(struct binary *binary)
 static cl_int run(struct program *program, const struct step *step, struct compile_job *job)
 {
 	struct context *context = program->context;
+	uint64_t start_ns = trace_clock();
 	struct compile_result result;
 	enum compile_status status;
 	struct binary *binary;
@@ -87,6 +89,7 @@ static cl_int run(struct program *program, const struct step *step, struct compi
 
 	job->target = context->platform->device.target;
 	status = compile_run(job, &result);
+	trace_span(context, TRACE_BUILD, step->name, start_ns, result.size);
 	if (status != COMPILE_DONE) {
 		error = status == COMPILE_BAD_OPTIONS ? step->bad_options : step->failed;
 		if (status == COMPILE_BAD_IMAGE && step == &building)

@@ -4,6 +4,7 @@
 #include <svmdev.h>
 
 #include "core/schedule.h"
+#include "core/trace.h"
 
 unsigned int fork_count;
 
@@ -76,11 +77,13 @@ cl_int context_create(struct platform *platform, struct context **result)
 	STAILQ_INIT(&context->schedule.due);
 
 	error = service_start(context);
-	if (error)
+	if (error) {
 		context_free(context);
-	else
-		*result = context;
-	return error;
+		return error;
+	}
+	trace_context(context);
+	*result = context;
+	return CL_SUCCESS;
 }
 
 void context_set_notify(struct context *context,
@@ -120,9 +123,25 @@ void destructors_run(struct destructor_list *list, void *object)
 	}
 }
 
-static struct device_counters device_counters(struct context *context)
+cl_int context_attach(struct context *context, void *start, size_t size)
 {
-	struct device_counters counters;
+	char why[DEVICE_MESSAGE_SIZE];
+
+	if (!context->ops->attach || context->ops->attach(context->device, start, size, why))
+		return CL_SUCCESS;
+	return refuse(context, CL_MEM_OBJECT_ALLOCATION_FAILURE,
+		      "the device cannot use the %zu bytes at %p: %s", size, start, why);
+}
+
+void context_detach(struct context *context, void *start, size_t size)
+{
+	if (context->ops->detach)
+		context->ops->detach(context->device, start, size);
+}
+
+struct device_counters context_counters(struct context *context)
+{
+	struct device_counters counters = {};
 
 	context->ops->counters(context->device, &counters);
 	return counters;
@@ -141,7 +160,7 @@ cl_int context_query(struct context *context, unsigned int what, uint64_t *value
 		*value = context->platform->device.compute_units;
 		break;
 	case SVMDEV_QUERY_PAGE_FAULTS:
-		*value = device_counters(context).page_faults;
+		*value = context_counters(context).page_faults;
 		break;
 	case SVMDEV_QUERY_BYTES_COPIED:
 		*value = context->bytes_copied;
@@ -150,7 +169,16 @@ cl_int context_query(struct context *context, unsigned int what, uint64_t *value
 		*value = context->statements_cut;
 		break;
 	case SVMDEV_QUERY_DOORBELLS:
-		*value = device_counters(context).doorbells;
+		*value = context_counters(context).doorbells;
+		break;
+	case SVMDEV_QUERY_VRAM_SIZE:
+		*value = context->platform->device.vram_size;
+		break;
+	case SVMDEV_QUERY_BYTES_TO_VRAM:
+		*value = context_counters(context).bytes_to_vram;
+		break;
+	case SVMDEV_QUERY_BYTES_TO_RAM:
+		*value = context_counters(context).bytes_to_ram;
 		break;
 	default:
 		return refuse(context, CL_INVALID_VALUE, "%u is not a query", what);

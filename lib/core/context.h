@@ -51,6 +51,7 @@ struct context {
 	bool service_frees; /* the last reference was dropped by the service thread */
 	_Atomic uint64_t bytes_copied;
 	_Atomic uint64_t statements_cut;
+	unsigned int trace_id;
 
 	/* Guards all below, and the state of queues and events. No user code runs under it. */
 	pthread_mutex_t lock;
@@ -88,6 +89,12 @@ void destructors_run(struct destructor_list *list, void *object);
 
 /* Refuses a context that this process has inherited through fork(). */
 cl_int context_check_owner(struct context *context);
+
+/* Lets the device reach some of the program's own memory, if it cannot anyway. */
+cl_int context_attach(struct context *context, void *start, size_t size);
+void context_detach(struct context *context, void *start, size_t size);
+
+struct device_counters context_counters(struct context *context);
 
 /* @what is one of the SVMDEV_QUERY values of <svmdev.h>. */
 cl_int context_query(struct context *context, unsigned int what, uint64_t *value);

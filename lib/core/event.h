@@ -46,6 +46,7 @@ struct event {
 	char *reason;
 	uint64_t ticket;
 	uint64_t seqno;
+	uint64_t bytes_copied;
 	bool on_device; /* else it ends with the command before it */
 	bool after_all; /* it follows every earlier command of its queue */
 	unsigned int blockers;
@@ -57,7 +58,7 @@ struct event {
 	TAILQ_ENTRY(event) by_age;
 	TAILQ_ENTRY(event) by_state;
 	TAILQ_ENTRY(event) in_queue;
-	void (*finish)(void *data, cl_int status);
+	char *(*finish)(void *data, cl_int status);
 	void *finish_data;
 	void *overflow; /* holds the links and arguments that do not fit below */
 	struct device_command command;

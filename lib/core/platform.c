@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/platform.h"
+#include "core/trace_file.h"
 
 static const struct device_ops *const back_ends[] = { &accel_ops, &host_ops };
 
@@ -85,6 +86,17 @@ static bool read_device(void)
 	       reject_setting("SVMDEV_DEVICE", "accel or host, the devices of this release");
 }
 
+static bool start_trace(void)
+{
+	const char *path = secure_getenv("SVMDEV_TRACE");
+	int error = path && *path ? trace_file_open(path) : 0;
+
+	if (error)
+		snprintf(why_none, sizeof(why_none), "cannot write SVMDEV_TRACE, \"%.256s\": %s",
+			 path, error == ESPIPE ? "it is not a regular file" : strerror(error));
+	return !error;
+}
+
 static void probe(struct candidate *candidate, const struct device_ops *ops)
 {
 	struct platform *platform = &candidate->platform;
@@ -110,7 +122,7 @@ static void probe(struct candidate *candidate, const struct device_ops *ops)
 
 static void discover(void)
 {
-	if (!read_device() || !read_svm_level() || !read_timeout())
+	if (!read_device() || !read_svm_level() || !read_timeout() || !start_trace())
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(back_ends); i++)
 		probe(&candidates[i], back_ends[i]);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/schedule.h"
+#include "core/trace.h"
 
 static void queue_destroy(struct object *object)
 {
@@ -26,6 +27,7 @@ cl_int queue_create(struct context *context, cl_command_queue_properties flags,
 	(*queue)->context = context;
 	(*queue)->flags = flags;
 	TAILQ_INIT(&(*queue)->unfinished);
+	trace_queue(*queue);
 	return CL_SUCCESS;
 }
 
@@ -127,8 +129,8 @@ static cl_int add_command(struct queue *queue, const struct request *request, bo
 		event = make_command(queue, request, after_all);
 	if (event) {
 		event->profiled = profiled;
-		event->command.profile = profiled;
-		event->times[EVENT_QUEUED] = profiled ? monotonic_ns() : 0;
+		event->command.profile = profiled || tracing;
+		event->times[EVENT_QUEUED] = event->command.profile ? monotonic_ns() : 0;
 		atomic_init(&event->object.refs, handle ? 2 : 1);
 		join_queue(queue, request, event);
 		schedule_add(&turn, event);

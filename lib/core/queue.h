@@ -12,6 +12,7 @@ struct queue {
 	struct object object;
 	struct context *context;
 	cl_command_queue_properties flags;
+	unsigned int trace_id;
 
 	/* Under the context's lock. */
 	struct event_list unfinished;
@@ -36,9 +37,9 @@ struct request {
 	struct event *const *waits; /* valid events of the queue's context */
 	/*
 	 * Unless the request is refused, this is called once, on the service thread, before the
-	 * event ends with @status.
+	 * event ends with @status. It returns NULL, or a reason from malloc() to fail it with.
 	 */
-	void (*finish)(void *data, cl_int status);
+	char *(*finish)(void *data, cl_int status);
 	void *finish_data;
 	struct device_command command;
 };
@@ -64,7 +65,17 @@ cl_int command_copy(struct context *context, struct device_command *command, voi
 cl_int command_fill(struct context *context, struct device_command *command, void *dst,
 		    const void *pattern, size_t pattern_size, size_t size);
 
-/* The same for the program's own pointers, with the checks of the SVM calls. */
+static inline struct device_command command_map(void *start, size_t size, cl_map_flags flags)
+{
+	return (struct device_command){ DEVICE_MAP, .map = { start, size, flags } };
+}
+
+static inline struct device_command command_unmap(void *start)
+{
+	return (struct device_command){ DEVICE_UNMAP, .map = { start } };
+}
+
+/* Copies and fills of the program's own pointers, with the checks of the SVM calls. */
 cl_int command_svm_copy(struct context *context, struct device_command *command, void *dst,
 			const void *src, size_t size);
 cl_int command_svm_fill(struct context *context, struct device_command *command, void *dst,

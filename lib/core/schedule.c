@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "core/schedule.h"
+#include "core/trace.h"
 
 /* Why the engine fails a launch. */
 static const char no_room[] = "the device has no memory for the program's code";
@@ -113,7 +114,11 @@ static void end_command(struct turn *turn, struct event *event)
 	/* A program that would not load fails only after its followers have been submitted. */
 	inherit_failure(event);
 	if (event->command.op == DEVICE_COPY && !event->error)
-		turn->context->bytes_copied += copy->region[0] * copy->region[1] * copy->region[2];
+		event->bytes_copied = copy->region[0] * copy->region[1] * copy->region[2];
+	if (event->bytes_copied)
+		turn->context->bytes_copied += event->bytes_copied;
+	if (tracing)
+		trace_command(event);
 	if (event->reason && !queue->failure)
 		queue->failure = strdup(event->reason);
 	if (queue->barrier == event)
@@ -131,7 +136,7 @@ static void end_command(struct turn *turn, struct event *event)
 /* Returns false while some of the command's output is undelivered. */
 static bool fetch_result(struct context *context, struct event *event)
 {
-	struct device_result result;
+	struct device_result result = {};
 
 	if (!event->on_device)
 		return true;
@@ -140,6 +145,7 @@ static bool fetch_result(struct context *context, struct event *event)
 	event->on_device = false;
 	event->times[EVENT_STARTED] = result.start_ns;
 	event->times[EVENT_ENDED] = result.end_ns;
+	event->bytes_copied = result.bytes_staged;
 	if (result.error) {
 		event->error = STATUS_DEVICE_FAILED;
 		event->reason = strdup(result.error == ENOEXEC ? bad_call : no_room);
@@ -231,6 +237,13 @@ static void check_runnable(const struct schedule *schedule, struct event *event)
 	}
 }
 
+static bool is_marker(const struct context *context, const struct device_command *command)
+{
+	if (command->op == DEVICE_MAP || command->op == DEVICE_UNMAP)
+		return !context->platform->device.stages;
+	return command->op == DEVICE_NOP;
+}
+
 static void submit(struct turn *turn, struct event *event)
 {
 	struct context *context = turn->context;
@@ -238,15 +251,15 @@ static void submit(struct turn *turn, struct event *event)
 	const struct event *before = TAILQ_LAST(&schedule->submitted, event_list);
 
 	check_runnable(schedule, event);
-	if (event->profiled) {
+	if (event->command.profile) {
 		uint64_t now = monotonic_ns();
 
 		for (int time = EVENT_SUBMITTED; time < EVENT_TIMES; time++)
 			event->times[time] = now;
 	}
 	/* A marker needs the device only to learn when its turn came. */
-	event->on_device =
-		!event->error && (event->command.op != DEVICE_NOP || (event->profiled && before));
+	event->on_device = !event->error && (!is_marker(context, &event->command) ||
+					     (event->command.profile && before));
 	if (event->on_device)
 		event->seqno = context->ops->submit(context->device, &event->command);
 	else

@@ -33,12 +33,17 @@ struct service {
 static void call_finish(struct turn *turn, struct event *event)
 {
 	struct context *context = turn->context;
+	char *failure;
 
 	/* No other thread ends the command while it has this function. */
 	turn_end(turn);
-	event->finish(event->finish_data, event->error);
+	failure = event->finish(event->finish_data, event->error);
 	turn_begin(turn, context);
 	event->finish = NULL;
+	if (failure) {
+		event->error = STATUS_DEVICE_FAILED;
+		event->reason = failure;
+	}
 }
 
 static void call_callback(struct turn *turn, struct event_callback *callback)

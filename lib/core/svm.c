@@ -13,6 +13,8 @@ struct allocation {
 	struct context *context;
 	struct deferred deferred;
 	struct svm_label label;
+	cl_svm_mem_flags flags;
+	bool registered; /* it is the program's own memory */
 };
 
 /* Ranges that overlap are equal, so a range of one byte finds the allocation around it. */
@@ -36,8 +38,12 @@ static struct allocation *find_locked(struct context *context, const void *point
 static void destroy(void *data)
 {
 	struct allocation *allocation = data;
+	struct context *context = allocation->context;
 
-	allocation->context->ops->free(allocation->context->device, allocation->start);
+	if (allocation->registered)
+		context_detach(context, allocation->start, allocation->size);
+	else
+		context->ops->free(context->device, allocation->start);
 	free(allocation);
 }
 
@@ -102,6 +108,8 @@ static bool enter(struct context *context, struct allocation *allocation)
 
 void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, size_t alignment)
 {
+	const struct device_allocation wanted = { size, alignment ?: SVM_ALIGNMENT_DEFAULT,
+						  flags & CL_MEM_SVM_FINE_GRAIN_BUFFER };
 	struct allocation *allocation;
 	void *memory;
 
@@ -109,9 +117,9 @@ void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, si
 	    check_flags(context, flags) || check_extent(context, size, alignment))
 		return NULL;
 	allocation = malloc(sizeof(*allocation));
-	memory = context->ops->alloc(context->device, size, alignment ?: SVM_ALIGNMENT_DEFAULT);
+	memory = context->ops->alloc(context->device, &wanted);
 	if (allocation && memory) {
-		*allocation = (struct allocation){ memory, size, context };
+		*allocation = (struct allocation){ memory, size, context, .flags = flags };
 		deferred_init(&allocation->deferred, context, release);
 		if (enter(context, allocation))
 			return memory;
@@ -122,29 +130,84 @@ void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, si
 	return NULL;
 }
 
-cl_int svm_free(struct context *context, void *pointer)
+cl_int svm_register(struct context *context, void *start, size_t size)
 {
-	cl_int error = context_check_owner(context);
+	const cl_svm_mem_flags flags = CL_MEM_SVM_FINE_GRAIN_BUFFER;
+	struct allocation *allocation;
+	cl_int error;
+
+	if (context_check_owner(context) || svm_check_range(context, start, size) ||
+	    check_flags(context, flags) || check_extent(context, size, 0))
+		return error_code();
+	allocation = malloc(sizeof(*allocation));
+	if (!allocation)
+		return refuse_no_memory(context);
+	*allocation = (struct allocation){ start, size, context, .flags = flags, true };
+	deferred_init(&allocation->deferred, context, release);
+	error = context_attach(context, start, size);
+	if (error) {
+		free(allocation);
+		return error;
+	}
+	if (enter(context, allocation))
+		return CL_SUCCESS;
+	destroy(allocation);
+	return refuse(context, CL_INVALID_VALUE,
+		      "the %zu bytes at %p overlap an allocation or a registered range", size,
+		      start);
+}
+
+/* Takes the allocation at @pointer out of the tree, or refuses with NULL. */
+static struct allocation *withdraw(struct context *context, void *pointer, bool registered)
+{
 	struct allocation *allocation;
 	char *start = NULL;
 
-	if (error || !pointer)
-		return error;
 	pthread_mutex_lock(&context->lock);
 	allocation = find_locked(context, pointer);
-	if (allocation)
+	if (allocation && allocation->registered == registered)
 		start = allocation->start;
 	if (start == pointer)
 		tdelete(allocation, &context->allocations, compare);
 	pthread_mutex_unlock(&context->lock);
 
-	if (!start)
-		return refuse(context, CL_INVALID_VALUE,
-			      "%p was freed already, or is no allocation of this context", pointer);
-	if (start != pointer)
-		return refuse(context, CL_INVALID_VALUE, "%p is inside the allocation at %p",
-			      pointer, start);
+	if (start == pointer)
+		return allocation;
+	if (start)
+		error_report(context, CL_INVALID_VALUE, "%p is inside the %s at %p", pointer,
+			     registered ? "registered range" : "allocation", start);
+	else if (registered)
+		error_report(context, CL_INVALID_VALUE, "%p is not registered", pointer);
+	else
+		error_report(context, CL_INVALID_VALUE,
+			     "%p was freed already, or is no allocation of this context", pointer);
+	return NULL;
+}
+
+cl_int svm_free(struct context *context, void *pointer)
+{
+	cl_int error = context_check_owner(context);
+	struct allocation *allocation;
+
+	if (error || !pointer)
+		return error;
+	allocation = withdraw(context, pointer, false);
+	if (!allocation)
+		return error_code();
 	context_defer(context, &allocation->deferred);
+	return CL_SUCCESS;
+}
+
+cl_int svm_unregister(struct context *context, void *start)
+{
+	struct allocation *allocation;
+
+	if (context_check_owner(context) || svm_check_range(context, start, 0))
+		return error_code();
+	allocation = withdraw(context, start, true);
+	if (!allocation)
+		return error_code();
+	destroy(allocation);
 	return CL_SUCCESS;
 }
 
@@ -179,7 +242,8 @@ struct svm_description svm_describe(struct context *context, const void *pointer
 	pthread_mutex_lock(&context->lock);
 	found = find_locked(context, pointer);
 	if (found)
-		description = (struct svm_description){ found->start, found->size, found->label };
+		description = (struct svm_description){ found->start, found->size, found->label,
+							found->flags };
 	pthread_mutex_unlock(&context->lock);
 	return description;
 }

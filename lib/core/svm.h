@@ -14,6 +14,12 @@ void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, si
 /* The memory lasts until queued work has ended. NULL is allowed; a second free is refused. */
 cl_int svm_free(struct context *context, void *pointer);
 
+/* Makes the program's own memory count as a fine-grained allocation. */
+cl_int svm_register(struct context *context, void *start, size_t size);
+
+/* No command may use the range any more. */
+cl_int svm_unregister(struct context *context, void *start);
+
 /* Returns whether @pointer is in an allocation. @remaining, if not NULL, gets the bytes from it. */
 bool svm_find(struct context *context, const void *pointer, size_t *remaining);
 
@@ -28,6 +34,7 @@ struct svm_description {
 	void *start;
 	size_t size;
 	struct svm_label label;
+	cl_svm_mem_flags flags;
 };
 
 void svm_set_label(struct context *context, const void *pointer, struct svm_label label);
@@ -41,7 +48,7 @@ cl_int svm_check_supported(struct context *context);
 /* The same, and with CL_INVALID_VALUE for NULL or for a range that runs out of its allocation. */
 cl_int svm_check_range(struct context *context, const void *pointer, size_t size);
 
-/* The checks of clEnqueueSVMMap(). The memory is coherent, so a map is only a marker. */
+/* The checks of clEnqueueSVMMap(). */
 cl_int svm_check_map(struct context *context, const void *pointer, size_t size, cl_map_flags flags);
 
 /* Frees what the program left, as the context goes. */

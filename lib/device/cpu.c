@@ -44,11 +44,15 @@ bool cpu_probe(struct device *device, char *why)
 }
 
 /* The device shares the whole address space, so its memory is the program's own heap. */
-void *cpu_alloc(struct device_context *dc, size_t size, size_t alignment)
+void *cpu_alloc(struct device_context *dc, const struct device_allocation *wanted)
 {
 	void *memory;
 
-	return posix_memalign(&memory, MAX(alignment, sizeof(void *)), size) ? NULL : memory;
+	if (posix_memalign(&memory, MAX(wanted->alignment, sizeof(void *)), wanted->size))
+		return NULL;
+	if (wanted->contents)
+		memcpy(memory, wanted->contents, wanted->contents_size);
+	return memory;
 }
 
 void cpu_free(struct device_context *dc, void *memory)

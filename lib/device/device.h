@@ -25,6 +25,8 @@ struct device {
 	unsigned int vector_bytes;
 	unsigned int queue_depth; /* commands that may be submitted before a result is fetched */
 	uint64_t memory_size;
+	uint64_t vram_size; /* what migrate() can move pages to, or 0 */
+	bool stages; /* the host has its own copy of coarse-grained memory, so maps move data */
 	bool may_abort; /* the core sets this if it might call abort() */
 };
 
@@ -40,6 +42,9 @@ enum device_op {
 	DEVICE_LAUNCH,
 	DEVICE_COPY,
 	DEVICE_FILL,
+	/* Only a device that stages is given these. */
+	DEVICE_MAP,
+	DEVICE_UNMAP,
 };
 
 /* @args, like all that a command points to, stays valid until its result has been fetched. */
@@ -71,6 +76,13 @@ struct device_fill {
 	unsigned char pattern[DEVICE_PATTERN_MAX];
 };
 
+/* An unmap has only @start, which is that of an earlier map. The memory may be of any kind. */
+struct device_map {
+	void *start;
+	size_t size;
+	cl_map_flags flags;
+};
+
 struct device_command {
 	enum device_op op;
 	bool profile;
@@ -78,6 +90,7 @@ struct device_command {
 		struct device_launch launch;
 		struct device_copy copy;
 		struct device_fill fill;
+		struct device_map map;
 	};
 };
 
@@ -86,6 +99,7 @@ struct device_result {
 	int error; /* an errno, if the device could not load the program */
 	uint64_t start_ns;
 	uint64_t end_ns;
+	uint64_t bytes_staged; /* by a map or an unmap */
 };
 
 /* One statement of a kernel's output. @stream is 0 for printf. */
@@ -99,6 +113,24 @@ struct device_statement {
 struct device_counters {
 	uint64_t page_faults;
 	uint64_t doorbells;
+	uint64_t bytes_to_vram;
+	uint64_t bytes_to_ram;
+};
+
+struct device_allocation {
+	size_t size;
+	size_t alignment;
+	bool fine_grained; /* the host uses it without mapping it */
+	const void *contents; /* to start with, or NULL */
+	size_t contents_size;
+};
+
+/* The values are those of enum svmdev_advice. */
+enum device_advice {
+	DEVICE_ADVICE_NONE,
+	DEVICE_ADVICE_STAY_IN_RAM,
+	DEVICE_ADVICE_PREFER_DEVICE,
+	DEVICE_ADVICE_MIGRATE_ON_FAULT,
 };
 
 /* Whatever fails here writes its reason to @why, which has DEVICE_MESSAGE_SIZE bytes. */
@@ -107,7 +139,7 @@ struct device_ops {
 	bool (*probe)(struct device *device, char *why);
 
 	/* Any thread may call these. */
-	void *(*alloc)(struct device_context *dc, size_t size, size_t alignment);
+	void *(*alloc)(struct device_context *dc, const struct device_allocation *wanted);
 	void (*free)(struct device_context *dc, void *memory);
 	uint64_t (*started)(struct device_context *dc);
 	uint64_t (*completed)(struct device_context *dc);
@@ -119,6 +151,20 @@ struct device_ops {
 	void (*counters)(struct device_context *dc, struct device_counters *counters);
 	/* The value by which a kernel knows a stream. @id is not 0, and below 65536. */
 	uint64_t (*stream_value)(uint32_t id, size_t buffer_size, size_t statement_size);
+
+	/* Any thread, for a device that cannot reach all host memory. Ranges may overlap. */
+	bool (*attach)(struct device_context *dc, void *start, size_t size, char *why);
+	void (*detach)(struct device_context *dc, void *start, size_t size);
+
+	/*
+	 * Any thread, if @vram_size is not 0. Each acts on every page that the range touches, and
+	 * returns 0 or an errno. A page that cannot move is no error.
+	 */
+	int (*migrate)(struct device_context *dc, const void *start, size_t size, bool to_vram);
+	int (*advise)(struct device_context *dc, const void *start, size_t size,
+		      enum device_advice advice);
+	int (*locate)(struct device_context *dc, const void *start, size_t size,
+		      size_t *pages_in_vram);
 
 	/* These run under the context's lock. */
 	struct device_program *(*load)(struct device_context *dc, const struct image *image,

@@ -117,6 +117,8 @@ uint64_t ring_submit(struct device_context *dc, const struct device_command *com
 	packet->stream_end = 0;
 	switch (command->op) {
 	case DEVICE_NOP:
+	case DEVICE_MAP:
+	case DEVICE_UNMAP:
 		packet->op = PACKET_NOP;
 		break;
 	case DEVICE_LAUNCH:

@@ -30,7 +30,7 @@ struct device_program {
 
 /* Describes the CPUs that the engine will run on. */
 bool cpu_probe(struct device *device, char *why);
-void *cpu_alloc(struct device_context *dc, size_t size, size_t alignment);
+void *cpu_alloc(struct device_context *dc, const struct device_allocation *wanted);
 void cpu_free(struct device_context *dc, void *memory);
 
 uint64_t ring_started(struct device_context *dc);

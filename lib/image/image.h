@@ -10,6 +10,9 @@
 
 #define IMAGE_SIZE_MAX (1U << 30)
 
+/* Follows the name of a target whose code checks its accesses. */
+#define IMAGE_TARGET_CHECKED "+check"
+
 enum image_kind {
 	IMAGE_OBJECT = 1,
 	IMAGE_LIBRARY,

@@ -40,7 +40,7 @@ const char *svmdev_reason(void);
 
 /**
  * svmdev_open() - Makes a context, which runs its commands in order.
- * @device: "accel" or "host", or NULL for the first that there is.
+ * @device: "accel", "cuda" or "host", or NULL for the first that there is.
  */
 struct svmdev_context *svmdev_open(const char *device);
 
@@ -67,6 +67,9 @@ const char *svmdev_device_name(struct svmdev_context *context);
  * @SVMDEV_QUERY_BYTES_COPIED: Bytes moved by copy, read and write commands and into new buffers.
  * @SVMDEV_QUERY_STATEMENTS_CUT: Statements of output that passed their limit.
  * @SVMDEV_QUERY_DOORBELLS: Times that the library had to call on the driver. Only accel has any.
+ * @SVMDEV_QUERY_VRAM_SIZE: Bytes of device memory that pages can migrate to. 0 if there is none.
+ * @SVMDEV_QUERY_BYTES_TO_VRAM: Bytes that migrated to device memory.
+ * @SVMDEV_QUERY_BYTES_TO_RAM: Bytes that migrated back, for any reason.
  */
 enum svmdev_query {
 	SVMDEV_QUERY_SVM_CAPABILITIES = 1,
@@ -76,6 +79,9 @@ enum svmdev_query {
 	SVMDEV_QUERY_BYTES_COPIED = 5,
 	SVMDEV_QUERY_STATEMENTS_CUT = 6,
 	SVMDEV_QUERY_DOORBELLS = 7,
+	SVMDEV_QUERY_VRAM_SIZE = 8,
+	SVMDEV_QUERY_BYTES_TO_VRAM = 9,
+	SVMDEV_QUERY_BYTES_TO_RAM = 10,
 };
 
 /**
@@ -102,6 +108,21 @@ void *svmdev_alloc(struct svmdev_context *context, cl_bitfield flags, size_t siz
  * @memory: From svmdev_alloc(), or NULL.
  */
 cl_int svmdev_free(struct svmdev_context *context, void *memory);
+
+/**
+ * svmdev_register() - Lets kernels use the program's own memory in place, without system SVM.
+ * @context: The context. Its device must have fine-grained SVM.
+ * @memory: The start of the range, which overlaps no allocation and no other such range.
+ * @size: Its length.
+ */
+cl_int svmdev_register(struct svmdev_context *context, void *memory, size_t size);
+
+/**
+ * svmdev_unregister() - Waits for queued work, and takes a range back. Do so before freeing it.
+ * @context: The context.
+ * @memory: As it was given to svmdev_register().
+ */
+cl_int svmdev_unregister(struct svmdev_context *context, void *memory);
 
 /**
  * svmdev_map() - Waits for queued work, and gives the host access to coarse-grained memory.
@@ -141,6 +162,53 @@ cl_int svmdev_copy(struct svmdev_context *context, void *dst, const void *src, s
  */
 cl_int svmdev_fill(struct svmdev_context *context, void *dst, const void *pattern,
 		   size_t pattern_size, size_t size, struct svmdev_event **event);
+
+/**
+ * svmdev_migrate() - Queues a move of pages to the device's memory, or back to RAM.
+ * @context: The context.
+ * @memory: The start of the range, which may be any of the program's memory.
+ * @size: Its length. Every page that the range touches is included.
+ * @flags: 0 for the device, or CL_MIGRATE_MEM_OBJECT_HOST.
+ * @event: NULL, or gets the command's event.
+ *
+ * It is a hint: pages that cannot move stay, as all do on a device with no memory of its own.
+ */
+cl_int svmdev_migrate(struct svmdev_context *context, const void *memory, size_t size,
+		      cl_mem_migration_flags flags, struct svmdev_event **event);
+
+/**
+ * enum svmdev_advice - Where pages should live.
+ * @SVMDEV_ADVICE_NONE: They move only when asked to. This is the default.
+ * @SVMDEV_ADVICE_STAY_IN_RAM: They never move to the device.
+ * @SVMDEV_ADVICE_PREFER_DEVICE: They belong on the device.
+ * @SVMDEV_ADVICE_MIGRATE_ON_FAULT: They move to the device when it faults on them.
+ */
+enum svmdev_advice {
+	SVMDEV_ADVICE_NONE = 0,
+	SVMDEV_ADVICE_STAY_IN_RAM = 1,
+	SVMDEV_ADVICE_PREFER_DEVICE = 2,
+	SVMDEV_ADVICE_MIGRATE_ON_FAULT = 3,
+};
+
+/**
+ * svmdev_advise() - Says, with effect at once, where a range's pages should live.
+ * @context: The context.
+ * @memory: The start of the range.
+ * @size: Its length. Every page that the range touches is included.
+ * @advice: Replaces any earlier advice for those pages.
+ */
+cl_int svmdev_advise(struct svmdev_context *context, const void *memory, size_t size,
+		     enum svmdev_advice advice);
+
+/**
+ * svmdev_locate() - Tells where a range lives now, without moving it.
+ * @context: The context.
+ * @memory: The start of the range.
+ * @size: Its length.
+ * @pages_in_vram: Gets how many of the 4 KiB pages that it touches have migrated to the device.
+ */
+cl_int svmdev_locate(struct svmdev_context *context, const void *memory, size_t size,
+		     size_t *pages_in_vram);
 
 /**
  * svmdev_build() - Builds a program.

@@ -70,11 +70,3 @@ cl_int check_host_access(cl_mem handle, cl_map_flags access)
 			      "the buffer's flags forbid the host to write it");
 	return CL_SUCCESS;
 }
-
-cl_int check_migration_flags(struct queue *queue, cl_mem_migration_flags flags)
-{
-	if (flags & ~(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED))
-		return refuse(queue->context, CL_INVALID_VALUE, "unknown migration flags in %#lx",
-			      flags);
-	return CL_SUCCESS;
-}

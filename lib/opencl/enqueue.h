@@ -25,8 +25,6 @@ cl_int check_buffer_range(struct queue *queue, cl_mem buffer, size_t offset, siz
 /* Refuses the host's @access, in CL_MAP_READ and CL_MAP_WRITE, if the buffer's flags forbid it. */
 cl_int check_host_access(cl_mem buffer, cl_map_flags access);
 
-cl_int check_migration_flags(struct queue *queue, cl_mem_migration_flags flags);
-
 static inline char *buffer_address(cl_mem buffer, size_t offset)
 {
 	return ((struct buffer *)buffer)->address + offset;

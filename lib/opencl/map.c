@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Mapping and migrating buffers. Their memory is coherent, so each command is only a marker. */
+/* Mapping buffers. */
 #include "opencl/enqueue.h"
 
 static cl_int check_map(struct context *context, cl_map_flags flags, size_t size)
@@ -28,6 +28,7 @@ void *clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blockin
 	if (err)
 		return failure(err, errcode_ret);
 
+	request.command = command_map(buffer_address(buffer, offset), size, flags);
 	err = enqueue(queue, &request, event);
 	if (err)
 		buffer_unmap((struct buffer *)buffer, buffer_address(buffer, offset));
@@ -47,28 +48,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue handle, cl_mem buffer, void *map
 	if (err)
 		return err;
 
+	request.command = command_unmap(mapped);
 	err = enqueue(queue, &request, event);
 	if (err)
 		buffer_map((struct buffer *)buffer, mapped);
 	return err;
-}
-
-cl_int clEnqueueMigrateMemObjects(cl_command_queue handle, cl_uint num_buffers,
-				  const cl_mem *buffers, cl_mem_migration_flags flags,
-				  cl_uint count, const cl_event *waits, cl_event *event)
-{
-	struct request request = REQUEST(CL_COMMAND_MIGRATE_MEM_OBJECTS, false, count, waits);
-	struct queue *queue = handle_object(handle, OBJECT_QUEUE);
-
-	if (!queue)
-		return CL_INVALID_COMMAND_QUEUE;
-	if (!num_buffers || !buffers)
-		return refuse(queue->context, CL_INVALID_VALUE, "there is nothing to migrate");
-	for (cl_uint i = 0; i < num_buffers; i++) {
-		cl_int err = check_buffer(queue, buffers[i]);
-
-		if (err)
-			return err;
-	}
-	return check_migration_flags(queue, flags) ?: enqueue(queue, &request, event);
 }

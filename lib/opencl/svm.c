@@ -36,7 +36,7 @@ static cl_int check_svm_queue(const struct queue *queue)
 	return handle_check(queue, OBJECT_QUEUE) ?: svm_check_supported(queue->context);
 }
 
-static void finish_free(void *data, cl_int status)
+static char *finish_free(void *data, cl_int status)
 {
 	struct queued_free *job = data;
 
@@ -47,6 +47,7 @@ static void finish_free(void *data, cl_int status)
 			svm_free(job->queue->context, job->pointers[i]);
 	}
 	free(job);
+	return NULL;
 }
 
 cl_int clEnqueueSVMFree(cl_command_queue handle, cl_uint num_pointers, void *svm_pointers[],
@@ -109,6 +110,7 @@ cl_int clEnqueueSVMMap(cl_command_queue handle, cl_bool blocking, cl_map_flags f
 	struct request request = REQUEST(CL_COMMAND_SVM_MAP, blocking, count, waits);
 	struct queue *queue = (struct queue *)handle;
 
+	request.command = command_map(pointer, size, flags);
 	return first_error(check_svm_queue(queue),
 			   svm_check_map(queue->context, pointer, size, flags),
 			   enqueue(queue, &request, event));
@@ -120,23 +122,7 @@ cl_int clEnqueueSVMUnmap(cl_command_queue handle, void *pointer, cl_uint count,
 	struct request request = REQUEST(CL_COMMAND_SVM_UNMAP, false, count, waits);
 	struct queue *queue = (struct queue *)handle;
 
+	request.command = command_unmap(pointer);
 	return first_error(check_svm_queue(queue), svm_check_range(queue->context, pointer, 0),
 			   enqueue(queue, &request, event));
-}
-
-cl_int clEnqueueSVMMigrateMem(cl_command_queue handle, cl_uint num_pointers, const void **pointers,
-			      const size_t *sizes, cl_mem_migration_flags flags, cl_uint count,
-			      const cl_event *waits, cl_event *event)
-{
-	struct request request = REQUEST(CL_COMMAND_SVM_MIGRATE_MEM, false, count, waits);
-	struct queue *queue = (struct queue *)handle;
-	cl_int err = check_svm_queue(queue);
-
-	if (err)
-		return err;
-	if (!num_pointers || !pointers)
-		return refuse(queue->context, CL_INVALID_VALUE, "there is nothing to migrate");
-	for (cl_uint i = 0; !err && i < num_pointers; i++)
-		err = svm_check_range(queue->context, pointers[i], sizes ? sizes[i] : 0);
-	return err ?: check_migration_flags(queue, flags) ?: enqueue(queue, &request, event);
 }

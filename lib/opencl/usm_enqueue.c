@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The commands of cl_intel_unified_shared_memory. Hints move nothing, so they are markers. */
+/* The fills and copies of cl_intel_unified_shared_memory. */
 #include "opencl/enqueue.h"
 
 cl_int clEnqueueMemFillINTEL(cl_command_queue handle, void *pointer, const void *pattern,
@@ -31,25 +31,4 @@ cl_int clEnqueueMemcpyINTEL(cl_command_queue handle, cl_bool blocking, void *dst
 	return first_error(handle_check(queue, OBJECT_QUEUE),
 			   command_svm_copy(queue->context, &request.command, dst, src, size),
 			   enqueue(queue, &request, event));
-}
-
-cl_int clEnqueueMigrateMemINTEL(cl_command_queue handle, const void *pointer, size_t size,
-				cl_mem_migration_flags flags, cl_uint count, const cl_event *waits,
-				cl_event *event)
-{
-	struct request request = REQUEST(CL_COMMAND_MIGRATEMEM_INTEL, false, count, waits);
-	struct queue *queue = (struct queue *)handle;
-
-	return first_error(handle_check(queue, OBJECT_QUEUE), check_migration_flags(queue, flags),
-			   enqueue(queue, &request, event));
-}
-
-cl_int clEnqueueMemAdviseINTEL(cl_command_queue handle, const void *pointer, size_t size,
-			       cl_mem_advice_intel advice, cl_uint count, const cl_event *waits,
-			       cl_event *event)
-{
-	struct request request = REQUEST(CL_COMMAND_MEMADVISE_INTEL, false, count, waits);
-	struct queue *queue = (struct queue *)handle;
-
-	return first_error(handle_check(queue, OBJECT_QUEUE), enqueue(queue, &request, event));
 }
