@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* OpenCL C's printf. It reads each value by its real type, so a wrong format does no harm. */
+#include "engine/format.h"
 #include "engine/internal.h"
 
 /* Past this, a width or a precision changes nothing that fits in a statement. */
@@ -230,27 +231,35 @@ static bool print_conversion(struct text *text, const char **format, struct argu
 	return true;
 }
 
-int64_t printf_serve(struct engine_thread *thread, const char *format, const uint16_t *types,
-		     const char *values)
+int64_t printf_format(struct text *text, const char *format, const uint16_t *types,
+		      const char *values)
 {
-	char statement[DRM_SVMDEV_RECORD_LENGTH_MAX + 1];
-	struct text text = { statement, 0, sizeof(statement) - 1 };
 	struct arguments arguments = { types, values };
 	bool valid = true;
 
 	for (;;) {
 		const char *percent = strchrnul(format, '%');
 
-		text_add(&text, format, percent - format);
+		text_add(text, format, percent - format);
 		if (!*percent)
 			break;
 		format = percent + 1;
 		/* A conversion that does not fit its argument shows as it was written. */
-		if (!print_conversion(&text, &format, &arguments)) {
-			text_add(&text, percent, format - percent);
+		if (!print_conversion(text, &format, &arguments)) {
+			text_add(text, percent, format - percent);
 			valid = false;
 		}
 	}
+	return valid && !text->cut ? 0 : -1;
+}
+
+int64_t printf_serve(struct engine_thread *thread, const char *format, const uint16_t *types,
+		     const char *values)
+{
+	char statement[DRM_SVMDEV_RECORD_LENGTH_MAX + 1];
+	struct text text = { statement, 0, sizeof(statement) - 1 };
+	int64_t result = printf_format(&text, format, types, values);
+
 	output_write(thread->engine, &text, 0, RING_STREAM_SIZE);
-	return valid && !text.cut ? 0 : -1;
+	return result;
 }

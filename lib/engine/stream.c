@@ -5,20 +5,14 @@
 
 #include <svmdev/stream_request.h>
 
+#include "engine/format.h"
 #include "engine/internal.h"
-
-#define PRECISION_EXACT (-1)
 
 _Static_assert(SVMDEV_STREAM_SERVICE == ABI_SERVICE_STREAM, "the header calls another service");
 
 struct stream_item {
 	uint16_t length;
-	int16_t width;
-	int16_t precision;
-	char base; /* printf's letter, as is @notation */
-	char notation;
-	bool showbase;
-	bool showpos;
+	struct manipulators set;
 	bool cut;
 	alignas(STREAM_ITEM_HEADER) char statement[];
 };
@@ -55,9 +49,7 @@ static struct stream_item *find_item(struct engine_thread *thread, struct stream
 
 	if (!(slot->used[index / 64] & 1ULL << index % 64)) {
 		slot->used[index / 64] |= 1ULL << index % 64;
-		*item = (struct stream_item){ .precision = PRECISION_EXACT,
-					      .base = 'd',
-					      .notation = 'g' };
+		*item = (struct stream_item){ .set = MANIPULATORS_DEFAULT };
 	}
 	return item;
 }
@@ -67,22 +59,22 @@ static struct text item_text(struct stream_item *item, union stream_value stream
 	return (struct text){ item->statement, item->length, stream.statement_size, item->cut };
 }
 
-static void print_integer(struct text *text, const struct stream_item *item, uint64_t value,
+static void print_integer(struct text *text, const struct manipulators *set, uint64_t value,
 			  size_t size, bool is_signed)
 {
-	if (item->base == 'd' && is_signed) {
-		text_format(text, item->showpos ? "%+*ld" : "%*ld", item->width, value);
+	if (set->base == 'd' && is_signed) {
+		text_format(text, set->showpos ? "%+*ld" : "%*ld", set->width, value);
 		return;
 	}
 	/* As in C++, a negative number shows the bits of its own type. */
 	if (size < sizeof(value))
 		value &= (1ULL << 8 * size) - 1;
-	if (item->base == 'd')
-		text_format(text, "%*lu", item->width, value);
-	else if (item->base == 'x')
-		text_format(text, item->showbase ? "%#*lx" : "%*lx", item->width, value);
+	if (set->base == 'd')
+		text_format(text, "%*lu", set->width, value);
+	else if (set->base == 'x')
+		text_format(text, set->showbase ? "%#*lx" : "%*lx", set->width, value);
 	else
-		text_format(text, item->showbase ? "%#*lo" : "%*lo", item->width, value);
+		text_format(text, set->showbase ? "%#*lo" : "%*lo", set->width, value);
 }
 
 /* The precision that gives the digits which tell @value from its neighbours, and no more. */
@@ -105,7 +97,7 @@ static int exact_precision(char notation, double value, bool single)
 	return notation == 'e' ? decimals : MAX(decimals - (int)strtol(exponent + 1, NULL, 10), 0);
 }
 
-static void print_float(struct text *text, const struct stream_item *item, uint64_t bits,
+static void print_float(struct text *text, const struct manipulators *set, uint64_t bits,
 			bool single)
 {
 	union {
@@ -114,14 +106,14 @@ static void print_float(struct text *text, const struct stream_item *item, uint6
 		double full;
 	} held = { bits };
 	double value = single ? held.single : held.full;
-	char plain[] = { '%', '*', '.', '*', item->notation, 0 };
-	char with_sign[] = { '%', '+', '*', '.', '*', item->notation, 0 };
+	char plain[] = { '%', '*', '.', '*', set->notation, 0 };
+	char with_sign[] = { '%', '+', '*', '.', '*', set->notation, 0 };
 	/* As in C++, hexfloat takes no precision. */
-	int precision = item->precision == PRECISION_EXACT || item->notation == 'a' ?
-				exact_precision(item->notation, value, single) :
-				item->precision;
+	int precision = set->precision == PRECISION_EXACT || set->notation == 'a' ?
+				exact_precision(set->notation, value, single) :
+				set->precision;
 
-	text_format(text, item->showpos ? with_sign : plain, item->width, precision, value);
+	text_format(text, set->showpos ? with_sign : plain, set->width, precision, value);
 }
 
 static void print_string(struct text *text, int width, const char *string, size_t length)
@@ -131,7 +123,7 @@ static void print_string(struct text *text, int width, const char *string, size_
 	text_add(text, string, length);
 }
 
-static void print_value(struct text *text, const struct stream_item *item, uint64_t request,
+static void print_value(struct text *text, const struct manipulators *set, uint64_t request,
 			uint64_t value)
 {
 	enum svmdev_stream_request kind = request & 0xff;
@@ -142,55 +134,70 @@ static void print_value(struct text *text, const struct stream_item *item, uint6
 	switch (kind) {
 	case SVMDEV_STREAM_SIGNED:
 	case SVMDEV_STREAM_UNSIGNED:
-		print_integer(text, item, value, request >> 8 & 0xff, kind == SVMDEV_STREAM_SIGNED);
+		print_integer(text, set, value, request >> 8 & 0xff, kind == SVMDEV_STREAM_SIGNED);
 		break;
 	case SVMDEV_STREAM_FLOAT:
 	case SVMDEV_STREAM_DOUBLE:
-		print_float(text, item, value, kind == SVMDEV_STREAM_FLOAT);
+		print_float(text, set, value, kind == SVMDEV_STREAM_FLOAT);
 		break;
 	case SVMDEV_STREAM_CHAR:
-		print_string(text, item->width, &(char){ (char)value }, 1);
+		print_string(text, set->width, &(char){ (char)value }, 1);
 		break;
 	case SVMDEV_STREAM_POINTER:
 		text_format(&address, "0x%lx", value);
-		print_string(text, item->width, digits, address.length);
+		print_string(text, set->width, digits, address.length);
 		break;
 	default:
-		print_string(text, kind == SVMDEV_STREAM_STRING ? item->width : 0, string,
+		print_string(text, kind == SVMDEV_STREAM_STRING ? set->width : 0, string,
 			     strnlen(string, text->limit + 1));
 	}
 }
 
-static void manipulate(struct stream_item *item, enum svmdev_stream_request kind, int64_t value)
+static void manipulate(struct manipulators *set, enum svmdev_stream_request kind, int64_t value)
 {
 	switch (kind) {
 	case SVMDEV_STREAM_BASE:
-		item->base = (char)(value == 16 ? 'x' : value == 8 ? 'o' : 'd');
+		set->base = (char)(value == 16 ? 'x' : value == 8 ? 'o' : 'd');
 		break;
 	case SVMDEV_STREAM_SHOWBASE:
-		item->showbase = value;
+		set->showbase = value;
 		break;
 	case SVMDEV_STREAM_SHOWPOS:
-		item->showpos = value;
+		set->showpos = value;
 		break;
 	case SVMDEV_STREAM_NOTATION:
-		item->notation = (char)(value == 'f' || value == 'e' || value == 'a' ? value : 'g');
+		set->notation = (char)(value == 'f' || value == 'e' || value == 'a' ? value : 'g');
 		break;
 	case SVMDEV_STREAM_PRECISION:
-		item->precision = (int16_t)(value < 0 ? PRECISION_EXACT : MIN(value, INT16_MAX));
+		set->precision = (int16_t)(value < 0 ? PRECISION_EXACT : MIN(value, INT16_MAX));
 		break;
 	case SVMDEV_STREAM_WIDTH:
-		item->width = (int16_t)MAX(MIN(value, INT16_MAX), 0);
+		set->width = (int16_t)MAX(MIN(value, INT16_MAX), 0);
 		break;
 	default:
 		break;
 	}
+}
+
+bool stream_format(struct text *text, struct manipulators *set, uint64_t request, uint64_t value)
+{
+	enum svmdev_stream_request kind = request & 0xff;
+
+	if (kind == SVMDEV_STREAM_END) {
+		text_add(text, &(char){ (char)value }, value != 0);
+	} else if (kind <= SVMDEV_STREAM_PUNCTUATION) {
+		print_value(text, set, request, value);
+		if (kind != SVMDEV_STREAM_PUNCTUATION && !(request & SVMDEV_STREAM_KEEP_WIDTH))
+			set->width = 0;
+	} else {
+		manipulate(set, kind, (int64_t)value);
+	}
+	return kind == SVMDEV_STREAM_END;
 }
 
 int64_t stream_serve(struct engine_thread *thread, uint32_t index, union stream_value stream,
 		     uint64_t request, uint64_t value)
 {
-	enum svmdev_stream_request kind = request & 0xff;
 	struct stream_slot *slot = find_slot(thread, stream);
 	struct stream_item *item;
 	struct text text;
@@ -199,16 +206,9 @@ int64_t stream_serve(struct engine_thread *thread, uint32_t index, union stream_
 		return -1;
 	item = find_item(thread, slot, index);
 	text = item_text(item, stream);
-	if (kind == SVMDEV_STREAM_END) {
-		text_add(&text, &(char){ (char)value }, value != 0);
+	if (stream_format(&text, &item->set, request, value)) {
 		output_write(thread->engine, &text, stream.id, stream.buffer_size);
 		text = (struct text){};
-	} else if (kind <= SVMDEV_STREAM_PUNCTUATION) {
-		print_value(&text, item, request, value);
-		if (kind != SVMDEV_STREAM_PUNCTUATION && !(request & SVMDEV_STREAM_KEEP_WIDTH))
-			item->width = 0;
-	} else {
-		manipulate(item, kind, (int64_t)value);
 	}
 	item->length = text.length;
 	item->cut = text.cut;
