@@ -202,6 +202,7 @@ static void translate_blocks(const struct instruction *first)
 	bool open = false;
 
 	for (spirv.at = first;; spirv.at++) {
+		line_note();
 		if (spirv.at->op == SpvOpLabel || spirv.at->op == SpvOpFunctionEnd) {
 			if (open)
 				reject("the block before it has no end");
@@ -257,6 +258,7 @@ void function_translate(const struct instruction *first)
 			complete_phi();
 	ir_at_end(spirv.prologue);
 	LLVMBuildBr(ir.builder, LLVMGetNextBasicBlock(spirv.prologue));
+	line_end_function(function);
 	spirv.prologue = spirv.scratch;
 	ir_at_end(spirv.scratch);
 }

@@ -32,6 +32,7 @@ struct id {
 	struct list decorations; /* of struct instruction */
 	LLVMTypeRef type; /* if it is one */
 	LLVMValueRef value;
+	LLVMMetadataRef file; /* if it is a string that names one */
 	LLVMValueRef owner; /* the only function in which @value holds, unless that is constant */
 	unsigned int depth; /* of a type */
 	bool is_placeholder;
@@ -164,6 +165,11 @@ LLVMValueRef function_declare(const struct operation *operation);
 void function_translate(const struct instruction *first);
 LLVMValueRef function_call(LLVMValueRef function, const struct list *args);
 struct list function_parameters(const struct instruction *function);
+
+/* line.c: line_note() sees each instruction of a function before it is translated. */
+void line_note(void);
+void line_end_function(LLVMValueRef function);
+void line_end_module(void);
 
 /* kernel.c */
 void kernels_declare(void);

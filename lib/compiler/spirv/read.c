@@ -126,6 +126,7 @@ static void translate(void)
 	}
 	kernels_define();
 	global_initialize_variables();
+	line_end_module();
 	spirv.at = NULL;
 }
 
