@@ -30,7 +30,7 @@ $(COMPILER): $(compiler_objects) | $(BUILTINS) $(LIBEXEC)/runtime.o
 	$(call show,LD) $(CC) $(LDFLAGS) -B$(LLVM_PREFIX)/bin -fuse-ld=lld -no-pie -Wl,--gc-sections \
 		$^ -L$(LLVM_PREFIX)/lib \
 		$$($(LLVM_CONFIG) --link-static --libs x86codegen passes linker bitwriter) \
-		-Wl,-Bstatic -lstdc++ -lz -Wl,-Bdynamic -static-libgcc -l:libzstd.so.1 -lm -o $@
+		-Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lz -static-libgcc -l:libzstd.so.1 -lm -o $@
 
 $(LIBEXEC)/runtime.o: lib/compiler/runtime/runtime.c lib/compiler/runtime/runtime.h
 	$(call show,CC) $(LLVM_PREFIX)/bin/clang -O2 $(WARNINGS) -ffreestanding -fPIE \

@@ -79,7 +79,9 @@ def in_guest(build: Path, kernel: str) -> list[Program]:
     prefix, limit = ("debug/", SLOW_LIMIT) if kernel == "debug" else ("", LIMIT)
     guest = ["--kernel", kernel, "--swap", "512M", "--scratch", "256M"]
     return [
-        *(Program(f"{prefix}kselftest/{path.name}", build, [str(path)], {}, limit, guest)
+        # With one CPU, QEMU turns an atomic into a read and a write, which changes the faults.
+        *(Program(f"{prefix}kselftest/{path.name}", build, [str(path)], {}, limit,
+                  [*guest, "--cpus", "2"])
           for path in built(build, "kselftest")),
         *(Program(f"{prefix}accel/{path.name}", build, [str(path)],
                   guest_cpu() | {"SVMDEV_DEVICE": "accel"}, limit, guest, host_program(build, path))
