@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* A binary that an earlier release saved still runs, on any device. */
+#include "support/opencl-fixture.h"
+
+extern const unsigned char format1[], format1_end[];
+__asm__(".pushsection .rodata\n"
+	"format1: .incbin \"tests/lib/saved/squares-format1.bin\"\n"
+	"format1_end:\n"
+	".popsection");
+
+static void check_squares(struct __test_metadata *_metadata)
+{
+	size_t size = format1_end - format1;
+	cl_program program = own(create(clCreateProgramWithBinary, cl.context, 1, &cl.device, &size,
+					(const unsigned char *[]){ format1 }, NULL));
+	cl_mem buffer = own(opencl_buffer(&cl, 16 * sizeof(int), NULL));
+	int saved = dup(STDOUT_FILENO), file = memfd_create("stdout", 0), out[16];
+	char printed[16] = "";
+	cl_kernel kernel;
+
+	opencl_must(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+	kernel = own(create(clCreateKernel, program, "squares"));
+	opencl_must(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
+	opencl_must(clSetKernelArg(kernel, 1, sizeof(int), &(int){ 10 }));
+	fflush(stdout);
+	dup2(file, STDOUT_FILENO);
+	opencl_must(opencl_run(&cl, kernel, 16, 8));
+	dup2(saved, STDOUT_FILENO);
+	opencl_must(
+		clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, sizeof(out), out, 0, NULL, NULL));
+	for (int i = 0; i < 16; i++)
+		EXPECT_EQ((17 - i % 8) * (17 - i % 8), out[i]);
+	EXPECT_LT(0, pread(file, printed, sizeof(printed) - 1, 0));
+	EXPECT_STREQ("from 10\n", printed);
+}
+
+TEST_F(opencl, format_1)
+{
+	check_squares(_metadata);
+}
+
+/* On a CPU device this runs the saved machine code, for as long as its ABI is the current one. */
+TEST(format_1_on_its_own_target)
+{
+	setenv("SVMDEV_CPU", "x86-64-v2", 1);
+	opencl_open(&cl);
+	check_squares(_metadata);
+}
+
+TEST_HARNESS_MAIN
