@@ -158,6 +158,8 @@ static const char *const exchanges[] = {
 	"if (!l) tally[1] = 0; B; atomic_add(tally + 1, E); B; c += tally[1]; B",
 	"b += work_group_reduce_max(E)",
 	"w = w * 5 + U; B",
+	"for (int t = 0, k = I; t < (u & 7); t++, k += w & 63) { B; a += in[k]; }",
+	"for (global uint *s = in + (I), *e = s + (u & 7) * 9; s != e; s += 9) { B; b ^= *s; }",
 };
 
 static unsigned int pick(struct generator *generator, unsigned int limit)
