@@ -4,12 +4,16 @@
 VERSION := 0.1.0
 BUILD ?= build
 PREFIX ?= /usr/local
+SYSCONFDIR ?= $(PREFIX)/etc
 # The folders that 'all' builds.
-PARTS := kernel lib examples tests
+PARTS := kernel lib tools examples tests
 
-ifneq ($(words $(CURDIR) $(BUILD))$(findstring :,$(CURDIR) $(BUILD)),2)
-$(error Linux's Kbuild cannot take a space or a colon in a path. \
-	Move '$(CURDIR)', or change BUILD='$(BUILD)')
+# $(call from_top,PATHS) drops the checkout's own path, which may have spaces.
+from_top = $(strip $(subst $() $(CURDIR)/, ,$() $(1)))
+
+override BUILD := $(call from_top,$(BUILD))
+ifneq ($(words $(BUILD))$(findstring :,$(BUILD)),1)
+$(error make cannot take a space or a colon in BUILD='$(BUILD)')
 endif
 
 CFLAGS ?= -O2 -g
@@ -38,7 +42,8 @@ include tools/workflows.mk
 
 # A workflow first installs the tools that these files call as they are read.
 ifneq ($(filter-out $(WORKFLOWS) clean,$(or $(MAKECMDGOALS),all)),)
-include $(foreach part,tools $(PARTS),$(wildcard $(part)/build.mk $(part)/*/build.mk))
+include tools/kernels.mk
+include $(foreach part,$(PARTS),$(wildcard $(part)/build.mk $(part)/*/build.mk))
 include tools/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 endif

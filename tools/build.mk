@@ -1,17 +1,32 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
-# Links from $(KERNELS) into the cache that tools/get-kernel fills. svmdev-vm follows them, so it
-# boots the kernel that the module was built for.
+# svmdev-info, and the man pages, which come from the headers and from each tool's --help.
 
-KERNELS := $(BUILD)/kernels
-STOCK_KERNEL := $(KERNELS)/stock.linked
-DEBUG_KERNEL := $(KERNELS)/debug.linked
-LINUX_SOURCE := $(KERNELS)/source.linked
+# This package has Linux's script, and spares an install the download of a kernel.
+KERNEL_DOC ?= /usr/lib/linux-kbuild-6.1/scripts/kernel-doc
+MAN := $(BUILD)/share/man
 
-$(STOCK_KERNEL) $(DEBUG_KERNEL) $(LINUX_SOURCE): $(KERNELS)/%.linked:
-	@mkdir -p $(@D) && folder=$$(tools/get-kernel $*) && ln -sfn "$$folder" $(@D)/$* && touch $@
+all: $(BUILD)/bin/svmdev-info $(MAN)/man1/svmdev-info.1 $(MAN)/man1/svmdev-vm.1 \
+	$(MAN)/man2 $(MAN)/man3 $(MAN)/man7/svmdev.7
 
-$(DEBUG_KERNEL): tools/debug.config
+$(BUILD)/bin/svmdev-info: tools/svmdev-info.c $(BUILD)/lib/libsvmdev.so $(PUBLIC_HEADERS)
+	$(call show,CC) $(CC) $(filter-out -MMD -MP,$(COMMON_FLAGS)) -I$(BUILD)/include $(CFLAGS) \
+		$(LDFLAGS) $< -o $@ -L$(BUILD)/lib -lsvmdev -Wl,-rpath,'$$ORIGIN/../lib'
 
-# The cache may be deleted at any time.
-$(foreach link,$(addprefix $(KERNELS)/,stock debug source), \
-	$(if $(realpath $(link)),,$(link).linked)): FORCE
+# $(call help_page,SUMMARY)
+help_page = $(call show,MAN) help2man --no-info --source 'svmdev $(VERSION)' \
+	--version-string $(VERSION) --name '$(1)' --output $@ $<
+
+$(MAN)/man1/svmdev-info.1: $(BUILD)/bin/svmdev-info
+	$(call help_page,list the devices of svmdev)
+
+$(MAN)/man1/svmdev-vm.1: tools/svmdev-vm tools/vm/options.py
+	$(call help_page,run a command in a guest that has the svmdev module)
+
+$(MAN)/man2: uapi/svmdev_accel.h tools/man-pages
+	$(call show,MAN) tools/man-pages $(KERNEL_DOC) $< $@
+
+$(MAN)/man3: lib/include/svmdev.h tools/man-pages
+	$(call show,MAN) tools/man-pages $(KERNEL_DOC) $< $@
+
+$(MAN)/man7/svmdev.7: Documentation/svmdev.7
+	$(call show,CP) cp $< $@

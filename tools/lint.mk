@@ -7,27 +7,30 @@ LINUX_SCRIPTS := $(KERNELS)/source/scripts
 ifneq ($(filter lint-files,$(MAKECMDGOALS)),)
 # FILES may name files and folders.
 FILES ?= .ci examples kernel lib tests tools uapi
+override FILES := $(call from_top,$(FILES))
 $(foreach name,$(FILES),$(if $(wildcard $(name)),,$(error FILES names $(name), which is not there)))
-LINTED := $(patsubst ./%,%,$(shell find $(FILES:$(CURDIR)/%=%) -type f))
+LINTED := $(patsubst ./%,%,$(shell find $(FILES) -type f))
 endif
 
 # $(call holding,PATTERN): the files that have such a line.
 holding = $(if $(LINTED),$(shell grep -IlE '$(1)' $(LINTED)))
 
 LINT_C := $(filter %.c %.h %.cl %.clcpp,$(LINTED))
+LINT_CXX := $(filter %.cpp %.hpp,$(LINTED))
 LINT_SHELL := $(call holding,^(\#!.*[/ ](ba)?sh$$|\# shellcheck shell=))
 LINT_PYTHON := $(sort $(filter %.py,$(LINTED)) $(call holding,^\#!.*python))
 LINT_KERNEL := $(filter kernel/% uapi/%,$(LINT_C))
 
 .PHONY: lint-files
-lint-files: $(LINT_C:%=$(LINT)/%.format) $(LINT_C:%=$(LINT)/%.checkpatch) \
-	$(LINT_C:%=$(LINT)/%.includes) $(LINT_SHELL:%=$(LINT)/%.shellcheck) \
-	$(LINT_KERNEL:%=$(LINT)/%.kernel-doc) $(if $(LINT_KERNEL),$(LINT)/sparse) \
-	$(patsubst %,$(LINT)/%.tidy,$(filter lib/%.c,$(LINT_C))) \
+lint-files: $(foreach file,$(LINT_C) $(LINT_CXX),$(LINT)/$(file).format $(LINT)/$(file).includes) \
+	$(LINT_C:%=$(LINT)/%.checkpatch) $(LINT_SHELL:%=$(LINT)/%.shellcheck) \
+	$(patsubst %,$(LINT)/%.kernel-doc,$(LINT_KERNEL) $(filter lib/include/%,$(LINT_C))) \
+	$(if $(LINT_KERNEL),$(LINT)/sparse) \
+	$(patsubst %,$(LINT)/%.tidy,$(filter lib/%.c tools/%.c,$(LINT_C))) \
 	$(patsubst %,$(LINT)/%.mypy,$(filter-out tools/vm/% tests/runner/%,$(LINT_PYTHON))) \
 	$(if $(filter tools/vm/%,$(LINT_PYTHON)),$(LINT)/tools/svmdev-vm.mypy) \
 	$(if $(filter tests/runner/%,$(LINT_PYTHON)),$(LINT)/tests/run.mypy)
-	@echo 'lint: $(words $(sort $(LINT_C) $(LINT_SHELL) $(LINT_PYTHON))) files are clean'
+	@echo 'lint: $(words $(sort $(LINT_C) $(LINT_CXX) $(LINT_SHELL) $(LINT_PYTHON))) files are clean'
 
 # $(call check,COMMAND) is a whole recipe. It shows what the command said only if it fails.
 check = $(if $(V),,@)mkdir -p $(@D) && { $(1); } >$@.log 2>&1 && \

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
 # The commands that do their own set-up: they install the packages they lack, then build.
 
-WORKFLOWS := demo test test-debug test-sanitize lint bench install
+WORKFLOWS := demo test test-debug test-sanitize lint lint-deb bench install uninstall deb \
+	kselftest-install
 .PHONY: $(WORKFLOWS)
 
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
-BUILD_ENV = BUILD=$(abspath $(BUILD))
+BUILD_ENV = BUILD="$$(realpath $(BUILD))"
 
 demo:
 	@tools/install-packages demo
@@ -34,14 +35,36 @@ lint:
 	@tools/install-packages demo test lint
 	@$(MAKE) $(JOBS) --keep-going --output-sync lint-files
 
+lint-deb: deb
+	@tools/install-packages lint-deb
+	lintian --allow-root --fail-on error,warning $(BUILD)/deb/*.deb
+
 bench:
 	@tools/install-packages demo test
 	@$(MAKE) $(JOBS) all
 	@$(BUILD_ENV) tests/bench/run
 
-# The shell reads these from the environment, so they may hold any character.
-install: export PREFIX := $(PREFIX)
-install: export DESTDIR := $(DESTDIR)
+# The shell reads these from the environment, so it never parses them.
+install uninstall: export PREFIX := $(PREFIX)
+install uninstall: export SYSCONFDIR := $(SYSCONFDIR)
+install uninstall: export DESTDIR := $(DESTDIR)
+kselftest-install: export INSTALL_PATH ?= $(BUILD)/kselftest_install
+
+# A packager, who sets DESTDIR, brings the tools. So may a user of another system.
 install:
-	@$(MAKE) $(JOBS) all PARTS=lib
+	@[ "$$DESTDIR" ] || tools/install-packages demo || echo 'Going on without them.'
+	@$(MAKE) $(JOBS) all PARTS='lib tools'
 	@$(BUILD_ENV) VERSION=$(VERSION) tools/install
+
+uninstall:
+	@tools/install --undo
+
+deb:
+	@tools/install-packages demo deb
+	@$(MAKE) $(JOBS) all PARTS='lib tools'
+	@$(BUILD_ENV) VERSION=$(VERSION) tools/make-debs
+
+kselftest-install:
+	@tools/install-packages demo
+	@$(MAKE) $(JOBS) kselftests
+	@$(BUILD_ENV) tools/install-kselftests

@@ -1,18 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
-"""The command line, and the build products that it selects."""
+"""The command line."""
 
 import argparse
 import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 from typing import NoReturn
 
 SPLAT, HANG, FAILED_BOOT = 123, 124, 125
 DEFAULT_TIMEOUT = 600
 LEAST_MEMORY = {"stock": 256, "debug": 512}
-CHECKOUT = Path(__file__).resolve().parents[2]
 
 
 class Refusal(Exception):
@@ -35,12 +32,19 @@ class Options(argparse.Namespace):
     command: list[str]
 
     terminal: bool
-    build: Path
+
+    # products.find() sets these. An installed tree has no build folder.
+    build: Path | None
+    icd: Path
     kernel_folder: Path
     module: Path
 
 
 class Parser(argparse.ArgumentParser):
+    def format_help(self) -> str:
+        """help2man knows the synopsis by its capital."""
+        return super().format_help().replace("usage:", "Usage:").replace("options:", "Options:")
+
     def error(self, message: str) -> NoReturn:
         self.exit(FAILED_BOOT, f"svmdev-vm: {message}\nTry 'svmdev-vm --help'.\n")
 
@@ -73,7 +77,7 @@ def make_parser() -> Parser:
         description="Runs COMMAND, or a shell, as root in a guest that has svmdev.ko loaded. "
         "The guest sees the host's files, and its changes to them end with it.",
         epilog=f"The exit status is COMMAND's, or {SPLAT} for a kernel splat, {HANG} for a hang "
-        f"and {FAILED_BOOT} for a failed boot. BUILD names the build folder.",
+        f"and {FAILED_BOOT} for a failed boot. In a checkout, BUILD names the build folder.",
     )
     add = parser.add_argument
     add("--kernel", choices=["stock", "debug"], default="stock",
@@ -99,22 +103,6 @@ def make_parser() -> Parser:
     return parser
 
 
-def find_products(options: Options) -> None:
-    name = os.environ.get("BUILD") or "build"
-    options.build = CHECKOUT / name
-    options.kernel_folder = options.build / "kernels" / options.kernel
-    debug = options.kernel == "debug"
-    options.module = options.build / ("debug/svmdev.ko" if debug else "svmdev.ko")
-
-    # A plain 'make' keeps the stock module fresh, but not the debug one.
-    if debug or not (options.module.exists() and options.kernel_folder.exists()):
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("MAKE")}
-        make = ["make", "-s", "-C", str(CHECKOUT), f"BUILD={name}", "PARTS=kernel",
-                "debug-module" if debug else "module"]
-        if subprocess.call(make, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr):
-            raise Refusal(f"{options.module} did not build")
-
-
 def parse() -> Options:
     parser = make_parser()
     options = parser.parse_args(namespace=Options())
@@ -131,5 +119,4 @@ def parse() -> Options:
     options.terminal = not options.command and os.isatty(0) and os.isatty(1)
     # Start-up files can take many seconds under emulation.
     options.command = options.command or ["bash", "--norc"]
-    find_products(options)
     return options

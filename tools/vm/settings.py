@@ -16,10 +16,10 @@ def environment(options: Options) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items()
                  if name in INHERITED or name.startswith(INHERITED_PREFIXES)}
     return {
-        "OCL_ICD_VENDORS": str(options.build / "svmdev.icd"),
+        "OCL_ICD_VENDORS": str(options.icd),
         **inherited,
         **({"PS1": r"guest:\w\$ "} if options.terminal else {}),
-        "BUILD": str(options.build),
+        **({"BUILD": str(options.build)} if options.build else {}),
         "SVMDEV_VM_KERNEL": options.kernel,
         "SVMDEV_VM_MODULE": str(options.module),
         **({"SVMDEV_VM_SCRATCH": "/scratch"} if options.scratch else {}),

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Lists the devices. It opens a context on each, so one that it lists is one that works. */
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <svmdev.h>
+
+enum {
+	EXIT_MISSING = 1,
+	EXIT_USAGE = 2,
+};
+
+static const char usage[] =
+	"Usage: svmdev-info [accel|cuda|host]\n"
+	"\n"
+	"Lists svmdev's devices with their levels of shared virtual memory. For a missing one it\n"
+	"says why, and how to get it.\n"
+	"\n"
+	"The exit status is 0 if the named device is there, or with no name if any is. It is 1 if\n"
+	"not, and 2 for a bad argument.\n";
+
+static const char *accel_advice(void)
+{
+	if (access("/sys/module/svmdev", F_OK))
+		return "run in a guest with 'svmdev-vm -- COMMAND', or on a test machine with Linux 6.12 install svmdev-dkms and 'modprobe svmdev'";
+	return "you need to read and write /dev/accel/accel*, which svmdev-dkms allows the group 'render', and 'ulimit -v' must be unlimited";
+}
+
+static const char *cuda_advice(void)
+{
+	return "it needs an NVIDIA GPU and NVIDIA's driver, with its libcuda.so.1";
+}
+
+static const char *host_advice(void)
+{
+	return "it needs an x86-64-v2 processor, and nothing else";
+}
+
+static const struct device {
+	const char *name;
+	const char *(*advice)(void);
+} devices[] = {
+	{ "accel", accel_advice },
+	{ "cuda", cuda_advice },
+	{ "host", host_advice },
+	{},
+};
+
+static cl_ulong query(struct svmdev_context *context, enum svmdev_query what)
+{
+	cl_ulong value = 0;
+
+	svmdev_query(context, what, &value);
+	return value;
+}
+
+static void describe(struct svmdev_context *context)
+{
+	cl_ulong svm = query(context, SVMDEV_QUERY_SVM_CAPABILITIES);
+
+	printf("%s: available\n", svmdev_device_name(context));
+	printf("  SVM:           %s%s%s%s\n",
+	       svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER ? "coarse" : "none",
+	       svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER ? ", fine" : "",
+	       svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM ? ", system" : "",
+	       svm & CL_DEVICE_SVM_ATOMICS ? ", atomics" : "");
+	printf("  compute units: %lu\n", query(context, SVMDEV_QUERY_COMPUTE_UNITS));
+	printf("  largest block: %lu MiB\n", query(context, SVMDEV_QUERY_MAX_ALLOC_SIZE) >> 20);
+}
+
+static const char *advice(const struct device *device)
+{
+	const char *only = getenv("SVMDEV_DEVICE");
+
+	if (only && *only && strcmp(only, device->name))
+		return "unset SVMDEV_DEVICE";
+	if (strstr(svmdev_reason(), "SVMDEV_"))
+		return "correct or unset that variable";
+	return device->advice();
+}
+
+static bool report(const struct device *device)
+{
+	struct svmdev_context *context = svmdev_open(device->name);
+
+	if (!context) {
+		printf("%s: missing\n", device->name);
+		printf("  why:           %s\n", svmdev_reason());
+		printf("  to get it:     %s\n", advice(device));
+		return false;
+	}
+	describe(context);
+	svmdev_release(context);
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	bool known = false, found = false;
+
+	if (argc == 2 && !strcmp(argv[1], "--help")) {
+		fputs(usage, stdout);
+		return EXIT_SUCCESS;
+	}
+	for (const struct device *device = devices; argc <= 2 && device->name; device++) {
+		if (argc == 2 && strcmp(argv[1], device->name))
+			continue;
+		known = true;
+		found |= report(device);
+	}
+	if (!known) {
+		fputs(usage, stderr);
+		return EXIT_USAGE;
+	}
+	return found ? EXIT_SUCCESS : EXIT_MISSING;
+}

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+"""Finds the guest's kernel, the module and the library, in a checkout or in an installed tree."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from .options import Options, Refusal
+
+# The checkout, or PREFIX/share/svmdev.
+TOP = Path(__file__).resolve().parents[2]
+
+
+def in_checkout(options: Options) -> None:
+    name = os.environ.get("BUILD") or "build"
+    options.build = TOP / name
+    options.icd = options.build / "svmdev.icd"
+    options.kernel_folder = options.build / "kernels" / options.kernel
+    debug = options.kernel == "debug"
+    options.module = options.build / ("debug/svmdev.ko" if debug else "svmdev.ko")
+
+    # A plain 'make' keeps the stock module fresh, but not the debug one.
+    if debug or not (options.module.exists() and options.kernel_folder.exists()):
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("MAKE")}
+        make = ["make", "-s", "-C", str(TOP), f"BUILD={name}", "PARTS=kernel",
+                "debug-module" if debug else "module"]
+        if subprocess.call(make, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr):
+            raise Refusal(f"{options.module} did not build")
+
+
+def cached(*what: str | Path) -> Path:
+    result = subprocess.run([TOP / "tools/get-kernel", *what], stdin=subprocess.DEVNULL,
+                            stdout=subprocess.PIPE)
+    if result.returncode:
+        raise Refusal("its kernel or the module could not be made: see the lines above")
+    return Path(os.fsdecode(result.stdout.rstrip()))
+
+
+def in_prefix(options: Options) -> None:
+    options.build = None
+    # The .icd file may be outside the prefix, and the loader takes a library as well.
+    options.icd = TOP.parents[1] / "lib/libsvmdev.so.1"
+    options.kernel_folder = cached(options.kernel)
+    options.module = cached("module", options.kernel_folder) / "svmdev.ko"
+
+
+def find(options: Options) -> Options:
+    (in_checkout if (TOP / "Makefile").exists() else in_prefix)(options)
+    return options
