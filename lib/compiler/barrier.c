@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "barrier.h"
 #include "context.h"
+#include "induction.h"
 #include "primitives.h"
 #include "private.h"
 
@@ -286,6 +287,7 @@ struct barrier_plan *barrier_plan(struct kernel *kernel)
 	private_remove_hints(kernel->item);
 	move_variables_to_scratch(plan);
 	flow_prepare(kernel->item);
+	induction_share(kernel->item);
 	if (barriers_in(kernel->item).count > COPIES_MAX)
 		limit_copies(kernel->item);
 
