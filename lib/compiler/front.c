@@ -9,12 +9,19 @@
 #include <unistd.h>
 
 #include "depends.h"
+#include "image/check.h"
 #include "image/language.h"
 
 #define ENABLE(name) "+" #name ","
 
 /* It exists only inside clang, and holds nothing but <svmdev/...>. */
 #define KERNEL_HEADERS "/svmdev-kernel-headers"
+
+#define FINE_GRAIN_MACRO "-DCL_KERNEL_REQUIRE_SVM_FINE_GRAIN_BUFFER="
+#define WARNING_OF_FINE_GRAIN                                                   \
+	"_Pragma(\"message \\\"" CHECK_LOG_MARK                                 \
+	"CL_KERNEL_REQUIRE_SVM_FINE_GRAIN_BUFFER is no attribute of OpenCL C; " \
+	"leave it out, and check CL_DEVICE_SVM_CAPABILITIES on the host\\\"\")"
 
 static const char *const fixed_args[] = {
 	CLANG_PATH,
@@ -50,8 +57,7 @@ static const char *const fixed_args[] = {
 	"-D__OPENCL_VERSION__=300",
 	"-D__SVMDEV__=1",
 	"-Dcl_svmdev_stream=1",
-	/* A harmless attribute, whose arguments the second macro drops if there are any. */
-	"-DCL_KERNEL_REQUIRE_SVM_FINE_GRAIN_BUFFER=__unused__",
+	/* FINE_GRAIN_MACRO is a harmless attribute, whose arguments this drops if there are any. */
 	"-D__unused__(...)=__unused__",
 	"-Wno-gcc-compat",
 	"-MT",
@@ -164,8 +170,15 @@ struct image_bytes front_compile(const struct source *source, struct image *imag
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_args); i++)
 		list_add(&args, fixed_args[i]);
 	list_add(&args, text_of("-cl-std=%s", options->standard));
-	/* Lines cost time, and serve only the error for an indirect call that is not declared. */
-	if (starts_with(options->standard, "CLC++") ||
+	list_add(&args, source->checked ? FINE_GRAIN_MACRO WARNING_OF_FINE_GRAIN " __unused__" :
+					  FINE_GRAIN_MACRO "__unused__");
+	if (source->checked && options->later_standard)
+		fprintf(stderr,
+			"warning: " CHECK_LOG_MARK "-cl-std=%s names no version of OpenCL C; "
+			"use -cl-std=CL2.0 or -cl-std=CL3.0\n",
+			options->later_standard);
+	/* Lines cost time, and serve only reports and the error for an undeclared indirect call. */
+	if (source->checked || starts_with(options->standard, "CLC++") ||
 	    strstr(source->text.data, "svmdev/indirect.h"))
 		list_add(&args, "-debug-info-kind=line-tables-only");
 	add_kernel_headers(&args);

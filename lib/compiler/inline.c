@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "check/check.h"
 #include "inline.h"
 #include "primitives.h"
 #include "subgroup.h"
@@ -92,7 +93,7 @@ static bool should_inline(const struct inliner *inliner, LLVMValueRef function,
 	if (passes_events(function))
 		return true;
 	if (!inliner->optimize || node->recursive ||
-	    ir_attribute(function, LLVMAttributeFunctionIndex, "noinline"))
+	    (ir_attribute(function, LLVMAttributeFunctionIndex, "noinline") && !check_is_on()))
 		return false;
 	return copies <= 1 || node->size <= 20 ||
 	       (node->size <= CALLEE_SIZE_MAX && node->size * copies <= GROWTH_MAX);

@@ -266,7 +266,7 @@ bool ir_is_pure(LLVMValueRef instruction)
 	case LLVMPHI:
 		return false;
 	case LLVMCall:
-		return callee && LLVMGetIntrinsicID(callee) &&
+		return callee && LLVMIsDeclaration(callee) &&
 		       ir_attribute(callee, LLVMAttributeFunctionIndex, "speculatable");
 	default:
 		return !ir_address(instruction) && !LLVMIsATerminatorInst(instruction);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "check/check.h"
 #include "context.h"
 #include "kernel.h"
 #include "locals.h"
@@ -91,6 +92,15 @@ static LLVMValueRef build_aggregate(LLVMTypeRef type, LLVMValueRef *operands, in
 	return value;
 }
 
+static LLVMValueRef address_of(const struct local *local)
+{
+	LLVMValueRef memory =
+		context_pointer(GROUP_FIELD(local_memory), LLVMTypeOf(local->variable));
+
+	return check_keep_local(local->variable, ir_offset(memory, ir_i64(local->offset)),
+				local->offset);
+}
+
 /* Returns @value, or instructions in its place if it is a constant with a local variable in it. */
 static LLVMValueRef without_locals(const struct map *locals, LLVMValueRef value)
 {
@@ -100,8 +110,7 @@ static LLVMValueRef without_locals(const struct map *locals, LLVMValueRef value)
 	int count;
 
 	if (local)
-		return ir_offset(context_pointer(GROUP_FIELD(local_memory), LLVMTypeOf(value)),
-				 ir_i64(local->offset));
+		return address_of(local);
 	if (!LLVMIsAConstant(value) || LLVMIsAGlobalValue(value) || !LLVMGetNumOperands(value))
 		return value;
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "check/check.h"
 #include "context.h"
 #include "group.h"
 #include "inline.h"
@@ -90,7 +91,9 @@ static void measure_private_memory(struct kernel *kernel)
 
 void optimize_kernels(const struct list *kernels, const struct target *target)
 {
-	inline_functions(target);
+	/* The checker can follow a pointer only within one function. */
+	inline_functions(target || check_is_on());
+	check_instrument(kernels);
 	memory_simplify_counters();
 	prepare_items(kernels, target);
 	for (size_t i = 0; i < kernels->count; i++) {
@@ -98,6 +101,7 @@ void optimize_kernels(const struct list *kernels, const struct target *target)
 		group_build(kernels->items[i], target);
 	}
 	memory_relax_local_atomics();
+	check_lower();
 	target_run_passes(NULL, target ? entry_passes : "always-inline,globaldce");
 	memory_forget_alignment();
 	if (target && !target->has_mask_registers)

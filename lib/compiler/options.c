@@ -90,6 +90,8 @@ static const char *standard_named(const char *name)
 static void parse_flag(struct options *options, const char *word)
 {
 	options->strict |= !strcmp(word, "-Werror");
+	if (!strcasecmp(word, "-cl-std=CL2.1") || !strcasecmp(word, "-cl-std=CL2.2"))
+		options->later_standard = strchr(word, '=') + 1;
 	if (starts_with(word, "-cl-std="))
 		options->standard = standard_named(strchr(word, '=') + 1);
 	else if (!strcmp(word, "-cl-opt-disable"))

@@ -8,6 +8,7 @@
 struct options {
 	const char *text;
 	const char *standard; /* as clang names it */
+	const char *later_standard; /* as it was given, if it names no version of the language */
 	struct list clang_args;
 	struct list include_folders;
 	bool strict; /* warnings are errors */

@@ -49,9 +49,17 @@ static int64_t serve(struct abi_group *group, uint32_t item, uint32_t service, u
 
 	switch (service) {
 	case ABI_SERVICE_PRINTF:
-		return printf_serve(thread, (const char *)a, (const uint16_t *)b, (const char *)c);
+		return printf_serve(thread, check_device_view(a), (const uint16_t *)b,
+				    (const char *)c);
 	case ABI_SERVICE_BAD_CALL:
+		shared_store(thread->engine->bad_call, 1);
 		_longjmp(thread->escape, 1);
+	case ABI_SERVICE_CHECK_LOOKUP:
+		return (intptr_t)check_lookup(thread, a);
+	case ABI_SERVICE_CHECK_ACCESS:
+		if (!check_allows(thread, (const struct check_access *)a))
+			_longjmp(thread->escape, 1);
+		return 0;
 	case ABI_SERVICE_STREAM:
 		return stream_serve(thread, item, (union stream_value){ .bits = a }, b, c);
 	default:

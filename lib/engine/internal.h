@@ -13,6 +13,9 @@
 
 #define COST_SLOTS 64
 
+/* Below system SVM, checked code may follow pointers into this many of the latest programs. */
+#define CHECK_PROGRAMS_MAX 1024
+
 /* A stream's state for each work-item of the running group: see stream.c. */
 #define STREAM_ITEM_HEADER 16
 #define STREAM_AREA_SIZE \
@@ -33,6 +36,8 @@ struct engine_thread {
 	unsigned int stream_count;
 	struct stream_slot streams[ENGINE_STREAMS];
 	jmp_buf escape; /* from the kernel that it runs */
+	uintptr_t stack_top; /* above a checked kernel's variables */
+	struct check_object all_local;
 
 	/* Its part of the shared job. Others take from it when their own is done. */
 	alignas(CACHE_LINE) uint64_t next;
@@ -86,11 +91,14 @@ struct engine {
 	struct engine_config config;
 	locale_t locale;
 	const char *running;
+	struct check_launch *check; /* of the running launch; all have one, or none */
 	uint32_t bad_call; /* the running launch has made one */
 	unsigned int started_threads;
 	struct pool pool;
 	struct output output;
 	alignas(CACHE_LINE) struct cost costs[COST_SLOTS];
+	size_t program_count;
+	struct check_range programs[CHECK_PROGRAMS_MAX];
 	struct engine_thread threads[];
 };
 
@@ -130,5 +138,15 @@ int64_t printf_serve(struct engine_thread *thread, const char *format, const uin
 int64_t stream_serve(struct engine_thread *thread, uint32_t item, union stream_value stream,
 		     uint64_t request, uint64_t value);
 void stream_end_group(struct engine_thread *thread);
+
+/* For checked code. check_allows() records the launch's fault if it returns false. */
+void check_begin_groups(struct engine_thread *thread, const struct check_launch *launch,
+			const void *stack_top);
+void check_note_program(struct engine *engine, const char *base, size_t size);
+const struct check_object *check_lookup(const struct engine_thread *thread, uint64_t address);
+bool check_allows(const struct engine_thread *thread, const struct check_access *access);
+
+/* Where the device finds a string. That differs from its @address only under the checker. */
+const char *check_device_view(uint64_t address);
 
 #endif

@@ -52,12 +52,11 @@ static void call_groups(struct engine_thread *thread, const void *data, uint64_t
 
 static void run_groups(struct engine_thread *thread, const void *data, uint64_t begin, uint64_t end)
 {
-	if (!_setjmp(thread->escape)) {
+	if (thread->engine->check)
+		check_begin_groups(thread, thread->engine->check, __builtin_frame_address(0));
+	if (!_setjmp(thread->escape))
 		call_groups(thread, data, begin, end);
-		return;
-	}
-	shared_store(thread->engine->bad_call, 1);
-	if (thread->stream_count)
+	else if (thread->stream_count)
 		stream_end_group(thread);
 }
 
@@ -95,6 +94,8 @@ static int load(struct engine *engine, struct ring_program *program)
 	if (mprotect(program->base, layout.text_size, PROT_READ | PROT_EXEC) ||
 	    !map_variables(engine, program, &layout))
 		return errno;
+	if (engine->check)
+		check_note_program(engine, program->base, layout.text_size + layout.data_size);
 	if (!program->initialised) {
 		code_load_data(program->code, program->base);
 		if (layout.has_constructor)
@@ -139,6 +140,8 @@ int launch_run(struct engine *engine, const struct packet_launch *launch)
 		engine->output.name = NULL;
 	}
 	dispatch_set_running(engine, launch->name);
+	if (launch->check)
+		engine->check = launch->check;
 	if (!loaded) {
 		int error = load(engine, program);
 

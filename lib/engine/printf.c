@@ -169,7 +169,7 @@ static void print_pointer(struct text *text, const struct conversion *conversion
 
 	if (conversion->letter == 's') {
 		text_format(text, spelling, conversion->width, conversion->precision,
-			    bits ? (const char *)bits : "(null)");
+			    bits ? check_device_view(bits) : "(null)");
 		return;
 	}
 	/* C libraries disagree about %p. */

@@ -13,6 +13,7 @@
 #include <svmdev_accel.h>
 
 #include "image/abi.h"
+#include "image/check.h"
 #include "image/code.h"
 
 #define RING_PACKETS	 2048
@@ -102,6 +103,7 @@ struct packet_launch {
 	struct ring_program *program;
 	const char *name;
 	const void *args; /* NULL for @inline_args */
+	struct check_launch *check; /* for checked code */
 	uint32_t entry;
 	uint16_t dims;
 	bool explicit_groups;

@@ -127,7 +127,7 @@ static void print_value(struct text *text, const struct manipulators *set, uint6
 			uint64_t value)
 {
 	enum svmdev_stream_request kind = request & 0xff;
-	const char *string = value ? (const char *)value : "(null)";
+	const char *string;
 	char digits[sizeof("0x") + 16];
 	struct text address = { digits, 0, sizeof(digits) - 1 };
 
@@ -148,6 +148,7 @@ static void print_value(struct text *text, const struct manipulators *set, uint6
 		print_string(text, set->width, digits, address.length);
 		break;
 	default:
+		string = value ? check_device_view(value) : "(null)";
 		print_string(text, kind == SVMDEV_STREAM_STRING ? set->width : 0, string,
 			     strnlen(string, text->limit + 1));
 	}

@@ -29,6 +29,10 @@ enum abi_service {
 	ABI_SERVICE_PRINTF = 1,
 	/* An indirect call has no callee. It fails the launch, and does not return. */
 	ABI_SERVICE_BAD_CALL = 2,
+	/* Returns the struct check_object for a pointer whose origin is unknown, which is @a. */
+	ABI_SERVICE_CHECK_LOOKUP = 3,
+	/* @a points to a struct check_access. If that is bad, it fails the launch as above. */
+	ABI_SERVICE_CHECK_ACCESS = 4,
 	/* 16 and above belong to the kernel headers, which call __svmdev_service(). */
 	ABI_SERVICE_STREAM = 16,
 };
@@ -59,6 +63,7 @@ struct abi_group {
 	/* @item is the caller's linear local id. */
 	int64_t (*service)(struct abi_group *group, uint32_t item, uint32_t service, uint64_t a,
 			   uint64_t b, uint64_t c);
+	const struct check_object *checked_arguments; /* for checked code: see check.h */
 };
 
 /*

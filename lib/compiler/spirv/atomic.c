@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Atomics, fences and barriers. As in OpenCL C, every atomic has the widest scope. */
+#include "check/check.h"
 #include "module.h"
 
 enum {
@@ -26,13 +27,20 @@ static LLVMAtomicOrdering ordering_at(unsigned int index)
 	return LLVMAtomicOrderingMonotonic;
 }
 
+static LLVMValueRef scoped(LLVMValueRef atomic)
+{
+	if (constant_or(SCOPE, SpvScopeDevice) == SpvScopeCrossDevice)
+		ir_set_metadata(atomic, CHECK_ALL_DEVICES_METADATA, NULL, 0);
+	return atomic;
+}
+
 /* A load or a store takes only @half of acquire and release. */
 static LLVMValueRef ordered(LLVMValueRef access, LLVMAtomicOrdering half)
 {
 	LLVMAtomicOrdering ordering = ordering_at(SEMANTICS);
 
 	LLVMSetOrdering(access, ordering == LLVMAtomicOrderingAcquireRelease ? half : ordering);
-	return access;
+	return scoped(access);
 }
 
 static LLVMValueRef address(void)
@@ -61,8 +69,8 @@ static LLVMValueRef modify_by(const struct operation *operation, LLVMValueRef va
 {
 	LLVMValueRef pointer = address();
 
-	return LLVMBuildAtomicRMW(ir.builder, operation->code, pointer, value,
-				  ordering_at(SEMANTICS), false);
+	return scoped(LLVMBuildAtomicRMW(ir.builder, operation->code, pointer, value,
+					 ordering_at(SEMANTICS), false));
 }
 
 static LLVMValueRef modify(const struct operation *operation)
@@ -94,8 +102,8 @@ static LLVMValueRef compare_exchange(const struct operation *operation)
 	LLVMValueRef pair = LLVMBuildAtomicCmpXchg(ir.builder, address(), expected, desired,
 						   ordering, ordering, false);
 
-	return LLVMBuildBitCast(ir.builder, LLVMBuildExtractValue(ir.builder, pair, 0, ""), type,
-				"");
+	return LLVMBuildBitCast(ir.builder, LLVMBuildExtractValue(ir.builder, scoped(pair), 0, ""),
+				type, "");
 }
 
 static bool reaches_beyond_group(unsigned int index)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "check/check.h"
 #include "guard.h"
 #include "lanes.h"
 #include "subgroup.h"
@@ -254,6 +255,10 @@ static struct form build_instruction(struct control *control, LLVMValueRef instr
 		return read_phi(control, instruction);
 	if (ir_calls(instruction, SUBGROUP_BARRIER_NAME))
 		return (struct form){};
+	if (ir_calls(instruction, CHECK_TEST_NAME)) {
+		widen_test(lanes, instruction);
+		return (struct form){};
+	}
 	if (LLVMIsAAllocaInst(instruction) || LLVMIsAFenceInst(instruction) ||
 	    (shape.kind == SHAPE_LINEAR && shape_has_uniform_operands(lanes->shapes, instruction)))
 		return (struct form){ .parts[PART_BASE] = copy_once(lanes, instruction) };

@@ -78,6 +78,9 @@ LLVMValueRef widen_operation(const struct lanes *lanes, LLVMValueRef instruction
 LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction);
 LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction);
 
+/* For a call of CHECK_TEST_NAME. */
+void widen_test(const struct lanes *lanes, LLVMValueRef test);
+
 /* Loads what each lane of an atomic operation would find. */
 LLVMValueRef widen_peek(const struct lanes *lanes, LLVMValueRef atomic);
 

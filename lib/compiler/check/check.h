@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Makes code that checks its own accesses. Unless check_prepare() was called, these do nothing. */
+#ifndef SVMDEV_COMPILER_CHECK_H
+#define SVMDEV_COMPILER_CHECK_H
+
+#include "calls.h"
+
+/* Functions whose names start so have no bodies until check_lower(). */
+#define CHECK_PREFIX "svmdev.check."
+
+/* One access's test, which passes if the offset is below the limit. Other operands follow. */
+#define CHECK_TEST_NAME CHECK_PREFIX "test"
+enum {
+	CHECK_TEST_OFFSET,
+	CHECK_TEST_LIMIT,
+};
+
+/* Marks an atomic instruction whose scope includes the host. */
+#define CHECK_ALL_DEVICES_METADATA "svmdev.all_devices"
+
+/* Notes what is the program's own. Call it before the builtins are linked. */
+void check_prepare(void);
+bool check_is_on(void);
+
+/* Adds the functions that will need the context. */
+void check_add_users(struct value_set *set);
+
+/* Returns @address, which is where the local @variable lies, in a form that keeps its bounds. */
+LLVMValueRef check_keep_local(LLVMValueRef variable, LLVMValueRef address, uint64_t offset);
+
+/* Puts a test before each access, and drops the lines. Call it between inlining and optimizing. */
+void check_instrument(const struct list *kernels);
+
+/* Gives the tests their code, once the vectorizer has seen them. */
+void check_lower(void);
+
+#endif

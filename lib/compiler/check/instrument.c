@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+#include "internal.h"
+#include "target.h"
+
+/* The value of OpenCL C's memory_scope_all_svm_devices. */
+#define SCOPE_ALL_DEVICES 3
+
+static bool is_on;
+
+bool check_is_on(void)
+{
+	return is_on;
+}
+
+static bool is_pointer(LLVMValueRef value)
+{
+	return ir_is_kind(LLVMTypeOf(value), LLVMPointerTypeKind);
+}
+
+static bool calls_scoped_atomic(LLVMValueRef call)
+{
+	return ir_calls(call, "_Z") && LLVMIsDeclaration(ir_callee(call)) &&
+	       strstr(ir_name(ir_callee(call)), "atomic_") &&
+	       strstr(ir_name(ir_callee(call)), "12memory_scope") &&
+	       is_pointer(LLVMGetOperand(call, 0));
+}
+
+/* The builtins serve every scope as the widest, so it is lost once they are inlined. */
+static void keep_scope(LLVMValueRef instruction)
+{
+	LLVMValueRef pointer = ir_address(instruction), scope = ir_i32(SCOPE_ALL_DEVICES);
+
+	if (calls_scoped_atomic(instruction)) {
+		pointer = LLVMGetOperand(instruction, 0);
+		scope = LLVMGetOperand(instruction, LLVMGetNumArgOperands(instruction) - 1);
+	} else if (!pointer ||
+		   !LLVMGetMetadata(instruction, ir_metadata_kind(CHECK_ALL_DEVICES_METADATA))) {
+		return;
+	}
+	ir_before(instruction);
+	pointer = LLVMBuildPointerCast(ir.builder, pointer,
+				       LLVMPointerTypeInContext(ir.context, SPACE_GENERIC), "");
+	call_marker(CHECK_SCOPE_NAME, ir.none, pointer,
+		    LLVMBuildICmp(ir.builder, LLVMIntEQ, scope,
+				  ir_int(LLVMTypeOf(scope), SCOPE_ALL_DEVICES), ""));
+}
+
+void check_prepare(void)
+{
+	is_on = true;
+	constant_note_variables();
+	ir_visit_instructions(keep_scope);
+	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
+}
+
+void check_add_users(struct value_set *set)
+{
+	struct list functions = is_on ? ir_defined_functions() : (struct list){};
+
+	for (size_t i = 0; i < functions.count; i++)
+		value_set_add(set, functions.items[i]);
+}
+
+LLVMValueRef check_keep_local(LLVMValueRef variable, LLVMValueRef address, uint64_t offset)
+{
+	if (!is_on)
+		return address;
+	return call_marker(CHECK_LOCAL_NAME, LLVMTypeOf(address), address,
+			   constant_variable_object(variable, ir_i64(offset)));
+}
+
+static void add_test(LLVMValueRef instruction, struct test test)
+{
+	if (LLVMIsNull(test.object) ||
+	    (LLVMIsAConstantInt(test.offset) && LLVMIsAConstantInt(test.limit) &&
+	     LLVMConstIntGetZExtValue(test.offset) < LLVMConstIntGetZExtValue(test.limit)))
+		return;
+	test.where = constant_where(instruction);
+	call_test(test);
+}
+
+static struct test begin_test(struct origins *origins, LLVMValueRef pointer,
+			      enum check_access_kind kind)
+{
+	return (struct test){
+		.object = origin_bound(origins, pointer, BOUND_OBJECT),
+		.offset = origin_bound(origins, pointer, BOUND_OFFSET),
+		.limit = origin_bound(origins, pointer, BOUND_ALLOWED + kind),
+		.size = ir_i64(1),
+		.kind = kind,
+	};
+}
+
+/* The first offset at which @size bytes no longer fit in @allowed. */
+static LLVMValueRef limit_for(LLVMValueRef allowed, LLVMValueRef size)
+{
+	LLVMValueRef end = LLVMBuildAdd(ir.builder, allowed, ir_i64(1), "");
+
+	return LLVMBuildSelect(ir.builder, LLVMBuildICmp(ir.builder, LLVMIntUGT, end, size, ""),
+			       LLVMBuildSub(ir.builder, end, size, ""), ir_i64(0), "");
+}
+
+/* Tests the access through operand @index, and sends it to the device's view of the memory. */
+static void guard(struct origins *origins, LLVMValueRef access, unsigned int index,
+		  LLVMValueRef size, enum check_access_kind kind)
+{
+	LLVMValueRef pointer = LLVMGetOperand(access, index);
+	LLVMValueRef shift = origin_bound(origins, pointer, BOUND_SHIFT);
+	struct test test = begin_test(origins, pointer, kind);
+
+	ir_before(access);
+	test.size = LLVMBuildIntCast2(ir.builder, size, ir.i64, false, "");
+	test.limit = limit_for(test.limit, test.size);
+	add_test(access, test);
+	if (!LLVMIsNull(shift))
+		LLVMSetOperand(access, index, ir_offset(pointer, shift));
+}
+
+static void guard_scope(struct origins *origins, LLVMValueRef marker)
+{
+	struct test test = begin_test(origins, LLVMGetOperand(marker, 0), CHECK_HOST_ATOMIC);
+
+	ir_before(marker);
+	test.limit = LLVMBuildSelect(ir.builder, LLVMGetOperand(marker, 1), test.limit,
+				     ir_i64(UINT64_MAX), "");
+	if (!LLVMIsNull(LLVMGetOperand(marker, 1)))
+		add_test(marker, test);
+}
+
+static LLVMValueRef stored_size(LLVMValueRef value)
+{
+	return ir_i64(LLVMStoreSizeOfType(LLVMGetModuleDataLayout(ir.module), LLVMTypeOf(value)));
+}
+
+/* A call copies each struct that it passes by value. */
+static void guard_call(struct origins *origins, LLVMValueRef call)
+{
+	for (unsigned int i = 0; i < LLVMCountParams(ir_callee(call)); i++) {
+		LLVMAttributeRef by_value = ir_attribute(ir_callee(call), i + 1, "byval");
+
+		if (by_value)
+			guard(origins, call, i,
+			      ir_i64(ir_size_of(LLVMGetTypeAttributeValue(by_value))), CHECK_READ);
+	}
+}
+
+static void guard_instruction(struct origins *origins, LLVMValueRef value)
+{
+	if (LLVMIsALoadInst(value)) {
+		guard(origins, value, 0, stored_size(value), CHECK_READ);
+	} else if (LLVMIsAStoreInst(value)) {
+		guard(origins, value, 1, stored_size(LLVMGetOperand(value, 0)), CHECK_WRITE);
+	} else if (ir_address(value)) {
+		guard(origins, value, 0, stored_size(LLVMGetOperand(value, 1)), CHECK_WRITE);
+	} else if (ir_calls(value, "llvm.mem")) {
+		if (is_pointer(LLVMGetOperand(value, 1)))
+			guard(origins, value, 1, LLVMGetOperand(value, 2), CHECK_READ);
+		guard(origins, value, 0, LLVMGetOperand(value, 2), CHECK_WRITE);
+	} else if (ir_calls(value, CHECK_SCOPE_NAME)) {
+		guard_scope(origins, value);
+	} else if (ir_callee(value)) {
+		guard_call(origins, value);
+	}
+}
+
+static void instrument_function(LLVMValueRef function, const struct kernel *kernel)
+{
+	struct list instructions = ir_instructions(function);
+	struct origins origins = { function, kernel, instructions.items[0] };
+
+	for (size_t i = 0; i < instructions.count; i++)
+		guard_instruction(&origins, instructions.items[i]);
+	for (size_t i = 0; i < instructions.count; i++)
+		if (ir_calls(instructions.items[i], CHECK_PREFIX))
+			ir_replace(instructions.items[i], LLVMGetOperand(instructions.items[i], 0));
+}
+
+void check_instrument(const struct list *kernels)
+{
+	struct map kernels_by_item = {};
+	struct list functions;
+
+	if (!is_on)
+		return;
+	/* A pointer can be its own operand only where nothing runs. */
+	target_run_passes(NULL, "function(unreachableblockelim)");
+	for (size_t i = 0; i < kernels->count; i++)
+		map_put(&kernels_by_item, ((struct kernel *)kernels->items[i])->item,
+			kernels->items[i]);
+	functions = ir_defined_functions();
+	for (size_t i = 0; i < functions.count; i++)
+		instrument_function(functions.items[i],
+				    map_get(&kernels_by_item, functions.items[i]));
+	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
+	LLVMStripModuleDebugInfo(ir.module);
+}

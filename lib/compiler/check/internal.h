@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What the checker's files share. */
+#ifndef SVMDEV_COMPILER_CHECK_INTERNAL_H
+#define SVMDEV_COMPILER_CHECK_INTERNAL_H
+
+#include "check.h"
+#include "image/check.h"
+#include "kernel.h"
+
+#define CHECK_LOCAL_NAME  CHECK_PREFIX "local"
+#define CHECK_SCOPE_NAME  CHECK_PREFIX "scope"
+#define CHECK_LOOKUP_NAME CHECK_PREFIX "lookup"
+
+/* What goes with each pointer. All but the object are 64-bit integers. */
+enum bound {
+	BOUND_OBJECT,
+	BOUND_OFFSET,
+	BOUND_SHIFT,
+	BOUND_ALLOWED, /* one for each check_access_kind */
+	BOUNDS = BOUND_ALLOWED + CHECK_ACCESS_KINDS,
+};
+
+/* The pointers of one function. */
+struct origins {
+	LLVMValueRef function;
+	const struct kernel *kernel; /* whose item it is, or NULL */
+	LLVMValueRef start; /* the instruction before which parameters and constants get theirs */
+	struct map bounds;
+};
+
+/* origin.c. It moves the builder. */
+LLVMValueRef origin_bound(struct origins *origins, LLVMValueRef pointer, enum bound bound);
+
+/* constants.c. An object's @start may be NULL. */
+LLVMValueRef constant_text(const char *text);
+LLVMValueRef constant_object(enum check_object_kind kind, LLVMValueRef start, uint64_t size,
+			     const char *name, bool read_only);
+
+/* The object of one of the program's own variables, or a null pointer for any other. */
+LLVMValueRef constant_variable_object(LLVMValueRef variable, LLVMValueRef start);
+void constant_note_variables(void);
+
+/* The text of check_access.where. */
+LLVMValueRef constant_where(LLVMValueRef instruction);
+
+/* lower.c: these build calls, in a function that takes the context. */
+LLVMValueRef call_marker(const char *name, LLVMTypeRef result, LLVMValueRef a, LLVMValueRef b);
+LLVMValueRef call_lookup(LLVMValueRef address);
+
+struct test {
+	LLVMValueRef object;
+	LLVMValueRef offset;
+	LLVMValueRef limit;
+	LLVMValueRef size;
+	enum check_access_kind kind;
+	LLVMValueRef where;
+};
+
+void call_test(struct test test);
+
+#endif

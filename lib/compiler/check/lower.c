@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The functions that checked code calls. LLVM sees only their promises until the very end. */
+#include "context.h"
+#include "internal.h"
+#include "target.h"
+
+/* In LLVM's encoding of the memory attribute. */
+#define MEMORY_NONE	    0
+#define MEMORY_INACCESSIBLE (3 << 2)
+
+/* After its limit, a test's operands are the rest of a struct check_access, and the group. */
+enum {
+	TEST_OBJECT = CHECK_TEST_LIMIT + 1,
+	TEST_SIZE,
+	TEST_KIND,
+	TEST_WHERE,
+	TEST_GLOBAL_X,
+	TEST_LOCAL_Y,
+	TEST_LOCAL_Z,
+	TEST_GROUP,
+	TEST_OPERANDS,
+};
+
+static void promise(LLVMValueRef function, const char *attribute, uint64_t value)
+{
+	ir_add_attribute(function, LLVMAttributeFunctionIndex, attribute, value);
+}
+
+/* One with a result is pure. One without may not return, which keeps an access behind its test. */
+static LLVMValueRef call(const char *name, LLVMTypeRef result, struct list args)
+{
+	LLVMValueRef function = LLVMGetNamedFunction(ir.module, name);
+	struct list types = ir_types_of(&args);
+
+	if (function)
+		return ir_call(function, &args);
+	function = ir_add_function(name, result, &types);
+	promise(function, "nounwind", 0);
+	promise(function, "memory", result == ir.none ? MEMORY_INACCESSIBLE : MEMORY_NONE);
+	if (result != ir.none) {
+		promise(function, "willreturn", 0);
+		promise(function, "speculatable", 0);
+	}
+	return ir_call(function, &args);
+}
+
+LLVMValueRef call_marker(const char *name, LLVMTypeRef result, LLVMValueRef a, LLVMValueRef b)
+{
+	void *args[] = { a, b };
+
+	return call(name, result, (struct list){ args, ARRAY_SIZE(args) });
+}
+
+LLVMValueRef call_lookup(LLVMValueRef address)
+{
+	LLVMValueRef object =
+		call_marker(CHECK_LOOKUP_NAME, ir.pointer, context_get(CONTEXT_GROUP), address);
+
+	ir_add_attribute(ir_callee(object), LLVMAttributeReturnIndex, "dereferenceable",
+			 sizeof(struct check_object));
+	ir_add_attribute(ir_callee(object), LLVMAttributeReturnIndex, "align",
+			 _Alignof(struct check_object));
+	return object;
+}
+
+void call_test(struct test test)
+{
+	void *args[TEST_OPERANDS] = {
+		[CHECK_TEST_OFFSET] = test.offset,
+		[CHECK_TEST_LIMIT] = test.limit,
+		[TEST_OBJECT] = test.object,
+		[TEST_SIZE] = test.size,
+		[TEST_KIND] = ir_i64(test.kind),
+		[TEST_WHERE] = test.where,
+		[TEST_GLOBAL_X] = context_get(CONTEXT_GLOBAL_X),
+		[TEST_LOCAL_Y] = context_get(CONTEXT_Y),
+		[TEST_LOCAL_Z] = context_get(CONTEXT_Z),
+		[TEST_GROUP] = context_get(CONTEXT_GROUP),
+	};
+
+	call(CHECK_TEST_NAME, ir.none, (struct list){ args, ARRAY_SIZE(args) });
+}
+
+static void begin_body(LLVMValueRef function, const char *inlining)
+{
+	LLVMSetLinkage(function, LLVMInternalLinkage);
+	target_mark(function);
+	promise(function, inlining, 0);
+	ir_at_end(ir_add_block(function));
+}
+
+static LLVMValueRef ask_engine(LLVMValueRef group, enum abi_service service, LLVMValueRef operand)
+{
+	LLVMValueRef args[] = { group, ir_i32(0), ir_i32(service), operand, ir_i64(0), ir_i64(0) };
+	struct list types = ir_types_of(&(struct list){ (void **)args, ARRAY_SIZE(args) });
+	LLVMValueRef engine = ir_load(ir.pointer, ir_offset(group, ir_i64(GROUP_FIELD(service))),
+				      sizeof(uint64_t));
+
+	return LLVMBuildCall2(ir.builder,
+			      LLVMFunctionType(ir.i64, (LLVMTypeRef *)types.items, types.count,
+					       false),
+			      engine, args, ARRAY_SIZE(args), "");
+}
+
+static void define_lookup(LLVMValueRef lookup)
+{
+	LLVMValueRef object;
+
+	begin_body(lookup, "noinline");
+	object = ask_engine(LLVMGetParam(lookup, 0), ABI_SERVICE_CHECK_LOOKUP,
+			    LLVMGetParam(lookup, 1));
+	LLVMBuildRet(ir.builder, LLVMBuildIntToPtr(ir.builder, object, ir.pointer, ""));
+}
+
+/* It takes the operands of a test that has failed. */
+static void define_appeal(LLVMValueRef appeal)
+{
+	static const size_t fields[TEST_OPERANDS] = {
+		[CHECK_TEST_OFFSET] = offsetof(struct check_access, offset),
+		[TEST_OBJECT] = offsetof(struct check_access, object),
+		[TEST_SIZE] = offsetof(struct check_access, size),
+		[TEST_KIND] = offsetof(struct check_access, kind),
+		[TEST_WHERE] = offsetof(struct check_access, where),
+		[TEST_GLOBAL_X] = offsetof(struct check_access, global_x),
+		[TEST_LOCAL_Y] = offsetof(struct check_access, local_y),
+		[TEST_LOCAL_Z] = offsetof(struct check_access, local_z),
+	};
+	LLVMValueRef access;
+
+	begin_body(appeal, "noinline");
+	promise(appeal, "cold", 0);
+	access =
+		ir_variable(LLVMArrayType2(ir.i64, sizeof(struct check_access) / sizeof(uint64_t)));
+	for (unsigned int i = 0; i < TEST_GROUP; i++)
+		if (i != CHECK_TEST_LIMIT)
+			ir_store(LLVMGetParam(appeal, i), ir_offset(access, ir_i64(fields[i])),
+				 sizeof(uint64_t));
+	ask_engine(LLVMGetParam(appeal, TEST_GROUP), ABI_SERVICE_CHECK_ACCESS,
+		   LLVMBuildPtrToInt(ir.builder, access, ir.i64, ""));
+	LLVMBuildRetVoid(ir.builder);
+}
+
+static void define_test(LLVMValueRef test)
+{
+	LLVMBasicBlockRef passed, failed;
+	LLVMValueRef passes, appeal;
+
+	begin_body(test, "alwaysinline");
+	passed = ir_add_block(test);
+	failed = ir_add_block(test);
+	passes = LLVMBuildICmp(ir.builder, LLVMIntULT, LLVMGetParam(test, CHECK_TEST_OFFSET),
+			       LLVMGetParam(test, CHECK_TEST_LIMIT), "");
+	ir_expect(LLVMBuildCondBr(ir.builder, LLVMBuildFreeze(ir.builder, passes, ""), passed,
+				  failed));
+	ir_at_end(failed);
+	appeal = call(CHECK_PREFIX "appeal", ir.none, ir_params(test));
+	LLVMBuildBr(ir.builder, passed);
+	ir_at_end(passed);
+	LLVMBuildRetVoid(ir.builder);
+	define_appeal(ir_callee(appeal));
+}
+
+void check_lower(void)
+{
+	LLVMValueRef lookup = LLVMGetNamedFunction(ir.module, CHECK_LOOKUP_NAME);
+	LLVMValueRef test = LLVMGetNamedFunction(ir.module, CHECK_TEST_NAME);
+
+	if (lookup)
+		define_lookup(lookup);
+	if (test)
+		define_test(test);
+}
