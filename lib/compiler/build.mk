@@ -26,10 +26,11 @@ $(SPIRV_NAMES): lib/compiler/spirv/names.py $(SPIRV_GRAMMARS)/spirv.core.grammar
 	$(call show,GEN) python3 $^ >$@
 
 # Loading and relocating the shared libLLVM would take longer than compiling a small kernel.
-$(COMPILER): $(compiler_objects) | $(BUILTINS) $(LIBEXEC)/runtime.o
+$(COMPILER): $(compiler_objects) | $(BUILTINS) $(PTX_BUILTINS) $(LIBEXEC)/runtime.o
 	$(call show,LD) $(CC) $(LDFLAGS) -B$(LLVM_PREFIX)/bin -fuse-ld=lld -no-pie -Wl,--gc-sections \
 		$^ -L$(LLVM_PREFIX)/lib \
-		$$($(LLVM_CONFIG) --link-static --libs x86codegen passes linker bitwriter) \
+		$$($(LLVM_CONFIG) --link-static --libs x86codegen nvptxcodegen passes linker \
+			bitwriter irreader) \
 		-Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lz -static-libgcc -l:libzstd.so.1 -lm -o $@
 
 $(LIBEXEC)/runtime.o: lib/compiler/runtime/runtime.c lib/compiler/runtime/runtime.h

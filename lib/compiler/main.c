@@ -15,6 +15,7 @@ struct command {
 	struct options options;
 	struct list headers;
 	const char *output;
+	bool as_text;
 	char **inputs;
 	int input_count;
 };
@@ -22,8 +23,8 @@ struct command {
 static _Noreturn void fail_usage(void)
 {
 	fail(STATUS_INVALID_OPTIONS,
-	     "usage: svmdev-cc --target x86-64-v2|x86-64-v3|x86-64-v4 [--kind executable|object|library]\n"
-	     "\t[--options STRING] [--header NAME=PATH]... -o OUT INPUT...");
+	     "usage: svmdev-cc --target x86-64-v2|x86-64-v3|x86-64-v4|ptx [--kind executable|object|library]\n"
+	     "\t[--options STRING] [--header NAME=PATH]... [-S] -o OUT INPUT...");
 }
 
 static enum image_kind kind_named(const char *name)
@@ -61,7 +62,7 @@ static struct command parse_command(int argc, char **argv)
 	struct command command = { .kind = IMAGE_EXECUTABLE, .options = options_parse("") };
 	int flag;
 
-	while ((flag = getopt_long(argc, argv, "o:", flags, NULL)) != -1) {
+	while ((flag = getopt_long(argc, argv, "o:S", flags, NULL)) != -1) {
 		if (flag == 't')
 			command.target = target_named(optarg);
 		else if (flag == 'k')
@@ -72,6 +73,8 @@ static struct command parse_command(int argc, char **argv)
 			list_add(&command.headers, parse_header(optarg));
 		else if (flag == 'o')
 			command.output = optarg;
+		else if (flag == 'S')
+			command.as_text = true;
 		else
 			fail_usage();
 	}
@@ -81,6 +84,8 @@ static struct command parse_command(int argc, char **argv)
 		fail_usage();
 	if (command.options.create_library && command.kind != IMAGE_LIBRARY)
 		fail(STATUS_INVALID_OPTIONS, "-create-library is an option only for linking");
+	if (command.as_text && (!command.target->is_ptx || command.kind != IMAGE_EXECUTABLE))
+		fail(STATUS_INVALID_OPTIONS, "-S is only for an executable with --target ptx");
 	return command;
 }
 
@@ -112,11 +117,12 @@ static void add_input(const struct command *command, const char *path, struct im
 		add_image(command, source.text);
 }
 
-static void write_output(const struct image *image, const char *path)
+static void write_output(const struct image *image, const char *path, bool as_text)
 {
 	FILE *file = fopen(path, "w");
 
-	if (!file || image_write(image, file) || fclose(file))
+	if (!file || (as_text ? fputs(image->code.data, file) < 0 : image_write(image, file)) ||
+	    fclose(file))
 		fail(STATUS_BUILD_ERROR, "cannot write %s: %s", path, strerror(errno));
 }
 
@@ -133,7 +139,7 @@ int main(int argc, char **argv)
 	image.ir = units_bitcode();
 	if (image.kind == IMAGE_EXECUTABLE)
 		program_build(&image, command.target);
-	write_output(&image, command.output);
+	write_output(&image, command.output, command.as_text);
 
 	/* LLVM's destructors would only cost time. */
 	_exit(0);

@@ -10,6 +10,7 @@
 #include "optimize.h"
 #include "primitives.h"
 #include "program.h"
+#include "ptx/ptx.h"
 #include "resolve.h"
 #include "rsqrt.h"
 #include "subgroup.h"
@@ -132,22 +133,35 @@ static void hide_names(void)
 			ir_rename(globals.items[i], text_of("own.%zu", i));
 }
 
-static void link_image(struct image *image, const struct program *program)
+static struct image_bytes build_x86(const struct program *program, const struct target *target)
 {
-	const struct linker *linker = linker_link(target_emit());
-	struct image_kernel *infos = allocate(program->kernels.count, sizeof(*infos));
 	const char *last_symbol = NULL;
+	const struct linker *linker;
 
+	if (target->has_mask_registers)
+		rsqrt_mark();
+	optimize_kernels(&program->kernels, program->optimize ? target : NULL);
+	if (target->has_mask_registers)
+		rsqrt_lower();
+	hide_names();
+	linker = linker_link(target_emit());
 	for (size_t i = 0; i < program->kernels.count; i++) {
-		const struct kernel *kernel = program->kernels.items[i];
+		struct kernel *kernel = program->kernels.items[i];
 
-		infos[i] = kernel->info;
-		infos[i].entry = linker_offset_of(linker, kernel->symbol);
+		kernel->info.entry = linker_offset_of(linker, kernel->symbol);
 		last_symbol = kernel->symbol;
 	}
+	return linker_code(linker, program->has_constructor ? last_symbol : NULL);
+}
+
+static void list_kernels(struct image *image, const struct program *program)
+{
+	struct image_kernel *infos = allocate(program->kernels.count, sizeof(*infos));
+
+	for (size_t i = 0; i < program->kernels.count; i++)
+		infos[i] = ((const struct kernel *)program->kernels.items[i])->info;
 	image->kernels = infos;
 	image->kernel_count = program->kernels.count - program->has_constructor;
-	image->code = linker_code(linker, program->has_constructor ? last_symbol : NULL);
 }
 
 void program_build(struct image *image, const struct target *target)
@@ -168,11 +182,10 @@ void program_build(struct image *image, const struct target *target)
 	mark_ungrouped_kernels(&program);
 	lower_work_items(&program);
 	resolve_check_definitions();
-	if (target->has_mask_registers)
-		rsqrt_mark();
-	optimize_kernels(&program.kernels, program.optimize ? target : NULL);
-	if (target->has_mask_registers)
-		rsqrt_lower();
-	hide_names();
-	link_image(image, &program);
+	if (target->is_ptx)
+		image->code =
+			ptx_build(&program.kernels, program.has_constructor, program.optimize);
+	else
+		image->code = build_x86(&program, target);
+	list_kernels(image, &program);
 }

@@ -6,6 +6,7 @@
 #include "arithmetic.h"
 #include "builtins/link.h"
 #include "primitives.h"
+#include "ptx/services.h"
 #include "resolve.h"
 #include "subgroup.h"
 
@@ -29,9 +30,9 @@ void resolve_check_types(void)
 	}
 }
 
-static void link_builtins(void)
+static void link_builtins(const char *archive)
 {
-	const char *why = builtins_link(ir.module, support_path("builtins.a"));
+	const char *why = builtins_link(ir.module, support_path(archive));
 
 	if (why)
 		fail(STATUS_BUILD_ERROR, "cannot link the builtin functions: %s", why);
@@ -39,9 +40,16 @@ static void link_builtins(void)
 
 void resolve_builtins(const struct target *target)
 {
-	link_builtins();
-	if (!target->has_fma && arithmetic_soften_fma())
-		link_builtins();
+	/* The GPU's own come first. The common ones then ask for its barriers and spaces. */
+	if (target->is_ptx) {
+		services_declare();
+		link_builtins("ptx.a");
+	}
+	link_builtins("builtins.a");
+	if (target->is_ptx)
+		link_builtins("ptx.a");
+	if (target->is_ptx || (!target->has_fma && arithmetic_soften_fma()))
+		link_builtins("builtins.a");
 }
 
 static uint64_t priority_of(LLVMValueRef entry)

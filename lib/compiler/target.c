@@ -5,9 +5,8 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
+#include "image/ptx.h"
 #include "target.h"
-
-#define TRIPLE "x86_64-unknown-linux-gnu"
 
 static const struct target targets[] = {
 	{ .name = "x86-64-v2", .vector_size = 16, .vector_registers = 16 },
@@ -26,6 +25,7 @@ static const struct target targets[] = {
 		.has_masked_moves = true,
 		.has_mask_registers = true,
 	},
+	{ .name = PTX_TARGET, .has_fma = true, .is_ptx = true },
 };
 
 static const char *const function_attributes[][2] = {
@@ -44,6 +44,7 @@ static const char *const llvm_flags[] = {
 };
 
 static LLVMTargetMachineRef machine;
+static LLVMCodeGenFileType file_type;
 
 const struct target *target_named(const char *name)
 {
@@ -51,7 +52,8 @@ const struct target *target_named(const char *name)
 
 	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
 		target = targets[i];
-		target.checked = !strcmp(name, text_of("%s" IMAGE_TARGET_CHECKED, target.name));
+		target.checked = !target.is_ptx &&
+				 !strcmp(name, text_of("%s" IMAGE_TARGET_CHECKED, target.name));
 		if (target.checked || !strcmp(name, target.name))
 			return &target;
 	}
@@ -93,25 +95,50 @@ static void adopt_function(LLVMValueRef function)
 	}
 }
 
-/* Address spaces stay as they are: to x86 they are all the same memory. */
-void target_adopt(const struct target *target, bool optimize)
+static void create_machine(const char *triple, const char *processor, const char *features,
+			   LLVMCodeGenOptLevel level)
 {
-	LLVMTargetRef x86;
+	LLVMTargetRef back_end;
 	char *error;
 
-	LLVMParseCommandLineOptions(ARRAY_SIZE(llvm_flags), llvm_flags, NULL);
+	if (LLVMGetTargetFromTriple(triple, &back_end, &error))
+		fail(STATUS_INTERNAL_ERROR, "%s", error);
+	machine = LLVMCreateTargetMachine(back_end, triple, processor, features, level,
+					  LLVMRelocPIC, LLVMCodeModelSmall);
+	LLVMSetTarget(ir.module, triple);
+}
+
+/* Address spaces stay as they are: to x86 they are all the same memory. */
+static void start_x86(const char *processor, LLVMCodeGenOptLevel level)
+{
 	LLVMInitializeX86TargetInfo();
 	LLVMInitializeX86Target();
 	LLVMInitializeX86TargetMC();
 	LLVMInitializeX86AsmPrinter();
-	if (LLVMGetTargetFromTriple(TRIPLE, &x86, &error))
-		fail(STATUS_INTERNAL_ERROR, "%s", error);
-	machine = LLVMCreateTargetMachine(x86, TRIPLE, target->name, "",
-					  optimize ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
-					  LLVMRelocPIC, LLVMCodeModelSmall);
+	create_machine("x86_64-unknown-linux-gnu", processor, "", level);
+	file_type = LLVMObjectFile;
+}
 
+static void start_ptx(LLVMCodeGenOptLevel level)
+{
+	LLVMInitializeNVPTXTargetInfo();
+	LLVMInitializeNVPTXTarget();
+	LLVMInitializeNVPTXTargetMC();
+	LLVMInitializeNVPTXAsmPrinter();
+	create_machine("nvptx64-nvidia-cuda", PTX_PROCESSOR, PTX_FEATURES, level);
+	file_type = LLVMAssemblyFile;
+}
+
+void target_adopt(const struct target *target, bool optimize)
+{
+	LLVMCodeGenOptLevel level = optimize ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone;
+
+	LLVMParseCommandLineOptions(ARRAY_SIZE(llvm_flags), llvm_flags, NULL);
+	if (target->is_ptx)
+		start_ptx(level);
+	else
+		start_x86(target->name, level);
 	LLVMSetModuleInlineAsm2(ir.module, "", 0);
-	LLVMSetTarget(ir.module, TRIPLE);
 	LLVMSetModuleDataLayout(ir.module, LLVMCreateTargetDataLayout(machine));
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))
 		adopt_function(f);
@@ -147,8 +174,7 @@ struct image_bytes target_emit(void)
 	LLVMMemoryBufferRef object;
 	char *error;
 
-	if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir.module, LLVMObjectFile, &error,
-						&object))
+	if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir.module, file_type, &error, &object))
 		fail(STATUS_INTERNAL_ERROR, "%s", error);
 	return (struct image_bytes){ LLVMGetBufferStart(object), LLVMGetBufferSize(object) };
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The CPU that code is made for, and LLVM's passes and code generator for it. */
+/* The processor that code is made for, and LLVM's passes and code generator for it. */
 #ifndef SVMDEV_COMPILER_TARGET_H
 #define SVMDEV_COMPILER_TARGET_H
 
@@ -12,6 +12,7 @@ struct target {
 	bool has_fma;
 	bool has_masked_moves;
 	bool has_mask_registers; /* and with them fast masked stores, gathers and scatters */
+	bool is_ptx;
 	bool checked; /* its name had IMAGE_TARGET_CHECKED after it, which @name has not */
 };
 
@@ -26,7 +27,7 @@ void target_mark(LLVMValueRef function);
 /* Runs a pipeline, in the notation of LLVM's opt, on @function or else on the whole module. */
 void target_run_passes(LLVMValueRef function, const char *passes);
 
-/* Returns an ELF object. */
+/* Returns an ELF object, or the text of PTX. */
 struct image_bytes target_emit(void);
 
 #endif

@@ -44,6 +44,8 @@ struct image_arg {
 #define IMAGE_KERNEL_BARRIERS  (1 << 1)
 #define IMAGE_KERNEL_UNGROUPED (1 << 2) /* it cannot tell how its work-items are grouped */
 #define IMAGE_KERNEL_SHALLOW   (1 << 3) /* it has no recursion and no indirect call */
+#define IMAGE_KERNEL_GUARDED   (1 << 4) /* ungrouped PTX, whose groups may pass the end of a row */
+#define IMAGE_KERNEL_OUTPUT    (1 << 5) /* PTX that may write records */
 
 struct image_kernel {
 	const char *name;
@@ -81,7 +83,7 @@ struct image {
 	enum image_kind kind;
 	struct image_bytes ir; /* portable, and readable by every later release */
 	const char *target; /* NULL if there is no code that this release can run */
-	struct image_bytes code; /* see code.h */
+	struct image_bytes code; /* see code.h, or for PTX_TARGET its text and a zero */
 	const struct image_kernel *kernels;
 	uint32_t kernel_count;
 	uint64_t variables_size; /* bytes of program-scope variables in global memory */

@@ -8,6 +8,7 @@
 #include "abi.h"
 #include "code.h"
 #include "format.h"
+#include "ptx.h"
 
 struct table {
 	const char *records;
@@ -88,12 +89,17 @@ static void read_record(void *record, const struct table *tables, int type, size
 	       least_record_size[type]);
 }
 
+static bool is_text(struct image_bytes bytes)
+{
+	return bytes.size && !((const char *)bytes.data)[bytes.size - 1];
+}
+
 static const char *string_at(const struct table *tables, uint32_t offset)
 {
 	struct image_bytes strings = table_bytes(&tables[FORMAT_STRINGS]);
-	const char *text = strings.data;
 
-	return offset < strings.size && !text[strings.size - 1] ? text + offset : NULL;
+	return offset < strings.size && is_text(strings) ? (const char *)strings.data + offset :
+							   NULL;
 }
 
 static bool read_dependency(struct image_dependency *dependency, const struct table *tables,
@@ -153,7 +159,7 @@ static bool read_kernel(struct image_kernel *kernel, const struct table *tables,
 	       kernel->local_size <= ABI_LOCAL_SIZE_MAX && kernel->lanes && kernel->sub_group_size;
 }
 
-static bool read_kernels(struct image *image, const struct table *tables,
+static bool read_kernels(struct image *image, const struct table *tables, size_t text_size,
 			 struct image_kernel *kernels, struct image_arg *args)
 {
 	size_t next_arg = 0;
@@ -163,8 +169,7 @@ static bool read_kernels(struct image *image, const struct table *tables,
 	for (size_t i = 0; i < image->kernel_count; i++) {
 		struct image_kernel *kernel = &kernels[i];
 
-		if (!read_kernel(kernel, tables, i) ||
-		    kernel->entry >= code_layout(image->code).text_size)
+		if (!read_kernel(kernel, tables, i) || kernel->entry >= text_size)
 			return false;
 		kernel->args = args + next_arg;
 		for (uint32_t j = 0; j < kernel->arg_count; j++, next_arg++)
@@ -188,6 +193,8 @@ static bool read_view(struct image *image, const struct table *tables)
 	struct image_kernel *kernels = (void *)(dependencies + tables[FORMAT_DEPENDENCIES].count);
 	struct image_arg *args = (void *)(kernels + tables[FORMAT_KERNELS].count);
 	struct format_target target;
+	const char *name;
+	bool is_ptx;
 
 	image->ir = table_bytes(&tables[FORMAT_IR]);
 	if (!image->ir.size)
@@ -202,13 +209,18 @@ static bool read_view(struct image *image, const struct table *tables)
 	if (image->kind != IMAGE_EXECUTABLE || !tables[FORMAT_TARGET].count)
 		return true;
 	read_record(&target, tables, FORMAT_TARGET, 0);
-	if (target.abi_version != ABI_VERSION)
+	name = string_at(tables, target.name);
+	is_ptx = name && !strcmp(name, PTX_TARGET);
+	if (target.abi_version != (is_ptx ? PTX_ABI_VERSION : ABI_VERSION))
 		return true;
-	image->target = string_at(tables, target.name);
+	image->target = name;
 	image->variables_size = target.variables_size;
 	image->code = table_bytes(&tables[FORMAT_CODE]);
-	return image->target && code_is_valid(image->code) &&
-	       read_kernels(image, tables, kernels, args);
+	if (is_ptx)
+		return is_text(image->code) &&
+		       read_kernels(image, tables, image->code.size, kernels, args);
+	return name && code_is_valid(image->code) &&
+	       read_kernels(image, tables, code_layout(image->code).text_size, kernels, args);
 }
 
 struct image *image_parse(const void *bytes, size_t size, const char **why)

@@ -9,6 +9,7 @@
 #include "abi.h"
 #include "format.h"
 #include "image.h"
+#include "ptx.h"
 
 /* Both are streams in memory, whose errors are checked once, at the end. */
 struct writer {
@@ -87,7 +88,8 @@ static void write_arg(struct writer *writer, const struct image_arg *arg)
 static void write_executable(struct writer *writer, const struct image *image)
 {
 	struct format_target target = {
-		.abi_version = ABI_VERSION,
+		.abi_version =
+			strcmp(image->target, PTX_TARGET) != 0 ? ABI_VERSION : PTX_ABI_VERSION,
 		.name = add_string(writer, image->target),
 		.variables_size = image->variables_size,
 	};

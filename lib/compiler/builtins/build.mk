@@ -37,3 +37,12 @@ $(BUILTINS): $(builtins_src)/pack.py $(builtins_obj)/libclc.ll $(builtins_obj)/o
 	$(call show,PACK) python3 $^ $@
 
 all: $(BUILTINS)
+
+# The GPU's own builtins are few, so each file is a member as it is.
+PTX_BUILTINS := $(LIBEXEC)/ptx.a
+
+$(BUILD)/obj/lib/compiler/ptx/builtins/%.bc: lib/compiler/ptx/builtins/%.cl
+	$(builtins_compile) -ffreestanding -Ilib
+
+$(PTX_BUILTINS): $(patsubst %.cl,$(BUILD)/obj/%.bc,$(wildcard lib/compiler/ptx/builtins/*.cl))
+	$(call show,PACK) rm -f $@ && llvm-ar-22 rcD --format=gnu $@ $^

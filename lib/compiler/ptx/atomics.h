@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* LLVM's code generator drops the order and the scope of an atomicrmw. These put them back. */
+#ifndef SVMDEV_COMPILER_PTX_ATOMICS_H
+#define SVMDEV_COMPILER_PTX_ATOMICS_H
+
+#include "util.h"
+
+/* Run it once address spaces are inferred, so that local memory gets the cheap fences. */
+void atomics_add_fences(void);
+
+/* Returns @ptx with the host in the scope of each atomic that has none. */
+struct image_bytes atomics_add_scopes(struct image_bytes ptx);
+
+#endif

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The functions of floats that one instruction computes well enough. */
+#include "gpu.h"
+
+#define PURE __attribute__((const))
+
+PURE float rough_rsqrt(float x) NVVM("rsqrt.approx.f");
+PURE float rough_sqrt(float x) NVVM("sqrt.approx.f");
+PURE float rough_divide(float x, float y) NVVM("div.full");
+
+#define WIDTHS(macro, ...)                                                                      \
+	macro(2, __VA_ARGS__) macro(3, __VA_ARGS__) macro(4, __VA_ARGS__) macro(8, __VA_ARGS__) \
+		macro(16, __VA_ARGS__)
+
+#define UNARY_VECTOR(width, name)                                                      \
+	WEAK BUILTIN float##width name(float##width x)                                 \
+	{                                                                              \
+		_Pragma("unroll") for (int i = 0; i < (width); i++) x[i] = name(x[i]); \
+		return x;                                                              \
+	}
+
+#define UNARY(name, value)               \
+	WEAK BUILTIN float name(float x) \
+	{                                \
+		return value;            \
+	}                                \
+	WIDTHS(UNARY_VECTOR, name)
+
+#define BINARY_VECTOR(width, name)                                                           \
+	WEAK BUILTIN float##width name(float##width x, float##width y)                       \
+	{                                                                                    \
+		_Pragma("unroll") for (int i = 0; i < (width); i++) x[i] = name(x[i], y[i]); \
+		return x;                                                                    \
+	}
+
+#define BINARY(name, value)                       \
+	WEAK BUILTIN float name(float x, float y) \
+	{                                         \
+		return value;                     \
+	}                                         \
+	WIDTHS(BINARY_VECTOR, name)
+
+UNARY(rsqrt, rough_rsqrt(x))
+UNARY(native_rsqrt, rough_rsqrt(x))
+UNARY(native_sqrt, rough_sqrt(x))
+UNARY(native_recip, rough_divide(1, x))
+BINARY(native_divide, rough_divide(x, y))
+BINARY(fmin, __builtin_fminf(x, y))
+BINARY(fmax, __builtin_fmaxf(x, y))

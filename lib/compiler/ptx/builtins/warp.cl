@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* A sub-group is a warp, whose lanes exchange values without local memory. */
+#include "gpu.h"
+#include "image/ptx.h"
+
+uint lane_id(void) NVVM("read.ptx.sreg.laneid");
+uint shuffle_word(uint mask, uint value, uint lane, uint last) NVVM("shfl.sync.idx.i32");
+bool vote_all(uint mask, bool predicate) NVVM("vote.all.sync");
+bool vote_any(uint mask, bool predicate) NVVM("vote.any.sync");
+
+HELPER uint from_lane(uint value, uint lane)
+{
+	return shuffle_word(WHOLE_WARP, value, lane, PTX_WARP_SIZE - 1);
+}
+
+HELPER ulong from_lane(ulong value, uint lane)
+{
+	return upsample(from_lane((uint)(value >> 32), lane), from_lane((uint)value, lane));
+}
+
+/* A lane takes only from those below it, which exist even in a group's last warp. */
+#define FOLDS(type, name, combine, identity)                                              \
+	WEAK BUILTIN type sub_group_scan_inclusive_##name(type value)                     \
+	{                                                                                 \
+		_Pragma("unroll") for (uint reach = 1; reach < PTX_WARP_SIZE; reach *= 2) \
+		{                                                                         \
+			type below = sub_group_broadcast(value, lane_id() - reach);       \
+                                                                                          \
+			value = lane_id() >= reach ? combine(below, value) : value;       \
+		}                                                                         \
+		return value;                                                             \
+	}                                                                                 \
+	WEAK BUILTIN type sub_group_scan_exclusive_##name(type value)                     \
+	{                                                                                 \
+		value = sub_group_broadcast(sub_group_scan_inclusive_##name(value),       \
+					    lane_id() - 1);                               \
+		return lane_id() ? value : identity;                                      \
+	}                                                                                 \
+	WEAK BUILTIN type sub_group_reduce_##name(type value)                             \
+	{                                                                                 \
+		return sub_group_broadcast(sub_group_scan_inclusive_##name(value),        \
+					   get_sub_group_size() - 1);                     \
+	}
+
+#define ADD(a, b) ((a) + (b))
+
+#define COLLECTIVES(type, word, minimum, maximum, lowest, highest)   \
+	WEAK BUILTIN type sub_group_broadcast(type value, uint lane) \
+	{                                                            \
+		return as_##type(from_lane(as_##word(value), lane)); \
+	}                                                            \
+	FOLDS(type, add, ADD, 0)                                     \
+	FOLDS(type, min, minimum, highest)                           \
+	FOLDS(type, max, maximum, lowest)
+
+COLLECTIVES(int, uint, min, max, INT_MIN, INT_MAX)
+COLLECTIVES(uint, uint, min, max, 0, UINT_MAX)
+COLLECTIVES(long, ulong, min, max, LONG_MIN, LONG_MAX)
+COLLECTIVES(ulong, ulong, min, max, 0, ULONG_MAX)
+COLLECTIVES(float, uint, fmin, fmax, -INFINITY, INFINITY)
+COLLECTIVES(double, ulong, fmin, fmax, -INFINITY, INFINITY)
+
+WEAK BUILTIN int sub_group_all(int predicate)
+{
+	return vote_all(WHOLE_WARP, predicate);
+}
+
+WEAK BUILTIN int sub_group_any(int predicate)
+{
+	return vote_any(WHOLE_WARP, predicate);
+}
