@@ -2,6 +2,7 @@
 #include <llvm-c/DebugInfo.h>
 
 #include "arithmetic.h"
+#include "check/check.h"
 #include "context.h"
 #include "indirect.h"
 #include "kernel.h"
@@ -110,6 +111,7 @@ static void lower_work_items(struct program *program)
 		arithmetic_guard_divisions(functions.items[i]);
 	primitives_add_users(&users);
 	locals_add_users(&users);
+	check_add_users(&users);
 	value_set_add_callers(&users);
 	context_give(&users.list);
 
@@ -174,7 +176,9 @@ void program_build(struct image *image, const struct target *target)
 	find_kernels(&program);
 	indirect_lower(&program.kernels);
 	/* The lines have served, unless reports will give them. */
-	if (!target->checked)
+	if (target->checked)
+		check_prepare();
+	else
 		LLVMStripModuleDebugInfo(ir.module);
 	resolve_builtins(target);
 	resolve_internalize();

@@ -5,6 +5,7 @@
 
 #include "arithmetic.h"
 #include "builtins/link.h"
+#include "check/check.h"
 #include "primitives.h"
 #include "ptx/services.h"
 #include "resolve.h"
@@ -113,8 +114,9 @@ void resolve_internalize(void)
 
 static bool is_lowered_later(const char *name)
 {
-	return starts_with(name, "llvm.") || !strcmp(name, BARRIER_NAME) ||
-	       !strcmp(name, SUBGROUP_BARRIER_NAME) || !strcmp(name, SUBGROUP_SIZE_NAME);
+	return starts_with(name, "llvm.") || starts_with(name, CHECK_PREFIX) ||
+	       !strcmp(name, BARRIER_NAME) || !strcmp(name, SUBGROUP_BARRIER_NAME) ||
+	       !strcmp(name, SUBGROUP_SIZE_NAME);
 }
 
 static bool report_undefined(LLVMValueRef global, const char *kind)

@@ -52,6 +52,7 @@ struct device_launch {
 	struct device_program *program;
 	const struct image_kernel *kernel;
 	const void *args;
+	struct check_launch *check; /* for checked code: see image/check.h */
 	uint64_t offset[3];
 	uint64_t global[3];
 	uint32_t local[3];
@@ -151,6 +152,9 @@ struct device_ops {
 	void (*counters)(struct device_context *dc, struct device_counters *counters);
 	/* The value by which a kernel knows a stream. @id is not 0, and below 65536. */
 	uint64_t (*stream_value)(uint32_t id, size_t buffer_size, size_t statement_size);
+
+	/* Any thread, if the device has a log. @kernel may be NULL. */
+	void (*log)(struct device_context *dc, const char *kernel, const char *text);
 
 	/* Any thread, for a device that cannot reach all host memory. Ranges may overlap. */
 	bool (*attach)(struct device_context *dc, void *start, size_t size, char *why);
