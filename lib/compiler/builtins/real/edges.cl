@@ -12,11 +12,8 @@
 		return x == 0 ? x : result;                           \
 	}
 
-ODD(asin, 4)
 ODD(asinpi, 6)
-ODD(atan, 4)
 ODD(atanpi, 6)
-ODD(erf, 3)
 #endif
 
 BUILTIN realn fdim(realn x, realn y)

@@ -71,28 +71,3 @@ BUILTIN realn sinh(realn x)
 	return ABS(x) < 1 ? MAD(x * x * tail, x, x) :
 			    times_sign_of(half_of_exp(x) - 0.25f / half_of_exp(x), x);
 }
-
-#if PRECISION == 32
-BUILTIN realn erf(realn x)
-{
-	realn near = x * POLYNOMIAL(x * x, 0x1.20dd74p0, -0x1.81263ap-2, 0x1.ce0144p-4,
-				    -0x1.b5435cp-6, 0x1.40764p-8, -0x1.212a2p-11);
-	realn log2_erfc =
-		POLYNOMIAL(at_most(ABS(x), 4), -0x1.ef9db4p-9, -0x1.9cc4ccp0, -0x1.e34452p-1,
-			   -0x1.065afap-3, 0x1.5e8a8ap-6, -0x1.b591f2p-10);
-
-	return ABS(x) < 1 ? near : times_sign_of(1 - power_of_two(log2_erfc), x);
-}
-
-BUILTIN realn erfc(realn x)
-{
-	realn a = at_most(ABS(x), 10.1f), t = 2 / (2 + a);
-	realn ratio = t * POLYNOMIAL(t - 0.5f, 0x1.058672p-1, 0x1.5fd39p-1, 0x1.1e2d7p-1,
-				     0x1.2a7b2ap-3, -0x1.6008c6p-3, -0x1.a6018p-4, 0x1.8729aep-4,
-				     0x1.8cb6ep-5, -0x1.e77d7p-5);
-	/* The last term makes up for the rounding of the square. */
-	realn result = shifted_exp(-a * a, 0) * MAD(ratio, FMA(-a, a, a * a), ratio);
-
-	return x < 0 ? 2 - result : x == 0 ? (realn)1 : result;
-}
-#endif
