@@ -52,6 +52,8 @@ struct svmdev_kernel *svmdev_find_kernel(struct svmdev_program *program, const c
 	if (!api_check_handle(program, OBJECT_PROGRAM, CL_INVALID_PROGRAM, "a program") ||
 	    kernel_create((struct program *)program, name, &kernel))
 		return NULL;
+	/* This interface has no call to declare pointers with. */
+	kernel->reach = ~MEMORY_BUFFER;
 	return (struct svmdev_kernel *)kernel;
 }
 
@@ -99,7 +101,7 @@ cl_int svmdev_launch(struct svmdev_context *context, struct svmdev_kernel *handl
 		return refuse(queue->context, CL_INVALID_VALUE, "the range is NULL");
 	has_local = range->local[0] || range->local[1] || range->local[2];
 	if (set_args(kernel, args, arg_count) ||
-	    command_launch(&request.command, kernel, range->dims ?: 1, range->offset, range->global,
+	    request_launch(&request, kernel, range->dims ?: 1, range->offset, range->global,
 			   has_local ? range->local : NULL))
 		return error_code();
 	return api_enqueue(queue, &request, event);

@@ -14,7 +14,7 @@ cl_int svmdev_free(struct svmdev_context *context, void *memory)
 {
 	struct queue *queue = api_queue(context);
 
-	return queue ? svm_free(queue->context, memory) : error_code();
+	return queue ? svm_free_after_work(queue->context, memory) : error_code();
 }
 
 cl_int svmdev_register(struct svmdev_context *context, void *memory, size_t size)
@@ -49,7 +49,7 @@ cl_int svmdev_unmap(struct svmdev_context *context, void *memory)
 	struct request request = { CL_COMMAND_SVM_UNMAP, .command = command_unmap(memory) };
 	struct queue *queue = api_queue(context);
 
-	if (!queue || svm_check_range(queue->context, memory, 0))
+	if (!queue || svm_check_shared(queue->context, "an unmap", memory, 0))
 		return error_code();
 	return api_enqueue(queue, &request, NULL);
 }

@@ -33,7 +33,7 @@ static void buffer_free(struct deferred *deferred)
 	else if (buffer->attached)
 		context_detach(context, buffer->address, buffer->size);
 	else if (!(buffer->flags & CL_MEM_USE_HOST_PTR))
-		context->ops->free(context->device, buffer->address);
+		context_dealloc(context, buffer->address);
 	tdestroy(buffer->mappings, free);
 	free(buffer);
 	object_release(&context->object);
@@ -47,6 +47,8 @@ static void buffer_destroy(struct object *object)
 	pthread_mutex_lock(&context->lock);
 	tdelete(buffer, &context->buffers, compare_addresses);
 	pthread_mutex_unlock(&context->lock);
+	if (context->checker && !buffer->parent && !(buffer->flags & CL_MEM_USE_HOST_PTR))
+		check_free(context, buffer->address, CHECK_FREE_AFTER_WORK, NULL);
 	context_defer(context, &buffer->deferred);
 }
 
@@ -64,6 +66,8 @@ static struct buffer *buffer_new(struct context *context, cl_mem_flags flags, vo
 	buffer->flags = flags;
 	buffer->address = address;
 	buffer->size = size;
+	if (context->checker)
+		check_capture(&buffer->made);
 
 	pthread_mutex_lock(&context->lock);
 	listed = tsearch(buffer, &context->buffers, compare_addresses);
@@ -98,7 +102,8 @@ cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, v
 		     struct buffer **buffer)
 {
 	/* Kernels that run a little past the end do no harm on a GPU, so programs have them. */
-	const struct device_allocation wanted = { roundup(size, BUFFER_ALIGNMENT), BUFFER_ALIGNMENT,
+	size_t padded = context->checker ? size : roundup(size, BUFFER_ALIGNMENT);
+	const struct device_allocation wanted = { padded, BUFFER_ALIGNMENT,
 						  .contents = host_pointer, size };
 	uint64_t start_ns = trace_clock();
 	cl_int err = context_check_owner(context);
@@ -109,13 +114,13 @@ cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, v
 	if (flags & CL_MEM_USE_HOST_PTR)
 		return borrow(context, flags, size, host_pointer, buffer);
 
-	memory = context->ops->alloc(context->device, &wanted);
+	memory = context_alloc(context, &wanted, MEMORY_BUFFER, flags);
 	if (!memory)
 		return refuse(context, CL_MEM_OBJECT_ALLOCATION_FAILURE,
 			      "there is no memory for a buffer of %zu bytes", size);
 	*buffer = buffer_new(context, flags, memory, size);
 	if (!*buffer) {
-		context->ops->free(context->device, memory);
+		context_dealloc(context, memory);
 		return refuse_no_memory(context);
 	}
 	if (host_pointer) {
@@ -136,15 +141,14 @@ cl_int buffer_create_part(struct buffer *parent, cl_mem_flags flags, size_t orig
 	return CL_SUCCESS;
 }
 
-void *buffer_lookup(struct context *context, const void *handle)
+const struct buffer *buffer_lookup(struct context *context, const void *handle)
 {
-	void *address = NULL;
+	bool live;
 
 	pthread_mutex_lock(&context->lock);
-	if (tfind(handle, &context->buffers, compare_addresses))
-		address = ((const struct buffer *)handle)->address;
+	live = tfind(handle, &context->buffers, compare_addresses);
 	pthread_mutex_unlock(&context->lock);
-	return address;
+	return live ? handle : NULL;
 }
 
 cl_int buffer_map(struct buffer *buffer, const void *address)

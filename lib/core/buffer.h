@@ -3,7 +3,7 @@
 #ifndef SVMDEV_CORE_BUFFER_H
 #define SVMDEV_CORE_BUFFER_H
 
-#include "core/context.h"
+#include "core/check.h"
 
 /* Of a buffer's own memory, and of a sub-buffer's origin. */
 #define BUFFER_ALIGNMENT ABI_ALIGN
@@ -19,10 +19,19 @@ struct buffer {
 	bool attached; /* the device was given the program's memory for it */
 	bool has_properties; /* it was made with an empty list of them, rather than NULL */
 	atomic_uint map_count;
+	struct check_stack made; /* under the checker */
 
 	/* Under the context's lock. */
 	void *mappings; /* a tsearch() tree */
 	struct destructor_list destructors;
+};
+
+/* What the checker keeps of a buffer that is an argument, as nothing keeps the buffer itself. */
+struct buffer_view {
+	char *address;
+	size_t size;
+	bool read_only;
+	struct check_stack made;
 };
 
 /* The caller has checked the arguments, which are those of clCreateBuffer(). */
@@ -31,8 +40,8 @@ cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, v
 cl_int buffer_create_part(struct buffer *parent, cl_mem_flags flags, size_t origin, size_t size,
 			  struct buffer **buffer);
 
-/* Returns the memory of @handle if that is a live buffer of @context. It reads no other handle. */
-void *buffer_lookup(struct context *context, const void *handle);
+/* Returns @handle if that is a live buffer of @context. It reads no other handle. */
+const struct buffer *buffer_lookup(struct context *context, const void *handle);
 
 /* These keep count of maps, and refuse an address that is not mapped. */
 cl_int buffer_map(struct buffer *buffer, const void *address);

@@ -3,6 +3,7 @@
 
 #include <svmdev.h>
 
+#include "core/check.h"
 #include "core/schedule.h"
 #include "core/trace.h"
 
@@ -30,6 +31,8 @@ void context_free(struct context *context)
 {
 	struct event *event, *next;
 
+	if (context->checker)
+		check_close(context);
 	destructors_run(&context->destructors, context);
 	for (event = TAILQ_FIRST(&context->schedule.spare); event; event = next) {
 		next = TAILQ_NEXT(event, by_state);
@@ -47,6 +50,8 @@ static void context_destroy(struct object *object)
 	struct context *context = container_of(object, struct context, object);
 	bool on_service = pthread_equal(pthread_self(), context->service_thread);
 
+	if (context->checker)
+		check_release(context);
 	pthread_mutex_lock(&context->lock);
 	context->closing = true;
 	context->service_frees = on_service;
@@ -76,7 +81,7 @@ cl_int context_create(struct platform *platform, struct context **result)
 	TAILQ_INIT(&context->schedule.spare);
 	STAILQ_INIT(&context->schedule.due);
 
-	error = service_start(context);
+	error = (platform->checked ? check_open(context) : CL_SUCCESS) ?: service_start(context);
 	if (error) {
 		context_free(context);
 		return error;
@@ -121,6 +126,22 @@ void destructors_run(struct destructor_list *list, void *object)
 		callback->call(object, callback->data);
 		free(callback);
 	}
+}
+
+void *context_alloc(struct context *context, const struct device_allocation *wanted,
+		    enum memory_class class, cl_mem_flags flags)
+{
+	if (context->checker)
+		return check_alloc(context, wanted, class, flags);
+	return context->ops->alloc(context->device, wanted);
+}
+
+void context_dealloc(struct context *context, void *memory)
+{
+	if (context->checker)
+		check_recycle(context, memory);
+	else
+		context->ops->free(context->device, memory);
 }
 
 cl_int context_attach(struct context *context, void *start, size_t size)

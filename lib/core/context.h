@@ -11,6 +11,15 @@
 
 struct stream;
 
+/* A kernel may be allowed to reach all memory of a class at once. */
+enum memory_class {
+	MEMORY_BUFFER = 1 << 0,
+	MEMORY_SVM = 1 << 1,
+	MEMORY_USM_HOST = 1 << 2,
+	MEMORY_USM_DEVICE = 1 << 3,
+	MEMORY_USM_SHARED = 1 << 4,
+};
+
 TAILQ_HEAD(event_list, event);
 STAILQ_HEAD(callback_list, event_callback);
 
@@ -52,6 +61,8 @@ struct context {
 	_Atomic uint64_t bytes_copied;
 	_Atomic uint64_t statements_cut;
 	unsigned int trace_id;
+	struct checker *checker; /* NULL unless SVMDEV_CHECK is on */
+	atomic_bool settling; /* the service thread has yet to let go of a command that it ended */
 
 	/* Guards all below, and the state of queues and events. No user code runs under it. */
 	pthread_mutex_t lock;
@@ -89,6 +100,11 @@ void destructors_run(struct destructor_list *list, void *object);
 
 /* Refuses a context that this process has inherited through fork(). */
 cl_int context_check_owner(struct context *context);
+
+/* Memory that both sides can reach, or NULL. @flags are the program's. */
+void *context_alloc(struct context *context, const struct device_allocation *wanted,
+		    enum memory_class class, cl_mem_flags flags);
+void context_dealloc(struct context *context, void *memory);
 
 /* Lets the device reach some of the program's own memory, if it cannot anyway. */
 cl_int context_attach(struct context *context, void *start, size_t size);

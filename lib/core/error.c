@@ -28,7 +28,7 @@ void error_set(cl_int code, const char *reason)
 	keep(code, reason ? strdup(reason) : NULL);
 }
 
-static void notify(struct context *context, const char *reason)
+void error_notify(struct context *context, const char *reason)
 {
 	__typeof__(context->notify) call;
 	void *data;
@@ -54,7 +54,7 @@ void error_report(struct context *context, cl_int code, const char *format, ...)
 		fprintf(stderr, "svmdev: %s (error %d)\n", reason, code);
 	/* The callback may be refused something itself, so keep the reason afterwards. */
 	if (reason && context && !object_is_inherited(&context->object))
-		notify(context, reason);
+		error_notify(context, reason);
 	keep(code, reason);
 }
 

@@ -25,6 +25,9 @@ __printf(3, 4) void error_report(struct context *context, cl_int code, const cha
 
 #define refuse_no_memory(context) refuse(context, CL_OUT_OF_HOST_MEMORY, "out of memory")
 
+/* Only gives @reason to the callback. */
+void error_notify(struct context *context, const char *reason);
+
 /* Keeps an error that the context's callback has had already. */
 void error_set(cl_int code, const char *reason);
 

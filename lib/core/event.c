@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/check.h"
 #include "core/schedule.h"
 
 /* Enough for a burst that fills the device's queue to allocate nothing the next time. */
@@ -119,7 +120,13 @@ cl_int event_set_user_status(struct event *event, cl_int status)
 	return CL_SUCCESS;
 }
 
-cl_int event_status(struct event *event)
+void event_observe(const struct event *event)
+{
+	if (event->context->checker)
+		check_observe(event->context, event->ticket);
+}
+
+static cl_int current_status(struct event *event)
 {
 	struct context *context = event->context;
 	cl_int status = event->status;
@@ -137,6 +144,15 @@ cl_int event_status(struct event *event)
 	return status;
 }
 
+cl_int event_status(struct event *event)
+{
+	cl_int status = current_status(event);
+
+	if (status <= CL_COMPLETE)
+		event_observe(event);
+	return status;
+}
+
 cl_int event_wait(struct event *event)
 {
 	struct turn turn;
@@ -151,6 +167,7 @@ cl_int event_wait(struct event *event)
 			schedule_sleep(&turn, event);
 		turn_end(&turn);
 	}
+	event_observe(event);
 	if (event->status)
 		error_set(event->status,
 			  event->reason ?: "a user event or an awaited command failed");
@@ -180,6 +197,8 @@ cl_int event_add_callback(struct event *event, cl_int status,
 		schedule_watch(event->context, event);
 	}
 	turn_end(&turn);
+	if (reached <= CL_COMPLETE)
+		event_observe(event);
 	if (reached <= status) {
 		free(callback);
 		call(event, reached < CL_COMPLETE ? reached : status, data);

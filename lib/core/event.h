@@ -48,6 +48,7 @@ struct event {
 	uint64_t seqno;
 	uint64_t bytes_copied;
 	bool on_device; /* else it ends with the command before it */
+	bool untold; /* the device failed it, and the context's callback has yet to hear why */
 	bool after_all; /* it follows every earlier command of its queue */
 	unsigned int blockers;
 	unsigned int link_count;
@@ -72,6 +73,9 @@ cl_int event_create_user(struct context *context, struct event **event);
 cl_int event_set_user_status(struct event *event, cl_int status);
 
 cl_int event_status(struct event *event);
+
+/* The program is about to learn that the event has ended. Hold no lock. */
+void event_observe(const struct event *event);
 
 /* Returns CL_COMPLETE, or the event's negative status, whose reason is then error_reason(). */
 cl_int event_wait(struct event *event);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,8 @@ static void kernel_destroy(struct object *object)
 	pthread_mutex_lock(&program->lock);
 	program->kernel_count--;
 	pthread_mutex_unlock(&program->lock);
+	for (int list = 0; list < KERNEL_LISTS; list++)
+		free(kernel->declared[list].pointers);
 	free(kernel);
 	object_release(&program->object);
 }
@@ -88,6 +91,32 @@ cl_int kernel_create(struct program *program, const char *name, struct kernel **
 	return *kernel ? CL_SUCCESS : refuse_no_memory(program->context);
 }
 
+cl_int kernel_declare(struct kernel *kernel, enum kernel_list list, void *const *pointers,
+		      size_t count)
+{
+	void **copy = count ? calloc(count, sizeof(*copy)) : NULL;
+
+	if (count && !copy)
+		return refuse_no_memory(kernel->program->context);
+	if (count)
+		memcpy(copy, pointers, count * sizeof(*copy));
+	free(kernel->declared[list].pointers);
+	kernel->declared[list] = (struct pointer_list){ copy, count };
+	return CL_SUCCESS;
+}
+
+static cl_int copy_declarations(struct kernel *to, const struct kernel *from)
+{
+	cl_int error = CL_SUCCESS;
+
+	to->reach = from->reach;
+	to->renounces_system = from->renounces_system;
+	for (int list = 0; !error && list < KERNEL_LISTS; list++)
+		error = kernel_declare(to, list, from->declared[list].pointers,
+				       from->declared[list].count);
+	return error;
+}
+
 cl_int kernel_clone(const struct kernel *source, struct kernel **kernel)
 {
 	pthread_mutex_lock(&source->program->lock);
@@ -98,7 +127,10 @@ cl_int kernel_clone(const struct kernel *source, struct kernel **kernel)
 	(*kernel)->unset_count = source->unset_count;
 	(*kernel)->local_size = source->local_size;
 	memcpy((*kernel)->args, source->args, kernel_size(source->info) - sizeof(*source));
-	return CL_SUCCESS;
+	if (!copy_declarations(*kernel, source))
+		return CL_SUCCESS;
+	object_release(&(*kernel)->object);
+	return error_code();
 }
 
 cl_int kernel_arg_info(const struct kernel *kernel, unsigned int index,
@@ -131,6 +163,16 @@ static void store(struct kernel *kernel, unsigned int index, const void *value)
 void kernel_set_address(struct kernel *kernel, unsigned int index, const void *address)
 {
 	store(kernel, index, &address);
+	kernel->args[index].buffer.size = 0;
+}
+
+void kernel_set_buffer(struct kernel *kernel, unsigned int index, const struct buffer *buffer)
+{
+	kernel_set_address(kernel, index, buffer->address);
+	if (buffer->context->checker)
+		kernel->args[index].buffer =
+			(struct buffer_view){ buffer->address, buffer->size,
+					      buffer->flags & CL_MEM_READ_ONLY, buffer->made };
 }
 
 /* A size past the limit is refused at the launch, so sums need only stay past it. */
@@ -191,6 +233,15 @@ cl_int kernel_set_arg(struct kernel *kernel, unsigned int index, size_t size, co
 	return CL_SUCCESS;
 }
 
+cl_int kernel_refuse_pointer(const struct kernel *kernel, unsigned int index, cl_int code,
+			     const void *pointer)
+{
+	char user[128];
+
+	snprintf(user, sizeof(user), "argument %u of kernel \"%.80s\"", index, kernel->info->name);
+	return check_refuse_range(kernel->program->context, code, user, pointer, 0);
+}
+
 cl_int kernel_set_svm_pointer(struct kernel *kernel, unsigned int index, const void *pointer)
 {
 	struct context *context = kernel->program->context;
@@ -202,10 +253,12 @@ cl_int kernel_set_svm_pointer(struct kernel *kernel, unsigned int index, const v
 	if (arg->kind != IMAGE_ARG_GLOBAL && arg->kind != IMAGE_ARG_CONSTANT)
 		return refuse_arg(kernel, index, CL_INVALID_ARG_VALUE,
 				  "is not a pointer to global or constant memory");
-	if (pointer && !(context->platform->device.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) &&
-	    !svm_find(context, pointer, NULL))
-		return refuse_arg(kernel, index, CL_INVALID_ARG_VALUE,
-				  "was given a host pointer, but the device has no system SVM");
-	kernel_set_address(kernel, index, pointer);
-	return CL_SUCCESS;
+	if (!pointer || svm_is_reachable(context, pointer)) {
+		kernel_set_address(kernel, index, pointer);
+		return CL_SUCCESS;
+	}
+	if (context->checker)
+		return kernel_refuse_pointer(kernel, index, CL_INVALID_ARG_VALUE, pointer);
+	return refuse_arg(kernel, index, CL_INVALID_ARG_VALUE,
+			  "was given a host pointer, but the device has no system SVM");
 }

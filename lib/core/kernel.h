@@ -3,11 +3,27 @@
 #ifndef SVMDEV_CORE_KERNEL_H
 #define SVMDEV_CORE_KERNEL_H
 
+#include "core/buffer.h"
 #include "core/program.h"
+
+struct request;
 
 struct kernel_arg {
 	bool set;
+	bool warned; /* of how it was set */
 	size_t local_size;
+	struct buffer_view buffer; /* under the checker; its size is 0 unless this is a buffer */
+};
+
+enum kernel_list {
+	KERNEL_SVM_POINTERS,
+	KERNEL_USM_POINTERS,
+	KERNEL_LISTS,
+};
+
+struct pointer_list {
+	void **pointers;
+	size_t count;
 };
 
 struct kernel {
@@ -17,6 +33,12 @@ struct kernel {
 	unsigned int unset_count;
 	size_t local_size; /* its own variables and its local arguments */
 	unsigned char *block; /* the arguments, as the code reads them */
+
+	/* What it may reach besides its arguments. Only the checker minds. */
+	struct pointer_list declared[KERNEL_LISTS];
+	unsigned int reach; /* whole classes of memory */
+	bool renounces_system;
+
 	struct kernel_arg args[];
 };
 
@@ -33,15 +55,23 @@ cl_int kernel_set_arg(struct kernel *kernel, unsigned int index, size_t size, co
 /* As clSetKernelArgSVMPointer(). */
 cl_int kernel_set_svm_pointer(struct kernel *kernel, unsigned int index, const void *pointer);
 
-/* Sets a global or constant argument, unchecked, to a buffer's address or to NULL. */
+/* Has the checker say why the argument cannot be @pointer. Returns @code. */
+cl_int kernel_refuse_pointer(const struct kernel *kernel, unsigned int index, cl_int code,
+			     const void *pointer);
+
+/* These set a global or constant argument, unchecked. */
 void kernel_set_address(struct kernel *kernel, unsigned int index, const void *address);
+void kernel_set_buffer(struct kernel *kernel, unsigned int index, const struct buffer *buffer);
+
+/* Replaces one of the lists of clSetKernelExecInfo(). */
+cl_int kernel_declare(struct kernel *kernel, enum kernel_list list, void *const *pointers,
+		      size_t count);
 
 /*
- * Makes the checks of clEnqueueNDRangeKernel() and fills in @command, which points to the kernel's
+ * Makes the checks of clEnqueueNDRangeKernel() and fills in @request, which points to the kernel's
  * arguments. @offset and @local may be NULL. An empty range gives DEVICE_NOP.
  */
-cl_int command_launch(struct device_command *command, const struct kernel *kernel,
-		      unsigned int dims, const size_t *offset, const size_t *global,
-		      const size_t *local);
+cl_int request_launch(struct request *request, const struct kernel *kernel, unsigned int dims,
+		      const size_t *offset, const size_t *global, const size_t *local);
 
 #endif

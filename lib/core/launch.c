@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Checks a launch's range, and chooses its work-group size if the program has not. */
 #include "core/kernel.h"
+#include "core/queue.h"
 
 /* With fewer, groups of unequal cost would leave cores idle. */
 #define GROUPS_PER_UNIT 16
@@ -143,14 +144,13 @@ static cl_int check_arguments(struct context *context, const struct kernel *kern
 	return CL_SUCCESS;
 }
 
-cl_int command_launch(struct device_command *command, const struct kernel *kernel,
-		      unsigned int dims, const size_t *offset, const size_t *global,
-		      const size_t *local)
+cl_int request_launch(struct request *request, const struct kernel *kernel, unsigned int dims,
+		      const size_t *offset, const size_t *global, const size_t *local)
 {
 	struct context *context = kernel->program->context;
 	const uint32_t *sizes = kernel->info->required_size;
 	const size_t required[3] = { sizes[0], sizes[1], sizes[2] };
-	struct device_launch *launch = &command->launch;
+	struct device_launch *launch = &request->command.launch;
 	uint64_t items;
 	cl_int error;
 
@@ -173,7 +173,8 @@ cl_int command_launch(struct device_command *command, const struct kernel *kerne
 		error = set_range(context, launch, offset, global, &items);
 	if (error)
 		return error;
-	command->op = items ? DEVICE_LAUNCH : DEVICE_NOP;
+	request->kernel = kernel;
+	request->command.op = items ? DEVICE_LAUNCH : DEVICE_NOP;
 	if (!items)
 		return CL_SUCCESS;
 	if (!local) {

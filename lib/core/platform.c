@@ -22,6 +22,8 @@ static struct {
 	const char *device;
 	cl_device_svm_capabilities svm;
 	unsigned int timeout_ms;
+	bool checked;
+	bool fatal;
 } settings;
 
 /* Why there is no platform at all. */
@@ -74,6 +76,29 @@ static bool read_timeout(void)
 	return true;
 }
 
+static bool read_check(void)
+{
+	const char *wanted = secure_getenv("SVMDEV_CHECK") ?: "";
+
+	settings.fatal = !strcmp(wanted, "fatal");
+	settings.checked = settings.fatal || !strcmp(wanted, "1");
+	return settings.checked || !*wanted || !strcmp(wanted, "0") ||
+	       reject_setting("SVMDEV_CHECK", "0, 1 or fatal");
+}
+
+bool platform_reports_are_fatal(void)
+{
+	return settings.fatal;
+}
+
+static void add_checker(struct platform *platform)
+{
+	platform->checked = true;
+	snprintf(platform->checked_target, sizeof(platform->checked_target),
+		 "%s" IMAGE_TARGET_CHECKED, platform->device.target);
+	platform->device.target = platform->checked_target;
+}
+
 static bool read_device(void)
 {
 	const char *wanted = setting("SVMDEV_DEVICE");
@@ -118,11 +143,14 @@ static void probe(struct candidate *candidate, const struct device_ops *ops)
 	platform->alloc_size_max = platform->device.memory_size / 2;
 	platform->timeout_ms = settings.timeout_ms;
 	platform->device.may_abort = settings.timeout_ms;
+	if (settings.checked && (ops == &accel_ops || ops == &host_ops))
+		add_checker(platform);
 }
 
 static void discover(void)
 {
-	if (!read_device() || !read_svm_level() || !read_timeout() || !start_trace())
+	if (!read_device() || !read_svm_level() || !read_timeout() || !read_check() ||
+	    !start_trace())
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(back_ends); i++)
 		probe(&candidates[i], back_ends[i]);

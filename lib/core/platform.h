@@ -13,6 +13,8 @@ struct platform {
 	struct device device; /* its SVM capabilities are already cut down to SVMDEV_SVM */
 	uint64_t alloc_size_max;
 	unsigned int timeout_ms; /* SVMDEV_TIMEOUT_MS, or 0 */
+	bool checked; /* SVMDEV_CHECK is on, and the device can run checked code */
+	char checked_target[32];
 };
 
 /* Returns the platforms in their fixed order, and then NULL. For none, error_reason() says why. */
@@ -20,5 +22,8 @@ struct platform *platform_at(unsigned int index);
 
 /* Returns the platform of the device @name, or the first for NULL; or refuses with NULL. */
 struct platform *platform_find(const char *name);
+
+/* Whether SVMDEV_CHECK asks for the process to end at the first report. */
+bool platform_reports_are_fatal(void);
 
 #endif

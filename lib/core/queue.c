@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/check.h"
 #include "core/schedule.h"
 #include "core/trace.h"
 
@@ -134,6 +135,7 @@ static cl_int add_command(struct queue *queue, const struct request *request, bo
 		atomic_init(&event->object.refs, handle ? 2 : 1);
 		join_queue(queue, request, event);
 		schedule_add(&turn, event);
+		atomic_store_explicit(&queue->last_ticket, event->ticket, memory_order_relaxed);
 	}
 	turn_end(&turn);
 	if (full)
@@ -147,6 +149,22 @@ static cl_int add_command(struct queue *queue, const struct request *request, bo
 	return CL_SUCCESS;
 }
 
+static cl_int add_request(struct queue *queue, const struct request *request, bool profiled,
+			  struct event **handle)
+{
+	struct request checked;
+	cl_int error;
+
+	if (!queue->context->checker)
+		return add_command(queue, request, profiled, handle);
+	checked = *request;
+	error = check_attach(queue->context, &checked) ?:
+			add_command(queue, &checked, profiled, handle);
+	if (error)
+		check_discard(&checked);
+	return error;
+}
+
 cl_int queue_enqueue(struct queue *queue, const struct request *request, struct event **event)
 {
 	/* Without a handle nobody can ask for the times. */
@@ -158,9 +176,9 @@ cl_int queue_enqueue(struct queue *queue, const struct request *request, struct 
 	if (error)
 		return error;
 	if (!(request->flags & REQUEST_BLOCKING))
-		return add_command(queue, request, profiled, event);
+		return add_request(queue, request, profiled, event);
 
-	error = add_command(queue, request, profiled, &blocking);
+	error = add_request(queue, request, profiled, &blocking);
 	if (error)
 		return error;
 	error = event_wait(blocking);
@@ -186,6 +204,8 @@ cl_int queue_finish(struct queue *queue)
 	if (covers)
 		object_retain(&last->object);
 	pthread_mutex_unlock(&queue->context->lock);
+	if (!last && queue->context->checker)
+		check_observe(queue->context, queue->last_ticket);
 	if (!last)
 		return CL_SUCCESS;
 	error = covers ? CL_SUCCESS : add_command(queue, &marker, false, &last);

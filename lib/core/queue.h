@@ -13,6 +13,7 @@ struct queue {
 	struct context *context;
 	cl_command_queue_properties flags;
 	unsigned int trace_id;
+	_Atomic uint64_t last_ticket; /* of its newest command */
 
 	/* Under the context's lock. */
 	struct event_list unfinished;
@@ -42,6 +43,7 @@ struct request {
 	char *(*finish)(void *data, cl_int status);
 	void *finish_data;
 	struct device_command command;
+	const struct kernel *kernel; /* of a launch */
 };
 
 cl_int queue_create(struct context *context, cl_command_queue_properties flags,

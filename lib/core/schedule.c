@@ -9,16 +9,18 @@
  * no caller would do: callbacks, output, and a device queue that has run low.
  */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/check.h"
 #include "core/schedule.h"
 #include "core/trace.h"
 
 /* Why the engine fails a launch. */
 static const char no_room[] = "the device has no memory for the program's code";
 static const char bad_call[] =
-	"the kernel called a function that is host-only, unbound, or in no set that it declares";
+	"it called a function that is host-only, unbound, or in no set that it declares";
 
 /* Reading the device's progress takes its cache line away, so a burst does it only so often. */
 #define RETIRE_INTERVAL 32
@@ -27,6 +29,7 @@ void turn_begin(struct turn *turn, struct context *context)
 {
 	turn->context = context;
 	turn->moved = false;
+	turn->settles = false;
 	TAILQ_INIT(&turn->ended);
 	pthread_mutex_lock(&context->lock);
 }
@@ -63,6 +66,8 @@ void turn_end(struct turn *turn)
 		next = TAILQ_NEXT(event, by_state);
 		let_go(event);
 	}
+	if (turn->settles)
+		turn->context->settling = false;
 }
 
 void context_defer(struct context *context, struct deferred *deferred)
@@ -133,6 +138,15 @@ static void end_command(struct turn *turn, struct event *event)
 	event_advance(turn, event, event->error);
 }
 
+static void fail_launch(struct event *event, const char *why)
+{
+	event->error = STATUS_DEVICE_FAILED;
+	event->untold = asprintf(&event->reason, "kernel \"%s\" failed: %s",
+				 event->command.launch.kernel->name, why) >= 0;
+	if (!event->untold)
+		event->reason = NULL;
+}
+
 /* Returns false while some of the command's output is undelivered. */
 static bool fetch_result(struct context *context, struct event *event)
 {
@@ -146,11 +160,15 @@ static bool fetch_result(struct context *context, struct event *event)
 	event->times[EVENT_STARTED] = result.start_ns;
 	event->times[EVENT_ENDED] = result.end_ns;
 	event->bytes_copied = result.bytes_staged;
-	if (result.error) {
-		event->error = STATUS_DEVICE_FAILED;
-		event->reason = strdup(result.error == ENOEXEC ? bad_call : no_room);
-	}
+	if (result.error)
+		fail_launch(event, result.error == ENOEXEC ? bad_call : no_room);
 	return true;
+}
+
+/* Whether it ends only after a call that the service thread makes, outside the lock. */
+static bool needs_finish(const struct event *event)
+{
+	return event->finish || event->untold;
 }
 
 static void retire(struct turn *turn)
@@ -161,7 +179,7 @@ static void retire(struct turn *turn)
 
 	for (; event && event->seqno <= completed;
 	     event = TAILQ_FIRST(&context->schedule.submitted)) {
-		if (!fetch_result(context, event) || event->finish) {
+		if (!fetch_result(context, event) || needs_finish(event)) {
 			context->ops->kick(context->device);
 			return;
 		}
@@ -173,9 +191,9 @@ struct event *schedule_finishing(struct context *context)
 {
 	struct event *event = TAILQ_FIRST(&context->schedule.submitted);
 
-	if (!event || !event->finish || event->seqno > context->ops->completed(context->device))
+	if (!event || event->seqno > context->ops->completed(context->device))
 		return NULL;
-	return fetch_result(context, event) ? event : NULL;
+	return fetch_result(context, event) && needs_finish(event) ? event : NULL;
 }
 
 static void watch_seqno(struct context *context, uint64_t seqno)
@@ -251,6 +269,8 @@ static void submit(struct turn *turn, struct event *event)
 	const struct event *before = TAILQ_LAST(&schedule->submitted, event_list);
 
 	check_runnable(schedule, event);
+	if (context->checker)
+		check_submit(event);
 	if (event->command.profile) {
 		uint64_t now = monotonic_ns();
 
@@ -387,7 +407,7 @@ static bool is_stuck(struct context *context)
 	struct event *oldest = TAILQ_FIRST(&context->schedule.submitted);
 
 	return oldest && oldest->seqno <= context->ops->completed(context->device) &&
-	       (oldest->finish || !fetch_result(context, oldest));
+	       (!fetch_result(context, oldest) || needs_finish(oldest));
 }
 
 void schedule_sleep(struct turn *turn, const struct event *event)

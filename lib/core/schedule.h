@@ -13,6 +13,7 @@ struct turn {
 	struct context *context;
 	struct event_list ended;
 	bool moved; /* a waiter may have something new to see */
+	bool settles; /* its end clears the context's flag of that name */
 };
 
 void turn_begin(struct turn *turn, struct context *context);
@@ -42,7 +43,7 @@ void schedule_watch(struct context *context, const struct event *event);
 /* Repeats that for the first command which needs it, once the last request has been met. */
 void schedule_rewatch(struct context *context);
 
-/* Returns the first submitted command if it only waits for its finish() to be called. */
+/* Returns the first submitted command if it only waits for the service thread to finish it. */
 struct event *schedule_finishing(struct context *context);
 
 /* Returns the command that the device is in the middle of, or NULL. */

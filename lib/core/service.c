@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/check.h"
 #include "core/schedule.h"
 #include "core/stream.h"
 #include "core/svm.h"
@@ -33,14 +34,24 @@ struct service {
 static void call_finish(struct turn *turn, struct event *event)
 {
 	struct context *context = turn->context;
-	char *failure;
+	char *failure = NULL;
 
-	/* No other thread ends the command while it has this function. */
+	/* No other thread ends the command until both are cleared. */
 	turn_end(turn);
-	failure = event->finish(event->finish_data, event->error);
+	/* A finish() may be the program's own, and then knows that its turn has come. */
+	if (event->command.op == DEVICE_NOP)
+		event_observe(event);
+	if (event->untold)
+		error_report(context, event->error, "%s", event->reason);
+	if (event->finish)
+		failure = event->finish(event->finish_data, event->error);
 	turn_begin(turn, context);
+	event->untold = false;
 	event->finish = NULL;
+	turn->settles = context->checker;
+	context->settling = turn->settles;
 	if (failure) {
+		free(event->reason);
 		event->error = STATUS_DEVICE_FAILED;
 		event->reason = failure;
 	}
@@ -52,6 +63,8 @@ static void call_callback(struct turn *turn, struct event_callback *callback)
 
 	STAILQ_REMOVE_HEAD(&context->schedule.due, link);
 	turn_end(turn);
+	if (callback->status <= CL_COMPLETE)
+		event_observe(callback->event);
 	callback->call(callback->event, callback->status, callback->data);
 	object_release(&callback->event->object);
 	free(callback);

@@ -43,7 +43,7 @@ static void destroy(void *data)
 	if (allocation->registered)
 		context_detach(context, allocation->start, allocation->size);
 	else
-		context->ops->free(context->device, allocation->start);
+		context_dealloc(context, allocation->start);
 	free(allocation);
 }
 
@@ -117,14 +117,15 @@ void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, si
 	    check_flags(context, flags) || check_extent(context, size, alignment))
 		return NULL;
 	allocation = malloc(sizeof(*allocation));
-	memory = context->ops->alloc(context->device, &wanted);
+	memory = context_alloc(context, &wanted, MEMORY_SVM, flags);
 	if (allocation && memory) {
 		*allocation = (struct allocation){ memory, size, context, .flags = flags };
 		deferred_init(&allocation->deferred, context, release);
 		if (enter(context, allocation))
 			return memory;
 	}
-	context->ops->free(context->device, memory);
+	if (memory)
+		context_dealloc(context, memory);
 	free(allocation);
 	error_report(context, CL_OUT_OF_HOST_MEMORY, "there is no memory for %zu bytes", size);
 	return NULL;
@@ -150,41 +151,43 @@ cl_int svm_register(struct context *context, void *start, size_t size)
 		return error;
 	}
 	if (enter(context, allocation))
-		return CL_SUCCESS;
+		return context->checker ? check_register(context, start, size) : CL_SUCCESS;
 	destroy(allocation);
 	return refuse(context, CL_INVALID_VALUE,
 		      "the %zu bytes at %p overlap an allocation or a registered range", size,
 		      start);
 }
 
-/* Takes the allocation at @pointer out of the tree, or refuses with NULL. */
+/* Takes the allocation at @pointer out of the tree, or returns NULL. */
 static struct allocation *withdraw(struct context *context, void *pointer, bool registered)
 {
 	struct allocation *allocation;
-	char *start = NULL;
 
 	pthread_mutex_lock(&context->lock);
 	allocation = find_locked(context, pointer);
-	if (allocation && allocation->registered == registered)
-		start = allocation->start;
-	if (start == pointer)
+	if (allocation && allocation->registered == registered && allocation->start == pointer)
 		tdelete(allocation, &context->allocations, compare);
-	pthread_mutex_unlock(&context->lock);
-
-	if (start == pointer)
-		return allocation;
-	if (start)
-		error_report(context, CL_INVALID_VALUE, "%p is inside the %s at %p", pointer,
-			     registered ? "registered range" : "allocation", start);
-	else if (registered)
-		error_report(context, CL_INVALID_VALUE, "%p is not registered", pointer);
 	else
-		error_report(context, CL_INVALID_VALUE,
-			     "%p was freed already, or is no allocation of this context", pointer);
-	return NULL;
+		allocation = NULL;
+	pthread_mutex_unlock(&context->lock);
+	return allocation;
 }
 
-cl_int svm_free(struct context *context, void *pointer)
+static cl_int refuse_withdrawal(struct context *context, void *pointer, bool registered)
+{
+	void *start = svm_describe(context, pointer).start;
+
+	if (start && start != pointer)
+		return refuse(context, CL_INVALID_VALUE, "%p is inside the %s at %p", pointer,
+			      registered ? "registered range" : "allocation", start);
+	if (registered)
+		return refuse(context, CL_INVALID_VALUE, "%p is not registered", pointer);
+	return refuse(context, CL_INVALID_VALUE,
+		      "%p was freed already, or is no allocation of this context", pointer);
+}
+
+static cl_int give_up(struct context *context, void *pointer, enum check_free how,
+		      const struct check_stack *stack)
 {
 	cl_int error = context_check_owner(context);
 	struct allocation *allocation;
@@ -192,10 +195,29 @@ cl_int svm_free(struct context *context, void *pointer)
 	if (error || !pointer)
 		return error;
 	allocation = withdraw(context, pointer, false);
+	if (!allocation && context->checker)
+		return check_refuse_free(context, CL_INVALID_VALUE, pointer, stack);
 	if (!allocation)
-		return error_code();
+		return refuse_withdrawal(context, pointer, false);
+	if (context->checker)
+		check_free(context, pointer, how, stack);
 	context_defer(context, &allocation->deferred);
 	return CL_SUCCESS;
+}
+
+cl_int svm_free(struct context *context, void *pointer)
+{
+	return give_up(context, pointer, CHECK_FREE_AT_ONCE, NULL);
+}
+
+cl_int svm_free_after_work(struct context *context, void *pointer)
+{
+	return give_up(context, pointer, CHECK_FREE_AFTER_WORK, NULL);
+}
+
+cl_int svm_free_in_turn(struct context *context, void *pointer, const struct check_stack *enqueued)
+{
+	return give_up(context, pointer, CHECK_FREE_IN_TURN, enqueued);
 }
 
 cl_int svm_unregister(struct context *context, void *start)
@@ -206,7 +228,9 @@ cl_int svm_unregister(struct context *context, void *start)
 		return error_code();
 	allocation = withdraw(context, start, true);
 	if (!allocation)
-		return error_code();
+		return refuse_withdrawal(context, start, true);
+	if (context->checker)
+		check_unregister(context, start);
 	destroy(allocation);
 	return CL_SUCCESS;
 }
@@ -223,6 +247,12 @@ bool svm_find(struct context *context, const void *pointer, size_t *remaining)
 	return allocation;
 }
 
+bool svm_is_reachable(struct context *context, const void *pointer)
+{
+	return context->platform->device.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM ||
+	       svm_find(context, pointer, NULL);
+}
+
 void svm_set_label(struct context *context, const void *pointer, struct svm_label label)
 {
 	struct allocation *allocation;
@@ -232,6 +262,8 @@ void svm_set_label(struct context *context, const void *pointer, struct svm_labe
 	if (allocation)
 		allocation->label = label;
 	pthread_mutex_unlock(&context->lock);
+	if (allocation && context->checker)
+		check_label_usm(pointer, label.type);
 }
 
 struct svm_description svm_describe(struct context *context, const void *pointer)
@@ -258,6 +290,8 @@ cl_int svm_check_range(struct context *context, const void *pointer, size_t size
 	if (!pointer)
 		return refuse(context, CL_INVALID_VALUE, "the pointer is NULL");
 	svm_find(context, pointer, &remaining);
+	if (size > remaining && context->checker && check_owns(pointer))
+		return check_refuse_range(context, CL_INVALID_VALUE, "a command", pointer, size);
 	if (size > remaining)
 		return refuse(context, CL_INVALID_VALUE,
 			      "%zu bytes from %p pass the end of its allocation by %zu", size,
@@ -265,9 +299,22 @@ cl_int svm_check_range(struct context *context, const void *pointer, size_t size
 	return CL_SUCCESS;
 }
 
-cl_int svm_check_map(struct context *context, const void *pointer, size_t size, cl_map_flags flags)
+cl_int svm_check_shared(struct context *context, const char *user, const void *pointer, size_t size)
 {
 	cl_int error = svm_check_range(context, pointer, size);
+
+	if (error || svm_is_reachable(context, pointer))
+		return error;
+	if (context->checker)
+		return check_refuse_range(context, CL_INVALID_VALUE, user, pointer, size);
+	return refuse(context, CL_INVALID_VALUE,
+		      "%s was given the host pointer %p, but the device has no system SVM", user,
+		      pointer);
+}
+
+cl_int svm_check_map(struct context *context, const void *pointer, size_t size, cl_map_flags flags)
+{
+	cl_int error = svm_check_shared(context, "a map", pointer, size);
 
 	if (error)
 		return error;

@@ -3,7 +3,7 @@
 #ifndef SVMDEV_CORE_SVM_H
 #define SVMDEV_CORE_SVM_H
 
-#include "core/context.h"
+#include "core/check.h"
 
 #define SVM_ALIGNMENT_DEFAULT 128
 #define SVM_ALIGNMENT_MAX     (2U << 20)
@@ -14,6 +14,10 @@ void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, si
 /* The memory lasts until queued work has ended. NULL is allowed; a second free is refused. */
 cl_int svm_free(struct context *context, void *pointer);
 
+/* The same, for the checker to tell apart: a call that promises so, and a command of its own. */
+cl_int svm_free_after_work(struct context *context, void *pointer);
+cl_int svm_free_in_turn(struct context *context, void *pointer, const struct check_stack *enqueued);
+
 /* Makes the program's own memory count as a fine-grained allocation. */
 cl_int svm_register(struct context *context, void *start, size_t size);
 
@@ -22,6 +26,9 @@ cl_int svm_unregister(struct context *context, void *start);
 
 /* Returns whether @pointer is in an allocation. @remaining, if not NULL, gets the bytes from it. */
 bool svm_find(struct context *context, const void *pointer, size_t *remaining);
+
+/* Whether the device, at its level of SVM, can use @pointer. */
+bool svm_is_reachable(struct context *context, const void *pointer);
 
 /* What makes an allocation USM. Plain SVM has zeros. */
 struct svm_label {
@@ -47,6 +54,10 @@ cl_int svm_check_supported(struct context *context);
 
 /* The same, and with CL_INVALID_VALUE for NULL or for a range that runs out of its allocation. */
 cl_int svm_check_range(struct context *context, const void *pointer, size_t size);
+
+/* The same, and for a host pointer without system SVM. @user is "a fill" or its like. */
+cl_int svm_check_shared(struct context *context, const char *user, const void *pointer,
+			size_t size);
 
 /* The checks of clEnqueueSVMMap(). */
 cl_int svm_check_map(struct context *context, const void *pointer, size_t size, cl_map_flags flags);

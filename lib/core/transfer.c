@@ -49,7 +49,7 @@ cl_int command_svm_copy(struct context *context, struct device_command *command,
 cl_int command_svm_fill(struct context *context, struct device_command *command, void *dst,
 			const void *pattern, size_t pattern_size, size_t size)
 {
-	cl_int error = svm_check_range(context, dst, size);
+	cl_int error = svm_check_shared(context, "a fill", dst, size);
 
 	if (!error)
 		error = command_fill(context, command, dst, pattern, pattern_size, size);

@@ -64,6 +64,7 @@ static void pack_launch(struct packet_launch *packet, const struct device_launch
 {
 	packet->program = &launch->program->shared;
 	packet->name = launch->kernel->name;
+	packet->check = launch->check;
 	packet->entry = launch->kernel->entry;
 	packet->dims = launch->dims;
 	packet->explicit_groups = launch->explicit_groups;

@@ -4,18 +4,10 @@
 
 #include "engine/internal.h"
 
-/* Nothing is ever mapped below this. */
-#define NULL_SIZE 4096UL
-#define HOST_SIZE ((1UL << CHECK_ADDRESS_BITS) - NULL_SIZE)
-
 /* It is the same for all launches in a process. */
 static struct check_slab *const *directory;
 
 static const struct check_object stray;
-static const struct check_object host_memory = {
-	.start = NULL_SIZE,
-	.allowed = { HOST_SIZE, HOST_SIZE, CHECK_UNLIMITED },
-};
 
 /* What is known of one access. */
 struct trial {
@@ -56,11 +48,6 @@ static bool is_private(const struct engine_thread *thread, uint64_t address)
 	       address - (uintptr_t)thread->group.scratch < ABI_SCRATCH_SIZE_MAX;
 }
 
-static bool is_given(const struct check_launch *launch, const struct check_region *region)
-{
-	return region->named_by == launch->ticket || region->class & launch->reach;
-}
-
 const struct check_object *check_lookup(const struct engine_thread *thread, uint64_t address)
 {
 	const struct check_launch *launch = thread->engine->check;
@@ -69,15 +56,14 @@ const struct check_object *check_lookup(const struct engine_thread *thread, uint
 
 	/* A pointer may lie just past the end, and still belong to the region. */
 	if (region && address - region->object.start <= region->object.size &&
-	    region->owner == launch->owner && region->usable_until >= launch->ticket &&
-	    !region->mappings && is_given(launch, region))
+	    check_is_plain(launch, region))
 		return &region->object;
 	if (slab)
 		return &slab->stray;
 	if (address - thread->all_local.start <= ABI_LOCAL_SIZE_MAX)
 		return &thread->all_local;
-	if (address >= NULL_SIZE && (launch->system || is_private(thread, address)))
-		return &host_memory;
+	if (address >= CHECK_NULL_SIZE && (launch->system || is_private(thread, address)))
+		return &check_host_object;
 	return &stray;
 }
 
@@ -134,7 +120,7 @@ static enum check_verdict judge_region(struct trial *trial)
 	/* To this context, another's fine-grained memory is only the host's. */
 	if (!is_own)
 		return region->fine_grained && launch->system ? CHECK_ALLOWED : CHECK_FOREIGN;
-	return is_given(launch, region) ? judge_mappings(trial) : CHECK_UNDECLARED;
+	return check_is_given(launch, region) ? judge_mappings(trial) : CHECK_UNDECLARED;
 }
 
 static bool is_registered(const struct trial *trial)
@@ -185,9 +171,9 @@ static enum check_verdict judge_stray(struct trial *trial)
 		trial->object = &trial->region->object;
 		return judge_region(trial);
 	}
-	if (trial->address < NULL_SIZE)
+	if (trial->address < CHECK_NULL_SIZE)
 		return CHECK_NULL;
-	if (slab || !lies_in(trial, NULL_SIZE, HOST_SIZE))
+	if (slab || !lies_in(trial, CHECK_NULL_SIZE, CHECK_HOST_SIZE))
 		return CHECK_WILD;
 	return is_reachable(trial) ? CHECK_ALLOWED : CHECK_HOST_POINTER;
 }

@@ -43,6 +43,17 @@ struct check_object {
 	const char *name; /* of a variable, or NULL */
 };
 
+/* Nothing is ever mapped below this. */
+#define CHECK_NULL_SIZE	   4096UL
+#define CHECK_ADDRESS_BITS 47
+#define CHECK_HOST_SIZE	   ((1UL << CHECK_ADDRESS_BITS) - CHECK_NULL_SIZE)
+
+/* With system SVM, what a plain host pointer may reach. */
+static const struct check_object check_host_object = {
+	.start = CHECK_NULL_SIZE,
+	.allowed = { CHECK_HOST_SIZE, CHECK_HOST_SIZE, CHECK_UNLIMITED },
+};
+
 /* The operand of ABI_SERVICE_CHECK_ACCESS. */
 struct check_access {
 	const struct check_object *object; /* NULL for what the compiler made itself */
@@ -76,8 +87,7 @@ struct check_region {
 	struct check_mapping *mappings;
 };
 
-#define CHECK_ADDRESS_BITS 47
-#define CHECK_SLAB_BITS	   24
+#define CHECK_SLAB_BITS 24
 
 /* Slots of one size, each with room to spare around its region. A slab is never unmapped. */
 struct check_slab {
@@ -161,5 +171,19 @@ struct check_launch {
 	uint32_t lock; /* for the fault */
 	struct check_fault fault;
 };
+
+static inline bool check_is_given(const struct check_launch *launch,
+				  const struct check_region *region)
+{
+	return region->named_by == launch->ticket || region->class & launch->reach;
+}
+
+/* Whether the region's object is all that the launch's accesses need be tested against. */
+static inline bool check_is_plain(const struct check_launch *launch,
+				  const struct check_region *region)
+{
+	return region->owner == launch->owner && region->usable_until >= launch->ticket &&
+	       !region->mappings && check_is_given(launch, region);
+}
 
 #endif

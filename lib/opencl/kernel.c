@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Creating kernels, setting their arguments, and running them. */
+#include <stdio.h>
 #include <string.h>
 
 #include "core/svm.h"
@@ -86,10 +87,24 @@ cl_int clReleaseKernel(cl_kernel kernel)
 	return handle_release(kernel, OBJECT_KERNEL);
 }
 
+static void warn_of_svm_arg(struct kernel *kernel, cl_uint index)
+{
+	char what[256];
+
+	if (!kernel->program->context->checker || kernel->args[index].warned)
+		return;
+	kernel->args[index].warned = true;
+	snprintf(what, sizeof(what),
+		 "clSetKernelArg() is given an SVM pointer, for argument %u of kernel \"%.80s\"",
+		 index, kernel->info->name);
+	check_warn(kernel->program->context, what, "use clSetKernelArgSVMPointer()");
+}
+
 static cl_int set_memory_arg(struct kernel *kernel, cl_uint index, size_t size, const void *value)
 {
 	struct context *context = kernel->program->context;
-	void *given = NULL, *address;
+	const struct buffer *buffer;
+	void *given = NULL;
 
 	if (size != sizeof(cl_mem))
 		return refuse(context, CL_INVALID_ARG_SIZE,
@@ -98,14 +113,22 @@ static cl_int set_memory_arg(struct kernel *kernel, cl_uint index, size_t size, 
 	if (value)
 		memcpy(&given, value, sizeof(given));
 
-	address = given ? buffer_lookup(context, given) : NULL;
-	if (address || !given) {
-		kernel_set_address(kernel, index, address);
+	if (!given) {
+		kernel_set_address(kernel, index, NULL);
+		return CL_SUCCESS;
+	}
+	buffer = buffer_lookup(context, given);
+	if (buffer) {
+		kernel_set_buffer(kernel, index, buffer);
 		return CL_SUCCESS;
 	}
 	/* Off the specification: a well-known recipe passes its SVM pointer this way. */
-	if (svm_find(context, given, NULL))
+	if (svm_find(context, given, NULL)) {
+		warn_of_svm_arg(kernel, index);
 		return kernel_set_svm_pointer(kernel, index, given);
+	}
+	if (context->checker && check_owns(given))
+		return kernel_refuse_pointer(kernel, index, CL_INVALID_MEM_OBJECT, given);
 	return refuse(context, CL_INVALID_MEM_OBJECT,
 		      "argument %u of %s: %p is no buffer or SVM of the context", index,
 		      kernel->info->name, given);
@@ -131,43 +154,63 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *poi
 			   kernel_set_svm_pointer((struct kernel *)kernel, index, pointer));
 }
 
-static cl_int check_system_svm(struct context *context, size_t size, const cl_bool *wanted)
+static cl_int set_system_svm(struct kernel *kernel, size_t size, const cl_bool *wanted)
 {
+	struct context *context = kernel->program->context;
+
 	if (size != sizeof(*wanted) || !wanted)
 		return refuse(context, CL_INVALID_VALUE, "the value must be one cl_bool");
 	if (*wanted && !(context->platform->device.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
 		return refuse(context, CL_INVALID_OPERATION, "the device has no system SVM");
+	kernel->renounces_system = !*wanted;
 	return CL_SUCCESS;
 }
 
-/* A kernel can reach all of its context's memory, so there is nothing to keep. */
+static cl_int set_reach(struct kernel *kernel, cl_kernel_exec_info name, enum memory_class class,
+			size_t size, const cl_bool *wanted)
+{
+	cl_int err = usm_check_exec_info(kernel->program->context, name, size, wanted);
+
+	if (!err)
+		kernel->reach = *wanted ? kernel->reach | class : kernel->reach & ~class;
+	return err;
+}
+
+static cl_int set_pointers(struct kernel *kernel, enum kernel_list list, size_t size,
+			   void *const *pointers)
+{
+	if (size % sizeof(void *) || (size && !pointers))
+		return refuse(kernel->program->context, CL_INVALID_VALUE,
+			      "the value must be a list of pointers");
+	return kernel_declare(kernel, list, pointers, size / sizeof(void *));
+}
+
 cl_int clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size,
 			   const void *value)
 {
 	struct kernel *kernel = (struct kernel *)handle;
-	struct context *context;
 	cl_int err;
 
 	err = handle_check(kernel, OBJECT_KERNEL) ?: svm_check_supported(kernel->program->context);
 	if (err)
 		return err;
-	context = kernel->program->context;
 
 	switch (name) {
 	case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
+		return set_reach(kernel, name, MEMORY_USM_HOST, size, value);
 	case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
+		return set_reach(kernel, name, MEMORY_USM_DEVICE, size, value);
 	case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
-		return usm_check_exec_info(context, name, size, value);
+		return set_reach(kernel, name, MEMORY_USM_SHARED, size, value);
 	case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
+		return set_pointers(kernel, KERNEL_USM_POINTERS, size, value);
 	case CL_KERNEL_EXEC_INFO_SVM_PTRS:
-		if (size % sizeof(void *) || (size && !value))
-			return refuse(context, CL_INVALID_VALUE,
-				      "the value must be a list of pointers");
-		return CL_SUCCESS;
+		return set_pointers(kernel, KERNEL_SVM_POINTERS, size, value);
 	case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
-		return check_system_svm(context, size, value);
+		return set_system_svm(kernel, size, value);
 	default:
-		return refuse(context, CL_INVALID_VALUE, "unknown execution info %#x", name);
+		return refuse(kernel->program->context, CL_INVALID_VALUE,
+			      "unknown execution info %#x", name);
 	}
 }
 
@@ -190,8 +233,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue handle, cl_kernel kernel, cl_uint
 
 	return first_error(handle_check(queue, OBJECT_QUEUE),
 			   check_kernel(queue, (struct kernel *)kernel),
-			   command_launch(&request.command, (struct kernel *)kernel, dims, offset,
-					  global, local),
+			   request_launch(&request, (struct kernel *)kernel, dims, offset, global,
+					  local),
 			   enqueue(queue, &request, event));
 }
 
@@ -204,7 +247,6 @@ cl_int clEnqueueTask(cl_command_queue handle, cl_kernel kernel, cl_uint count,
 
 	return first_error(handle_check(queue, OBJECT_QUEUE),
 			   check_kernel(queue, (struct kernel *)kernel),
-			   command_launch(&request.command, (struct kernel *)kernel, 1, NULL, &one,
-					  &one),
+			   request_launch(&request, (struct kernel *)kernel, 1, NULL, &one, &one),
 			   enqueue(queue, &request, event));
 }

@@ -13,6 +13,7 @@ struct queued_free {
 	free_fn *call;
 	void *data;
 	cl_uint count;
+	struct check_stack enqueued; /* under the checker */
 	void *pointers[];
 };
 
@@ -44,7 +45,7 @@ static char *finish_free(void *data, cl_int status)
 		job->call((cl_command_queue)job->queue, job->count, job->pointers, job->data);
 	} else if (status == CL_COMPLETE) {
 		for (cl_uint i = 0; i < job->count; i++)
-			svm_free(job->queue->context, job->pointers[i]);
+			svm_free_in_turn(job->queue->context, job->pointers[i], &job->enqueued);
 	}
 	free(job);
 	return NULL;
@@ -69,6 +70,8 @@ cl_int clEnqueueSVMFree(cl_command_queue handle, cl_uint num_pointers, void *svm
 	if (!job)
 		return refuse_no_memory(queue->context);
 	*job = (struct queued_free){ queue, call, user_data, num_pointers };
+	if (queue->context->checker)
+		check_capture(&job->enqueued);
 	if (size)
 		memcpy(job->pointers, svm_pointers, size);
 
@@ -123,6 +126,7 @@ cl_int clEnqueueSVMUnmap(cl_command_queue handle, void *pointer, cl_uint count,
 	struct queue *queue = (struct queue *)handle;
 
 	request.command = command_unmap(pointer);
-	return first_error(check_svm_queue(queue), svm_check_range(queue->context, pointer, 0),
+	return first_error(check_svm_queue(queue),
+			   svm_check_shared(queue->context, "an unmap", pointer, 0),
 			   enqueue(queue, &request, event));
 }
