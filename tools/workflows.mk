@@ -2,7 +2,7 @@
 # The commands that do their own set-up: they install the packages they lack, then build.
 
 WORKFLOWS := demo test test-debug test-sanitize lint lint-deb bench install uninstall deb \
-	kselftest-install
+	kselftest-install record
 .PHONY: $(WORKFLOWS)
 
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -38,6 +38,11 @@ lint:
 lint-deb: deb
 	@tools/install-packages lint-deb
 	lintian --allow-root --fail-on error,warning $(BUILD)/deb/*.deb
+
+record:
+	@tools/install-packages demo
+	@$(MAKE) $(JOBS) all PARTS='kernel lib'
+	@$(BUILD_ENV) tests/released/surface --record
 
 bench:
 	@tools/install-packages demo test
