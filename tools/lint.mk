@@ -49,7 +49,10 @@ $(LINT)/%.shellcheck: %
 	$(call check,shellcheck --external-sources --source-path=SCRIPTDIR $<)
 
 $(LINT)/%.kernel-doc: % $(LINUX_SOURCE)
-	$(call check,$(LINUX_SCRIPTS)/kernel-doc -none -Wall -Werror $<)
+	$(call check,$(LINUX_SCRIPTS)/kernel-doc -none $(DOC_WARNINGS) -Werror $<)
+DOC_WARNINGS = -Wall
+# <svmdev.h> says once how all its calls fail.
+$(LINT)/lib/%.kernel-doc: DOC_WARNINGS = -Wshort-desc -Wcontents-before-sections
 
 # mypy follows a program's imports.
 $(LINT)/%.mypy: % $(wildcard tools/vm/*.py tests/runner/*.py)
