@@ -22,30 +22,17 @@ static const char usage[] =
 	"The exit status is 0 if the named device is there, or with no name if any is. It is 1 if\n"
 	"not, and 2 for a bad argument.\n";
 
-static const char *accel_advice(void)
-{
-	if (access("/sys/module/svmdev", F_OK))
-		return "run in a guest with 'svmdev-vm -- COMMAND', or on a test machine with Linux 6.12 install svmdev-dkms and 'modprobe svmdev'";
-	return "you need to read and write /dev/accel/accel*, which svmdev-dkms allows the group 'render', and 'ulimit -v' must be unlimited";
-}
-
-static const char *cuda_advice(void)
-{
-	return "it needs an NVIDIA GPU and NVIDIA's driver, with its libcuda.so.1";
-}
-
-static const char *host_advice(void)
-{
-	return "it needs an x86-64-v2 processor, and nothing else";
-}
+static const char no_module[] =
+	"run in a guest with 'svmdev-vm -- COMMAND'; or, on a test machine with Linux 6.12,\n"
+	"                 install svmdev-dkms and run 'modprobe svmdev'";
 
 static const struct device {
 	const char *name;
-	const char *(*advice)(void);
+	const char *needs;
 } devices[] = {
-	{ "accel", accel_advice },
-	{ "cuda", cuda_advice },
-	{ "host", host_advice },
+	{ "accel", "you need to be root or in the group 'render', with no 'ulimit -v'" },
+	{ "cuda", "you need an NVIDIA GPU, and NVIDIA's driver with its libcuda.so.1" },
+	{ "host", "you need an x86-64-v2 processor" },
 	{},
 };
 
@@ -60,6 +47,7 @@ static cl_ulong query(struct svmdev_context *context, enum svmdev_query what)
 static void describe(struct svmdev_context *context)
 {
 	cl_ulong svm = query(context, SVMDEV_QUERY_SVM_CAPABILITIES);
+	cl_ulong vram = query(context, SVMDEV_QUERY_VRAM_SIZE);
 
 	printf("%s: available\n", svmdev_device_name(context));
 	printf("  SVM:           %s%s%s%s\n",
@@ -69,6 +57,8 @@ static void describe(struct svmdev_context *context)
 	       svm & CL_DEVICE_SVM_ATOMICS ? ", atomics" : "");
 	printf("  compute units: %lu\n", query(context, SVMDEV_QUERY_COMPUTE_UNITS));
 	printf("  largest block: %lu MiB\n", query(context, SVMDEV_QUERY_MAX_ALLOC_SIZE) >> 20);
+	if (vram)
+		printf("  migrates to:   %lu MiB of device memory\n", vram >> 20);
 }
 
 static const char *advice(const struct device *device)
@@ -79,7 +69,9 @@ static const char *advice(const struct device *device)
 		return "unset SVMDEV_DEVICE";
 	if (strstr(svmdev_reason(), "SVMDEV_"))
 		return "correct or unset that variable";
-	return device->advice();
+	if (!strcmp(device->name, "accel") && access("/sys/module/svmdev", F_OK))
+		return no_module;
+	return device->needs;
 }
 
 static bool report(const struct device *device)
