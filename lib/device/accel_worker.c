@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Starts the accel device's worker, and says why it was lost. */
 #include <errno.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <xf86drm.h>
@@ -38,6 +39,8 @@ static bool spawn(struct accel *accel, int channel, char *why)
 	accel->worker_fds[WORKER_VARIABLES_FD] = accel->variables_fd;
 	accel->worker = (struct process){ accel->worker_argv, no_environment, accel->worker_fds,
 					  WORKER_FDS };
+	/* Whoever could trace a dumpable client gains nothing by tracing its worker. */
+	accel->worker.secret = prctl(PR_GET_DUMPABLE) != 1;
 	error = process_start(&accel->worker);
 	close(request.fd);
 	return !error || explain(why, "cannot start the worker: %s", strerror(error));

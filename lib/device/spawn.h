@@ -3,18 +3,21 @@
 #ifndef SVMDEV_DEVICE_SPAWN_H
 #define SVMDEV_DEVICE_SPAWN_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* Returns the path of one of those programs, or NULL, for the caller to free. */
 char *spawn_path(const char *name);
 
-/* The caller sets the fields down to @fd_count. All that they point to must last until the wait. */
+/* The caller sets the fields down to @secret. All that they point to must last until the wait. */
 struct process {
 	char *const *argv; /* the first is the path */
 	char *const *envp;
 	int *fds; /* become its descriptors 0, 1 and so on; the array is overwritten */
 	int fd_count;
+	bool secret; /* it must not be dumpable, even for a moment */
 
+	int copy_fd;
 	pid_t parent;
 	pid_t keeper;
 	char *stacks;

@@ -93,6 +93,8 @@ static __attribute__((used)) void boot(void)
 	__asm__("mov $carried, %0" : "=r"(header));
 	segments = (const void *)((const char *)header + header->e_phoff);
 	must(bare_syscall(SYS_prctl, PR_SET_DUMPABLE, 0, 0, 0, 0, 0));
+	/* It may have been run from a copy, which has no name. */
+	must(bare_syscall(SYS_prctl, PR_SET_NAME, (long)"svmdev-worker", 0, 0, 0, 0));
 	/* The worker proper reads it again. */
 	must(bare_syscall(SYS_recvfrom, STDIN_FILENO, (long)&setup, sizeof(setup), MSG_PEEK, 0, 0));
 	must(bare_syscall(SYS_munmap, (long)setup.aperture_start, (long)setup.aperture_size, 0, 0,
