@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* What the driver costs, as ratios inside one guest. */
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench.h"
-#include "support/native.h"
+#include "guest.h"
 
-#define MIB	(1UL << 20)
-#define PAGE	4096UL
 #define TOUCHED (32 * MIB)
 #define BURST	20000
 #define TRACING "/sys/kernel/tracing/"
@@ -20,32 +20,22 @@ static const char source[] =
 
 static struct native accel, host;
 
-static char *map(size_t size)
+static double add_time(struct native *device, char *data)
 {
-	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (memory == MAP_FAILED)
-		err(1, "mmap");
-	madvise(memory, size, MADV_NOHUGEPAGE);
-	return memory;
-}
-
-static void run(struct native *device, const char *kernel, void *data, size_t items)
-{
-	if (native_run(device, kernel, ITEMS(items), ARGS(POINTER(data))))
-		errx(1, "%s", svmdev_reason());
+	/* The first run takes the CPUs from the other device's threads, which spin for a while. */
+	run(device, "add", data, 4 * MIB);
+	return best_of(2, run(device, "add", data, 4 * MIB));
 }
 
 static double mirrored_over_host(void)
 {
-	double times[2] = { 1e9, 1e9 };
 	char *data = map(16 * MIB);
+	double ratio;
 
-	for (int i = 0; i < 40; i++)
-		times[i % 2] = fmin(times[i % 2],
-				    best_of(2, run(i % 2 ? &accel : &host, "add", data, 4 * MIB)));
+	memset(data, 0, 16 * MIB);
+	ratio = paired_ratio(61, add_time(&accel, data), add_time(&host, data));
 	munmap(data, 16 * MIB);
-	return times[1] / times[0];
+	return ratio;
 }
 
 static void touch(volatile char *data, size_t size)
@@ -65,27 +55,69 @@ static void first_touches(size_t size, double *cpu, double *device)
 	munmap(data, size);
 }
 
-static void map_and_unmap(void)
+static void map_and_unmap(void *address)
 {
-	for (int i = 0; i < 100; i++) {
-		char *data = mmap(NULL, 16 * PAGE, PROT_READ | PROT_WRITE,
-				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-		munmap(data, 16 * PAGE);
+	for (int i = 0; i < 50; i++) {
+		if (mmap(address, 16 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			 -1, 0) != address)
+			errx(1, "the hole has been taken");
+		munmap(address, 16 * PAGE);
 	}
 }
 
-/* Both have the same threads and nearly the same mappings. Only one has the driver's notifier. */
-static double unmap_time(const char *device)
+static double unmap_time(void *address)
 {
-	struct svmdev_context *context = svmdev_open(device);
-	double time;
+	return best_of(5, map_and_unmap(address));
+}
 
-	if (!context)
-		errx(1, "%s", svmdev_reason());
-	time = best_of(40, map_and_unmap());
-	svmdev_release(context);
+static double twins_unmap_time(int channel)
+{
+	double time = 0;
+
+	if (write(channel, "", 1) != 1 || read(channel, &time, sizeof(time)) != sizeof(time))
+		errx(1, "the twin has died");
 	return time;
+}
+
+static void serve_as_twin(int channel, void *address)
+{
+	for (char go; read(channel, &go, 1) == 1;) {
+		double time = unmap_time(address);
+
+		if (write(channel, &time, sizeof(time)) < 0)
+			break;
+	}
+	_exit(0);
+}
+
+/*
+ * A forked twin has the same mappings, but not the driver's notifier. The two take turns on one
+ * CPU, in a hole between pages that the device has entries for.
+ */
+static double unmap_with_context_over_without(void)
+{
+	char *data = map(64 * PAGE), *hole = data + 24 * PAGE;
+	cpu_set_t all, one = {};
+	int channel[2];
+	double ratio;
+	pid_t twin;
+
+	munmap(hole - PAGE, 18 * PAGE);
+	CPU_SET(sched_getcpu(), &one);
+	if (sched_getaffinity(0, sizeof(all), &all) || sched_setaffinity(0, sizeof(one), &one) ||
+	    socketpair(AF_UNIX, SOCK_STREAM, 0, channel))
+		err(1, "cannot prepare a twin");
+	twin = fork();
+	close(channel[!twin ? 0 : 1]);
+	if (!twin)
+		serve_as_twin(channel[1], hole);
+	run(&accel, "touch", data, 16);
+	run(&accel, "touch", data + 48 * PAGE, 16);
+	ratio = paired_ratio(201, unmap_time(hole), twins_unmap_time(channel[0]));
+	close(channel[0]);
+	waitpid(twin, NULL, 0);
+	sched_setaffinity(0, sizeof(all), &all);
+	return ratio;
 }
 
 static void set_tracing(const char *file, const char *value)
@@ -163,19 +195,13 @@ static double svm_speed_over_buffers(void)
 int main(void)
 {
 	double cpu = 1e9, device = 1e9, cpu_large = 1e9, device_large = 1e9;
-	double with = 1e9, without = 1e9;
-
-	for (int round = 0; round < 5; round++) {
-		without = fmin(without, unmap_time("host"));
-		with = fmin(with, unmap_time("accel"));
-	}
-	report("mmap and munmap", with / without);
 
 	native_open(&accel, source, NULL);
 	host.context = svmdev_open("host");
 	host.program = svmdev_build(host.context, source, NULL);
 	if (!native_is_accel(&accel) || !host.program)
 		errx(1, "both devices are needed");
+	report("mmap and munmap", unmap_with_context_over_without());
 	report("mirrored pages", mirrored_over_host());
 	for (int round = 0; round < 5; round++) {
 		first_touches(10 * TOUCHED, &cpu_large, &device_large);
