@@ -3,6 +3,7 @@
 obj-m := svmdev.o
 
 svmdev-y := \
+	kernel/svmdev_advice.o \
 	kernel/svmdev_context.o \
 	kernel/svmdev_debugfs.o \
 	kernel/svmdev_drv.o \
@@ -19,5 +20,10 @@ svmdev-y := \
 	kernel/svmdev_trace.o \
 	kernel/svmdev_window.o \
 	kernel/svmdev_worker.o
+
+svmdev-$(CONFIG_DEVICE_PRIVATE) += \
+	kernel/svmdev_migrate.o \
+	kernel/svmdev_place.o \
+	kernel/svmdev_vram.o
 
 ccflags-y := -I$(src)/kernel -I$(src)/uapi -I$(srctree)/include/uapi/drm

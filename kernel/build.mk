@@ -8,7 +8,7 @@ MODULE_TREE := $(or $(KDIR),$(KERNELS)/stock/build)
 # sources, so it gets a FOLDER of links.
 kbuild = mkdir -p $(2)/kernel $(2)/uapi && find $(2) -xtype l -delete && \
 	for file in $(MODULE_SOURCES); do ln -sfn "$$PWD/$$file" $(2)/$$file; done && \
-	$(MAKE) $(if $(V),,-s) -C $(1) M=$(abspath $(2))
+	folder=$$(tools/plain-path $(2)) && $(MAKE) $(if $(V),,-s) -C $(1) M="$$folder"
 
 .PHONY: module debug-module
 all: module
@@ -17,8 +17,7 @@ debug-module: $(BUILD)/debug/svmdev.ko
 
 # Changes only when KDIR does.
 $(BUILD)/kbuild/tree: FORCE
-	@mkdir -p $(@D) && echo $(abspath $(MODULE_TREE)) | cmp -s - $@ || \
-		echo $(abspath $(MODULE_TREE)) >$@
+	@mkdir -p $(@D) && echo $(MODULE_TREE) | cmp -s - $@ || echo $(MODULE_TREE) >$@
 
 $(BUILD)/svmdev.ko: $(MODULE_SOURCES) $(BUILD)/kbuild/tree $(if $(KDIR),FORCE,$(STOCK_KERNEL))
 	+$(call show,KBUILD) $(call kbuild,$(MODULE_TREE),$(BUILD)/kbuild/stock) modules

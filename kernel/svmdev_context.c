@@ -38,6 +38,8 @@ static void svmdev_context_free(struct kref *ref)
 	/* A context that was never published shares its id with the one that was. */
 	scoped_guard(mutex, &ctx->sdev->lock)
 		xa_cmpxchg(&ctx->sdev->contexts, ctx->id, ctx, NULL, 0);
+	svmdev_tenant_fini(&ctx->tenant);
+	svmdev_advice_fini(&ctx->advice);
 	svmdev_mirror_fini(&ctx->mirror);
 	svmdev_shared_fini(&ctx->shared);
 	mutex_destroy(&ctx->lock);
@@ -138,6 +140,8 @@ static struct svmdev_context *svmdev_context_alloc(struct drm_file *file,
 	INIT_WORK(&ctx->end_work, svmdev_context_end_work);
 	init_waitqueue_head(&ctx->doorbell);
 	svmdev_mirror_init(&ctx->mirror);
+	svmdev_advice_init(&ctx->advice);
+	svmdev_tenant_init(&ctx->tenant, sdev->vram);
 	svmdev_events_init(&ctx->events, ctx->shared.control, file);
 	return ctx;
 
@@ -236,4 +240,9 @@ void svmdev_context_read_counters(struct svmdev_context *ctx, struct drm_svmdev_
 	counters->invalidations = atomic64_read(&ctx->counters.invalidations);
 	counters->doorbells = atomic64_read(&ctx->counters.doorbells);
 	counters->resets = atomic64_read(&ctx->counters.resets);
+	counters->pages_to_vram = atomic64_read(&ctx->counters.pages_to_vram);
+	counters->pages_to_ram = atomic64_read(&ctx->counters.pages_to_ram);
+	counters->pages_evicted = atomic64_read(&ctx->counters.pages_evicted);
+	counters->cpu_faults = atomic64_read(&ctx->counters.cpu_faults);
+	counters->bounces = atomic64_read(&ctx->counters.bounces);
 }

@@ -7,10 +7,12 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#include "svmdev_advice.h"
 #include "svmdev_event.h"
 #include "svmdev_mirror.h"
 #include "svmdev_shared.h"
 #include "svmdev_stream.h"
+#include "svmdev_vram.h"
 
 struct drm_file;
 struct svmdev_device;
@@ -23,6 +25,11 @@ struct svmdev_counters {
 	atomic64_t invalidations;
 	atomic64_t doorbells;
 	atomic64_t resets;
+	atomic64_t pages_to_vram;
+	atomic64_t pages_to_ram;
+	atomic64_t pages_evicted;
+	atomic64_t cpu_faults;
+	atomic64_t bounces;
 };
 
 /**
@@ -57,6 +64,10 @@ struct svmdev_context {
 	struct svmdev_shared shared;
 	/** @mirror: The client's memory, as the device sees it. */
 	struct svmdev_mirror mirror;
+	/** @advice: When the client's pages move to device memory. */
+	struct svmdev_advice advice;
+	/** @tenant: Its share of device memory. */
+	struct svmdev_tenant tenant;
 	/** @events: Waits and events. */
 	struct svmdev_events events;
 	/** @stream: Feeds the stream log. */

@@ -19,13 +19,17 @@ void svmdev_show_fdinfo(struct drm_printer *p, struct drm_file *file)
 {
 	struct svmdev_context *ctx = svmdev_context_of(file);
 	struct drm_svmdev_counters counters;
+	unsigned long vram_kib;
 
 	if (!ctx)
 		return;
 
+	vram_kib = READ_ONCE(ctx->tenant.pages) * (PAGE_SIZE / SZ_1K);
 	svmdev_context_read_counters(ctx, &counters);
 	drm_printf(p, "drm-total-memory:\t%zu KiB\n", ctx->shared.size / SZ_1K);
 	drm_printf(p, "drm-resident-memory:\t%zu KiB\n", ctx->shared.size / SZ_1K);
+	drm_printf(p, "drm-total-vram:\t%lu KiB\n", vram_kib);
+	drm_printf(p, "drm-resident-vram:\t%lu KiB\n", vram_kib);
 	drm_printf(p, "svmdev-mirrored:\t%lu KiB\n",
 		   svmdev_mirror_pages(&ctx->mirror) * (PAGE_SIZE / SZ_1K));
 	drm_printf(p, "svmdev-submitted:\t%llu\n", READ_ONCE(ctx->shared.control->submitted));
@@ -35,6 +39,11 @@ void svmdev_show_fdinfo(struct drm_printer *p, struct drm_file *file)
 	drm_printf(p, "svmdev-invalidations:\t%llu\n", counters.invalidations);
 	drm_printf(p, "svmdev-doorbells:\t%llu\n", counters.doorbells);
 	drm_printf(p, "svmdev-resets:\t%llu\n", counters.resets);
+	drm_printf(p, "svmdev-pages-to-vram:\t%llu\n", counters.pages_to_vram);
+	drm_printf(p, "svmdev-pages-to-ram:\t%llu\n", counters.pages_to_ram);
+	drm_printf(p, "svmdev-pages-evicted:\t%llu\n", counters.pages_evicted);
+	drm_printf(p, "svmdev-cpu-faults:\t%llu\n", counters.cpu_faults);
+	drm_printf(p, "svmdev-bounces:\t%llu\n", counters.bounces);
 }
 
 static pid_t svmdev_worker_pid(struct svmdev_context *ctx)
@@ -56,8 +65,11 @@ static void svmdev_show_client(struct seq_file *m, struct svmdev_context *ctx)
 	seq_printf(m, " %u %d %llu %llu %lu", from_kuid_munged(seq_user_ns(m), author->uid),
 		   svmdev_worker_pid(ctx), READ_ONCE(control->submitted),
 		   READ_ONCE(control->completed), svmdev_mirror_pages(&ctx->mirror));
-	seq_printf(m, " %llu %llu %llu %llu %llu\n", counters.faults, counters.pages_mapped,
+	seq_printf(m, " %llu %llu %llu %llu %llu", counters.faults, counters.pages_mapped,
 		   counters.invalidations, counters.doorbells, counters.resets);
+	seq_printf(m, " %lu %llu %llu %llu %llu %llu\n", READ_ONCE(ctx->tenant.pages),
+		   counters.pages_to_vram, counters.pages_to_ram, counters.pages_evicted,
+		   counters.cpu_faults, counters.bounces);
 }
 
 static int svmdev_clients_show(struct seq_file *m, void *unused)
@@ -66,7 +78,8 @@ static int svmdev_clients_show(struct seq_file *m, void *unused)
 	struct svmdev_context *ctx = NULL;
 
 	seq_puts(m, "id pid command uid worker submitted completed mirrored");
-	seq_puts(m, " faults pages_mapped invalidations doorbells resets\n");
+	seq_puts(m, " faults pages_mapped invalidations doorbells resets");
+	seq_puts(m, " vram pages_to_vram pages_to_ram pages_evicted cpu_faults bounces\n");
 	while ((ctx = svmdev_context_next(sdev, ctx)))
 		if (!READ_ONCE(ctx->ended))
 			svmdev_show_client(m, ctx);

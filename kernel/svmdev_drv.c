@@ -9,11 +9,17 @@
 #include <linux/module.h>
 #include <linux/platform_device.h>
 #include <linux/poll.h>
+#include <linux/sizes.h>
 
 #include "svmdev_context.h"
 #include "svmdev_debugfs.h"
 #include "svmdev_drv.h"
 #include "svmdev_ioctl.h"
+#include "svmdev_place.h"
+
+static unsigned int svmdev_vram_mib = 128;
+module_param_named(vram_mib, svmdev_vram_mib, uint, 0444);
+MODULE_PARM_DESC(vram_mib, "MiB of device memory, with CONFIG_DEVICE_PRIVATE (default: 128)");
 
 static int svmdev_mmap(struct file *filp, struct vm_area_struct *vma)
 {
@@ -45,6 +51,13 @@ static __poll_t svmdev_poll(struct file *filp, poll_table *wait)
 	return drm_poll(filp, NULL) | EPOLLHUP;
 }
 
+static void svmdev_close(struct svmdev_context *ctx)
+{
+	svmdev_context_end(ctx, DRM_SVMDEV_LOSS_CLOSED);
+	if (current->mm == ctx->mirror.mm)
+		svmdev_place_leave(ctx);
+}
+
 /*
  * The last reference to the file can come late: a forked child holds the descriptor, and a fault
  * that waits for userfaultfd holds the address space and so the shared mapping. So the context
@@ -56,7 +69,7 @@ static int svmdev_flush(struct file *filp, fl_owner_t table)
 
 	if (ctx && table == ctx->fd_table &&
 	    (current->mm != ctx->mirror.mm || !svmdev_shared_client_has_mapping(&ctx->shared)))
-		svmdev_context_end(ctx, DRM_SVMDEV_LOSS_CLOSED);
+		svmdev_close(ctx);
 	return 0;
 }
 
@@ -66,7 +79,7 @@ static int svmdev_release(struct inode *inode, struct file *filp)
 	struct svmdev_context *ctx = svmdev_context_of(filp->private_data);
 
 	if (ctx) {
-		svmdev_context_end(ctx, DRM_SVMDEV_LOSS_CLOSED);
+		svmdev_close(ctx);
 		svmdev_context_put(ctx);
 	}
 	return drm_release(inode, filp);
@@ -95,7 +108,7 @@ static const struct drm_driver svmdev_drm_driver = {
 	.name = KBUILD_MODNAME,
 	.desc = "Virtual accelerator with shared virtual memory",
 	.major = 1,
-	.minor = 0,
+	.minor = 1,
 };
 
 static void svmdev_destroy_workqueue(struct drm_device *drm, void *queue)
@@ -122,6 +135,13 @@ static int svmdev_device_init(struct svmdev_device *sdev)
 	return drmm_add_action_or_reset(&sdev->drm, svmdev_destroy_workqueue, sdev->teardown);
 }
 
+static struct svmdev_vram *svmdev_vram_of(struct platform_device *pdev)
+{
+	struct svmdev_vram **vram = dev_get_platdata(&pdev->dev);
+
+	return vram ? *vram : NULL;
+}
+
 static int svmdev_probe(struct platform_device *pdev)
 {
 	struct svmdev_device *sdev;
@@ -131,6 +151,7 @@ static int svmdev_probe(struct platform_device *pdev)
 	if (IS_ERR(sdev))
 		return PTR_ERR(sdev);
 
+	sdev->vram = svmdev_vram_of(pdev);
 	err = svmdev_device_init(sdev);
 	if (err)
 		return err;
@@ -162,24 +183,46 @@ static struct platform_driver svmdev_platform_driver = {
 
 static struct platform_device *svmdev_platform_device;
 
+/* Device memory outlasts an unbind, as that of hardware does: processes may have pages there. */
 static int __init svmdev_init(void)
 {
-	int err = platform_driver_register(&svmdev_platform_driver);
+	struct svmdev_vram *vram = svmdev_vram_create((u64)svmdev_vram_mib * SZ_1M);
+	const struct platform_device_info info = {
+		.name = KBUILD_MODNAME,
+		.id = PLATFORM_DEVID_NONE,
+		.data = &vram,
+		.size_data = sizeof(vram),
+	};
+	int err;
 
+	if (IS_ERR(vram)) {
+		pr_err(KBUILD_MODNAME ": cannot set up vram_mib=%u: %pe\n", svmdev_vram_mib, vram);
+		return PTR_ERR(vram);
+	}
+	err = platform_driver_register(&svmdev_platform_driver);
 	if (err)
-		return err;
+		goto err_destroy_vram;
 
-	svmdev_platform_device =
-		platform_device_register_simple(KBUILD_MODNAME, PLATFORM_DEVID_NONE, NULL, 0);
-	if (IS_ERR(svmdev_platform_device))
-		platform_driver_unregister(&svmdev_platform_driver);
-	return PTR_ERR_OR_ZERO(svmdev_platform_device);
+	svmdev_platform_device = platform_device_register_full(&info);
+	err = PTR_ERR_OR_ZERO(svmdev_platform_device);
+	if (err)
+		goto err_unregister;
+	return 0;
+
+err_unregister:
+	platform_driver_unregister(&svmdev_platform_driver);
+err_destroy_vram:
+	svmdev_vram_destroy(vram);
+	return err;
 }
 
 static void __exit svmdev_exit(void)
 {
+	struct svmdev_vram *vram = svmdev_vram_of(svmdev_platform_device);
+
 	platform_device_unregister(svmdev_platform_device);
 	platform_driver_unregister(&svmdev_platform_driver);
+	svmdev_vram_destroy(vram);
 }
 
 module_init(svmdev_init);

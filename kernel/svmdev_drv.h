@@ -8,6 +8,8 @@
 
 #include "svmdev_log.h"
 
+struct svmdev_vram;
+
 /**
  * struct svmdev_device - The accelerator.
  */
@@ -22,6 +24,8 @@ struct svmdev_device {
 	bool unplugged;
 	/** @teardown: Finishes what a notifier cannot do itself. The OOM reaper waits for it. */
 	struct workqueue_struct *teardown;
+	/** @vram: Device memory, or NULL. */
+	struct svmdev_vram *vram;
 	/** @log: The stream log. */
 	struct svmdev_log log;
 };

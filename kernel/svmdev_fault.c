@@ -11,14 +11,13 @@
 #include <linux/hmm.h>
 #include <linux/magic.h>
 #include <linux/sched/mm.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/userfaultfd_k.h>
 
-#include "svmdev_accel.h"
+#include "svmdev_context.h"
 #include "svmdev_fault.h"
-#include "svmdev_mirror.h"
 #include "svmdev_mmu.h"
+#include "svmdev_place.h"
 
 /* How far to look around a missing page. It bounds what one fault populates. */
 #define SVMDEV_NEAR_PAGES 32
@@ -62,35 +61,26 @@ static bool svmdev_fault_is_ready(const struct svmdev_fault *fault, unsigned lon
 	return svmdev_fault_pfn(fault, address) & (fault->write ? HMM_PFN_WRITE : HMM_PFN_VALID);
 }
 
-/* Fills in @range, with at most @reach pages on each side of the fault, in its block and VMA. */
+/* Reads at most @reach pages on each side of the fault, within its bounds and its VMA. */
 static int svmdev_fault_snapshot(struct svmdev_mirror *mirror, struct svmdev_fault *fault,
-				 unsigned long reach, struct hmm_range *range)
+				 unsigned long reach, struct svmdev_span *span)
 {
 	struct vm_area_struct *vma = vma_lookup(mirror->mm, fault->address);
-	unsigned long index = pte_index(fault->address);
-	unsigned long below = min(reach, index) << PAGE_SHIFT;
-	unsigned long above = min(reach, SVMDEV_BLOCK_PAGES - index) << PAGE_SHIFT;
+	unsigned long below = min(reach << PAGE_SHIFT, fault->address - fault->bounds.start);
+	unsigned long above = min(reach << PAGE_SHIFT, fault->bounds.end - fault->address);
 	u32 refusal = svmdev_vma_refusal(vma, fault->write);
 	int err;
 
 	if (refusal)
 		return svmdev_fault_refuse(fault, refusal);
 
-	*range = (struct hmm_range){
-		.notifier = &mirror->notifier,
-		.start = max(fault->address - below, vma->vm_start),
-		.end = min(fault->address + above, vma->vm_end),
-	};
-	range->hmm_pfns = &fault->pfns[pte_index(range->start)];
-	svmdev_mirror_watch(mirror, fault, range->start, range->end);
-	do {
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		/* The mirror judges the snapshot by range, so HMM's own check need only pass. */
-		range->notifier_seq = READ_ONCE(range->notifier->invalidate_seq);
-		err = hmm_range_fault(range);
-	} while (err == -EBUSY);
-
+	span->start = max(fault->address - below, vma->vm_start);
+	span->end = min(fault->address + above, vma->vm_end);
+	svmdev_mirror_watch(mirror, fault, span->start, span->end);
+	err = svmdev_mirror_read(mirror, span->start, span->end,
+				 &fault->pfns[pte_index(span->start)]);
+	if (err == -EINTR)
+		return err;
 	if (err || svmdev_fault_pfn(fault, fault->address) & HMM_PFN_ERROR)
 		return svmdev_fault_refuse(fault, DRM_SVMDEV_LOSS_UNSHAREABLE);
 	return 0;
@@ -109,7 +99,7 @@ static bool svmdev_fault_is_blank(const struct svmdev_fault *fault, unsigned lon
  * ahead, by no more than it has covered already. Returns the end of the pages to populate.
  */
 static unsigned long svmdev_fault_sweep_end(struct mm_struct *mm, const struct svmdev_fault *fault,
-					    const struct hmm_range *near)
+					    const struct svmdev_span *near)
 {
 	struct vm_area_struct *vma = vma_lookup(mm, fault->address);
 	unsigned long start = fault->address, end = fault->address, limit;
@@ -130,7 +120,7 @@ static unsigned long svmdev_fault_sweep_end(struct mm_struct *mm, const struct s
 
 /* May drop the mmap lock for a while. */
 static int svmdev_fault_populate(struct mm_struct *mm, struct svmdev_fault *fault,
-				 const struct hmm_range *near)
+				 const struct svmdev_span *near)
 {
 	unsigned int flags = FAULT_FLAG_REMOTE | (fault->write ? FAULT_FLAG_WRITE : 0);
 	unsigned long end = svmdev_fault_sweep_end(mm, fault, near);
@@ -154,29 +144,72 @@ static int svmdev_fault_populate(struct mm_struct *mm, struct svmdev_fault *faul
 	return svmdev_fault_refuse(fault, refusal ?: DRM_SVMDEV_LOSS_NO_PAGE);
 }
 
-/* A page that is present takes its whole block along. One that was missing takes those near it. */
-static int svmdev_fault_gather(struct svmdev_mirror *mirror, struct svmdev_fault *fault)
+static bool svmdev_fault_is_stuck_in_vram(const struct svmdev_fault *fault, unsigned long address)
 {
-	struct hmm_range range;
+	return svmdev_pfn_is_in_vram(svmdev_fault_pfn(fault, address)) &&
+	       !svmdev_fault_is_ready(fault, address);
+}
+
+/*
+ * Returns whether pages should move to device memory first, and then sets @span to them. They do
+ * if the advice says so, or if the device writes to some that are there but read-only, as after
+ * fork(). Linux makes those writable in RAM only, so they go there and back.
+ */
+static bool svmdev_fault_moves_pages(struct svmdev_context *ctx, const struct svmdev_fault *fault,
+				     struct svmdev_span *span)
+{
+	unsigned long start = fault->address, end = fault->address;
+
+	if (!svmdev_advice_moves_on_fault(fault->advice) &&
+	    !svmdev_fault_is_stuck_in_vram(fault, start))
+		return false;
+	if (svmdev_advice_is_held(&ctx->advice, fault->address))
+		return false;
+	if (!svmdev_pfn_is_in_vram(svmdev_fault_pfn(fault, fault->address))) {
+		*span = fault->bounds;
+		return true;
+	}
+
+	while (end < span->end && svmdev_fault_is_stuck_in_vram(fault, end))
+		end += PAGE_SIZE;
+	if (end == start)
+		return false;
+	while (start > span->start && svmdev_fault_is_stuck_in_vram(fault, start - PAGE_SIZE))
+		start -= PAGE_SIZE;
+	*span = (struct svmdev_span){ start, end };
+	return true;
+}
+
+/* A page that is present takes its whole block along. One that was missing takes those near it. */
+static int svmdev_fault_gather(struct svmdev_context *ctx, struct svmdev_fault *fault)
+{
+	struct svmdev_mirror *mirror = &ctx->mirror;
+	struct svmdev_span span;
 	int err;
 
-	err = svmdev_fault_snapshot(mirror, fault, SVMDEV_NEAR_PAGES, &range);
+	svmdev_tenant_await_arrivals(&ctx->tenant);
+	err = svmdev_fault_snapshot(mirror, fault, SVMDEV_NEAR_PAGES, &span);
+	if (!err && svmdev_fault_moves_pages(ctx, fault, &span)) {
+		svmdev_place_for_fault(ctx, fault->address, span);
+		err = svmdev_fault_snapshot(mirror, fault, SVMDEV_NEAR_PAGES, &span);
+	}
 	if (err)
 		return err;
 
 	if (!svmdev_fault_is_ready(fault, fault->address)) {
-		err = svmdev_fault_populate(mirror->mm, fault, &range);
+		err = svmdev_fault_populate(mirror->mm, fault, &span);
 		if (err)
 			return err;
-		err = svmdev_fault_snapshot(mirror, fault, SVMDEV_NEAR_PAGES, &range);
+		err = svmdev_fault_snapshot(mirror, fault, SVMDEV_NEAR_PAGES, &span);
 		if (err || !hmm_pfn_to_map_order(svmdev_fault_pfn(fault, fault->address)))
 			return err;
 	}
-	return svmdev_fault_snapshot(mirror, fault, SVMDEV_BLOCK_PAGES, &range);
+	return svmdev_fault_snapshot(mirror, fault, SVMDEV_BLOCK_PAGES, &span);
 }
 
-static int svmdev_fault_read_client(struct svmdev_mirror *mirror, struct svmdev_fault *fault)
+static int svmdev_fault_read_client(struct svmdev_context *ctx, struct svmdev_fault *fault)
 {
+	struct svmdev_mirror *mirror = &ctx->mirror;
 	int err;
 
 	if (!mmget_not_zero(mirror->mm))
@@ -184,7 +217,7 @@ static int svmdev_fault_read_client(struct svmdev_mirror *mirror, struct svmdev_
 
 	err = mmap_read_lock_killable(mirror->mm);
 	if (!err) {
-		err = svmdev_fault_gather(mirror, fault);
+		err = svmdev_fault_gather(ctx, fault);
 		mmap_read_unlock(mirror->mm);
 	}
 	/* The last user tears the address space down, which is no job for a page fault. */
@@ -194,7 +227,7 @@ static int svmdev_fault_read_client(struct svmdev_mirror *mirror, struct svmdev_
 
 /**
  * svmdev_fault_resolve() - Maps the page that the device touched, and its present neighbours.
- * @mirror: The client's mirror.
+ * @ctx: The client's context.
  * @mmu: The faulting worker's MMU.
  * @fault: Has been through svmdev_mmu_prepare(). The caller holds no mmap lock.
  *
@@ -203,17 +236,20 @@ static int svmdev_fault_read_client(struct svmdev_mirror *mirror, struct svmdev_
  * Return: The number of entries written, -EFAULT with &svmdev_fault.refusal set, -EPIPE if client
  * or worker is gone, -ENOMEM or -EINTR.
  */
-long svmdev_fault_resolve(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu,
+long svmdev_fault_resolve(struct svmdev_context *ctx, struct svmdev_mmu *mmu,
 			  struct svmdev_fault *fault)
 {
+	struct svmdev_mirror *mirror = &ctx->mirror;
 	long ret;
 
+	fault->bounds = svmdev_span_of_block(fault->address);
+	fault->advice = svmdev_advice_at(&ctx->advice, fault->address, &fault->bounds);
 	INIT_LIST_HEAD(&fault->link);
 	fault->pfns = kcalloc(SVMDEV_BLOCK_PAGES, sizeof(*fault->pfns), GFP_KERNEL);
 	if (!fault->pfns)
 		return -ENOMEM;
 
-	ret = svmdev_fault_read_client(mirror, fault);
+	ret = svmdev_fault_read_client(ctx, fault);
 	if (ret)
 		svmdev_mirror_forget(mirror, fault);
 	else

@@ -4,8 +4,10 @@
 
 #include <linux/types.h>
 
+#include "svmdev_span.h"
+
 struct svmdev_block;
-struct svmdev_mirror;
+struct svmdev_context;
 struct svmdev_mmu;
 
 /**
@@ -18,6 +20,10 @@ struct svmdev_fault {
 	bool write;
 	/** @refusal: An &enum drm_svmdev_loss, if the client could not make the access either. */
 	u32 refusal;
+	/** @advice: The &enum drm_svmdev_advice for @address. */
+	u32 advice;
+	/** @bounds: The part of the block that has this advice. The fault stays within it. */
+	struct svmdev_span bounds;
 	/** @pfns: HMM's entries for the block around @address, indexed by pte_index(). */
 	unsigned long *pfns;
 	/** @spare_block: For the MMU to take, if the block has no entry yet. */
@@ -31,7 +37,7 @@ struct svmdev_fault {
 	unsigned long end;
 };
 
-long svmdev_fault_resolve(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu,
+long svmdev_fault_resolve(struct svmdev_context *ctx, struct svmdev_mmu *mmu,
 			  struct svmdev_fault *fault);
 
 #endif

@@ -3,12 +3,15 @@
 
 #include <drm/drm_file.h>
 #include <linux/log2.h>
+#include <linux/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "svmdev_context.h"
+#include "svmdev_drv.h"
 #include "svmdev_ioctl.h"
+#include "svmdev_place.h"
 #include "svmdev_trace.h"
 #include "svmdev_worker.h"
 
@@ -148,6 +151,97 @@ static int svmdev_ioctl_snapshot(struct drm_device *drm, void *data, struct drm_
 	return err;
 }
 
+static int svmdev_ioctl_vram_info(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_vram *vram = to_svmdev(drm)->vram;
+	struct drm_svmdev_vram_info *args = data;
+
+	args->size = vram ? vram->size << PAGE_SHIFT : 0;
+	args->used = vram ? READ_ONCE(vram->used) << PAGE_SHIFT : 0;
+	return 0;
+}
+
+static int svmdev_check_range(u64 start, u64 size, struct svmdev_span *span)
+{
+	VMA_ITERATOR(vmi, current->mm, start);
+	struct vm_area_struct *vma;
+	u64 end;
+
+	if (check_add_overflow(start, size, &end) || end > DRM_SVMDEV_WINDOW_END)
+		return -EINVAL;
+	*span = svmdev_span_of_bytes(start, end);
+	if (mmap_read_lock_killable(current->mm))
+		return -EINTR;
+	while (start < end && (vma = vma_next(&vmi)) && vma->vm_start <= start)
+		start = vma->vm_end;
+	mmap_read_unlock(current->mm);
+	return start < end ? -EFAULT : 0;
+}
+
+static int svmdev_ioctl_migrate(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+	const struct drm_svmdev_migrate *args = data;
+	struct svmdev_span span;
+	int err;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (args->flags || args->place > DRM_SVMDEV_PLACE_VRAM)
+		return -EINVAL;
+	err = svmdev_check_range(args->start, args->size, &span);
+	if (err || !args->size || !ctx->sdev->vram)
+		return err;
+	return svmdev_place_migrate(ctx, span, args->place);
+}
+
+static int svmdev_ioctl_advise(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+	const struct drm_svmdev_advise *args = data;
+	struct svmdev_span span;
+	int err;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (args->flags || args->advice > DRM_SVMDEV_ADVICE_ON_FAULT)
+		return -EINVAL;
+	err = svmdev_check_range(args->start, args->size, &span);
+	if (err || !args->size || !ctx->sdev->vram)
+		return err;
+	return svmdev_place_advise(ctx, span, args->advice);
+}
+
+static int svmdev_ioctl_locate(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+	struct drm_svmdev_locate *args = data;
+	struct svmdev_span span;
+	int err;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (args->flags || args->pad)
+		return -EINVAL;
+	args->in_vram = 0;
+	err = svmdev_check_range(args->start, args->size, &span);
+	if (err || !args->size || !ctx->sdev->vram)
+		return err;
+	return svmdev_place_locate(ctx, span, &args->in_vram);
+}
+
+static int svmdev_ioctl_log(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct svmdev_context *ctx = svmdev_context_of_caller(file);
+	const struct drm_svmdev_log *args = data;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (args->flags & ~DRM_SVMDEV_RECORD_CUT || args->length > DRM_SVMDEV_RECORD_LENGTH_MAX)
+		return -EINVAL;
+	return svmdev_stream_log_check(&ctx->stream, args);
+}
+
 const struct drm_ioctl_desc svmdev_ioctls[] = {
 	DRM_IOCTL_DEF_DRV(SVMDEV_CONTEXT_INIT, svmdev_ioctl_context_init, 0),
 	DRM_IOCTL_DEF_DRV(SVMDEV_WORKER_CREATE, svmdev_ioctl_worker_create, 0),
@@ -157,4 +251,9 @@ const struct drm_ioctl_desc svmdev_ioctls[] = {
 	DRM_IOCTL_DEF_DRV(SVMDEV_RESET, svmdev_ioctl_reset, 0),
 	DRM_IOCTL_DEF_DRV(SVMDEV_COUNTERS, svmdev_ioctl_counters, 0),
 	DRM_IOCTL_DEF_DRV(SVMDEV_SNAPSHOT, svmdev_ioctl_snapshot, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_VRAM_INFO, svmdev_ioctl_vram_info, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_MIGRATE, svmdev_ioctl_migrate, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_ADVISE, svmdev_ioctl_advise, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_LOCATE, svmdev_ioctl_locate, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_LOG, svmdev_ioctl_log, 0),
 };

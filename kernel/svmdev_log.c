@@ -191,6 +191,8 @@ static void svmdev_print_kind(struct seq_buf *out, const struct drm_svmdev_recor
 		seq_buf_puts(out, " reset");
 	else if (record->type == SVMDEV_RECORD_CORRUPT)
 		seq_buf_puts(out, " corrupt");
+	else if (record->type == SVMDEV_RECORD_CHECK)
+		seq_buf_puts(out, " check");
 	else if (record->stream)
 		seq_buf_printf(out, " stream%u", record->stream);
 	else

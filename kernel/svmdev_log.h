@@ -18,6 +18,7 @@ enum svmdev_record_type {
 	SVMDEV_RECORD_FAULT = 0x80,
 	SVMDEV_RECORD_RESET,
 	SVMDEV_RECORD_CORRUPT,
+	SVMDEV_RECORD_CHECK,
 };
 
 struct svmdev_log_author {

@@ -2,8 +2,10 @@
 /* Orders the device's faults against changes to the client's memory. */
 
 #include <linux/cleanup.h>
+#include <linux/hmm.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 
 #include "svmdev_context.h"
 #include "svmdev_fault.h"
@@ -111,6 +113,10 @@ static bool svmdev_mirror_invalidate(struct mmu_interval_notifier *notifier,
 	if (!blockable || range->event == MMU_NOTIFY_RELEASE)
 		svmdev_mirror_client_dies(mirror);
 
+	if (range->event == MMU_NOTIFY_UNMAP)
+		svmdev_advice_unmapped(&svmdev_mirror_context(mirror)->advice, start, end);
+
+	/* The driver's own migrations get no exception: the worker would go on using old pages. */
 	if (blockable)
 		mutex_lock(&mirror->lock);
 	else if (!mutex_trylock(&mirror->lock))
@@ -198,6 +204,36 @@ void svmdev_mirror_empty(struct svmdev_mirror *mirror)
 {
 	guard(mutex)(&mirror->lock);
 	svmdev_mirror_unmap(mirror, 0, TASK_SIZE_MAX, MMU_NOTIFY_RELEASE);
+}
+
+/* Makes the device fault again on its next access to the range. */
+void svmdev_mirror_drop(struct svmdev_mirror *mirror, unsigned long start, unsigned long end)
+{
+	guard(mutex)(&mirror->lock);
+	svmdev_mirror_unmap(mirror, start, end, MMU_NOTIFY_CLEAR);
+}
+
+/* Reads the client's entries under its mmap lock. Unless it is watched, the result may be stale. */
+int svmdev_mirror_read(struct svmdev_mirror *mirror, unsigned long start, unsigned long end,
+		       unsigned long *pfns)
+{
+	struct hmm_range range = {
+		.notifier = &mirror->notifier,
+		.start = start,
+		.end = end,
+		.hmm_pfns = pfns,
+		.dev_private_owner = svmdev_mirror_context(mirror)->tenant.vram,
+	};
+	int err;
+
+	do {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		/* The mirror judges a snapshot by range, so HMM's own check need only pass. */
+		range.notifier_seq = READ_ONCE(mirror->notifier.invalidate_seq);
+		err = hmm_range_fault(&range);
+	} while (err == -EBUSY);
+	return err;
 }
 
 /*

@@ -8,6 +8,7 @@
 #include "svmdev_accel.h"
 #include "svmdev_fault.h"
 #include "svmdev_mmu.h"
+#include "svmdev_vram.h"
 
 /* Exists while it has an entry set. */
 struct svmdev_block {
@@ -123,6 +124,8 @@ static int svmdev_mmu_fill_entry(pte_t *pte, unsigned long address, void *data)
 
 	page = hmm_pfn_to_page(pfn);
 	write = pfn & HMM_PFN_WRITE && svmdev_mmu_allow_write(page_folio(page), written);
+	if (is_device_private_page(page))
+		page = svmdev_vram_backing(page);
 	if (pte_none(old)) {
 		__set_bit(pte_index(address), fill->block->mapped);
 		fill->mmu->pages++;

@@ -7,6 +7,7 @@
 #include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
 #include "svmdev_shared.h"
 #include "svmdev_stream.h"
@@ -167,4 +168,28 @@ void svmdev_stream_log_loss(struct svmdev_stream *stream, const struct svmdev_lo
 		svmdev_stream_note(stream, kernel, SVMDEV_RECORD_FAULT, "%s at 0x%llx: %s",
 				   loss->flags & DRM_SVMDEV_FAULT_WRITE ? "write" : "read",
 				   loss->address, text);
+}
+
+/* @report has been checked, but for its text. */
+int svmdev_stream_log_check(struct svmdev_stream *stream, const struct drm_svmdev_log *report)
+{
+	const struct drm_svmdev_record header = {
+		.length = report->length,
+		.type = SVMDEV_RECORD_CHECK,
+		.flags = report->flags,
+	};
+	size_t size = svmdev_record_size(&header);
+	struct drm_svmdev_record *record __free(kvfree) = kvzalloc(size, GFP_KERNEL);
+	char kernel[DRM_SVMDEV_NAME_SIZE + 1] = {};
+
+	if (!record)
+		return -ENOMEM;
+	*record = header;
+	if (copy_from_user(record + 1, u64_to_user_ptr(report->text), report->length))
+		return -EFAULT;
+	memcpy(kernel, report->kernel, sizeof(report->kernel));
+
+	svmdev_stream_harvest(stream);
+	svmdev_log_append(stream->log, &stream->author, kernel, record, size);
+	return 0;
 }

@@ -37,5 +37,6 @@ int svmdev_stream_init(struct svmdev_stream *stream, const struct svmdev_shared 
 void svmdev_stream_fini(struct svmdev_stream *stream);
 void svmdev_stream_harvest(struct svmdev_stream *stream);
 void svmdev_stream_log_loss(struct svmdev_stream *stream, const struct svmdev_loss *loss);
+int svmdev_stream_log_check(struct svmdev_stream *stream, const struct drm_svmdev_log *report);
 
 #endif

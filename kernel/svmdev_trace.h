@@ -48,6 +48,37 @@ TRACE_EVENT(svmdev_invalidate,
 		      __entry->start, __entry->end, __entry->pages, __entry->event)
 );
 
+TRACE_EVENT(svmdev_migrate,
+	    TP_PROTO(u64 client, unsigned long start, unsigned long end, unsigned long pages,
+		     bool to_vram, const char *cause),
+	    TP_ARGS(client, start, end, pages, to_vram, cause),
+	    TP_STRUCT__entry(__field(u64, client)
+			     __field(unsigned long, start)
+			     __field(unsigned long, end)
+			     __field(unsigned long, pages)
+			     __string(cause, cause)
+			     __field(bool, to_vram)),
+	    TP_fast_assign(__entry->client = client;
+			   __entry->start = start;
+			   __entry->end = end;
+			   __entry->pages = pages;
+			   __assign_str(cause);
+			   __entry->to_vram = to_vram;),
+	    TP_printk("client=%llu start=0x%lx end=0x%lx pages=%lu to=%s cause=%s",
+		      __entry->client, __entry->start, __entry->end, __entry->pages,
+		      __entry->to_vram ? "vram" : "ram", __get_str(cause))
+);
+
+TRACE_EVENT(svmdev_bounce,
+	    TP_PROTO(u64 client, unsigned long block),
+	    TP_ARGS(client, block),
+	    TP_STRUCT__entry(__field(u64, client)
+			     __field(unsigned long, block)),
+	    TP_fast_assign(__entry->client = client;
+			   __entry->block = block;),
+	    TP_printk("client=%llu block=0x%lx", __entry->client, __entry->block)
+);
+
 TRACE_EVENT(svmdev_doorbell,
 	    TP_PROTO(u64 client, u64 submitted, u32 flags),
 	    TP_ARGS(client, submitted, flags),

@@ -29,7 +29,7 @@ static long svmdev_window_serve(struct svmdev_worker *worker, struct svmdev_faul
 	long ret;
 
 	atomic64_inc(&ctx->counters.faults);
-	ret = svmdev_fault_resolve(&ctx->mirror, &worker->mmu, fault);
+	ret = svmdev_fault_resolve(ctx, &worker->mmu, fault);
 	trace_svmdev_fault(ctx->id, vmf->real_address, fault->write, max(ret, 0), fault->refusal);
 	if (ret > 0)
 		atomic64_add(ret, &ctx->counters.pages_mapped);

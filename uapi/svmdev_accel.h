@@ -38,6 +38,12 @@ extern "C" {
 #define DRM_SVMDEV_RESET	 0x05
 #define DRM_SVMDEV_COUNTERS	 0x06
 #define DRM_SVMDEV_SNAPSHOT	 0x07
+/* Since version 1.1. */
+#define DRM_SVMDEV_VRAM_INFO 0x08
+#define DRM_SVMDEV_MIGRATE   0x09
+#define DRM_SVMDEV_ADVISE    0x0a
+#define DRM_SVMDEV_LOCATE    0x0b
+#define DRM_SVMDEV_LOG	     0x0c
 
 /* These numbers are served on a worker's descriptor only. */
 #define DRM_SVMDEV_WORKER_ATTACH 0x40
@@ -162,7 +168,8 @@ struct drm_svmdev_record {
  * struct drm_svmdev_context_init - Makes the calling process this file's client.
  *
  * It fails with EEXIST if the file has a context, and with EBUSY in a worker. Every other client
- * ioctl, mmap and read fail with ENXIO before it, and with EPERM in any other address space.
+ * ioctl but VRAM_INFO, mmap and read fail with ENXIO before it, and with EPERM in any other address
+ * space.
  *
  * The context ends when the client exits or execs, or closes a descriptor of this file while it
  * has no mapping of the shared memory. Calls then fail with ENODEV, as does a read once no event
@@ -306,6 +313,16 @@ struct drm_svmdev_counters {
 	__u64 doorbells;
 	/** @resets: Workers lost. */
 	__u64 resets;
+	/** @pages_to_vram: Pages moved to device memory. Since version 1.1, as are the rest. */
+	__u64 pages_to_vram;
+	/** @pages_to_ram: Those of them that were moved back, for any cause. */
+	__u64 pages_to_ram;
+	/** @pages_evicted: Those that were moved back to make room. */
+	__u64 pages_evicted;
+	/** @cpu_faults: Faults of the CPU on those pages. */
+	__u64 cpu_faults;
+	/** @bounces: Times that a block was found to bounce, and was left in RAM. */
+	__u64 bounces;
 };
 
 /* What the device can do with a page without taking a fault. */
@@ -326,6 +343,117 @@ struct drm_svmdev_snapshot {
 	__u32 count;
 	/** @flags: Must be zero. */
 	__u32 flags;
+};
+
+/**
+ * struct drm_svmdev_log - Adds a report of the client's own checks to the stream log.
+ *
+ * It follows the records that the stream ring has by then. Since version 1.1.
+ */
+struct drm_svmdev_log {
+	/** @text: Points to the report, which needs no terminator. */
+	__u64 text;
+	/** @length: Its bytes, at most DRM_SVMDEV_RECORD_LENGTH_MAX. */
+	__u32 length;
+	/** @flags: DRM_SVMDEV_RECORD_CUT or 0. */
+	__u32 flags;
+	/** @kernel: The name of the kernel that it is about. It may be empty. */
+	char kernel[DRM_SVMDEV_NAME_SIZE];
+};
+
+/**
+ * DOC: Device memory
+ *
+ * Private anonymous pages can move to the device's own memory, VRAM, and keep their addresses. Any
+ * access by the CPU brings them back. Where a page is never changes a result, so each request to
+ * move one is a hint: a page that cannot move stays, as all do if the device has no VRAM.
+ *
+ * A range is given in bytes, and stands for every page that it touches. A call fails with EINVAL if
+ * the range ends above DRM_SVMDEV_WINDOW_END, and with EFAULT if a part of it is not mapped.
+ */
+
+/**
+ * struct drm_svmdev_vram_info - Returns the state of device memory. It needs no context.
+ */
+struct drm_svmdev_vram_info {
+	/** @size: In bytes; 0 if the device has none. */
+	__u64 size;
+	/** @used: The bytes that all clients use. */
+	__u64 used;
+};
+
+/**
+ * enum drm_svmdev_place - Where a page can be.
+ * @DRM_SVMDEV_PLACE_RAM: In system memory.
+ * @DRM_SVMDEV_PLACE_VRAM: In device memory.
+ */
+enum drm_svmdev_place {
+	DRM_SVMDEV_PLACE_RAM = 0,
+	DRM_SVMDEV_PLACE_VRAM = 1,
+};
+
+/**
+ * struct drm_svmdev_migrate - Moves a range, and returns when that is done.
+ *
+ * To make room in VRAM it evicts other pages, but none of this range.
+ */
+struct drm_svmdev_migrate {
+	/** @start: The range's address. */
+	__u64 start;
+	/** @size: Its bytes. */
+	__u64 size;
+	/** @place: An &enum drm_svmdev_place. */
+	__u32 place;
+	/** @flags: Must be zero. */
+	__u32 flags;
+};
+
+/**
+ * enum drm_svmdev_advice - When the pages of a range move.
+ * @DRM_SVMDEV_ADVICE_NONE: They go to VRAM through DRM_IOCTL_SVMDEV_MIGRATE only.
+ * @DRM_SVMDEV_ADVICE_RAM: They go to RAM now, and this context moves none of them to VRAM.
+ * @DRM_SVMDEV_ADVICE_VRAM: They go to VRAM now, and again when the device touches them. A fault of
+ *			    the CPU takes back its own page and no other.
+ * @DRM_SVMDEV_ADVICE_ON_FAULT: They go to VRAM when the device touches them.
+ */
+enum drm_svmdev_advice {
+	DRM_SVMDEV_ADVICE_NONE = 0,
+	DRM_SVMDEV_ADVICE_RAM = 1,
+	DRM_SVMDEV_ADVICE_VRAM = 2,
+	DRM_SVMDEV_ADVICE_ON_FAULT = 3,
+};
+
+/* Separate ranges that a context can have advice for. Past them: ENOSPC. */
+#define DRM_SVMDEV_ADVICE_RANGES_MAX 65536
+
+/**
+ * struct drm_svmdev_advise - Sets the advice for a range, until it is unmapped or remapped.
+ */
+struct drm_svmdev_advise {
+	/** @start: The range's address. */
+	__u64 start;
+	/** @size: Its bytes. */
+	__u64 size;
+	/** @advice: An &enum drm_svmdev_advice. */
+	__u32 advice;
+	/** @flags: Must be zero. */
+	__u32 flags;
+};
+
+/**
+ * struct drm_svmdev_locate - Tells how much of a range is in VRAM, and changes nothing.
+ */
+struct drm_svmdev_locate {
+	/** @start: The range's address. */
+	__u64 start;
+	/** @size: Its bytes. */
+	__u64 size;
+	/** @in_vram: Returns how many of its pages. Those that cannot be read do not count. */
+	__u64 in_vram;
+	/** @flags: Must be zero. */
+	__u32 flags;
+	/** @pad: Must be zero. */
+	__u32 pad;
 };
 
 /**
@@ -443,6 +571,11 @@ struct drm_svmdev_event_worker_lost {
 #define DRM_IOCTL_SVMDEV_RESET	       DRM_IOCTL_SVMDEV(W, RESET, reset)
 #define DRM_IOCTL_SVMDEV_COUNTERS      DRM_IOCTL_SVMDEV(R, COUNTERS, counters)
 #define DRM_IOCTL_SVMDEV_SNAPSHOT      DRM_IOCTL_SVMDEV(W, SNAPSHOT, snapshot)
+#define DRM_IOCTL_SVMDEV_VRAM_INFO     DRM_IOCTL_SVMDEV(R, VRAM_INFO, vram_info)
+#define DRM_IOCTL_SVMDEV_MIGRATE       DRM_IOCTL_SVMDEV(W, MIGRATE, migrate)
+#define DRM_IOCTL_SVMDEV_ADVISE	       DRM_IOCTL_SVMDEV(W, ADVISE, advise)
+#define DRM_IOCTL_SVMDEV_LOCATE	       DRM_IOCTL_SVMDEV(WR, LOCATE, locate)
+#define DRM_IOCTL_SVMDEV_LOG	       DRM_IOCTL_SVMDEV(W, LOG, log)
 #define DRM_IOCTL_SVMDEV_WORKER_ATTACH DRM_IOCTL_SVMDEV(W, WORKER_ATTACH, worker_attach)
 #define DRM_IOCTL_SVMDEV_WORKER_SLEEP  DRM_IOCTL_SVMDEV(W, WORKER_SLEEP, worker_sleep)
 #define DRM_IOCTL_SVMDEV_WORKER_SIGNAL DRM_IOCTL_SVMDEV(W, WORKER_SIGNAL, worker_signal)

@@ -53,6 +53,7 @@ static bool accel_probe(struct device *device, char *why)
 
 	if (fd < 0)
 		return false;
+	device->vram_size = accel_vram_size(fd);
 	close(fd);
 	device->description = "a worker process behind svmdev.ko";
 	return cpu_probe(device, why);
@@ -97,7 +98,26 @@ static void accel_counters(struct device_context *dc, struct device_counters *co
 	struct drm_svmdev_counters totals = {};
 
 	drmIoctl(to_accel(dc)->fd, DRM_IOCTL_SVMDEV_COUNTERS, &totals);
-	*counters = (struct device_counters){ totals.faults, totals.doorbells };
+	*counters = (struct device_counters){
+		.page_faults = totals.faults,
+		.doorbells = totals.doorbells,
+		.bytes_to_vram = totals.pages_to_vram * getpagesize(),
+		.bytes_to_ram = totals.pages_to_ram * getpagesize(),
+	};
+}
+
+static void accel_log(struct device_context *dc, const char *kernel, const char *text)
+{
+	size_t length = strlen(text);
+	struct drm_svmdev_log request = {
+		.text = (uintptr_t)text,
+		.length = MIN(length, DRM_SVMDEV_RECORD_LENGTH_MAX),
+		.flags = length > DRM_SVMDEV_RECORD_LENGTH_MAX ? DRM_SVMDEV_RECORD_CUT : 0,
+	};
+
+	if (kernel)
+		memcpy(request.kernel, kernel, strnlen(kernel, sizeof(request.kernel)));
+	drmIoctl(to_accel(dc)->fd, DRM_IOCTL_SVMDEV_LOG, &request);
 }
 
 /* Returns false if one tells of a lost worker. The others only served to wake us. */
@@ -241,6 +261,10 @@ const struct device_ops accel_ops = {
 	.kick = accel_kick,
 	.notify = accel_notify,
 	.counters = accel_counters,
+	.log = accel_log,
+	.migrate = accel_migrate,
+	.advise = accel_advise,
+	.locate = accel_locate,
 	.load = accel_load,
 	.unload = accel_unload,
 	.open = accel_open,

@@ -45,4 +45,11 @@ void accel_worker_lost(struct accel *accel, const struct drm_svmdev_event_worker
 struct device_program *accel_load(struct device_context *dc, const struct image *image, char *why);
 void accel_unload(struct device_context *dc, struct device_program *program);
 
+/* Returns 0 if the device behind @fd has no memory of its own. */
+uint64_t accel_vram_size(int fd);
+int accel_migrate(struct device_context *dc, const void *start, size_t size, bool to_vram);
+int accel_advise(struct device_context *dc, const void *start, size_t size,
+		 enum device_advice advice);
+int accel_locate(struct device_context *dc, const void *start, size_t size, size_t *pages_in_vram);
+
 #endif

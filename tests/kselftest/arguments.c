@@ -85,8 +85,46 @@ TEST_F(device, client_calls)
 	EXPECT_EQ(EINVAL, REQUEST(SNAPSHOT, snapshot, 0, 0, DRM_SVMDEV_SNAPSHOT_PAGES_MAX + 1));
 	EXPECT_EQ(EINVAL, REQUEST(SNAPSHOT, snapshot, 0, (uintptr_t)&state, 1, .flags = 1));
 	EXPECT_EQ(EFAULT, REQUEST(SNAPSHOT, snapshot, 0, 0, 1));
+	EXPECT_EQ(EINVAL, REQUEST(LOG, log, (uintptr_t)"", DRM_SVMDEV_RECORD_LENGTH_MAX + 1));
+	EXPECT_EQ(EINVAL, REQUEST(LOG, log, .flags = 2));
+	EXPECT_EQ(EFAULT, REQUEST(LOG, log, 0, 1));
 	EXPECT_EQ(EINVAL, REQUEST(WORKER_SIGNAL, worker_signal, .flags = 1));
 	EXPECT_EQ(0, device_counters(dev).resets);
+}
+
+/* The answers are the same whether or not the device has memory. */
+TEST_F(device, calls_on_ranges)
+{
+	const uint64_t start = (uintptr_t)map_pages(2), end = DRM_SVMDEV_WINDOW_END;
+	const struct {
+		uint64_t start, size;
+		int error;
+	} ranges[] = {
+		{ start + 1, 2 * PAGE - 1 },
+		{ 0, 0 },
+		{ start + 1, 2 * PAGE, EFAULT },
+		{ start - 1, 2, EFAULT },
+		{ 0, end, EFAULT },
+		{ end, 1, EINVAL },
+		{ start, -start, EINVAL },
+		{ UINT64_MAX, 2, EINVAL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
+		uint64_t from = ranges[i].start, size = ranges[i].size;
+
+		EXPECT_EQ(ranges[i].error,
+			  REQUEST(MIGRATE, migrate, from, size, DRM_SVMDEV_PLACE_VRAM));
+		EXPECT_EQ(ranges[i].error,
+			  REQUEST(ADVISE, advise, from, size, DRM_SVMDEV_ADVICE_RAM));
+		EXPECT_EQ(ranges[i].error, REQUEST(LOCATE, locate, from, size));
+	}
+	EXPECT_EQ(EINVAL, REQUEST(MIGRATE, migrate, start, 1, DRM_SVMDEV_PLACE_VRAM + 1));
+	EXPECT_EQ(EINVAL, REQUEST(MIGRATE, migrate, start, 1, .flags = 1));
+	EXPECT_EQ(EINVAL, REQUEST(ADVISE, advise, start, 1, DRM_SVMDEV_ADVICE_ON_FAULT + 1));
+	EXPECT_EQ(EINVAL, REQUEST(ADVISE, advise, start, 1, .flags = 1));
+	EXPECT_EQ(EINVAL, REQUEST(LOCATE, locate, start, 1, .flags = 1));
+	EXPECT_EQ(EINVAL, REQUEST(LOCATE, locate, start, 1, .pad = 1));
 }
 
 TEST_F(device, worker_calls)

@@ -4,7 +4,7 @@
 #include <linux/io_uring.h>
 #include <sys/auxv.h>
 
-#include "support/fixture.h"
+#include "support/mirror.h"
 
 TEST_F(device, unmapped)
 {
@@ -14,18 +14,18 @@ TEST_F(device, unmapped)
 	EXPECT_EQ(DRM_SVMDEV_LOSS_UNMAPPED, device_refusal(dev, hole + 0xff8, true));
 }
 
-TEST_F(device, read_only)
+TEST_F(mirror, read_only)
 {
 	uint64_t *words = map_file(-1, 2, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS);
 
 	/* The first is mirrored when the write comes, and the second is not. */
-	device_sum(dev, words, 1);
+	device_sum(dev, place(words, 2), 1);
 	EXPECT_EQ(DRM_SVMDEV_LOSS_READ_ONLY, device_refusal(dev, words + 1, true));
 	EXPECT_EQ(DRM_SVMDEV_LOSS_READ_ONLY, device_refusal(dev, words + PAGE_WORDS, true));
 	EXPECT_EQ(0, words[1]);
 }
 
-TEST_F(device, no_access)
+TEST_F(mirror, no_access)
 {
 	const int protections[] = { PROT_NONE, PROT_EXEC, PROT_WRITE };
 
@@ -33,6 +33,7 @@ TEST_F(device, no_access)
 		uint64_t *word = map_pages(1);
 
 		*word = 1;
+		place(word, 1);
 		ASSERT_EQ(0, mprotect(word, PAGE, protections[i]));
 		EXPECT_EQ(DRM_SVMDEV_LOSS_NO_ACCESS, device_refusal(dev, word, false));
 	}
@@ -66,6 +67,23 @@ TEST_F(device, mixed_map)
 
 	ASSERT_NE(MAP_FAILED, entries);
 	EXPECT_EQ(DRM_SVMDEV_LOSS_UNSHAREABLE, device_refusal(dev, entries, false));
+}
+
+TEST_F(device, dax_file)
+{
+	const char *folder = getenv("SVMDEV_TEST_DAX");
+	uint64_t *word;
+	int fd;
+
+	if (!folder)
+		SKIP(return, "SVMDEV_TEST_DAX names no file system with DAX");
+	fd = open_file(folder, O_TMPFILE | O_RDWR);
+	ASSERT_EQ(0, ftruncate(fd, PAGE));
+	/* Only DAX allows this flag. */
+	word = mmap(NULL, PAGE, READ_WRITE, MAP_SHARED_VALIDATE | MAP_SYNC, fd, 0);
+	ASSERT_NE(MAP_FAILED, word);
+	*word = 1;
+	EXPECT_EQ(DRM_SVMDEV_LOSS_UNSHAREABLE, device_refusal(dev, word, false));
 }
 
 TEST_F(device, device_mappings)
@@ -115,9 +133,9 @@ TEST_F(device, many_threads_fault_at_once)
 	EXPECT_EQ(1, device_counters(dev).resets);
 }
 
-TEST_F(device, worker_killed)
+TEST_F(mirror, worker_killed)
 {
-	uint64_t *word = map_pages(1), seqno;
+	uint64_t *word = place(map_pages(1), 1), seqno;
 
 	device_increment(dev, word, 1);
 	seqno = device_submit_endless(dev);

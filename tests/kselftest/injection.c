@@ -2,6 +2,7 @@
 /* Each allocation on each path fails in turn. The call fails cleanly or not at all. */
 
 #include "support/fixture.h"
+#include "support/vram.h"
 
 #define FAILSLAB	"/sys/kernel/debug/failslab"
 #define FAIL_PAGE_ALLOC "/sys/kernel/debug/fail_page_alloc"
@@ -161,6 +162,61 @@ TEST_F(injection, faults_are_retried)
 		ASSERT_EQ(8, count_pages(words, 8, 1));
 	}
 	EXPECT_LT(20, nth);
+}
+
+static int migrate_there_and_back(int nth, bool *came)
+{
+	uint64_t *words = map_pages(4);
+	struct drm_svmdev_advise advise = { (uintptr_t)words, 4 * PAGE, DRM_SVMDEV_ADVICE_VRAM };
+	struct drm_svmdev_migrate back = { (uintptr_t)words, 4 * PAGE, DRM_SVMDEV_PLACE_RAM };
+	int armed, error;
+
+	fill_pages(words, 2, 1);
+	armed = arm(getpid(), nth);
+	error = request(dev->fd, DRM_IOCTL_SVMDEV_ADVISE, &advise) ?:
+			request(dev->fd, DRM_IOCTL_SVMDEV_MIGRATE, &back);
+	*came = disarm(armed);
+	REQUIRE(device_sum(dev, words, 4) == 2 && count_pages(words, 4, 1) == 2);
+	munmap(words, 4 * PAGE);
+	REQUIRE(!vram_used());
+	return error;
+}
+
+static int take_back_by_a_fault(int nth, bool *came)
+{
+	uint64_t *words = map_pages(4);
+	size_t count;
+	int armed;
+
+	to_vram(dev, words, 4);
+	device_increment(dev, words, 4);
+	armed = arm(getpid(), nth);
+	count = count_pages(words, 4, 1);
+	*came = disarm(armed);
+	REQUIRE(count == 4 && !vram_used());
+	return 0;
+}
+
+static int move_by_a_device_fault(int nth, bool *came)
+{
+	uint64_t *words = map_pages(4);
+	int armed;
+
+	advise_pages(dev, words, 4, DRM_SVMDEV_ADVICE_ON_FAULT);
+	armed = arm(dev->worker, nth);
+	REQUIRE(!device_increment(dev, words, 4));
+	*came = disarm(armed);
+	REQUIRE(count_pages(words, 4, 1) == 4 && !vram_used());
+	return 0;
+}
+
+TEST_F(injection, migrations_lose_nothing)
+{
+	if (!vram_size())
+		SKIP(return, NO_VRAM);
+	EXPECT_LE(6, count_clean_failures(migrate_there_and_back));
+	EXPECT_EQ(0, count_clean_failures(take_back_by_a_fault));
+	EXPECT_EQ(0, count_clean_failures(move_by_a_device_fault));
 }
 
 TEST_F(injection, records_without_memory_count_as_lost)

@@ -7,8 +7,6 @@
 
 #include "support/fixture.h"
 
-#define DRIVER "/sys/bus/platform/drivers/svmdev"
-
 static void keep_computing(struct device *device)
 {
 	device_submit_endless(device);
@@ -152,8 +150,8 @@ static void rebind(void)
 {
 	/* Either order is valid, but the one to try is that other threads sleep already. */
 	usleep(200000);
-	write_text(DRIVER "/unbind", "svmdev");
-	write_text(DRIVER "/bind", "svmdev");
+	write_text(PLATFORM_DRIVER "/unbind", "svmdev");
+	write_text(PLATFORM_DRIVER "/bind", "svmdev");
 }
 
 static void *wait_for_the_end(void *unused)

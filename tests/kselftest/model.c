@@ -3,7 +3,7 @@
 
 #include <linux/mman.h>
 
-#include "support/fixture.h"
+#include "support/mirror.h"
 
 #define PAGES (2 * BLOCK_PAGES)
 #define STEPS 600
@@ -136,6 +136,23 @@ static void do_collapse(struct span span)
 	advise((struct span){ span.first - span.first % BLOCK_PAGES, BLOCK_PAGES }, MADV_COLLAPSE);
 }
 
+/* The second run does this in each step too, to what is about to change or is in use. */
+static void move_at_random(struct span span)
+{
+	span = allowed_part(span, 0);
+	switch (random_below(&seed, 8)) {
+	case 0:
+		to_ram(dev, word_of(span.first), span.count);
+		break;
+	case 1:
+		advise_pages(dev, word_of(span.first), span.count,
+			     random_below(&seed, DRM_SVMDEV_ADVICE_ON_FAULT + 1));
+		break;
+	default:
+		to_vram(dev, word_of(span.first), span.count);
+	}
+}
+
 static const struct operation {
 	void (*run)(struct span span);
 	/* In percent. */
@@ -198,7 +215,7 @@ static size_t count_wrong_values(struct span span)
 	return count;
 }
 
-TEST_F(device, random_operations)
+TEST_F(mirror, random_operations)
 {
 	static const enum op ops[] = { OP_SUM, OP_ADD, OP_ATOMIC_ADD };
 	const struct span all = { 0, PAGES };
@@ -223,7 +240,11 @@ TEST_F(device, random_operations)
 		if (operation->invisible)
 			change = work;
 		expected = predict(command, work);
+		if (in_vram)
+			move_at_random(change);
 		seqno = device_submit(dev, command);
+		if (in_vram)
+			move_at_random(work);
 		if (!operation->invisible && overlap(work, change))
 			device_finish(dev, seqno);
 		operation->run(change);
@@ -241,6 +262,7 @@ TEST_F(device, random_operations)
 	EXPECT_LT(STEPS / 20, refused);
 	EXPECT_GT(STEPS / 2, refused);
 	EXPECT_LT(STEPS / 10, device_counters(dev).invalidations);
+	EXPECT_EQ(in_vram, device_counters(dev).pages_to_ram > STEPS);
 }
 
 TEST_HARNESS_MAIN

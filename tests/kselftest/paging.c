@@ -4,7 +4,7 @@
 #include <linux/mman.h>
 #include <sys/ptrace.h>
 
-#include "support/fixture.h"
+#include "support/mirror.h"
 
 #define HUGETLB_POOL "/proc/sys/vm/nr_hugepages"
 
@@ -19,7 +19,7 @@ static uint64_t context_switches(pid_t pid)
 	       read_field(proc_path(pid, "status"), "nonvoluntary_ctxt_switches");
 }
 
-TEST_F(device, swap)
+TEST_F(mirror, swap)
 {
 	uint64_t *words = map_pages(64);
 
@@ -27,8 +27,9 @@ TEST_F(device, swap)
 		SKIP(return, "there is no swap");
 	/* From round two, the pages come clean from swap and only the device dirties them. */
 	for (int round = 1; round <= 3; round++) {
-		EXPECT_EQ(64 * (round - 1), device_sum(dev, words, 64));
+		EXPECT_EQ(64 * (round - 1), device_sum(dev, place(words, 64), 64));
 		EXPECT_EQ(NULL, device_increment(dev, words, 64));
+		take_back(words, 64);
 		page_out(words, 64);
 		EXPECT_EQ(64, device_count_state(dev, words, 64, ABSENT));
 		EXPECT_EQ(0, frame_of(words));
@@ -36,13 +37,13 @@ TEST_F(device, swap)
 	EXPECT_EQ(64, count_pages(words, 64, 3));
 }
 
-TEST_F(device, idle_with_pages_swapped_out)
+TEST_F(mirror, idle_with_pages_swapped_out)
 {
 	uint64_t *words = map_pages(64), switches, faults;
 
 	if (!has_swap())
 		SKIP(return, "there is no swap");
-	device_increment(dev, words, 64);
+	device_increment(dev, place(words, 64), 64);
 	ASSERT_TRUE(EVENTUALLY(dev->shared->control.worker_asleep && is_sleeping(dev->worker)));
 	/* The state is set a moment before the switch is counted. */
 	usleep(100000);
@@ -56,7 +57,7 @@ TEST_F(device, idle_with_pages_swapped_out)
 }
 
 /* MADV_PAGEOUT may leave a page in the swap cache. A real shortage reuses its frame. */
-TEST_F(device, reclaim)
+TEST_F(mirror, reclaim)
 {
 	const size_t pages = 4 * MIB / PAGE;
 	uint64_t *words = map_pages(pages), rounds = 0;
@@ -68,6 +69,7 @@ TEST_F(device, reclaim)
 	for (; read_field(TEST_CGROUP "/memory.stat", "pgsteal") < 2 * pages; rounds++) {
 		uint64_t seqno = device_submit(dev, on_pages(OP_ADD, words, pages));
 
+		offer(words, pages / 2);
 		try_write_text(TEST_CGROUP "/memory.reclaim", "2M");
 		ASSERT_EQ(NULL, device_finish(dev, seqno).fault);
 	}
@@ -86,8 +88,10 @@ static size_t compact_under(uint64_t *words, size_t pages)
 	for (size_t i = 0; i < pages; i++) {
 		words[i * PAGE_WORDS] = 1;
 		gaps[i * PAGE_WORDS] = 1;
-		frames[i] = frame_of(words + i * PAGE_WORDS);
 	}
+	place(words + pages / 2 * PAGE_WORDS, pages / 4);
+	for (size_t i = 0; i < pages; i++)
+		frames[i] = frame_of(words + i * PAGE_WORDS);
 	munmap(gaps, pages * PAGE);
 	device_increment(dev, words, pages);
 
@@ -98,7 +102,7 @@ static size_t compact_under(uint64_t *words, size_t pages)
 	return moved;
 }
 
-TEST_F(device, compaction)
+TEST_F(mirror, compaction)
 {
 	const size_t pages = 4 * BLOCK_PAGES;
 	uint64_t *words;
@@ -112,31 +116,34 @@ TEST_F(device, compaction)
 	EXPECT_EQ(pages, count_pages(words, pages, 3));
 }
 
-TEST_F(device, huge_page_made_by_a_fault)
+TEST_F(mirror, huge_page_made_by_a_fault)
 {
 	uint64_t before = huge_kib(), *words = map_huge_blocks(1);
 
 	EXPECT_EQ(NULL, device_increment(dev, words + 7 * PAGE_WORDS, 1));
 	ASSERT_EQ(before + BLOCK / 1024, huge_kib());
 	EXPECT_EQ(BLOCK_PAGES, device_count_state(dev, words, BLOCK_PAGES, WRITABLE));
+	EXPECT_EQ(1, device_sum(dev, place(words, BLOCK_PAGES), BLOCK_PAGES));
 	EXPECT_EQ(1, words[7 * PAGE_WORDS]);
 }
 
-TEST_F(device, huge_zero_page)
+TEST_F(mirror, huge_zero_page)
 {
 	uint64_t *words = map_huge_blocks(1), *other = map_huge_blocks(1);
 
 	EXPECT_EQ(0, device_sum(dev, words, BLOCK_PAGES));
 	EXPECT_EQ(BLOCK_PAGES, device_count_state(dev, words, BLOCK_PAGES, READABLE));
-	EXPECT_EQ(NULL, device_increment(dev, words, BLOCK_PAGES));
+	EXPECT_EQ(NULL, device_increment(dev, place(words, BLOCK_PAGES), BLOCK_PAGES));
 	EXPECT_EQ(BLOCK_PAGES, count_pages(words, BLOCK_PAGES, 1));
 	EXPECT_EQ(BLOCK_PAGES, count_pages(other, BLOCK_PAGES, 0));
 }
 
-TEST_F(device, huge_page_collapsed)
+TEST_F(mirror, huge_page_collapsed)
 {
 	uint64_t before = huge_kib(), *words = map_pages(BLOCK_PAGES);
 
+	/* Linux collapses no block that has nothing in RAM. */
+	place(words, BLOCK_PAGES - 1);
 	device_increment(dev, words, BLOCK_PAGES);
 	ASSERT_EQ(0, madvise(words, BLOCK, MADV_HUGEPAGE));
 	ASSERT_TRUE(EVENTUALLY(!madvise(words, BLOCK, MADV_COLLAPSE)));
@@ -146,13 +153,14 @@ TEST_F(device, huge_page_collapsed)
 	EXPECT_EQ(BLOCK_PAGES, count_pages(words, BLOCK_PAGES, 2));
 }
 
-TEST_F(device, huge_page_split)
+TEST_F(mirror, huge_page_split)
 {
 	uint64_t before = huge_kib(), *words = map_huge_blocks(1);
 	uint64_t *last = words + (BLOCK_PAGES - 1) * PAGE_WORDS;
 
 	device_increment(dev, words, BLOCK_PAGES);
 	ASSERT_EQ(before + BLOCK / 1024, huge_kib());
+	place(words, BLOCK_PAGES);
 	/* The first splits the entry, and the second the page. */
 	ASSERT_EQ(0, munmap(last, PAGE));
 	ASSERT_EQ(0, madvise(words, PAGE, MADV_COLD));
@@ -161,7 +169,7 @@ TEST_F(device, huge_page_split)
 	EXPECT_EQ(BLOCK_PAGES - 1, count_pages(words, BLOCK_PAGES - 1, 2));
 }
 
-TEST_F(device, hugetlb)
+TEST_F(mirror, hugetlb)
 {
 	const int kinds[] = { MAP_PRIVATE, MAP_SHARED };
 	char *pool = read_text(HUGETLB_POOL);
@@ -171,6 +179,7 @@ TEST_F(device, hugetlb)
 		uint64_t *words = map_file(-1, BLOCK_PAGES, READ_WRITE,
 					   kinds[i] | MAP_ANONYMOUS | MAP_HUGETLB);
 
+		offer_in_vain(words, BLOCK_PAGES);
 		EXPECT_EQ(NULL, device_increment(dev, words + PAGE_WORDS, BLOCK_PAGES - 1));
 		EXPECT_EQ(BLOCK_PAGES - 1, count_pages(words, BLOCK_PAGES, 1));
 		EXPECT_EQ(0, *words);
@@ -181,7 +190,7 @@ TEST_F(device, hugetlb)
 	free(pool);
 }
 
-TEST_F(device, same_pages_merged)
+TEST_F(mirror, same_pages_merged)
 {
 	uint64_t *words = map_pages(2);
 
@@ -193,18 +202,21 @@ TEST_F(device, same_pages_merged)
 	write_text("/sys/kernel/mm/ksm/run", "0");
 
 	EXPECT_EQ(0, device_count_state(dev, words, 2, WRITABLE));
-	EXPECT_EQ(NULL, device_increment(dev, words, 1));
+	EXPECT_EQ(NULL, device_increment(dev, place(words, 2), 1));
 	EXPECT_EQ(2, *words);
 	EXPECT_EQ(1, words[PAGE_WORDS]);
 }
 
 static void mirror_8_mib(struct device *device)
 {
-	REQUIRE(!device_increment(device, map_huge_blocks(4), 4 * BLOCK_PAGES));
+	uint64_t *words = map_huge_blocks(4);
+
+	*dev = *device;
+	REQUIRE(!device_increment(dev, place(words, 4 * BLOCK_PAGES), 4 * BLOCK_PAGES));
 }
 
 /* process_mrelease() runs the OOM reaper's code. The client is held just before it lets go. */
-TEST(oom_reaper_gets_through)
+TEST_F(mirror, oom_reaper_gets_through)
 {
 	struct remote remote = start_remote(mirror_8_mib, NULL);
 	int pidfd = open_pidfd(remote.client), status;
@@ -228,11 +240,12 @@ static void outgrow_the_limit(struct device *device)
 
 	make_test_cgroup(8 * MIB, 0);
 	join_test_cgroup();
-	device_increment(device, map_pages(pages), pages);
+	*dev = *device;
+	device_increment(dev, offer(map_pages(pages), pages), pages);
 }
 
 /* The pages that a device faults in are the client's, and count against its limit. */
-TEST(device_runs_its_client_out_of_memory)
+TEST_F(mirror, device_runs_its_client_out_of_memory)
 {
 	struct remote remote = start_remote(NULL, outgrow_the_limit);
 

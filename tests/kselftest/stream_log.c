@@ -44,6 +44,24 @@ static int open_pipe(void)
 	return fd;
 }
 
+TEST_F(device, report_of_a_check_follows_the_ring)
+{
+	struct drm_svmdev_log report = { (uintptr_t)"two\nlines, and more", 9,
+					 DRM_SVMDEV_RECORD_CUT };
+	int fd = open_pipe();
+	char *text, *ring;
+
+	memset(report.kernel, 'k', sizeof(report.kernel));
+	put_text("before");
+	ASSERT_EQ(0, request(dev->fd, DRM_IOCTL_SVMDEV_LOG, &report));
+	text = read_all(fd);
+	ring = strstr(text, " - printf: before\n");
+	ASSERT_NE(NULL, ring);
+	EXPECT_EQ(1, count_matches(ring, "kkk check,cut: two\\nlines\n"));
+	EXPECT_EQ(DRM_SVMDEV_NAME_SIZE, strspn(strstr(ring, " kkk") + 1, "k"));
+	free(text);
+}
+
 TEST_F(device, fields_of_a_record)
 {
 	struct drm_svmdev_record cut = { 3, DRM_SVMDEV_RECORD_TEXT, DRM_SVMDEV_RECORD_CUT, 7 };

@@ -2,6 +2,8 @@
 /*
  * Eight clients count in memory that is being reclaimed, moved and forked, while they and their
  * workers are killed at random. SVMDEV_STRESS_SECONDS sets the duration.
+ *
+ * Where the device has memory, half of them also migrate their pages, and compete for too little.
  */
 
 #include <linux/mman.h>
@@ -9,6 +11,7 @@
 #include <sys/resource.h>
 
 #include "support/fixture.h"
+#include "support/vram.h"
 
 #define CLIENTS	     8
 #define REGION_PAGES BLOCK_PAGES
@@ -26,6 +29,7 @@ struct region {
 /* Shared by all processes. */
 static struct totals {
 	uint64_t rounds, pages, invalidations, workers_lost, clients_killed;
+	uint64_t pages_to_vram, pages_evicted, cpu_faults, bounces;
 	pid_t workers[CLIENTS];
 } *totals;
 
@@ -33,6 +37,7 @@ static struct totals {
 static struct region regions[REGIONS_MAX];
 static size_t region_count;
 static uint64_t seed;
+static bool migrates;
 
 static void add_to(uint64_t *total, uint64_t amount)
 {
@@ -86,6 +91,25 @@ static void disturb(uint64_t *words, size_t pages)
 	case 7:
 		mprotect(words, pages * PAGE, READ_WRITE | PROT_EXEC);
 		mprotect(words, pages * PAGE, READ_WRITE);
+		break;
+	}
+}
+
+static void migrate(struct region *region, uint64_t *words, size_t pages)
+{
+	switch (random_below(&seed, 8)) {
+	case 0 ... 2:
+		to_vram(dev, words, pages);
+		break;
+	case 3 ... 4:
+		to_vram(dev, region->words, REGION_PAGES);
+		break;
+	case 5:
+		to_ram(dev, words, pages);
+		break;
+	case 6:
+		advise_pages(dev, words, pages,
+			     random_below(&seed, DRM_SVMDEV_ADVICE_ON_FAULT + 1));
 		break;
 	}
 }
@@ -159,6 +183,8 @@ static void run_round(int client)
 	command.fatal = true;
 	command.threads = random_below(&seed, 3);
 	seqno = device_submit(dev, command);
+	if (migrates)
+		migrate(region, words, pages);
 	disturb(words, pages);
 	for (size_t i = random_below(&seed, pages); i < pages; i += 16) {
 		__atomic_fetch_add(words + i * PAGE_WORDS, 1, __ATOMIC_SEQ_CST);
@@ -179,17 +205,33 @@ static void run_round(int client)
 	}
 	check_shares(words, expected, pages, error ? 0 : command.threads + 1, command.threads + 1);
 	add_to(&totals->pages, pages);
+	if (migrates)
+		migrate(region, words, pages);
 	rearrange(region);
+}
+
+static void add_counters(void)
+{
+	static struct drm_svmdev_counters last;
+	struct drm_svmdev_counters now = device_counters(dev);
+
+	add_to(&totals->invalidations, now.invalidations - last.invalidations);
+	add_to(&totals->pages_to_vram, now.pages_to_vram - last.pages_to_vram);
+	add_to(&totals->pages_evicted, now.pages_evicted - last.pages_evicted);
+	add_to(&totals->cpu_faults, now.cpu_faults - last.cpu_faults);
+	add_to(&totals->bounces, now.bounces - last.bounces);
+	last = now;
 }
 
 static pid_t start_client(int client)
 {
-	uint64_t own_seed = random_word(&seed), counted = 0;
+	uint64_t own_seed = random_word(&seed);
 	pid_t pid = fork_child();
 
 	if (pid)
 		return pid;
 	seed = own_seed;
+	migrates &= client % 2;
 	/* As low as khugepaged, which would otherwise starve while it holds an mmap lock. */
 	setpriority(PRIO_PROCESS, 0, 19);
 	join_test_cgroup();
@@ -197,12 +239,8 @@ static pid_t start_client(int client)
 	device_init(dev, open_node());
 	start_worker(client);
 	for (;;) {
-		uint64_t invalidations;
-
 		run_round(client);
-		invalidations = device_counters(dev).invalidations;
-		add_to(&totals->invalidations, invalidations - counted);
-		counted = invalidations;
+		add_counters();
 		add_to(&totals->rounds, 1);
 	}
 }
@@ -279,6 +317,8 @@ static uint64_t reclaimed_pages(void)
 
 static bool has_done_enough(void)
 {
+	if (migrates && !(totals->pages_evicted && totals->cpu_faults))
+		return false;
 	return totals->clients_killed && totals->workers_lost && totals->invalidations &&
 	       read_field(TEST_CGROUP "/memory.events", "max") && reclaimed_pages();
 }
@@ -296,10 +336,12 @@ TEST(eight_clients)
 		end = now_ns() + seconds * 1000000000;
 	pid_t clients[CLIENTS], hog = 0;
 	uint64_t next_upset = 0;
-	int log = open_file(debugfs_path("stream_pipe"), O_RDONLY | O_NONBLOCK);
+	int log;
 
 	if (!has_swap())
 		SKIP(return, "there is no swap");
+	migrates = vram_size() && reload_module("vram_mib=4");
+	log = open_file(debugfs_path("stream_pipe"), O_RDONLY | O_NONBLOCK);
 	seed = test_seed();
 	totals = (void *)map_file(-1, 1, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -332,9 +374,15 @@ TEST(eight_clients)
 	       reclaimed_pages());
 	TH_LOG("%lu workers lost, %lu clients killed", totals->workers_lost,
 	       totals->clients_killed);
+	TH_LOG("%lu pages moved to the device, %lu evicted, %lu CPU faults, %lu bounces",
+	       totals->pages_to_vram, totals->pages_evicted, totals->cpu_faults, totals->bounces);
 	EXPECT_TRUE(has_done_enough());
 	EXPECT_TRUE(EVENTUALLY(no_child_is_left()));
 	EXPECT_TRUE(EVENTUALLY(!count_contexts()));
+	EXPECT_TRUE(EVENTUALLY(!vram_used()));
+	close(log);
+	if (migrates)
+		reload_module("");
 }
 
 int main(int argc, char **argv)

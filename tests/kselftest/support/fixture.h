@@ -17,6 +17,12 @@
 /* Each test runs in a process of its own. */
 static struct device the_device, *const dev = &the_device;
 
+static __attribute__((constructor)) void skip_without_device(void)
+{
+	if (geteuid() || access(PLATFORM_DEVICE, F_OK))
+		ksft_exit_skip("these tests need root, and the svmdev module loaded\n");
+}
+
 /* clang-format off */
 FIXTURE(device) {};
 /* clang-format on */

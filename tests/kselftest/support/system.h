@@ -14,6 +14,7 @@
 #define BLOCK_PAGES	512
 #define NOBODY		65534
 #define PLATFORM_DEVICE "/sys/devices/platform/svmdev"
+#define PLATFORM_DRIVER "/sys/bus/platform/drivers/svmdev"
 #define TEST_CGROUP	"/sys/fs/cgroup/svmdev-test"
 
 /* Bounds a wait for something that must happen. Only a hang reaches it, even on a slow guest. */

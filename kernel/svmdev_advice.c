@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Keeps a client's advice by range, and overrules it for blocks that bounce. */
+
+#include <linux/cleanup.h>
+#include <linux/interval_tree.h>
+#include <linux/jiffies.h>
+#include <linux/slab.h>
+
+#include "svmdev_advice.h"
+#include "svmdev_context.h"
+#include "svmdev_trace.h"
+
+/* A block with this many strikes is held in RAM. They lapse this long after the last. */
+#define SVMDEV_HOLD_STRIKES 3
+#define SVMDEV_HOLD_TIME    (10 * HZ)
+
+struct svmdev_advised {
+	struct interval_tree_node node;
+	u32 kind;
+};
+
+/* The lowest range that overlaps this one, or NULL. */
+static struct svmdev_advised *svmdev_advice_first(struct svmdev_advice *advice, unsigned long start,
+						  unsigned long end)
+{
+	struct interval_tree_node *node;
+
+	lockdep_assert_held(&advice->lock);
+	node = start < end ? interval_tree_iter_first(&advice->ranges, start, end - 1) : NULL;
+	return node ? container_of(node, struct svmdev_advised, node) : NULL;
+}
+
+static struct svmdev_span svmdev_advised_span(const struct svmdev_advised *range)
+{
+	return (struct svmdev_span){ range->node.start, range->node.last + 1 };
+}
+
+static void svmdev_advice_insert(struct svmdev_advice *advice, struct svmdev_advised *range,
+				 unsigned long start, unsigned long end, u32 kind)
+{
+	range->node.start = start;
+	range->node.last = end - 1;
+	range->kind = kind;
+	interval_tree_insert(&range->node, &advice->ranges);
+	WRITE_ONCE(advice->count, advice->count + 1);
+}
+
+/* Whether taking @span out would leave two ranges in the place of one. */
+static bool svmdev_advice_splits(struct svmdev_advice *advice, struct svmdev_span span)
+{
+	struct svmdev_advised *range = svmdev_advice_first(advice, span.start, span.end);
+
+	return range && range->node.start < span.start && range->node.last >= span.end;
+}
+
+/* Whether taking @span out would remove a whole range. */
+static bool svmdev_advice_swallows(struct svmdev_advice *advice, struct svmdev_span span)
+{
+	struct svmdev_advised *range = svmdev_advice_first(advice, span.start, span.end);
+
+	if (range && range->node.start < span.start)
+		range = svmdev_advice_first(advice, range->node.last + 1, span.end);
+	return range && range->node.last < span.end;
+}
+
+/* Takes @span out. A range that it splits uses up *@spare, or without one loses its upper part. */
+static void svmdev_advice_cut(struct svmdev_advice *advice, struct svmdev_span span,
+			      struct svmdev_advised **spare)
+{
+	struct svmdev_advised *range;
+
+	while ((range = svmdev_advice_first(advice, span.start, span.end))) {
+		struct svmdev_span old = svmdev_advised_span(range);
+		u32 kind = range->kind;
+
+		interval_tree_remove(&range->node, &advice->ranges);
+		WRITE_ONCE(advice->count, advice->count - 1);
+		if (old.start < span.start) {
+			svmdev_advice_insert(advice, range, old.start, span.start, kind);
+			range = old.end > span.end ? no_free_ptr(*spare) : NULL;
+		}
+		if (range && old.end > span.end)
+			svmdev_advice_insert(advice, range, span.end, old.end, kind);
+		else
+			kfree(range);
+	}
+}
+
+/* Widens @span over the ranges of the same kind that it touches. */
+static struct svmdev_span svmdev_advice_join(struct svmdev_advice *advice, struct svmdev_span span,
+					     u32 kind)
+{
+	struct svmdev_advised *below = svmdev_advice_first(advice, span.start - 1, span.start);
+	struct svmdev_advised *above = svmdev_advice_first(advice, span.end, span.end + 1);
+
+	if (below && below->kind == kind)
+		span.start = svmdev_advised_span(below).start;
+	if (above && above->kind == kind)
+		span.end = svmdev_advised_span(above).end;
+	return span;
+}
+
+static struct svmdev_history *svmdev_advice_history(struct svmdev_advice *advice,
+						    unsigned long address)
+{
+	struct svmdev_history *history =
+		&advice->history[address / SVMDEV_BLOCK_SIZE % SVMDEV_HISTORY_SLOTS];
+
+	lockdep_assert_held(&advice->lock);
+	if ((u32)jiffies - history->last > SVMDEV_HOLD_TIME)
+		history->strikes = 0;
+	return history;
+}
+
+static void svmdev_advice_pardon(struct svmdev_advice *advice, struct svmdev_span span)
+{
+	unsigned long block = svmdev_span_of_block(span.start).start;
+
+	for (int i = 0; i < SVMDEV_HISTORY_SLOTS && block < span.end; i++) {
+		svmdev_advice_history(advice, block)->strikes = 0;
+		block += SVMDEV_BLOCK_SIZE;
+	}
+}
+
+void svmdev_advice_init(struct svmdev_advice *advice)
+{
+	spin_lock_init(&advice->lock);
+	advice->ranges = RB_ROOT_CACHED;
+}
+
+void svmdev_advice_fini(struct svmdev_advice *advice)
+{
+	svmdev_advice_unmapped(advice, 0, ULONG_MAX);
+}
+
+/* @kind is an &enum drm_svmdev_advice. The span's blocks start with a clean record. */
+int svmdev_advice_set(struct svmdev_advice *advice, struct svmdev_span span, u32 kind)
+{
+	struct svmdev_advised *range __free(kfree) = kmalloc(sizeof(*range), GFP_KERNEL_ACCOUNT);
+	struct svmdev_advised *spare __free(kfree) = kmalloc(sizeof(*spare), GFP_KERNEL_ACCOUNT);
+	bool adds = kind != DRM_SVMDEV_ADVICE_NONE;
+	struct svmdev_span joined;
+
+	if (!range || !spare)
+		return -ENOMEM;
+
+	guard(spinlock)(&advice->lock);
+	joined = svmdev_advice_join(advice, span, kind);
+	if (!svmdev_advice_swallows(advice, joined) &&
+	    advice->count + adds + svmdev_advice_splits(advice, joined) >
+		    DRM_SVMDEV_ADVICE_RANGES_MAX)
+		return -ENOSPC;
+
+	svmdev_advice_cut(advice, joined, &spare);
+	if (adds)
+		svmdev_advice_insert(advice, no_free_ptr(range), joined.start, joined.end, kind);
+	svmdev_advice_pardon(advice, span);
+	return 0;
+}
+
+/* Runs in the notifier, so it cannot wait for memory. What it may lose is only a hint. */
+void svmdev_advice_unmapped(struct svmdev_advice *advice, unsigned long start, unsigned long end)
+{
+	struct svmdev_span span = { start, end };
+	struct svmdev_advised *spare = NULL;
+
+	if (!READ_ONCE(advice->count))
+		return;
+
+	guard(spinlock)(&advice->lock);
+	if (svmdev_advice_splits(advice, span) && advice->count < DRM_SVMDEV_ADVICE_RANGES_MAX)
+		spare = kmalloc(sizeof(*spare), GFP_NOWAIT | __GFP_ACCOUNT);
+	svmdev_advice_cut(advice, span, &spare);
+}
+
+/* Returns the advice for @address, and narrows @span, which holds it, to where that applies. */
+u32 svmdev_advice_at(struct svmdev_advice *advice, unsigned long address, struct svmdev_span *span)
+{
+	struct svmdev_advised *range;
+
+	if (!READ_ONCE(advice->count))
+		return DRM_SVMDEV_ADVICE_NONE;
+
+	guard(spinlock)(&advice->lock);
+	while ((range = svmdev_advice_first(advice, span->start, span->end))) {
+		struct svmdev_span found = svmdev_advised_span(range);
+
+		if (found.end <= address) {
+			span->start = found.end;
+		} else if (found.start > address) {
+			span->end = found.start;
+		} else {
+			*span = svmdev_span_clip(*span, found.start, found.end);
+			return range->kind;
+		}
+	}
+	return DRM_SVMDEV_ADVICE_NONE;
+}
+
+/* Notes that what a device fault moved at @address came straight back, or would not move. */
+void svmdev_advice_strike(struct svmdev_advice *advice, unsigned long address)
+{
+	struct svmdev_context *ctx = container_of(advice, struct svmdev_context, advice);
+	struct svmdev_history *history;
+
+	guard(spinlock)(&advice->lock);
+	history = svmdev_advice_history(advice, address);
+	history->last = jiffies;
+	if (++history->strikes != SVMDEV_HOLD_STRIKES)
+		return;
+	atomic64_inc(&ctx->counters.bounces);
+	trace_svmdev_bounce(ctx->id, svmdev_span_of_block(address).start);
+}
+
+/* Whether device faults must leave the block at @address where it is. */
+bool svmdev_advice_is_held(struct svmdev_advice *advice, unsigned long address)
+{
+	guard(spinlock)(&advice->lock);
+	return svmdev_advice_history(advice, address)->strikes >= SVMDEV_HOLD_STRIKES;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef SVMDEV_ADVICE_H
+#define SVMDEV_ADVICE_H
+
+#include <linux/rbtree.h>
+#include <linux/spinlock.h>
+
+#include "svmdev_accel.h"
+#include "svmdev_span.h"
+
+#define SVMDEV_HISTORY_SLOTS 256
+
+/**
+ * struct svmdev_history - How often moving a block to device memory has been in vain of late.
+ */
+struct svmdev_history {
+	/** @strikes: How often. */
+	u32 strikes;
+	/** @last: When it last was, as the low bits of jiffies. */
+	u32 last;
+};
+
+/**
+ * struct svmdev_advice - Decides which of a client's pages a device fault moves.
+ */
+struct svmdev_advice {
+	/** @lock: Guards the rest. The notifier takes it, and so do holders of the VRAM's lock. */
+	spinlock_t lock;
+	/** @ranges: Those with advice. They do not overlap. */
+	struct rb_root_cached ranges;
+	/** @count: Their number. */
+	unsigned int count;
+	/**
+	 * @history: By block number. Blocks that share a slot share their strikes: if one displaced
+	 * the other, the two could evict each other for ever.
+	 */
+	struct svmdev_history history[SVMDEV_HISTORY_SLOTS];
+};
+
+void svmdev_advice_init(struct svmdev_advice *advice);
+void svmdev_advice_fini(struct svmdev_advice *advice);
+int svmdev_advice_set(struct svmdev_advice *advice, struct svmdev_span span, u32 kind);
+void svmdev_advice_unmapped(struct svmdev_advice *advice, unsigned long start, unsigned long end);
+u32 svmdev_advice_at(struct svmdev_advice *advice, unsigned long address, struct svmdev_span *span);
+void svmdev_advice_strike(struct svmdev_advice *advice, unsigned long address);
+bool svmdev_advice_is_held(struct svmdev_advice *advice, unsigned long address);
+
+static inline bool svmdev_advice_moves_on_fault(u32 kind)
+{
+	return kind == DRM_SVMDEV_ADVICE_VRAM || kind == DRM_SVMDEV_ADVICE_ON_FAULT;
+}
+
+#endif

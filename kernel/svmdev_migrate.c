@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Moves pages between RAM and device memory. The mirror hears of it as of any other change.
+ *
+ * Pages always move by address, under an mmap lock. migrate_device_range() would also reach those
+ * that only a forked child maps. But it holds no reference to their anon_vma, which that child's
+ * exit can free before migrate_device_finalize() walks it, and a module cannot hold one for it.
+ */
+
+#include <linux/highmem.h>
+#include <linux/migrate.h>
+#include <linux/pagemap.h>
+#include <linux/slab.h>
+
+#include "svmdev_context.h"
+#include "svmdev_migrate.h"
+#include "svmdev_trace.h"
+
+/* No page is worth an OOM kill but the one that the CPU is waiting for. */
+#define SVMDEV_GFP_OPTIONAL (__GFP_NORETRY | __GFP_NOWARN)
+
+static const char *const svmdev_cause_names[] = {
+	[SVMDEV_CAUSE_REQUEST] = "request",	[SVMDEV_CAUSE_DEVICE_FAULT] = "device-fault",
+	[SVMDEV_CAUSE_CPU_FAULT] = "cpu-fault", [SVMDEV_CAUSE_EVICTION] = "eviction",
+	[SVMDEV_CAUSE_CLOSE] = "close",
+};
+
+static struct migrate_vma svmdev_migrate_args(struct svmdev_vram *vram, struct vm_area_struct *vma,
+					      struct svmdev_span span, unsigned long *src,
+					      unsigned long *dst)
+{
+	mmap_assert_locked(vma->vm_mm);
+	return (struct migrate_vma){
+		.vma = vma,
+		.src = src,
+		.dst = dst,
+		.start = span.start,
+		.end = span.end,
+		.pgmap_owner = vram,
+	};
+}
+
+/* After migrate_vma_pages(), traces what it moved and returns the number of pages. */
+static unsigned long svmdev_migrate_report(const struct migrate_vma *args, u64 id,
+					   enum svmdev_cause cause)
+{
+	unsigned long pages = 0;
+
+	for (unsigned long i = 0; i < args->npages; i++)
+		pages += !!(args->src[i] & MIGRATE_PFN_MIGRATE);
+	if (pages)
+		trace_svmdev_migrate(id, args->start, args->end, pages,
+				     args->flags == MIGRATE_VMA_SELECT_SYSTEM,
+				     svmdev_cause_names[cause]);
+	return pages;
+}
+
+/* Gives each page that can move a copy in device memory, until either kind of memory runs out. */
+static void svmdev_copy_to_vram(struct migrate_vma *args, struct svmdev_chunk *chunk)
+{
+	for (unsigned long i = 0; i < args->npages; i++) {
+		struct page *from = migrate_pfn_to_page(args->src[i]), *backing, *page;
+
+		/* Linux would move a KSM page, and ksmd would then try to read it. */
+		if (!(args->src[i] & MIGRATE_PFN_MIGRATE) ||
+		    (from && folio_test_ksm(page_folio(from))))
+			continue;
+
+		backing = alloc_page(GFP_HIGHUSER | SVMDEV_GFP_OPTIONAL);
+		if (!backing)
+			return;
+		page = svmdev_chunk_add_page(chunk, backing);
+		if (!page) {
+			__free_page(backing);
+			return;
+		}
+		if (from)
+			copy_highpage(backing, from);
+		else
+			clear_highpage(backing);
+		args->dst[i] = migrate_pfn(page_to_pfn(page));
+	}
+}
+
+/* @span lies in one block of @vma. Returns the number of pages moved, or an error. */
+long svmdev_migrate_to_vram(struct svmdev_context *ctx, struct svmdev_batch *batch,
+			    struct vm_area_struct *vma, struct svmdev_span span,
+			    enum svmdev_cause cause)
+{
+	struct migrate_vma args =
+		svmdev_migrate_args(ctx->tenant.vram, vma, span, batch->src, batch->dst);
+	struct svmdev_chunk *chunk;
+	long ret;
+
+	args.flags = MIGRATE_VMA_SELECT_SYSTEM;
+	ret = migrate_vma_setup(&args);
+	if (ret || !args.cpages)
+		return ret;
+
+	chunk = svmdev_chunk_open(&ctx->tenant);
+	if (chunk)
+		svmdev_copy_to_vram(&args, chunk);
+	migrate_vma_pages(&args);
+	ret = svmdev_migrate_report(&args, ctx->id, cause);
+	atomic64_add(ret, &ctx->counters.pages_to_vram);
+	if (chunk)
+		svmdev_chunk_close(chunk, &args, cause);
+	migrate_vma_finalize(&args);
+	return chunk ? ret : -ENOMEM;
+}
+
+/* Returns false if there is no memory for the fault's page or, with no fault, for any page. */
+static bool svmdev_copy_to_ram(struct migrate_vma *args)
+{
+	bool enough = true;
+
+	for (unsigned long i = 0; i < args->npages; i++) {
+		struct page *from = migrate_pfn_to_page(args->src[i]);
+		gfp_t gfp = GFP_HIGHUSER_MOVABLE;
+		struct folio *folio;
+
+		if (!from || !(args->src[i] & MIGRATE_PFN_MIGRATE))
+			continue;
+		if (from != args->fault_page)
+			gfp |= SVMDEV_GFP_OPTIONAL;
+		folio = vma_alloc_folio(gfp, 0, args->vma, args->start + i * PAGE_SIZE, false);
+		if (!folio) {
+			enough &= args->fault_page && from != args->fault_page;
+			continue;
+		}
+		folio_lock(folio);
+		copy_highpage(folio_page(folio, 0), svmdev_vram_backing(from));
+		args->dst[i] = migrate_pfn(folio_pfn(folio));
+	}
+	return enough;
+}
+
+static int svmdev_migrate_back(struct migrate_vma *args, enum svmdev_cause cause)
+{
+	int err;
+
+	args->flags = MIGRATE_VMA_SELECT_DEVICE_PRIVATE;
+	err = migrate_vma_setup(args);
+	if (err || !args->cpages)
+		return err;
+
+	err = svmdev_copy_to_ram(args) ? 0 : -ENOMEM;
+	migrate_vma_pages(args);
+	svmdev_migrate_report(args, svmdev_vram_note_returns(args->pgmap_owner, args, cause),
+			      cause);
+	migrate_vma_finalize(args);
+	return err;
+}
+
+/* @span lies in @vma, and has at most a block's pages. Any huge page in it is split. */
+int svmdev_migrate_to_ram(struct svmdev_vram *vram, struct svmdev_batch *batch,
+			  struct vm_area_struct *vma, struct svmdev_span span,
+			  enum svmdev_cause cause)
+{
+	struct migrate_vma args = svmdev_migrate_args(vram, vma, span, batch->src, batch->dst);
+
+	return svmdev_migrate_back(&args, cause);
+}
+
+/* Moves the extent to RAM, wherever it is now. The caller holds the mmap lock. */
+void svmdev_migrate_extent(struct svmdev_vram *vram, struct svmdev_batch *batch,
+			   const struct svmdev_extent *extent, enum svmdev_cause cause)
+{
+	VMA_ITERATOR(vmi, extent->mm, 0);
+	struct vm_area_struct *vma;
+
+	while ((vma = vma_next(&vmi))) {
+		struct svmdev_span span;
+
+		if (!vma_is_anonymous(vma) || READ_ONCE(vma->anon_vma) != extent->anon_vma)
+			continue;
+		span = svmdev_extent_in(extent, vma);
+		if (span.start < span.end)
+			svmdev_migrate_to_ram(vram, batch, vma, span, cause);
+	}
+}
+
+/*
+ * The faulting process need not be a client, and the page's context may be gone. If the page is
+ * busy it stays, and the access faults again.
+ */
+vm_fault_t svmdev_migrate_cpu_fault(struct vm_fault *vmf)
+{
+	struct svmdev_vram *vram = vmf->page->pgmap->owner;
+	struct svmdev_span span = svmdev_vram_note_cpu_fault(vram, vmf);
+	struct svmdev_batch *batch = NULL;
+	struct migrate_vma args;
+	unsigned long src, dst;
+	int err;
+
+	if (svmdev_span_pages(span) > 1)
+		batch = kmalloc(sizeof(*batch), GFP_KERNEL | SVMDEV_GFP_OPTIONAL);
+	if (batch) {
+		args = svmdev_migrate_args(vram, vmf->vma, span, batch->src, batch->dst);
+	} else {
+		span = svmdev_span_of_bytes(vmf->address, vmf->address + 1);
+		args = svmdev_migrate_args(vram, vmf->vma, span, &src, &dst);
+	}
+	args.fault_page = vmf->page;
+	err = svmdev_migrate_back(&args, SVMDEV_CAUSE_CPU_FAULT);
+	kfree(batch);
+	return err ? vmf_error(err) : 0;
+}

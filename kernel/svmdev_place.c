@@ -1,0 +1,385 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Puts a client's ranges where they are wanted. See Documentation/device-memory.md. */
+
+#include <linux/cleanup.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/userfaultfd_k.h>
+
+#include "svmdev_context.h"
+#include "svmdev_migrate.h"
+#include "svmdev_place.h"
+
+/* How many ticks to wait for the mmap lock of a client that should be evicted. */
+#define SVMDEV_BUSY_TICKS 16
+
+/**
+ * struct svmdev_job - One request or device fault. It works on a piece at a time.
+ */
+struct svmdev_job {
+	/** @ctx: The client's context. */
+	struct svmdev_context *ctx;
+	/** @cause: Why pages move. */
+	enum svmdev_cause cause;
+	/** @since: The tenant's clock at the start. The job does not evict what it has placed. */
+	u64 since;
+	/** @span: What it is about. */
+	struct svmdev_span span;
+	/** @in_vram: The pages that it found in device memory. */
+	unsigned long in_vram;
+	/** @wanted: The pages that it tried to move there. */
+	unsigned long wanted;
+	/** @moved: Those that did move. */
+	unsigned long moved;
+
+	/** @vma: The piece's mapping, which is anonymous. The mmap lock is held. */
+	struct vm_area_struct *vma;
+	/** @piece: Lies in one block, and has one advice. */
+	struct svmdev_span piece;
+	/** @advice: That &enum drm_svmdev_advice. */
+	u32 advice;
+	/** @pfns: HMM's entries for the piece. They may be stale, so they only guide. */
+	unsigned long pfns[SVMDEV_BLOCK_PAGES];
+	/** @batch: For each migration. */
+	struct svmdev_batch batch;
+};
+
+static struct svmdev_job *svmdev_job_alloc(struct svmdev_context *ctx, enum svmdev_cause cause,
+					   struct svmdev_span span)
+{
+	struct svmdev_job *job = kvmalloc(sizeof(*job), GFP_KERNEL);
+
+	if (!job)
+		return NULL;
+	memset(job, 0, offsetof(struct svmdev_job, pfns));
+	job->ctx = ctx;
+	job->cause = cause;
+	job->since = svmdev_tenant_now(&ctx->tenant);
+	job->span = span;
+	return job;
+}
+
+static int svmdev_job_read(struct svmdev_job *job)
+{
+	return svmdev_mirror_read(&job->ctx->mirror, job->piece.start, job->piece.end, job->pfns);
+}
+
+/* Returns how many of the piece's pages pass @test, and sets @span to the least that holds them. */
+static unsigned long svmdev_job_find(const struct svmdev_job *job,
+				     bool (*test)(const struct svmdev_job *job, unsigned long pfn),
+				     struct svmdev_span *span)
+{
+	unsigned long count = 0, address = job->piece.start;
+
+	for (const unsigned long *pfn = job->pfns; address < job->piece.end; address += PAGE_SIZE) {
+		if (!test(job, *pfn++))
+			continue;
+		if (!count++)
+			span->start = address;
+		span->end = address + PAGE_SIZE;
+	}
+	return count;
+}
+
+/* A page that the device could not write to where it is, although the mapping allows it. */
+static bool svmdev_job_is_protected(const struct svmdev_job *job, unsigned long pfn)
+{
+	return job->vma->vm_flags & VM_WRITE && pfn & HMM_PFN_VALID && !(pfn & HMM_PFN_WRITE) &&
+	       !is_zero_pfn(page_to_pfn(hmm_pfn_to_page(pfn)));
+}
+
+static bool svmdev_job_is_stuck_in_vram(const struct svmdev_job *job, unsigned long pfn)
+{
+	return svmdev_pfn_is_in_vram(pfn) && svmdev_job_is_protected(job, pfn);
+}
+
+static bool svmdev_job_is_outside_vram(const struct svmdev_job *job, unsigned long pfn)
+{
+	return !svmdev_pfn_is_in_vram(pfn);
+}
+
+/* HMM does not look into a mapping that cannot be read. */
+static bool svmdev_job_may_be_in_vram(const struct svmdev_job *job, unsigned long pfn)
+{
+	return svmdev_pfn_is_in_vram(pfn) || pfn & HMM_PFN_ERROR;
+}
+
+/* Moves the pages that pass @test to RAM, with those between them. Returns how many passed. */
+static long svmdev_job_return(struct svmdev_job *job,
+			      bool (*test)(const struct svmdev_job *job, unsigned long pfn))
+{
+	struct svmdev_span span;
+	long count = svmdev_job_find(job, test, &span);
+	int err;
+
+	if (!count)
+		return 0;
+	err = svmdev_migrate_to_ram(job->ctx->tenant.vram, &job->batch, job->vma, span, job->cause);
+	return err ?: count;
+}
+
+static int svmdev_job_to_ram(struct svmdev_job *job)
+{
+	if (!READ_ONCE(job->vma->anon_vma))
+		return 0;
+	return svmdev_job_read(job) ?: min(svmdev_job_return(job, svmdev_job_may_be_in_vram), 0);
+}
+
+static int svmdev_job_renew(struct svmdev_job *job)
+{
+	struct svmdev_tenant *tenant = &job->ctx->tenant;
+	int err;
+
+	if (!READ_ONCE(job->vma->anon_vma))
+		return 0;
+	err = svmdev_job_read(job);
+	if (!err)
+		svmdev_tenant_renew(tenant, job->pfns, svmdev_span_pages(job->piece));
+	return err;
+}
+
+/* Evicts until @pages are free, if it can. Returns whether any is. */
+static bool svmdev_job_make_room(struct svmdev_job *job, unsigned long pages)
+{
+	struct svmdev_tenant *tenant = &job->ctx->tenant;
+	int ticks = SVMDEV_BUSY_TICKS;
+	struct svmdev_extent victim;
+
+	/* Other clients may take the room as fast as it is made, so the tries are counted. */
+	for (int i = 0; i < SVMDEV_BLOCK_PAGES && svmdev_vram_room(tenant->vram) < pages; i++) {
+		int err = svmdev_tenant_pick_victim(tenant, job->since, &victim);
+
+		if (err == -EBUSY && ticks--) {
+			schedule_timeout_killable(1);
+			continue;
+		}
+		if (err)
+			break;
+		svmdev_migrate_extent(tenant->vram, &job->batch, &victim, SVMDEV_CAUSE_EVICTION);
+		if (victim.mm != job->vma->vm_mm) {
+			mmap_read_unlock(victim.mm);
+			mmput_async(victim.mm);
+		}
+	}
+	return svmdev_vram_room(tenant->vram);
+}
+
+/*
+ * Gives the client its own writable copy of each page that it shares, since a page keeps its
+ * rights when it moves. With @missing, it also brings in the pages that are not present.
+ */
+static void svmdev_job_fault_in(struct svmdev_job *job, bool missing)
+{
+	unsigned int flags = FAULT_FLAG_REMOTE;
+
+	if (job->vma->vm_flags & VM_WRITE)
+		flags |= FAULT_FLAG_WRITE;
+	for (unsigned long i = 0; i < svmdev_span_pages(job->piece); i++) {
+		unsigned long pfn = job->pfns[i];
+
+		if (pfn & HMM_PFN_VALID ? !svmdev_job_is_protected(job, pfn) : !missing)
+			continue;
+		if (fixup_user_fault(job->vma->vm_mm, job->piece.start + i * PAGE_SIZE, flags,
+				     NULL))
+			return;
+	}
+}
+
+/* Returns how many pages did not move, or an error. -ENOSPC means that there is no more room. */
+static long svmdev_job_try_vram(struct svmdev_job *job, bool again)
+{
+	struct svmdev_span span;
+	long wanted, ret;
+
+	ret = svmdev_job_read(job) ?: svmdev_job_return(job, svmdev_job_is_stuck_in_vram);
+	if (ret > 0)
+		ret = svmdev_job_read(job);
+	if (ret)
+		return ret;
+
+	svmdev_tenant_renew(&job->ctx->tenant, job->pfns, svmdev_span_pages(job->piece));
+	wanted = svmdev_job_find(job, svmdev_job_is_outside_vram, &span);
+	if (!wanted)
+		return 0;
+	job->wanted += wanted;
+	if (!svmdev_job_make_room(job, wanted))
+		return -ENOSPC;
+
+	svmdev_job_fault_in(job, again);
+	ret = svmdev_migrate_to_vram(job->ctx, &job->batch, job->vma, span, job->cause);
+	if (ret < 0)
+		return ret;
+	job->moved += ret;
+	return max(wanted - ret, 0);
+}
+
+/* Linux would move locked pages too. A userfaultfd's handler expects to find its pages in RAM. */
+static bool svmdev_vma_may_enter_vram(struct vm_area_struct *vma)
+{
+	return vma_is_anonymous(vma) && vma->vm_flags & VM_READ && !userfaultfd_armed(vma) &&
+	       !(vma->vm_flags & (VM_LOCKED | VM_SPECIAL | VM_SHADOW_STACK));
+}
+
+/*
+ * HMM shows a hole and a page in swap alike. The first try fills the holes in device memory, so
+ * that what the second finds missing is worth a fault.
+ */
+static int svmdev_job_to_vram(struct svmdev_job *job)
+{
+	struct svmdev_context *ctx = job->ctx;
+	long left;
+
+	if (!svmdev_vma_may_enter_vram(job->vma) || job->advice == DRM_SVMDEV_ADVICE_RAM)
+		return 0;
+	if (mutex_lock_killable(&ctx->tenant.arrival_lock))
+		return -EINTR;
+	left = READ_ONCE(ctx->ended) ? -ENODEV : svmdev_job_try_vram(job, false);
+	if (left > 0)
+		left = svmdev_job_try_vram(job, true);
+	mutex_unlock(&ctx->tenant.arrival_lock);
+	return min(left, 0);
+}
+
+static int svmdev_job_locate(struct svmdev_job *job)
+{
+	int err = svmdev_job_read(job);
+
+	for (unsigned long i = 0; !err && i < svmdev_span_pages(job->piece); i++)
+		job->in_vram += svmdev_pfn_is_in_vram(job->pfns[i]);
+	return err;
+}
+
+/* Runs @step on the first piece of @rest, if that is anonymous, and takes the piece off @rest. */
+static int svmdev_job_step(struct svmdev_job *job, struct svmdev_span *rest,
+			   int (*step)(struct svmdev_job *job))
+{
+	struct svmdev_span piece = *rest;
+
+	job->vma = find_vma_intersection(job->ctx->mirror.mm, rest->start, rest->end);
+	if (job->vma)
+		piece = svmdev_span_clip(piece, job->vma->vm_start, job->vma->vm_end);
+	if (!job->vma || !vma_is_anonymous(job->vma)) {
+		rest->start = piece.end;
+		return 0;
+	}
+	piece.end = pmd_addr_end(piece.start, piece.end);
+	job->advice = svmdev_advice_at(&job->ctx->advice, piece.start, &piece);
+	job->piece = piece;
+	rest->start = piece.end;
+	return step(job);
+}
+
+/* Drops the mmap lock between pieces, so that a long range does not hold the client up. */
+static int svmdev_job_run(struct svmdev_job *job, int (*step)(struct svmdev_job *job))
+{
+	struct svmdev_span rest = job->span;
+	struct mm_struct *mm = job->ctx->mirror.mm;
+	int err = 0;
+
+	while (!err && rest.start < rest.end) {
+		if (fatal_signal_pending(current) || mmap_read_lock_killable(mm))
+			return -EINTR;
+		err = svmdev_job_step(job, &rest, step);
+		mmap_read_unlock(mm);
+		cond_resched();
+	}
+	return err;
+}
+
+int svmdev_place_migrate(struct svmdev_context *ctx, struct svmdev_span span, u32 place)
+{
+	struct svmdev_job *job __free(kvfree) = svmdev_job_alloc(ctx, SVMDEV_CAUSE_REQUEST, span);
+	int err = 0;
+
+	if (!job)
+		return -ENOMEM;
+	if (place == DRM_SVMDEV_PLACE_RAM)
+		return svmdev_job_run(job, svmdev_job_to_ram);
+
+	/* What is there already must not make room for what comes before it. */
+	if (READ_ONCE(ctx->tenant.pages) &&
+	    svmdev_span_pages(span) > svmdev_vram_room(ctx->tenant.vram))
+		err = svmdev_job_run(job, svmdev_job_renew);
+	if (!err)
+		err = svmdev_job_run(job, svmdev_job_to_vram);
+	return err == -ENOSPC ? 0 : err;
+}
+
+int svmdev_place_advise(struct svmdev_context *ctx, struct svmdev_span span, u32 advice)
+{
+	int err = svmdev_advice_set(&ctx->advice, span, advice);
+
+	if (err)
+		return err;
+	if (svmdev_advice_moves_on_fault(advice))
+		svmdev_mirror_drop(&ctx->mirror, span.start, span.end);
+	if (advice == DRM_SVMDEV_ADVICE_RAM)
+		return svmdev_place_migrate(ctx, span, DRM_SVMDEV_PLACE_RAM);
+	if (advice == DRM_SVMDEV_ADVICE_VRAM)
+		return svmdev_place_migrate(ctx, span, DRM_SVMDEV_PLACE_VRAM);
+	return 0;
+}
+
+int svmdev_place_locate(struct svmdev_context *ctx, struct svmdev_span span, u64 *in_vram)
+{
+	struct svmdev_job *job __free(kvfree) = svmdev_job_alloc(ctx, SVMDEV_CAUSE_REQUEST, span);
+	int err;
+
+	if (!job)
+		return -ENOMEM;
+	err = svmdev_job_run(job, svmdev_job_locate);
+	*in_vram = job->in_vram;
+	return err;
+}
+
+/*
+ * Moves what it can of @span, which lies in one block, for a device fault at @address. The caller
+ * holds the client's mmap lock, and maps the pages wherever they end up.
+ */
+void svmdev_place_for_fault(struct svmdev_context *ctx, unsigned long address,
+			    struct svmdev_span span)
+{
+	struct vm_area_struct *vma = vma_lookup(ctx->mirror.mm, address);
+	struct svmdev_job *job;
+
+	if (!svmdev_vma_may_enter_vram(vma))
+		return;
+	span = svmdev_span_clip(span, vma->vm_start, vma->vm_end);
+	job = svmdev_job_alloc(ctx, SVMDEV_CAUSE_DEVICE_FAULT, span);
+	if (!job)
+		return;
+
+	svmdev_job_step(job, &span, svmdev_job_to_vram);
+	/* Each try takes entries from the device's other threads, so vain ones must end too. */
+	if (job->wanted && !job->moved)
+		svmdev_advice_strike(&ctx->advice, address);
+	kvfree(job);
+}
+
+/* Returns the pages of a context that has ended to RAM. The caller is its client. */
+void svmdev_place_leave(struct svmdev_context *ctx)
+{
+	struct svmdev_tenant *tenant = &ctx->tenant;
+	struct svmdev_batch *batch __free(kvfree) = NULL;
+	struct svmdev_extent extent;
+
+	if (!tenant->vram)
+		return;
+	/* Whoever takes the lock after this sees that the context has ended. */
+	scoped_guard(mutex, &tenant->arrival_lock)
+		if (!READ_ONCE(tenant->pages))
+			return;
+
+	batch = kvmalloc(sizeof(*batch), GFP_KERNEL);
+	while (batch && !mmap_read_lock_killable(ctx->mirror.mm)) {
+		bool found = svmdev_tenant_pick_own(tenant, &extent);
+
+		if (found)
+			svmdev_migrate_extent(tenant->vram, batch, &extent, SVMDEV_CAUSE_CLOSE);
+		mmap_read_unlock(ctx->mirror.mm);
+		if (!found)
+			break;
+		cond_resched();
+	}
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef SVMDEV_PLACE_H
+#define SVMDEV_PLACE_H
+
+#include "svmdev_span.h"
+
+struct svmdev_context;
+
+#if IS_ENABLED(CONFIG_DEVICE_PRIVATE)
+
+/* These need device memory. */
+int svmdev_place_migrate(struct svmdev_context *ctx, struct svmdev_span span, u32 place);
+int svmdev_place_advise(struct svmdev_context *ctx, struct svmdev_span span, u32 advice);
+int svmdev_place_locate(struct svmdev_context *ctx, struct svmdev_span span, u64 *in_vram);
+
+void svmdev_place_for_fault(struct svmdev_context *ctx, unsigned long address,
+			    struct svmdev_span span);
+void svmdev_place_leave(struct svmdev_context *ctx);
+
+#else
+
+static inline int svmdev_place_migrate(struct svmdev_context *ctx, struct svmdev_span span,
+				       u32 place)
+{
+	return 0;
+}
+
+static inline int svmdev_place_advise(struct svmdev_context *ctx, struct svmdev_span span,
+				      u32 advice)
+{
+	return 0;
+}
+
+static inline int svmdev_place_locate(struct svmdev_context *ctx, struct svmdev_span span,
+				      u64 *in_vram)
+{
+	return 0;
+}
+
+static inline void svmdev_place_for_fault(struct svmdev_context *ctx, unsigned long address,
+					  struct svmdev_span span)
+{
+}
+
+static inline void svmdev_place_leave(struct svmdev_context *ctx)
+{
+}
+
+#endif
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef SVMDEV_SPAN_H
+#define SVMDEV_SPAN_H
+
+#include <linux/mm.h>
+
+#include "svmdev_mmu.h"
+
+/**
+ * struct svmdev_span - Whole pages of an address space.
+ */
+struct svmdev_span {
+	/** @start: The address of the first. */
+	unsigned long start;
+	/** @end: The address after the last. */
+	unsigned long end;
+};
+
+static inline struct svmdev_span svmdev_span_of_bytes(unsigned long start, unsigned long end)
+{
+	return (struct svmdev_span){ PAGE_ALIGN_DOWN(start), PAGE_ALIGN(end) };
+}
+
+static inline struct svmdev_span svmdev_span_of_block(unsigned long address)
+{
+	unsigned long start = ALIGN_DOWN(address, SVMDEV_BLOCK_SIZE);
+
+	return (struct svmdev_span){ start, start + SVMDEV_BLOCK_SIZE };
+}
+
+/* If nothing is left, the start is not below the end. */
+static inline struct svmdev_span svmdev_span_clip(struct svmdev_span span, unsigned long start,
+						  unsigned long end)
+{
+	return (struct svmdev_span){ max(span.start, start), min(span.end, end) };
+}
+
+static inline unsigned long svmdev_span_pages(struct svmdev_span span)
+{
+	return (span.end - span.start) >> PAGE_SHIFT;
+}
+
+#endif

@@ -1,0 +1,432 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Device memory: which pages are in use, by whom, and which go first when it is full.
+ *
+ * Each device-private page in use has a backing page of RAM, which holds its data. The memory
+ * cgroup's charge moves with the former, so the latter has none.
+ */
+
+#include <linux/cleanup.h>
+#include <linux/ioport.h>
+#include <linux/migrate.h>
+#include <linux/module.h>
+#include <linux/pagemap.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "svmdev_context.h"
+#include "svmdev_migrate.h"
+#include "svmdev_vram.h"
+
+/* Pages that a device fault moved have bounced if they leave sooner than this. */
+#define SVMDEV_SHORT_STAY HZ
+/* A chunk that outlasts this many evictions is mapped by forked children only. */
+#define SVMDEV_EVICTIONS_MAX 3
+
+/**
+ * struct svmdev_chunk - Pages that moved in together. It is freed with the last of them.
+ */
+struct svmdev_chunk {
+	/** @tenant: NULL once the chunk is stranded: then only its pages' users can free it. */
+	struct svmdev_tenant *tenant;
+	/** @link: In &svmdev_tenant.chunks, from when it is closed until it is stranded. */
+	struct list_head link;
+	/** @extent: Where its pages are mapped. Set when it is closed. */
+	struct svmdev_extent extent;
+	/** @address: Where they were when they arrived. */
+	unsigned long address;
+	/** @arrival: When that was, in jiffies. */
+	unsigned long arrival;
+	/** @ticket: &svmdev_tenant.clock when they were last asked for. */
+	u64 ticket;
+	/** @pages: How many are left. */
+	unsigned int pages;
+	/** @evictions: How often it was picked for eviction since @ticket. */
+	unsigned int evictions;
+	/** @open: Pages are being added. */
+	bool open;
+	/** @may_bounce: A device fault moved them, and none has left yet. */
+	bool may_bounce;
+};
+
+static struct svmdev_context *svmdev_tenant_context(struct svmdev_tenant *tenant)
+{
+	return container_of(tenant, struct svmdev_context, tenant);
+}
+
+static unsigned long svmdev_vram_first_pfn(const struct svmdev_vram *vram)
+{
+	return PHYS_PFN(vram->pagemap.range.start);
+}
+
+/* Returns NULL for a page that is free. */
+static struct svmdev_chunk *svmdev_vram_chunk(struct svmdev_vram *vram, const struct page *page)
+{
+	struct page *backing = svmdev_vram_backing(page);
+
+	lockdep_assert_held(&vram->lock);
+	return backing ? (struct svmdev_chunk *)page_private(backing) : NULL;
+}
+
+static void svmdev_chunk_count(struct svmdev_vram *vram, struct svmdev_chunk *chunk, int change)
+{
+	chunk->pages += change;
+	WRITE_ONCE(vram->used, vram->used + change);
+	if (chunk->tenant)
+		WRITE_ONCE(chunk->tenant->pages, chunk->tenant->pages + change);
+}
+
+static void svmdev_chunk_free_if_unused(struct svmdev_chunk *chunk)
+{
+	if (chunk->pages || chunk->open)
+		return;
+	list_del(&chunk->link);
+	kfree(chunk);
+}
+
+static void svmdev_chunk_strand(struct svmdev_chunk *chunk)
+{
+	WRITE_ONCE(chunk->tenant->pages, chunk->tenant->pages - chunk->pages);
+	chunk->tenant = NULL;
+	list_del_init(&chunk->link);
+}
+
+/* The module cannot go before this returns: memunmap_pages() waits for that. */
+static void svmdev_vram_free_page(struct page *page)
+{
+	struct svmdev_vram *vram = page->pgmap->owner;
+	struct page *backing = svmdev_vram_backing(page);
+	struct folio *folio = page_folio(page);
+	struct svmdev_chunk *chunk;
+
+	/* Linux leaves these as they are, and would hand them on to the page's next user. */
+	folio_clear_active(folio);
+	folio_clear_unevictable(folio);
+	folio_clear_swapbacked(folio);
+	folio_clear_dirty(folio);
+
+	spin_lock(&vram->lock);
+	chunk = svmdev_vram_chunk(vram, page);
+	page->zone_device_data = NULL;
+	__clear_bit(page_to_pfn(page) - svmdev_vram_first_pfn(vram), vram->in_use);
+	svmdev_chunk_count(vram, chunk, -1);
+	svmdev_chunk_free_if_unused(chunk);
+	if (!vram->used)
+		module_put(THIS_MODULE);
+	spin_unlock(&vram->lock);
+
+	set_page_private(backing, 0);
+	__free_page(backing);
+}
+
+static const struct dev_pagemap_ops svmdev_vram_ops = {
+	.page_free = svmdev_vram_free_page,
+	.migrate_to_ram = svmdev_migrate_cpu_fault,
+};
+
+/* Returns NULL for a size of 0. */
+struct svmdev_vram *svmdev_vram_create(u64 bytes)
+{
+	unsigned long size = PHYS_PFN(bytes);
+	struct svmdev_vram *vram;
+	struct resource *region;
+	void *err;
+
+	if (!size)
+		return NULL;
+	vram = kvzalloc(struct_size(vram, in_use, BITS_TO_LONGS(size)), GFP_KERNEL | __GFP_NOWARN);
+	if (!vram)
+		return ERR_PTR(-ENOMEM);
+
+	region = request_free_mem_region(&iomem_resource, bytes, KBUILD_MODNAME);
+	if (IS_ERR(region)) {
+		err = region;
+		goto err_free;
+	}
+	vram->size = size;
+	spin_lock_init(&vram->lock);
+	INIT_LIST_HEAD(&vram->tenants);
+	vram->pagemap.type = MEMORY_DEVICE_PRIVATE;
+	vram->pagemap.range = (struct range){ region->start, region->end };
+	vram->pagemap.nr_range = 1;
+	vram->pagemap.ops = &svmdev_vram_ops;
+	vram->pagemap.owner = vram;
+	err = memremap_pages(&vram->pagemap, NUMA_NO_NODE);
+	if (IS_ERR(err))
+		goto err_release;
+	return vram;
+
+err_release:
+	release_mem_region(region->start, resource_size(region));
+err_free:
+	kvfree(vram);
+	return ERR_CAST(err);
+}
+
+void svmdev_vram_destroy(struct svmdev_vram *vram)
+{
+	if (!vram)
+		return;
+	memunmap_pages(&vram->pagemap);
+	release_mem_region(vram->pagemap.range.start, range_len(&vram->pagemap.range));
+	kvfree(vram);
+}
+
+void svmdev_tenant_init(struct svmdev_tenant *tenant, struct svmdev_vram *vram)
+{
+	if (!vram)
+		return;
+	tenant->vram = vram;
+	mutex_init(&tenant->arrival_lock);
+	INIT_LIST_HEAD(&tenant->chunks);
+	guard(spinlock)(&vram->lock);
+	list_add(&tenant->link, &vram->tenants);
+}
+
+static void svmdev_tenant_strand_all(struct svmdev_tenant *tenant)
+{
+	struct svmdev_chunk *chunk, *next;
+
+	list_for_each_entry_safe(chunk, next, &tenant->chunks, link)
+		svmdev_chunk_strand(chunk);
+}
+
+void svmdev_tenant_fini(struct svmdev_tenant *tenant)
+{
+	if (!tenant->vram)
+		return;
+	mutex_destroy(&tenant->arrival_lock);
+	guard(spinlock)(&tenant->vram->lock);
+	svmdev_tenant_strand_all(tenant);
+	list_del(&tenant->link);
+}
+
+struct svmdev_chunk *svmdev_chunk_open(struct svmdev_tenant *tenant)
+{
+	struct svmdev_chunk *chunk = kzalloc(sizeof(*chunk), GFP_KERNEL_ACCOUNT);
+
+	if (!chunk)
+		return NULL;
+	chunk->tenant = tenant;
+	chunk->open = true;
+	INIT_LIST_HEAD(&chunk->link);
+	return chunk;
+}
+
+/* Returns a locked device page that owns @backing, or NULL if none is free. */
+struct page *svmdev_chunk_add_page(struct svmdev_chunk *chunk, struct page *backing)
+{
+	struct svmdev_vram *vram = chunk->tenant->vram;
+	struct page *page;
+
+	scoped_guard(spinlock, &vram->lock) {
+		if (vram->used == vram->size)
+			return NULL;
+		if (!vram->used)
+			__module_get(THIS_MODULE);
+		vram->cursor = find_next_zero_bit(vram->in_use, vram->size, vram->cursor);
+		if (vram->cursor == vram->size)
+			vram->cursor = find_first_zero_bit(vram->in_use, vram->size);
+		__set_bit(vram->cursor, vram->in_use);
+		svmdev_chunk_count(vram, chunk, 1);
+
+		page = pfn_to_page(svmdev_vram_first_pfn(vram) + vram->cursor);
+		page->zone_device_data = backing;
+		set_page_private(backing, (unsigned long)chunk);
+	}
+	zone_device_page_init(page);
+	return page;
+}
+
+/* Comes before migrate_vma_finalize(), so that a fault of the CPU finds the extent. */
+void svmdev_chunk_close(struct svmdev_chunk *chunk, const struct migrate_vma *args,
+			enum svmdev_cause cause)
+{
+	struct svmdev_tenant *tenant = chunk->tenant;
+	pgoff_t first = linear_page_index(args->vma, args->start);
+
+	guard(spinlock)(&tenant->vram->lock);
+	chunk->extent = (struct svmdev_extent){ args->vma->vm_mm, args->vma->anon_vma, first,
+						first + args->npages };
+	chunk->address = args->start;
+	chunk->arrival = jiffies;
+	chunk->ticket = ++tenant->clock;
+	chunk->may_bounce = cause == SVMDEV_CAUSE_DEVICE_FAULT;
+	chunk->open = false;
+	list_add_tail(&chunk->link, &tenant->chunks);
+	svmdev_chunk_free_if_unused(chunk);
+}
+
+/* Chunks that are made or renewed from now on get a later ticket than this. */
+u64 svmdev_tenant_now(struct svmdev_tenant *tenant)
+{
+	guard(spinlock)(&tenant->vram->lock);
+	return tenant->clock;
+}
+
+/* Has the tenant's chunks among these entries of HMM evicted last. The entries may be stale. */
+void svmdev_tenant_renew(struct svmdev_tenant *tenant, const unsigned long *pfns,
+			 unsigned long count)
+{
+	struct svmdev_chunk *chunk, *last = NULL;
+
+	guard(spinlock)(&tenant->vram->lock);
+	for (unsigned long i = 0; i < count; i++) {
+		if (!svmdev_pfn_is_in_vram(pfns[i]))
+			continue;
+		chunk = svmdev_vram_chunk(tenant->vram, hmm_pfn_to_page(pfns[i]));
+		if (!chunk || chunk == last || chunk->tenant != tenant || chunk->open)
+			continue;
+		chunk->ticket = ++tenant->clock;
+		chunk->evictions = 0;
+		list_move_tail(&chunk->link, &tenant->chunks);
+		last = chunk;
+	}
+}
+
+/* Returns the chunk to evict next, or NULL. Strands those that eviction cannot find. */
+static struct svmdev_chunk *svmdev_tenant_oldest(struct svmdev_tenant *tenant)
+{
+	struct svmdev_chunk *chunk, *next;
+
+	lockdep_assert_held(&tenant->vram->lock);
+	list_for_each_entry_safe(chunk, next, &tenant->chunks, link) {
+		if (chunk->evictions < SVMDEV_EVICTIONS_MAX &&
+		    atomic_read(&chunk->extent.mm->mm_users))
+			return chunk;
+		svmdev_chunk_strand(chunk);
+	}
+	return NULL;
+}
+
+/* An eviction that works frees the chunk. Until then, others pick other chunks. */
+static void svmdev_chunk_pick(struct svmdev_chunk *chunk, struct svmdev_extent *victim)
+{
+	*victim = chunk->extent;
+	chunk->evictions++;
+	list_move_tail(&chunk->link, &chunk->tenant->chunks);
+}
+
+/* Returns false if the tenant has nothing left to evict. */
+bool svmdev_tenant_pick_own(struct svmdev_tenant *tenant, struct svmdev_extent *victim)
+{
+	struct svmdev_chunk *chunk;
+
+	guard(spinlock)(&tenant->vram->lock);
+	chunk = svmdev_tenant_oldest(tenant);
+	if (chunk)
+		svmdev_chunk_pick(chunk, victim);
+	return chunk;
+}
+
+/* The tenant with the most pages to evict, or @tenant if none has more than it. */
+static struct svmdev_tenant *svmdev_tenant_largest(struct svmdev_tenant *tenant)
+{
+	struct svmdev_tenant *largest = tenant, *other;
+
+	list_for_each_entry(other, &tenant->vram->tenants, link)
+		if (svmdev_tenant_oldest(other) && other->pages > largest->pages)
+			largest = other;
+	return largest;
+}
+
+/**
+ * svmdev_tenant_pick_victim() - Picks the oldest chunk of the largest tenant.
+ * @tenant: Needs room. The caller holds its client's mmap lock.
+ * @since: Its own chunks with a later ticket are spared.
+ * @victim: Receives the chunk's place. If that is in another address space, the caller gets a
+ *	    reference to it and its mmap lock.
+ *
+ * That lock is only tried. The caller holds one already, and must not hang on another client's.
+ *
+ * Return: 0, -EBUSY if the lock is taken, or -ENOSPC if there is nothing to evict.
+ */
+int svmdev_tenant_pick_victim(struct svmdev_tenant *tenant, u64 since, struct svmdev_extent *victim)
+{
+	struct svmdev_chunk *chunk;
+	struct mm_struct *mm;
+
+	guard(spinlock)(&tenant->vram->lock);
+	chunk = svmdev_tenant_oldest(svmdev_tenant_largest(tenant));
+	if (!chunk || (chunk->tenant == tenant && chunk->ticket > since))
+		return -ENOSPC;
+
+	mm = chunk->extent.mm;
+	if (mm != svmdev_tenant_context(tenant)->mirror.mm) {
+		if (!mmget_not_zero(mm))
+			return -EBUSY;
+		if (!mmap_read_trylock(mm)) {
+			mmput_async(mm);
+			return -EBUSY;
+		}
+	}
+	svmdev_chunk_pick(chunk, victim);
+	return 0;
+}
+
+/* The part of @vma that has the extent's offsets. It may be empty. */
+struct svmdev_span svmdev_extent_in(const struct svmdev_extent *extent, struct vm_area_struct *vma)
+{
+	pgoff_t low = vma->vm_pgoff, high = low + vma_pages(vma);
+
+	return (struct svmdev_span){
+		vma->vm_start + ((clamp(extent->first, low, high) - low) << PAGE_SHIFT),
+		vma->vm_start + ((clamp(extent->end, low, high) - low) << PAGE_SHIFT),
+	};
+}
+
+/* Counts the fault, and returns the pages that it should take back. They are in one block. */
+struct svmdev_span svmdev_vram_note_cpu_fault(struct svmdev_vram *vram, const struct vm_fault *vmf)
+{
+	struct svmdev_span page = { vmf->address, vmf->address + PAGE_SIZE };
+	struct svmdev_span block = svmdev_span_of_block(vmf->address);
+	struct svmdev_context *ctx;
+	struct svmdev_chunk *chunk;
+
+	guard(spinlock)(&vram->lock);
+	chunk = svmdev_vram_chunk(vram, vmf->page);
+	if (chunk->open)
+		return page;
+	if (chunk->tenant) {
+		ctx = svmdev_tenant_context(chunk->tenant);
+		atomic64_inc(&ctx->counters.cpu_faults);
+		if (svmdev_advice_at(&ctx->advice, vmf->address, &block) == DRM_SVMDEV_ADVICE_VRAM)
+			return page;
+	}
+	return svmdev_span_clip(svmdev_extent_in(&chunk->extent, vmf->vma), block.start, block.end);
+}
+
+static void svmdev_chunk_note_return(struct svmdev_chunk *chunk, enum svmdev_cause cause)
+{
+	struct svmdev_context *ctx = svmdev_tenant_context(chunk->tenant);
+	bool forced = cause == SVMDEV_CAUSE_CPU_FAULT || cause == SVMDEV_CAUSE_EVICTION;
+
+	atomic64_inc(&ctx->counters.pages_to_ram);
+	if (cause == SVMDEV_CAUSE_EVICTION)
+		atomic64_inc(&ctx->counters.pages_evicted);
+	if (forced && chunk->may_bounce &&
+	    time_is_after_jiffies(chunk->arrival + SVMDEV_SHORT_STAY))
+		svmdev_advice_strike(&ctx->advice, chunk->address);
+	chunk->may_bounce = false;
+}
+
+/* Counts what migrate_vma_pages() has moved to RAM. Returns the id of its context, or 0. */
+u64 svmdev_vram_note_returns(struct svmdev_vram *vram, const struct migrate_vma *args,
+			     enum svmdev_cause cause)
+{
+	u64 id = 0;
+
+	guard(spinlock)(&vram->lock);
+	for (unsigned long i = 0; i < args->npages; i++) {
+		struct svmdev_chunk *chunk;
+
+		if (!(args->src[i] & MIGRATE_PFN_MIGRATE))
+			continue;
+		chunk = svmdev_vram_chunk(vram, migrate_pfn_to_page(args->src[i]));
+		if (!chunk->tenant)
+			continue;
+		svmdev_chunk_note_return(chunk, cause);
+		id = svmdev_tenant_context(chunk->tenant)->id;
+	}
+	return id;
+}

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef SVMDEV_VRAM_H
+#define SVMDEV_VRAM_H
+
+#include <linux/hmm.h>
+#include <linux/memremap.h>
+#include <linux/mutex.h>
+
+#include "svmdev_span.h"
+
+struct migrate_vma;
+struct svmdev_chunk;
+
+/* Why pages move. */
+enum svmdev_cause {
+	SVMDEV_CAUSE_REQUEST,
+	SVMDEV_CAUSE_DEVICE_FAULT,
+	SVMDEV_CAUSE_CPU_FAULT,
+	SVMDEV_CAUSE_EVICTION,
+	SVMDEV_CAUSE_CLOSE,
+};
+
+/**
+ * struct svmdev_vram - The device's memory. While any of it is in use, it holds the module.
+ */
+struct svmdev_vram {
+	/** @pagemap: Its device-private pages. Their owner is this structure. */
+	struct dev_pagemap pagemap;
+	/** @size: In pages. */
+	unsigned long size;
+
+	/**
+	 * @lock: Guards what follows, the tenants' shares, the chunks and the backing pointers.
+	 * Pages are freed under page table locks, so it nests in those.
+	 */
+	spinlock_t lock;
+	/** @used: The number of bits set in @in_use. */
+	unsigned long used;
+	/** @cursor: Where the search for a free page starts. */
+	unsigned long cursor;
+	/** @tenants: All of them. */
+	struct list_head tenants;
+	/** @in_use: A bit for each page. */
+	unsigned long in_use[];
+};
+
+/**
+ * struct svmdev_tenant - A context's share of device memory.
+ */
+struct svmdev_tenant {
+	/** @vram: NULL if there is none. */
+	struct svmdev_vram *vram;
+	/** @arrival_lock: Held to move pages in, so threads that fault together do it once. */
+	struct mutex arrival_lock;
+	/** @link: In &svmdev_vram.tenants. */
+	struct list_head link;
+	/** @chunks: In the order of eviction. */
+	struct list_head chunks;
+	/** @pages: Of all its chunks. */
+	unsigned long pages;
+	/** @clock: Counts the chunks that were made or asked for again. */
+	u64 clock;
+};
+
+/**
+ * struct svmdev_extent - Where a chunk's pages are, in terms that mremap() does not change.
+ */
+struct svmdev_extent {
+	/** @mm: The address space. */
+	struct mm_struct *mm;
+	/** @anon_vma: Of the mapping. It is only ever compared. */
+	const struct anon_vma *anon_vma;
+	/** @first: The first page's offset, as linear_page_index() gives it. */
+	pgoff_t first;
+	/** @end: The offset after the last page. */
+	pgoff_t end;
+};
+
+/* The page of RAM that holds a device page's data. The caller keeps @page from being freed. */
+static inline struct page *svmdev_vram_backing(const struct page *page)
+{
+	return page->zone_device_data;
+}
+
+/* For an entry from svmdev_mirror_read(), which shows no other device's pages. */
+static inline bool svmdev_pfn_is_in_vram(unsigned long pfn)
+{
+	return pfn & HMM_PFN_VALID && is_device_private_page(hmm_pfn_to_page(pfn));
+}
+
+static inline unsigned long svmdev_vram_room(const struct svmdev_vram *vram)
+{
+	return vram->size - READ_ONCE(vram->used);
+}
+
+/*
+ * A migration makes the device fault. Were that fault to find a page still on its way and ask
+ * Linux for it, the page could have arrived by then, and would be taken back.
+ */
+static inline void svmdev_tenant_await_arrivals(struct svmdev_tenant *tenant)
+{
+	if (tenant->vram && mutex_is_locked(&tenant->arrival_lock) &&
+	    !mutex_lock_killable(&tenant->arrival_lock))
+		mutex_unlock(&tenant->arrival_lock);
+}
+
+#if IS_ENABLED(CONFIG_DEVICE_PRIVATE)
+
+struct svmdev_vram *svmdev_vram_create(u64 bytes);
+void svmdev_vram_destroy(struct svmdev_vram *vram);
+void svmdev_tenant_init(struct svmdev_tenant *tenant, struct svmdev_vram *vram);
+void svmdev_tenant_fini(struct svmdev_tenant *tenant);
+
+struct svmdev_chunk *svmdev_chunk_open(struct svmdev_tenant *tenant);
+struct page *svmdev_chunk_add_page(struct svmdev_chunk *chunk, struct page *backing);
+void svmdev_chunk_close(struct svmdev_chunk *chunk, const struct migrate_vma *args,
+			enum svmdev_cause cause);
+
+u64 svmdev_tenant_now(struct svmdev_tenant *tenant);
+void svmdev_tenant_renew(struct svmdev_tenant *tenant, const unsigned long *pfns,
+			 unsigned long count);
+bool svmdev_tenant_pick_own(struct svmdev_tenant *tenant, struct svmdev_extent *victim);
+int svmdev_tenant_pick_victim(struct svmdev_tenant *tenant, u64 since,
+			      struct svmdev_extent *victim);
+
+struct svmdev_span svmdev_vram_note_cpu_fault(struct svmdev_vram *vram, const struct vm_fault *vmf);
+u64 svmdev_vram_note_returns(struct svmdev_vram *vram, const struct migrate_vma *args,
+			     enum svmdev_cause cause);
+struct svmdev_span svmdev_extent_in(const struct svmdev_extent *extent, struct vm_area_struct *vma);
+
+#else
+
+static inline struct svmdev_vram *svmdev_vram_create(u64 bytes)
+{
+	return NULL;
+}
+
+static inline void svmdev_vram_destroy(struct svmdev_vram *vram)
+{
+}
+
+static inline void svmdev_tenant_init(struct svmdev_tenant *tenant, struct svmdev_vram *vram)
+{
+}
+
+static inline void svmdev_tenant_fini(struct svmdev_tenant *tenant)
+{
+}
+
+#endif
+
+#endif

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* A full device makes room, fairly. These tests load the module with little device memory. */
+
+#include "support/vram-fixture.h"
+
+#define VRAM_PAGES (4 * BLOCK_PAGES)
+
+/* clang-format off */
+FIXTURE(small) {};
+/* clang-format on */
+
+FIXTURE_SETUP(small)
+{
+	if (!vram_size())
+		SKIP(return, NO_VRAM);
+	if (vram_size() != VRAM_PAGES)
+		SKIP(return, NO_MODULE);
+	device_open(dev);
+}
+
+FIXTURE_TEARDOWN(small)
+{
+	device_close(dev);
+	EXPECT_TRUE(EVENTUALLY(!vram_used()));
+}
+
+TEST_F(small, the_oldest_go_first)
+{
+	uint64_t *blocks[6];
+
+	for (int i = 0; i < 6; i++) {
+		/* To ask again makes pages young again. */
+		if (i == 4)
+			to_vram(dev, blocks[0], BLOCK_PAGES);
+		blocks[i] = map_in_vram(dev, BLOCK_PAGES, i);
+		device_increment(dev, blocks[i], BLOCK_PAGES);
+	}
+	EXPECT_EQ(2 * BLOCK_PAGES, device_counters(dev).pages_evicted);
+	for (int i = 0; i < 6; i++) {
+		EXPECT_EQ(i == 1 || i == 2 ? 0 : BLOCK_PAGES,
+			  count_in_vram(dev, blocks[i], BLOCK_PAGES));
+		EXPECT_EQ((i + 1) * BLOCK_PAGES, device_sum(dev, blocks[i], BLOCK_PAGES));
+	}
+}
+
+TEST_F(small, a_request_does_not_evict_its_own_range)
+{
+	uint64_t *words = map_pages(2 * VRAM_PAGES), *last = words + 7 * BLOCK_PAGES * PAGE_WORDS;
+
+	to_vram(dev, last, BLOCK_PAGES);
+	to_vram(dev, words, 2 * VRAM_PAGES);
+	EXPECT_EQ(VRAM_PAGES, count_in_vram(dev, words, 2 * VRAM_PAGES));
+	EXPECT_EQ(BLOCK_PAGES, count_in_vram(dev, last, BLOCK_PAGES));
+	EXPECT_EQ(0, device_counters(dev).pages_evicted);
+}
+
+TEST_F(small, remapped_and_unreadable_pages_are_found)
+{
+	const size_t size = VRAM_PAGES * PAGE;
+	uint64_t *from = map_in_vram(dev, VRAM_PAGES, 3),
+		 *to = map_pages(VRAM_PAGES + 5) + 5 * PAGE_WORDS;
+
+	ASSERT_EQ(to, mremap(from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to));
+	ASSERT_EQ(0, mprotect(to, 100 * PAGE, PROT_NONE));
+	map_in_vram(dev, VRAM_PAGES, 0);
+	ASSERT_EQ(0, mprotect(to, 100 * PAGE, PROT_READ));
+	EXPECT_EQ(VRAM_PAGES, count_pages(to, VRAM_PAGES, 3));
+}
+
+TEST_F(small, pages_that_only_a_child_maps_stay_and_block_no_others)
+{
+	uint64_t *words = map_in_vram(dev, BLOCK_PAGES, 1);
+	pid_t child = fork_child();
+
+	if (!child)
+		pause();
+	munmap(words, BLOCK);
+	for (int i = 0; i < 14; i++)
+		map_in_vram(dev, BLOCK_PAGES, 0);
+	EXPECT_EQ(VRAM_PAGES, vram_used());
+	EXPECT_EQ(VRAM_PAGES - BLOCK_PAGES, resident_pages(dev));
+	kill(child, SIGKILL);
+	reap(child);
+}
+
+/* Returns whether each page got each addition. */
+static bool work_on_four_times_the_memory(struct device *device)
+{
+	const size_t pages = 4 * VRAM_PAGES;
+	uint64_t *words = map_pages(pages);
+	struct command command = on_pages(OP_ATOMIC_ADD, words, pages);
+	size_t wrong = 0;
+
+	for (size_t i = 0; i < pages; i++)
+		words[i * PAGE_WORDS] = i;
+	advise_pages(device, words, pages, DRM_SVMDEV_ADVICE_ON_FAULT);
+	command.threads = 1;
+	for (int pass = 0; pass < 2; pass++)
+		device_run(device, command);
+	for (size_t i = 0; i < pages; i++)
+		wrong += words[i * PAGE_WORDS] != i + 4;
+	return !wrong && device_counters(device).pages_evicted >= 2 * VRAM_PAGES;
+}
+
+TEST_F(small, working_set_of_four_times_the_memory)
+{
+	EXPECT_TRUE(work_on_four_times_the_memory(dev));
+}
+
+TEST_F(small, two_clients_compete)
+{
+	pid_t child = fork_child();
+
+	if (!child) {
+		device_open(dev);
+		_exit(!work_on_four_times_the_memory(dev));
+	}
+	EXPECT_TRUE(work_on_four_times_the_memory(dev));
+	EXPECT_EQ(0, reap(child));
+}
+
+static void take_all(struct device *device)
+{
+	map_in_vram(device, VRAM_PAGES, 1);
+}
+
+TEST_F(small, a_newcomer_gets_half_and_no_more)
+{
+	struct remote remote = start_remote(take_all, NULL);
+
+	for (int i = 0; i < 6; i++)
+		map_in_vram(dev, BLOCK_PAGES, 0);
+	EXPECT_EQ(VRAM_PAGES / 2, resident_pages(dev));
+	EXPECT_EQ(VRAM_PAGES, vram_used());
+	kill(remote.client, SIGKILL);
+	reap(remote.client);
+}
+
+TEST_F(small, a_small_client_keeps_its_share)
+{
+	uint64_t *words = map_in_vram(dev, BLOCK_PAGES, 1);
+	pid_t child;
+
+	ASSERT_EQ(0, madvise(words, BLOCK, MADV_DONTFORK));
+	child = fork_child();
+	if (!child) {
+		device_open(dev);
+		for (int i = 0; i < 8; i++)
+			map_in_vram(dev, BLOCK_PAGES, 0);
+		_exit(0);
+	}
+	EXPECT_EQ(0, reap(child));
+	EXPECT_EQ(BLOCK_PAGES, count_in_vram(dev, words, BLOCK_PAGES));
+}
+
+int main(int argc, char **argv)
+{
+	bool reloaded = vram_size() && reload_module("vram_mib=8");
+	pid_t harness = fork_child();
+	int status;
+
+	/* The harness ends its process. */
+	if (!harness)
+		return test_harness_run(argc, argv);
+	waitpid(harness, &status, 0);
+	if (reloaded)
+		reload_module("");
+	return !!status;
+}

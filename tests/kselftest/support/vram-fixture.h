@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The fixture of tests that need device memory. Each must leave all of it free. */
+#ifndef KSELFTEST_SUPPORT_VRAM_FIXTURE_H
+#define KSELFTEST_SUPPORT_VRAM_FIXTURE_H
+
+#include "fixture.h"
+#include "vram.h"
+
+/* clang-format off */
+FIXTURE(vram) {};
+/* clang-format on */
+
+FIXTURE_SETUP(vram)
+{
+	if (!vram_size())
+		SKIP(return, NO_VRAM);
+	device_open(dev);
+}
+
+FIXTURE_TEARDOWN(vram)
+{
+	device_close(dev);
+	EXPECT_TRUE(EVENTUALLY(!vram_used()));
+}
+
+/* Returns pages in device memory that hold @value. */
+static inline uint64_t *map_in_vram(struct device *device, size_t pages, uint64_t value)
+{
+	uint64_t *words = map_pages(pages);
+
+	fill_pages(words, pages, value);
+	to_vram(device, words, pages);
+	REQUIRE(count_in_vram(device, words, pages) == pages);
+	return words;
+}
+
+static inline size_t resident_pages(struct device *device)
+{
+	return device_fdinfo(device, "drm-resident-vram") * 1024 / PAGE;
+}
+
+#endif
