@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/migrate.h"
 #include "core/svm.h"
@@ -14,6 +15,9 @@ struct job {
 	unsigned int count;
 	struct migration_range ranges[];
 };
+
+/* Until then, a free need not ask the driver. */
+static atomic_bool ever_advised;
 
 static bool has_vram(const struct context *context)
 {
@@ -33,14 +37,18 @@ static cl_int refuse_range(struct context *context, const char *verb, struct mig
 		      error == EFAULT ? "not all of them are mapped" : strerror(error));
 }
 
+/* Both sides use such memory at once, so it would only bounce. */
+static bool belongs_in_ram(struct context *context, struct migration_range range)
+{
+	return svm_describe(context, range.start).flags & CL_MEM_SVM_ATOMICS;
+}
+
 static cl_int move(struct context *context, struct migration_range range, unsigned int to_vram)
 {
 	uint64_t start_ns = trace_clock();
 	int error;
 
-	/* Both sides use such memory at once, so it would only bounce. */
-	if (!range.size ||
-	    (to_vram && svm_describe(context, range.start).flags & CL_MEM_SVM_ATOMICS))
+	if (!range.size || (to_vram && belongs_in_ram(context, range)))
 		return CL_SUCCESS;
 	error = context->ops->migrate(context->device, range.start, range.size, to_vram);
 	trace_span(context, TRACE_MIGRATION, to_vram ? "migrate to the device" : "migrate to RAM",
@@ -50,10 +58,13 @@ static cl_int move(struct context *context, struct migration_range range, unsign
 
 static cl_int advise(struct context *context, struct migration_range range, unsigned int advice)
 {
-	int error = 0;
+	int error;
 
-	if (range.size && has_vram(context))
-		error = context->ops->advise(context->device, range.start, range.size, advice);
+	if (!range.size || !has_vram(context) ||
+	    (advice > DEVICE_ADVICE_STAY_IN_RAM && belongs_in_ram(context, range)))
+		return CL_SUCCESS;
+	ever_advised = true;
+	error = context->ops->advise(context->device, range.start, range.size, advice);
 	return error ? refuse_range(context, "advise on", range, error) : CL_SUCCESS;
 }
 
@@ -114,6 +125,18 @@ cl_int request_advice(struct context *context, struct request *request,
 cl_int migrate_advise(struct context *context, struct migration_range range, unsigned int advice)
 {
 	return check_advice(context, advice) ?: advise(context, range, advice);
+}
+
+void migrate_forget(struct context *context, const void *start, size_t size)
+{
+	if (ever_advised && has_vram(context)) {
+		uintptr_t page = getpagesize(), first = roundup((uintptr_t)start, page);
+		uintptr_t end = ((uintptr_t)start + size) / page * page;
+
+		if (first < end)
+			context->ops->advise(context->device, (void *)first, end - first,
+					     DEVICE_ADVICE_NONE);
+	}
 }
 
 cl_int migrate_locate(struct context *context, struct migration_range range, size_t *pages_in_vram)

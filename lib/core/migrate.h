@@ -26,4 +26,7 @@ cl_int request_advice(struct context *context, struct request *request,
 cl_int migrate_advise(struct context *context, struct migration_range range, unsigned int advice);
 cl_int migrate_locate(struct context *context, struct migration_range range, size_t *pages_in_vram);
 
+/* Ends the advice on the pages that lie wholly in memory which is about to be freed. */
+void migrate_forget(struct context *context, const void *start, size_t size);
+
 #endif

@@ -130,6 +130,8 @@ cl_int svmdev_unregister(struct svmdev_context *context, void *memory);
  * @memory: The start of the range.
  * @size: Its length.
  * @flags: CL_MAP_READ, CL_MAP_WRITE, or CL_MAP_WRITE_INVALIDATE_REGION.
+ *
+ * Without system SVM the range must lie in an allocation, or be registered.
  */
 cl_int svmdev_map(struct svmdev_context *context, void *memory, size_t size, cl_map_flags flags);
 
@@ -159,6 +161,8 @@ cl_int svmdev_copy(struct svmdev_context *context, void *dst, const void *src, s
  * @pattern_size: A power of two up to 128.
  * @size: The range's length, a multiple of @pattern_size.
  * @event: NULL, or gets the command's event.
+ *
+ * Without system SVM the range must lie in an allocation, or be registered.
  */
 cl_int svmdev_fill(struct svmdev_context *context, void *dst, const void *pattern,
 		   size_t pattern_size, size_t size, struct svmdev_event **event);
@@ -179,9 +183,10 @@ cl_int svmdev_migrate(struct svmdev_context *context, const void *memory, size_t
 /**
  * enum svmdev_advice - Where pages should live.
  * @SVMDEV_ADVICE_NONE: They move only when asked to. This is the default.
- * @SVMDEV_ADVICE_STAY_IN_RAM: They never move to the device.
- * @SVMDEV_ADVICE_PREFER_DEVICE: They belong on the device.
- * @SVMDEV_ADVICE_MIGRATE_ON_FAULT: They move to the device when it faults on them.
+ * @SVMDEV_ADVICE_STAY_IN_RAM: They move to RAM now, and stay there even if asked to leave.
+ * @SVMDEV_ADVICE_PREFER_DEVICE: They move to the device now, and whenever a kernel faults on them.
+ *                               A touch by the CPU takes back one page only.
+ * @SVMDEV_ADVICE_MIGRATE_ON_FAULT: They move to the device when a kernel faults on them.
  */
 enum svmdev_advice {
 	SVMDEV_ADVICE_NONE = 0,
@@ -196,6 +201,8 @@ enum svmdev_advice {
  * @memory: The start of the range.
  * @size: Its length. Every page that the range touches is included.
  * @advice: Replaces any earlier advice for those pages.
+ *
+ * It lasts until they are unmapped, or until svmdev_free() frees the whole of them.
  */
 cl_int svmdev_advise(struct svmdev_context *context, const void *memory, size_t size,
 		     enum svmdev_advice advice);
