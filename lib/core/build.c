@@ -72,9 +72,11 @@ static cl_int load(struct binary *binary)
 
 	if (binary->loaded || binary->image->kind != IMAGE_EXECUTABLE)
 		return CL_SUCCESS;
-	pthread_mutex_lock(&context->lock);
+	if (!context->ops->load_waits)
+		pthread_mutex_lock(&context->lock);
 	binary->loaded = context->ops->load(context->device, binary->image, why);
-	pthread_mutex_unlock(&context->lock);
+	if (!context->ops->load_waits)
+		pthread_mutex_unlock(&context->lock);
 	return binary->loaded ? CL_SUCCESS : refuse(context, CL_OUT_OF_RESOURCES, "%s", why);
 }
 

@@ -24,6 +24,10 @@ struct device {
 	unsigned int compute_units;
 	unsigned int vector_bytes;
 	unsigned int queue_depth; /* commands that may be submitted before a result is fetched */
+	unsigned int local_size_max; /* bytes; this and the next start at the limits of abi.h */
+	unsigned int group_depth_max; /* the local size in dimension 2 */
+	unsigned int clock_mhz; /* this and the next are 0 where the processor is the CPU */
+	unsigned int cache_size;
 	uint64_t memory_size;
 	uint64_t vram_size; /* what migrate() can move pages to, or 0 */
 	bool stages; /* the host has its own copy of coarse-grained memory, so maps move data */
@@ -56,6 +60,7 @@ struct device_launch {
 	uint64_t offset[3];
 	uint64_t global[3];
 	uint32_t local[3];
+	uint32_t local_size; /* bytes of local memory */
 	uint16_t dims;
 	bool explicit_groups; /* the program chose them, so they may wait for one another */
 };
@@ -101,6 +106,7 @@ struct device_result {
 	uint64_t start_ns;
 	uint64_t end_ns;
 	uint64_t bytes_staged; /* by a map or an unmap */
+	const char *why; /* a static text, where the errno does not say enough */
 };
 
 /* One statement of a kernel's output. @stream is 0 for printf. */
@@ -124,6 +130,7 @@ struct device_allocation {
 	bool fine_grained; /* the host uses it without mapping it */
 	const void *contents; /* to start with, or NULL */
 	size_t contents_size;
+	char *why; /* if not NULL, a device may write the cause of a failure here */
 };
 
 /* The values are those of enum svmdev_advice. */
@@ -138,6 +145,9 @@ enum device_advice {
 struct device_ops {
 	const char *name;
 	bool (*probe)(struct device *device, char *why);
+	/* If there is one, it does the slow part of a probe, once the device is wanted. */
+	bool (*start)(struct device *device, char *why);
+	bool load_waits; /* so it runs without the context's lock; it may lower a group_size_max */
 
 	/* Any thread may call these. */
 	void *(*alloc)(struct device_context *dc, const struct device_allocation *wanted);
@@ -196,6 +206,6 @@ struct device_ops {
 /* Starts a thread that none of the program's signals is delivered to. Returns 0 or an errno. */
 int device_start_thread(pthread_t *thread, void *(*run)(void *data), void *data);
 
-extern const struct device_ops accel_ops, host_ops;
+extern const struct device_ops accel_ops, cuda_ops, host_ops;
 
 #endif

@@ -6,15 +6,29 @@
 	(CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | \
 	 CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM)
 
+static bool lists_cuda(void)
+{
+	const struct platform *platform;
+
+	for (unsigned int i = 0; (platform = platform_at(i)); i++) {
+		if (platform->device.ops == &cuda_ops)
+			return true;
+	}
+	return false;
+}
+
 /*
- * A device may be of several types, and accel's cores are the CPU's. Were it only an accelerator,
- * ocl-icd, which sorts platforms by their GPUs and then their CPUs, would list it after host.
+ * A device may be of several types, and accel's cores are the CPU's. ocl-icd sorts platforms by their
+ * GPUs and then their CPUs, so accel comes first only if it is all that the others are.
  */
 cl_device_type device_type(const struct platform *platform)
 {
 	if (platform->device.ops == &host_ops)
 		return CL_DEVICE_TYPE_CPU;
-	return CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU;
+	if (platform->device.ops == &cuda_ops)
+		return CL_DEVICE_TYPE_GPU;
+	return CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU |
+	       (lists_cuda() ? CL_DEVICE_TYPE_GPU : 0);
 }
 
 cl_int check_device_selected(const struct platform *platform, cl_device_type type)

@@ -44,6 +44,7 @@ static LLVMValueRef declare_entry(const struct kernel *kernel)
 {
 	const struct image_kernel *info = &kernel->info;
 	const uint32_t *required = info->required_size;
+	uint64_t items = (uint64_t)required[0] * required[1] * required[2];
 	struct list types = {};
 	LLVMValueRef entry;
 
@@ -61,12 +62,10 @@ static LLVMValueRef declare_entry(const struct kernel *kernel)
 		if (info->args[i].size)
 			describe_param(kernel, i, entry, index++);
 	/* The driver then leaves each work-item no more registers than the group can have. */
-	if (required[0])
+	if (items)
 		LLVMAddTargetDependentFunctionAttr(entry, "nvvm.maxntid",
-						   text_of("%lu", smaller((uint64_t)required[0] *
-										  required[1] *
-										  required[2],
-									  ABI_GROUP_SIZE_MAX)));
+						   text_of("%lu",
+							   smaller(items, ABI_GROUP_SIZE_MAX)));
 	return entry;
 }
 

@@ -14,6 +14,8 @@
 
 #define PLAIN "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
+#define VARIABLE_ALIGNMENT_MAX 256
+
 #define PASSES "default<O3>,function(infer-address-spaces,instcombine<no-verify-fixpoint>)"
 
 /* The program's names may have characters that PTX lacks, and must leave ours free. */
@@ -33,6 +35,16 @@ static void hide_names(void)
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))
 		if (LLVMGetLinkage(f) != LLVMExternalLinkage)
 			hide_name(f, &count);
+}
+
+/* The driver places variables itself, and ignores more. */
+static void check_alignments(void)
+{
+	for (LLVMValueRef v = LLVMGetFirstGlobal(ir.module); v; v = LLVMGetNextGlobal(v))
+		if (LLVMGetAlignment(v) > VARIABLE_ALIGNMENT_MAX)
+			fail(STATUS_BUILD_ERROR,
+			     "variable '%s' is aligned to more than the GPU's limit of %d bytes",
+			     ir_source_name(v), VARIABLE_ALIGNMENT_MAX);
 }
 
 /* Profilers show the name. */
@@ -130,6 +142,7 @@ struct image_bytes ptx_build(const struct list *kernels, bool has_constructor, b
 {
 	struct image_bytes ptx;
 
+	check_alignments();
 	merge_spaces(kernels);
 	services_bind();
 	for (size_t i = 0; i < kernels->count; i++) {
