@@ -15,14 +15,14 @@ TEST_F(opencl, running_is_announced_while_the_kernel_runs)
 	const char *source =
 		"kernel void spin(global atomic_int *go) { while (!atomic_load(go)); }";
 	cl_kernel kernel = own(opencl_kernel(&cl, source, "-cl-std=CL3.0", "spin"));
-	atomic_int go = 0;
+	atomic_int *go = opencl_svm(&cl, sizeof(*go));
 	cl_event event;
 
-	opencl_must(clSetKernelArgSVMPointer(kernel, 0, &go));
+	opencl_must(clSetKernelArgSVMPointer(kernel, 0, go));
 	opencl_must(clEnqueueTask(cl.queue, kernel, 0, NULL, &event));
-	opencl_must(clSetEventCallback(own(event), CL_RUNNING, release_kernel, &go));
+	opencl_must(clSetEventCallback(own(event), CL_RUNNING, release_kernel, go));
 	opencl_must(clFinish(cl.queue));
-	EXPECT_EQ(1, go);
+	EXPECT_EQ(1, *go);
 }
 
 static void scrub_slowly(cl_command_queue queue, cl_uint count, void *pointers[], void *data)

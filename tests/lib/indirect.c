@@ -13,17 +13,17 @@ static cl_int run(const char *name, size_t items)
 {
 	struct svmdev_range range = { .global = { items }, .local = { items > 32 ? 32 : items } };
 
-	return native_run(&native, name, &range, ARGS(POINTER(room), POINTER(out)));
+	return native_run(&native, name, &range, ARGS(SHARED(room), SHARED(out)));
 }
 
 static cl_int construct(void)
 {
-	return native_run(&native, "construct", ITEMS(1), ARGS(POINTER(room)));
+	return native_run(&native, "construct", ITEMS(1), ARGS(SHARED(room)));
 }
 
 static cl_int apply(const void *function)
 {
-	return native_run(&native, "apply", ITEMS(1), ARGS(POINTER(function), POINTER(out)));
+	return native_run(&native, "apply", ITEMS(1), ARGS(POINTER(function), SHARED(out)));
 }
 
 static int twice(int n)
@@ -90,6 +90,8 @@ TEST_F(native, a_host_object_once_its_class_is_bound)
 {
 	static const void *const vtable[] = { NULL, NULL, twice, thrice, abs, atoi };
 
+	native_share(&native, vtable, sizeof(vtable));
+	native_share(&native, room, sizeof(room));
 	room[0] = (long)&vtable[2];
 	room[1] = 6;
 	EXPECT_GT(0, run("count", 1));

@@ -238,6 +238,7 @@ TEST_F(opencl, sub_groups_are_lanes_unless_they_may_wait)
 		own(opencl_kernel(&cl, source, CL3 " -DLOCK=while(atomic_xchg(out,1))", "k"));
 	int *out = opencl_svm(&cl, 2 * sizeof(*out));
 
+	NEEDS_CPU("its sub-groups are always a warp");
 	opencl_must(clSetKernelArgSVMPointer(lanes, 0, out));
 	opencl_must(clSetKernelArgSVMPointer(single, 0, out));
 	ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, lanes, 64, 64));

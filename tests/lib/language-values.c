@@ -38,15 +38,18 @@ TEST_F(opencl, program_scope_variables_with_addresses_in_them)
 	static const char source[] =
 		"global int zeros[5000], number = 5, *global pointer = &number;\n"
 		"constant char *constant words[] = { \"one\", \"two\" };\n"
-		"global long16 wide __attribute__((aligned(4096))) = 3;\n"
+		"global long16 wide __attribute__((aligned(ALIGNMENT))) = 3;\n"
 		"KERNEL {\n"
 		"  static global atomic_int calls;\n"
 		"  CHECK(*pointer == 5 && words[ITEM % 2][1] == \"nw\"[ITEM % 2]);\n"
 		"  CHECK(!zeros[ITEM * 33]++ && atomic_fetch_add(&calls, 1) < 150);\n"
-		"  CHECK(wide.sf == 3 && (ulong)&wide % 4096 == 0);\n"
+		"  CHECK(wide.sf == 3 && (ulong)&wide % ALIGNMENT == 0);\n"
 		"}";
 
-	EXPECT_EQ(0, language_check(&cl, source, "-cl-std=CL2.0", &range));
+	EXPECT_EQ(0, language_check(&cl, source,
+				    device_is_cpu() ? "-cl-std=CL2.0 -DALIGNMENT=4096" :
+						      "-cl-std=CL2.0 -DALIGNMENT=256",
+				    &range));
 }
 
 TEST_F(opencl, constructors_run_once_and_in_order)
@@ -138,6 +141,7 @@ TEST_F(opencl, lanes_that_are_off_stay_out_of_the_next_page)
 	cl_kernel kernel = own(opencl_kernel(&cl, source, "", "k"));
 	char *page = pages + 4096;
 
+	NEEDS(SYSTEM_SVM);
 	ASSERT_EQ(0, mprotect(page, 4096, PROT_READ | PROT_WRITE));
 	opencl_must(clSetKernelArgSVMPointer(kernel, 0, page));
 	for (int step = 0; step < 9; step++) {

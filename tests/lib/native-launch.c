@@ -26,7 +26,7 @@ TEST_F(native, each_item_runs_once)
 			items *= range.global[dim];
 		}
 		memset(seen, 0, sizeof(seen));
-		ASSERT_EQ(0, native_run(&native, "mark", &range, ARGS(POINTER(seen))));
+		ASSERT_EQ(0, native_run(&native, "mark", &range, ARGS(SHARED(seen))));
 		for (size_t i = 0; i < ARRAY_SIZE(seen); i++)
 			wrong +=
 				atomic_load_explicit(&seen[i], memory_order_relaxed) != (i < items);
@@ -40,6 +40,7 @@ TEST_F(native, device_and_cpu_hand_a_counter_back_and_forth)
 	atomic_int *ball = calloc(1, sizeof(*ball));
 	const int strokes = 200;
 
+	NEEDS(SYSTEM_SVM | SVM_ATOMICS);
 	native_start(&native, "rally", ITEMS(1), ARGS(POINTER(ball), VALUE(int, strokes)), NULL);
 	for (int n = 0; n < strokes; n += 2) {
 		*ball = n + 1;
@@ -60,7 +61,7 @@ TEST_F(native, a_group_for_each_core_runs_at_once)
 	for (int trial = 0; trial < 20; trial++) {
 		atomic_int arrived = trial % 2 ? 0 : units;
 
-		ASSERT_EQ(0, native_run(&native, "meet", &range, ARGS(POINTER(&arrived))));
+		ASSERT_EQ(0, native_run(&native, "meet", &range, ARGS(SHARED(arrived))));
 		EXPECT_EQ(trial % 2 ? units : 2 * units, arrived);
 	}
 }
@@ -72,13 +73,13 @@ TEST_F(native, long_queue_keeps_its_order)
 	atomic_int go = 0, done = 0;
 	cl_ulong hash = 0, model = 0;
 
-	native_start(&native, "spin", ITEMS(1), ARGS(POINTER(&go)), NULL);
+	native_start(&native, "spin", ITEMS(1), ARGS(SHARED(go)), NULL);
 	for (int n = 0; n < 10000; n++) {
 		ASSERT_EQ(0, svmdev_launch(native.context, step, ITEMS(1),
-					   ARGS(POINTER(&hash), VALUE(int, n)), NULL));
+					   ARGS(SHARED(hash), VALUE(int, n)), NULL));
 		model = model * 31 + n;
 	}
-	native_start(&native, "mark", ITEMS(1), ARGS(POINTER(&done)), NULL);
+	native_start(&native, "mark", ITEMS(1), ARGS(SHARED(done)), NULL);
 	go = 1;
 	EXPECT_TRUE(eventually(done));
 	EXPECT_EQ(model, hash);
@@ -91,7 +92,7 @@ TEST_F(native, queued_work_has_a_limit)
 
 	if (native_is_accel(&native))
 		SKIP(return, "the limit is the core's, and a guest takes minutes to reach it");
-	native_start(&native, "spin", ITEMS(1), ARGS(POINTER(&go)), NULL);
+	native_start(&native, "spin", ITEMS(1), ARGS(SHARED(go)), NULL);
 	while (queued <= 1 << 20 && !svmdev_unmap(native.context, &go))
 		queued++;
 	EXPECT_EQ(1 << 20, queued);
@@ -99,7 +100,7 @@ TEST_F(native, queued_work_has_a_limit)
 	EXPECT_HAS(svmdev_reason(), "limit of 1048576 unfinished commands");
 	go = 1;
 	EXPECT_EQ(0, svmdev_finish(native.context));
-	EXPECT_EQ(0, native_run(&native, "spin", ITEMS(1), ARGS(POINTER(&go))));
+	EXPECT_EQ(0, native_run(&native, "spin", ITEMS(1), ARGS(SHARED(go))));
 }
 
 TEST_F(native, large_arguments_are_read_at_the_call)
@@ -107,9 +108,9 @@ TEST_F(native, large_arguments_are_read_at_the_call)
 	long wide[100] = {}, sum = 0;
 	atomic_int go = 0;
 
-	native_start(&native, "spin", ITEMS(1), ARGS(POINTER(&go)), NULL);
+	native_start(&native, "spin", ITEMS(1), ARGS(SHARED(go)), NULL);
 	for (wide[99] = 1; wide[99] <= 10; wide[99]++)
-		native_start(&native, "last_word", ITEMS(1), ARGS(POINTER(&sum), SVMDEV_ARG(wide)),
+		native_start(&native, "last_word", ITEMS(1), ARGS(SHARED(sum), SVMDEV_ARG(wide)),
 			     NULL);
 	go = 1;
 	EXPECT_EQ(0, svmdev_finish(native.context));
@@ -123,7 +124,7 @@ TEST_F(native, times_are_ordered_and_real)
 	struct timespec now;
 	atomic_int go = 0;
 
-	native_start(&native, "spin", ITEMS(1), ARGS(POINTER(&go)), &event);
+	native_start(&native, "spin", ITEMS(1), ARGS(SHARED(go)), &event);
 	EXPECT_REFUSED(CL_PROFILING_INFO_NOT_AVAILABLE, "not completed",
 		       svmdev_profile(event, CL_PROFILING_COMMAND_END, times));
 	clock_gettime(CLOCK_MONOTONIC, &now);
@@ -146,7 +147,7 @@ TEST_F(native, completion_can_be_polled)
 	atomic_int go = 0;
 	eventfd_t count;
 
-	native_start(&native, "spin", ITEMS(1), ARGS(POINTER(&go)), &event);
+	native_start(&native, "spin", ITEMS(1), ARGS(SHARED(go)), &event);
 	EXPECT_REFUSED(CL_INVALID_VALUE, "descriptor -1", svmdev_signal(event, -1));
 	ASSERT_EQ(0, svmdev_signal(event, done.fd));
 	EXPECT_EQ(0, poll(&done, 1, 50));
@@ -181,6 +182,7 @@ TEST_F(native, waiters_need_no_large_stack)
 		size_t stack_size;
 	} trials[] = { { "hungry", 256 << 10 }, { "deep", 2 << 20 } };
 
+	NEEDS_CPU("a waiting thread never runs its kernels");
 #ifdef __SANITIZE_THREAD__
 	SKIP(return, "ThreadSanitizer needs larger stacks");
 #endif
@@ -204,7 +206,7 @@ TEST(rounding_mode_is_not_inherited)
 
 	fesetround(FE_DOWNWARD);
 	native_open(&native, SOURCE, OPTIONS " -cl-fp32-correctly-rounded-divide-sqrt");
-	EXPECT_EQ(0, native_run(&native, "third", ITEMS(1), ARGS(POINTER(&x))));
+	EXPECT_EQ(0, native_run(&native, "third", ITEMS(1), ARGS(SHARED(x))));
 	EXPECT_TRUE(x == 11184811.0f / (1 << 25));
 	native_close(&native);
 }
@@ -241,21 +243,21 @@ TEST_F(native, bad_launches)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		EXPECT_REFUSED(cases[i].code, cases[i].reason,
 			       svmdev_launch(context, step, &cases[i].range,
-					     ARGS(POINTER(&hash), VALUE(int, 1)), NULL));
+					     ARGS(SHARED(hash), VALUE(int, 1)), NULL));
 	EXPECT_REFUSED(CL_INVALID_KERNEL_ARGS, "takes 2 arguments, not 1",
-		       svmdev_launch(context, step, ITEMS(1), ARGS(POINTER(&hash)), NULL));
+		       svmdev_launch(context, step, ITEMS(1), ARGS(SHARED(hash)), NULL));
 	EXPECT_REFUSED(CL_INVALID_ARG_SIZE, "4 bytes, not 8",
-		       svmdev_launch(context, step, ITEMS(1), ARGS(POINTER(&hash), VALUE(long, 1)),
+		       svmdev_launch(context, step, ITEMS(1), ARGS(SHARED(hash), VALUE(long, 1)),
 				     NULL));
 	EXPECT_REFUSED(CL_INVALID_ARG_SIZE, "8 bytes, not 4",
 		       svmdev_launch(context, step, ITEMS(1), ARGS(VALUE(int, 1), VALUE(int, 1)),
 				     NULL));
 	EXPECT_REFUSED(CL_INVALID_CONTEXT, "another context",
-		       svmdev_launch(other, step, ITEMS(1), ARGS(POINTER(&hash), VALUE(int, 1)),
+		       svmdev_launch(other, step, ITEMS(1), ARGS(SHARED(hash), VALUE(int, 1)),
 				     NULL));
 	EXPECT_REFUSED(CL_INVALID_KERNEL, "not a kernel",
 		       svmdev_launch(context, (void *)native.program, ITEMS(1), NULL, 0, NULL));
-	EXPECT_EQ(0, native_run(&native, "step", ITEMS(0), ARGS(POINTER(&hash), VALUE(int, 1))));
+	EXPECT_EQ(0, native_run(&native, "step", ITEMS(0), ARGS(SHARED(hash), VALUE(int, 1))));
 	EXPECT_EQ(0, hash);
 	svmdev_release(other);
 }

@@ -10,6 +10,7 @@
 
 TEST_F(native, offers_all_four_levels)
 {
+	NEEDS_CPU("it offers what its hardware can do");
 	EXPECT_EQ(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
 			  CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS,
 		  native_query(&native, SVMDEV_QUERY_SVM_CAPABILITIES));
@@ -82,14 +83,15 @@ TEST_F(native, free_waits_for_queued_work)
 	for (int i = 0; i < count; i += 1024)
 		data[i] = 1;
 	native_start(&native, "late_fill", ITEMS(1),
-		     ARGS(POINTER(&go), POINTER(data), VALUE(int, count), POINTER(&sum)), NULL);
+		     ARGS(SHARED(go), POINTER(data), VALUE(int, count), SHARED(sum)), NULL);
 	later = svmdev_alloc(native.context, FINE, LARGE, 0);
 	EXPECT_EQ(0, svmdev_free(native.context, data));
 	EXPECT_EQ(0, svmdev_free(native.context, later));
 	EXPECT_TRUE(is_mapped(data));
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 	/* No queued command can know of this one, and the other goes without a further call. */
-	EXPECT_FALSE(is_mapped(later));
+	if (device_is_cpu())
+		EXPECT_FALSE(is_mapped(later));
 	go = 1;
 	EXPECT_TRUE(eventually(!is_mapped(data)));
 #endif
@@ -111,7 +113,8 @@ TEST_F(native, map_waits_and_checks)
 	EXPECT_REFUSED(CL_INVALID_VALUE, "clashes",
 		       svmdev_map(native.context, data, 4,
 				  CL_MAP_READ | CL_MAP_WRITE_INVALIDATE_REGION));
-	EXPECT_EQ(0, native_query(&native, SVMDEV_QUERY_BYTES_COPIED));
+	EXPECT_EQ(device_shares_memory() ? 0 : 4096,
+		  native_query(&native, SVMDEV_QUERY_BYTES_COPIED));
 }
 
 #define SPAN (600 << 10)

@@ -50,7 +50,7 @@ TEST(signals_to_the_group_spare_the_device)
 	sigemptyset(&interrupt);
 	sigaddset(&interrupt, SIGINT);
 	sigprocmask(SIG_BLOCK, &interrupt, NULL);
-	native_start(&native, "spin", ITEMS(1), ARGS(POINTER(&go)), NULL);
+	native_start(&native, "spin", ITEMS(1), ARGS(SHARED(go)), NULL);
 	ASSERT_TRUE(eventually(go));
 	kill(0, SIGINT);
 	EXPECT_EQ(0, sigwait(&interrupt, &number));
@@ -74,6 +74,7 @@ TEST_F(native, a_forked_child_needs_its_own_context)
 {
 	int data = 0, status;
 
+	NEEDS_CPU("a GPU serves only the process that started it");
 #ifdef __SANITIZE_THREAD__
 	SKIP(return, "ThreadSanitizer allows no new thread after a fork with threads");
 #endif
@@ -102,7 +103,7 @@ TEST_F(native, a_forked_child_can_release_what_it_inherits)
 	int data = 0, status;
 	pthread_t thread;
 
-	native_start(&native, "add", ITEMS(1), ARGS(POINTER(&data)), &event);
+	native_start(&native, "add", ITEMS(1), ARGS(SHARED(data)), &event);
 	EXPECT_EQ(0, svmdev_wait(event));
 	pthread_create(&thread, NULL, keep_enqueuing, NULL);
 	for (int i = 0; i < 20; i++) {
@@ -126,6 +127,8 @@ TEST_F(native, handles_may_go_before_their_work)
 	struct native other;
 
 	native_open(&other, SOURCE, OPTIONS);
+	native_share(&other, &go, sizeof(go));
+	native_share(&other, &after, sizeof(after));
 	native_start(&other, "spin", ITEMS(1), ARGS(POINTER(&go)), NULL);
 	native_start(&other, "spin", ITEMS(1), ARGS(POINTER(&after)), NULL);
 	svmdev_release(other.program);
@@ -171,6 +174,7 @@ TEST_F(native, an_idle_context_never_wakes)
 	size_t size = 4 << 20;
 	int *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	native_share(&native, data, size);
 	EXPECT_EQ(0, native_run(&native, "add", ITEMS(size / 4), ARGS(POINTER(data))));
 	madvise(data, size, MADV_PAGEOUT);
 	EXPECT_TRUE(eventually(rests(find_worker())));

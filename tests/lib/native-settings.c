@@ -15,6 +15,8 @@ TEST(bad_values_are_named)
 		int status;
 
 		if (!fork()) {
+			/* Only the devices that run on the CPU read the last. */
+			setenv("SVMDEV_DEVICE", "host", 1);
 			setenv(names[i], "1x", 1);
 			_exit(svmdev_open(NULL) || svmdev_error() != CL_DEVICE_NOT_FOUND ||
 			      !strstr(svmdev_reason(), names[i]) || !strstr(svmdev_reason(), "1x"));
@@ -37,6 +39,20 @@ TEST(accel_never_falls_back)
 		       svmdev_find_kernel(svmdev_build(svmdev_open(NULL), "", NULL), "k"));
 }
 
+static bool has_gpu(void)
+{
+	return !access("/dev/nvidiactl", F_OK);
+}
+
+TEST(cuda_says_what_is_missing)
+{
+	setenv("SVMDEV_DEVICE", "cuda", 1);
+	setenv("CUDA_VISIBLE_DEVICES", "", 1);
+	EXPECT_REFUSED(CL_DEVICE_NOT_FOUND,
+		       has_gpu() ? "hides every GPU" : "needs an NVIDIA GPU and its driver",
+		       svmdev_open(NULL));
+}
+
 TEST(devices_by_name)
 {
 	bool loaded = !access("/sys/module/svmdev", F_OK);
@@ -45,7 +61,7 @@ TEST(devices_by_name)
 	unsetenv("SVMDEV_DEVICE");
 	first = svmdev_open(NULL);
 	host = svmdev_open("host");
-	EXPECT_STREQ(loaded ? "accel" : "host", svmdev_device_name(first));
+	EXPECT_STREQ(loaded ? "accel" : has_gpu() ? "cuda" : "host", svmdev_device_name(first));
 	EXPECT_STREQ("host", svmdev_device_name(host));
 	EXPECT_REFUSED(CL_DEVICE_NOT_FOUND, "\"abacus\"", svmdev_open("abacus"));
 	svmdev_release(first);
@@ -76,6 +92,7 @@ TEST(coarse_svm)
 				     ARGS(POINTER(&plain)), NULL));
 	shared = svmdev_alloc(native.context, 0, 8, 0);
 	EXPECT_EQ(0, native_run(&native, "count", ITEMS(1), ARGS(POINTER(shared + 1))));
+	EXPECT_EQ(0, svmdev_map(native.context, shared, 8, CL_MAP_READ));
 	EXPECT_EQ(1, shared[1]);
 	native_close(&native);
 }
@@ -95,6 +112,7 @@ TEST(timeout_fails_only_the_launch)
 	SKIP(return, "ThreadSanitizer holds back the signal that cancels a thread");
 #endif
 	setenv("SVMDEV_TIMEOUT_MS", "1500", 1);
+	NEEDS_CPU("a time-out loses a GPU");
 	native_open(&native, SOURCE, OPTIONS);
 	svmdev_set_output(native.context, discard, NULL);
 	EXPECT_EQ(0, native_run(&native, "count", ITEMS(1), ARGS(POINTER(&runs))));

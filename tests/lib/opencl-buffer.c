@@ -82,7 +82,8 @@ TEST_F(opencl, short_overrun_harms_nothing_else)
 		char *start = create(clEnqueueMapBuffer, cl.queue, buffers[i], CL_TRUE, CL_MAP_READ,
 				     0, 4, 0, NULL, NULL);
 
-		EXPECT_LE(128, malloc_usable_size(start));
+		if (device_shares_memory())
+			EXPECT_LE(128, malloc_usable_size(start));
 		opencl_must(clEnqueueUnmapMemObject(cl.queue, buffers[i], start, 0, NULL, NULL));
 		opencl_must(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffers[i]));
 		ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 2, 0));

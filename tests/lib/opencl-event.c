@@ -39,8 +39,8 @@ static cl_event append(cl_command_queue queue, cl_kernel kernel, cl_uint digit, 
 
 TEST_F(opencl, in_order_queue_holds_all_behind_a_gate)
 {
-	cl_ulong number = 0;
-	cl_kernel kernel = new_appender(&number);
+	cl_ulong *number = opencl_svm(&cl, sizeof(*number));
+	cl_kernel kernel = new_appender(number);
 	cl_event gate = new_gate(), second, other;
 
 	append(cl.queue, kernel, 2, gate);
@@ -52,14 +52,14 @@ TEST_F(opencl, in_order_queue_holds_all_behind_a_gate)
 
 	opencl_must(clSetUserEventStatus(gate, CL_COMPLETE));
 	opencl_must(clFinish(cl.queue));
-	EXPECT_EQ(123, number);
+	EXPECT_EQ(123, *number);
 }
 
 TEST_F(opencl, out_of_order_queue_overtakes_until_a_barrier)
 {
 	cl_command_queue queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-	cl_ulong number = 0;
-	cl_kernel kernel = new_appender(&number);
+	cl_ulong *number = opencl_svm(&cl, sizeof(*number));
+	cl_kernel kernel = new_appender(number);
 	cl_event gate = new_gate(), first, marker, last;
 
 	append(queue, kernel, 2, gate);
@@ -73,14 +73,14 @@ TEST_F(opencl, out_of_order_queue_overtakes_until_a_barrier)
 
 	opencl_must(clSetUserEventStatus(gate, CL_COMPLETE));
 	opencl_must(clFinish(queue));
-	EXPECT_EQ(123, number);
+	EXPECT_EQ(123, *number);
 }
 
 TEST_F(opencl, barrier_with_a_list_waits_only_for_that)
 {
 	cl_command_queue queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-	cl_ulong number = 0;
-	cl_kernel kernel = new_appender(&number);
+	cl_ulong *number = opencl_svm(&cl, sizeof(*number));
+	cl_kernel kernel = new_appender(number);
 	cl_event early = new_gate(), late = new_gate(), first;
 
 	append(queue, kernel, 2, late);
@@ -95,7 +95,7 @@ TEST_F(opencl, barrier_with_a_list_waits_only_for_that)
 	append(queue, kernel, 3, NULL);
 	opencl_must(clSetUserEventStatus(late, CL_COMPLETE));
 	opencl_must(clFinish(queue));
-	EXPECT_EQ(123, number);
+	EXPECT_EQ(123, *number);
 }
 
 TEST_F(opencl, marker_waits_while_a_kernel_runs)
@@ -126,8 +126,8 @@ TEST_F(opencl, seeded_chain_across_queues)
 	cl_command_queue queues[] = { cl.queue, new_queue(0),
 				      new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) };
 	cl_event gates[] = { new_gate(), new_gate(), new_gate() }, waits[2] = { gates[0] }, next;
-	cl_ulong number = 0, expected = 0;
-	cl_kernel kernel = new_appender(&number);
+	cl_ulong *number = opencl_svm(&cl, sizeof(*number)), expected = 0;
+	cl_kernel kernel = new_appender(number);
 
 	clRetainEvent(waits[0]);
 	for (cl_uint i = 0; i < 3000; i++) {
@@ -142,7 +142,7 @@ TEST_F(opencl, seeded_chain_across_queues)
 	}
 	opencl_must(clWaitForEvents(1, &next));
 	clReleaseEvent(next);
-	EXPECT_EQ(expected, number);
+	EXPECT_EQ(expected, *number);
 }
 
 TEST_F(opencl, failure_spreads_through_wait_lists)
@@ -150,8 +150,8 @@ TEST_F(opencl, failure_spreads_through_wait_lists)
 	cl_command_queue queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 	const cl_int failed = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 	cl_mem buffer = own(opencl_buffer(&cl, 8, NULL));
-	cl_ulong number = 0;
-	cl_kernel kernel = new_appender(&number);
+	cl_ulong *number = opencl_svm(&cl, sizeof(*number));
+	cl_kernel kernel = new_appender(number);
 	cl_event gate = new_gate(), child = append(queue, kernel, 7, gate);
 	cl_event grandchild = append(cl.queue, kernel, 8, child), late;
 
@@ -166,7 +166,7 @@ TEST_F(opencl, failure_spreads_through_wait_lists)
 
 	append(cl.queue, kernel, 1, NULL);
 	opencl_must(clFinish(cl.queue));
-	EXPECT_EQ(1, number);
+	EXPECT_EQ(1, *number);
 }
 
 TEST_F(opencl, failure_spreads_down_a_long_chain)
@@ -226,8 +226,8 @@ static void listen_for(cl_event event, cl_int status, struct heard *heard)
 
 TEST_F(opencl, callbacks_come_with_nobody_waiting)
 {
-	cl_ulong number = 0;
-	cl_kernel kernel = new_appender(&number);
+	cl_ulong *number = opencl_svm(&cl, sizeof(*number));
+	cl_kernel kernel = new_appender(number);
 	cl_event gate = new_gate(), doomed = new_gate(), launch = append(cl.queue, kernel, 1, gate);
 	struct heard heard[3], late, failure;
 
@@ -241,7 +241,7 @@ TEST_F(opencl, callbacks_come_with_nobody_waiting)
 		ASSERT_TRUE(await(&heard[status].called));
 		EXPECT_EQ(status, heard[status].status);
 	}
-	EXPECT_EQ(1, number);
+	EXPECT_EQ(1, *number);
 	listen_for(launch, CL_COMPLETE, &late);
 	EXPECT_TRUE(await(&late.called));
 
@@ -279,8 +279,8 @@ TEST_F(opencl, callbacks_may_enqueue_and_release)
 
 TEST_F(opencl, times_ascend_on_the_hosts_clock)
 {
-	cl_ulong number = 0, before, after, device, time;
-	cl_kernel kernel = new_appender(&number);
+	cl_ulong *number = opencl_svm(&cl, sizeof(*number)), before, after, device, time;
+	cl_kernel kernel = new_appender(number);
 	cl_event gate = new_gate(), events[2], unprofiled = append(new_queue(0), kernel, 1, NULL);
 	const cl_profiling_info first = CL_PROFILING_COMMAND_QUEUED;
 

@@ -55,7 +55,7 @@ TEST_F(opencl, launches_and_clones_keep_their_own_arguments)
 {
 	cl_mem buffer = own(opencl_buffer(&cl, sizeof(int), &(int){ 50000 }));
 	cl_event gate = own(create(clCreateUserEvent, cl.context));
-	cl_long out[3] = {};
+	cl_long *out = opencl_svm(&cl, 3 * sizeof(*out));
 	cl_kernel kernel = ready_mix(&out[0]), clone;
 
 	opencl_must(clEnqueueTask(cl.queue, kernel, 1, &gate, NULL));
@@ -125,9 +125,10 @@ TEST_F(opencl, argument_info_needs_its_option)
 
 TEST_F(opencl, seeded_ranges_visit_each_item_once)
 {
-	static int counts[16][16][16], expected[16][16][16];
+	static int expected[16][16][16];
+	int (*counts)[16][16] = opencl_svm(&cl, sizeof(expected));
 	cl_kernel kernel = find("visit");
-	cl_uint sub_groups[2];
+	cl_uint *sub_groups = opencl_svm(&cl, 2 * sizeof(*sub_groups));
 
 	opencl_must(clSetKernelArgSVMPointer(kernel, 0, counts));
 	opencl_must(clSetKernelArgSVMPointer(kernel, 1, sub_groups));
@@ -147,7 +148,7 @@ TEST_F(opencl, seeded_ranges_visit_each_item_once)
 				[offset[0] + i % global[0]]++;
 	}
 	opencl_must(clFinish(cl.queue));
-	EXPECT_EQ(0, memcmp(expected, counts, sizeof(counts)));
+	EXPECT_EQ(0, memcmp(expected, counts, sizeof(expected)));
 }
 
 TEST_F(opencl, bad_ranges)
@@ -179,8 +180,8 @@ static size_t sub_group_info(cl_kernel kernel, cl_kernel_sub_group_info name, si
 TEST_F(opencl, sub_group_queries_agree_with_the_kernel)
 {
 	cl_kernel kernel = find("visit");
-	cl_uint seen[2];
-	int counts[256];
+	cl_uint *seen = opencl_svm(&cl, 2 * sizeof(*seen));
+	int *counts = opencl_svm(&cl, 256 * sizeof(*counts));
 
 	opencl_must(clSetKernelArgSVMPointer(kernel, 0, counts));
 	opencl_must(clSetKernelArgSVMPointer(kernel, 1, seen));
@@ -199,8 +200,7 @@ TEST_F(opencl, local_arguments_have_a_limit)
 {
 	size_t limit = info_of(cl_ulong, clGetDeviceInfo, cl.device, CL_DEVICE_LOCAL_MEM_SIZE);
 	const size_t too_much[] = { limit + 1, -1 };
-	cl_long out;
-	cl_kernel kernel = ready_mix(&out);
+	cl_kernel kernel = ready_mix(opencl_svm(&cl, sizeof(cl_long)));
 
 	for (int i = 0; i < ARRAY_SIZE(too_much); i++) {
 		EXPECT_EQ(CL_OUT_OF_RESOURCES, clSetKernelArg(kernel, 4, too_much[i], NULL) ?:
@@ -235,10 +235,13 @@ TEST_F(opencl, variables_past_their_limit_fail_the_build)
 
 TEST_F(opencl, large_private_memory_makes_groups_small)
 {
-	cl_kernel kernel = own(opencl_kernel(&cl, hungry, "-DSPACE=private -DSIZE=1000000", "k"));
-	size_t largest = group_info(size_t, kernel, CL_KERNEL_WORK_GROUP_SIZE);
+	cl_kernel kernel;
+	size_t largest;
 	int n[2] = {};
 
+	NEEDS_CPU("it has less private memory");
+	kernel = own(opencl_kernel(&cl, hungry, "-DSPACE=private -DSIZE=1000000", "k"));
+	largest = group_info(size_t, kernel, CL_KERNEL_WORK_GROUP_SIZE);
 	EXPECT_LE(1000000, group_info(cl_ulong, kernel, CL_KERNEL_PRIVATE_MEM_SIZE));
 	opencl_must(clSetKernelArgSVMPointer(kernel, 0, n));
 	EXPECT_EQ(CL_INVALID_WORK_GROUP_SIZE, opencl_run(&cl, kernel, largest + 1, largest + 1));

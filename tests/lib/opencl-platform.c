@@ -10,7 +10,8 @@
 TEST_F(opencl, names_and_types)
 {
 	const char *device = getenv("SVMDEV_DEVICE") ?: "host";
-	bool is_host = !strcmp(device, "host");
+	cl_device_type type = strcmp(device, "cuda") ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU;
+	cl_device_type other = type ^ (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU);
 	cl_device_id found;
 	cl_uint count;
 
@@ -19,17 +20,15 @@ TEST_F(opencl, names_and_types)
 	EXPECT_TEXT(text_of(clGetDeviceInfo, cl.device, CL_DEVICE_VERSION), "OpenCL 3.0 ");
 	EXPECT_EQ(cl.platform, device_info(cl_platform_id, CL_DEVICE_PLATFORM));
 
-	EXPECT_EQ(is_host ? CL_DEVICE_NOT_FOUND : CL_SUCCESS,
+	EXPECT_EQ(strcmp(device, "accel") ? CL_DEVICE_NOT_FOUND : CL_SUCCESS,
 		  clGetDeviceIDs(cl.platform, CL_DEVICE_TYPE_ACCELERATOR, 1, &found, NULL));
-	EXPECT_EQ(CL_SUCCESS, clGetDeviceIDs(cl.platform, CL_DEVICE_TYPE_CPU, 1, &found, &count));
+	EXPECT_EQ(CL_SUCCESS, clGetDeviceIDs(cl.platform, type, 1, &found, &count));
 	EXPECT_EQ(cl.device, found);
 	EXPECT_EQ(1, count);
-	EXPECT_EQ(CL_DEVICE_NOT_FOUND,
-		  clGetDeviceIDs(cl.platform, CL_DEVICE_TYPE_GPU, 0, NULL, &count));
+	EXPECT_EQ(CL_DEVICE_NOT_FOUND, clGetDeviceIDs(cl.platform, other, 0, NULL, &count));
 	EXPECT_EQ(0, count);
 	EXPECT_EQ(CL_INVALID_DEVICE_TYPE, clGetDeviceIDs(cl.platform, 1 << 20, 1, &found, NULL));
-	EXPECT_NONE(CL_DEVICE_NOT_FOUND, clCreateContextFromType, NULL, CL_DEVICE_TYPE_GPU, NULL,
-		    NULL);
+	EXPECT_NONE(CL_DEVICE_NOT_FOUND, clCreateContextFromType, NULL, other, NULL, NULL);
 	own(create(clCreateContextFromType, NULL, CL_DEVICE_TYPE_ALL, NULL, NULL));
 }
 
@@ -38,8 +37,9 @@ TEST(loader_keeps_the_order)
 {
 	const char *best = strdupa(getenv("SVMDEV_DEVICE") ?: "host");
 
-	if (!strcmp(best, "host") && !access("/dev/accel", F_OK))
-		SKIP(return, "this machine may have a better device than host");
+	if ((strcmp(best, "accel") && !access("/dev/accel", F_OK)) ||
+	    (!strcmp(best, "host") && !access("/dev/nvidiactl", F_OK)))
+		SKIP(return, "this machine may have a better device than %s", best);
 	unsetenv("SVMDEV_DEVICE");
 	opencl_open(&cl);
 	EXPECT_TEXT(text_of(clGetPlatformInfo, cl.platform, CL_PLATFORM_NAME), best);
@@ -78,10 +78,9 @@ TEST_F(opencl, svm_capabilities_fit_four_bytes)
 {
 	cl_uint words[2] = { 0, 77 };
 
-	EXPECT_EQ(0xf, device_info(cl_device_svm_capabilities, CL_DEVICE_SVM_CAPABILITIES));
 	EXPECT_EQ(CL_SUCCESS,
 		  clGetDeviceInfo(cl.device, CL_DEVICE_SVM_CAPABILITIES, 4, words, NULL));
-	EXPECT_EQ(0xf, words[0]);
+	EXPECT_EQ(device_info(cl_device_svm_capabilities, CL_DEVICE_SVM_CAPABILITIES), words[0]);
 	EXPECT_EQ(77, words[1]);
 	EXPECT_EQ(CL_INVALID_VALUE,
 		  clGetDeviceInfo(cl.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 4, words, NULL));

@@ -67,16 +67,16 @@ TEST_F(opencl, rebuild_waits_for_no_queued_launch)
 	cl_program program = own(opencl_build(&cl, ANSWER("N"), "-DN=1"));
 	cl_kernel kernel = create(clCreateKernel, program, "answer");
 	cl_event gate = own(create(clCreateUserEvent, cl.context));
-	int old = 0;
+	int *old = opencl_svm(&cl, sizeof(*old));
 
-	opencl_must(clSetKernelArgSVMPointer(kernel, 0, &old));
+	opencl_must(clSetKernelArgSVMPointer(kernel, 0, old));
 	opencl_must(clEnqueueTask(cl.queue, kernel, 1, &gate, NULL));
 	EXPECT_EQ(CL_INVALID_OPERATION, build(program, "-DN=2"));
 	opencl_must(clReleaseKernel(kernel));
 	EXPECT_EQ(CL_SUCCESS, build(program, "-D N=2"));
 	opencl_must(clSetUserEventStatus(gate, CL_COMPLETE));
 	EXPECT_EQ(2, answer_of(&cl, program));
-	EXPECT_EQ(1, old);
+	EXPECT_EQ(1, *old);
 }
 
 static void keep_status(cl_program program, void *status)
@@ -272,6 +272,7 @@ TEST(binary_for_another_cpu)
 	if (!__builtin_cpu_supports("avx2"))
 		SKIP(return, "this processor can run only one of the targets");
 	if (!fork()) {
+		setenv("SVMDEV_DEVICE", "host", 1);
 		setenv("SVMDEV_CPU", "x86-64-v2", 1);
 		opencl_open(&cl);
 		binary = save_binary(opencl_build(&cl, ANSWER("fma(*out + 6.0f, 7, 1)"), NULL));

@@ -159,6 +159,7 @@ TEST_F(opencl, through_the_native_interface)
 		own(svmdev_build_spirv(context, module, sizeof(module), constants, 1, NULL));
 	int result = 0, *out = &result;
 
+	opencl_must(svmdev_register(context, out, sizeof(*out)));
 	opencl_must(svmdev_launch(context, own(svmdev_find_kernel(program, "answer")),
 				  &(struct svmdev_range){ .global = { 1 } },
 				  &(struct svmdev_arg)SVMDEV_ARG(out), 1, NULL));

@@ -27,7 +27,12 @@ TEST_F(opencl, every_kind_is_offered_and_described)
 		    "cl_intel_unified_shared_memory");
 	for (cl_uint name = CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL;
 	     name <= CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL; name++)
-		EXPECT_EQ(0xf, info_of(cl_bitfield, clGetDeviceInfo, cl.device, name));
+		EXPECT_EQ(name == CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL &&
+					  !device_has(SYSTEM_SVM) ?
+				  0 :
+			  device_has(SVM_ATOMICS) ? 0xf :
+						    0x7,
+			  info_of(cl_bitfield, clGetDeviceInfo, cl.device, name));
 	EXPECT_EQ(0, (uintptr_t)host % 4096);
 	EXPECT_EQ(CL_MEM_TYPE_HOST_INTEL, alloc_info(cl_uint, host + 9, TYPE));
 	EXPECT_EQ(CL_MEM_TYPE_UNKNOWN_INTEL, alloc_info(cl_uint, host + 10, TYPE));
@@ -69,12 +74,12 @@ TEST_F(opencl, a_kernel_reaches_every_kind_and_a_blocking_free_waits_for_it)
 	cl_kernel kernel = own(opencl_kernel(&cl, source, "-cl-std=CL2.0", "add"));
 	int **parts =
 		create(USM(SharedMemAlloc), cl.context, cl.device, NULL, 3 * sizeof(*parts), 0);
-	int sum = 0, plain = 4000;
+	int *sum = opencl_svm(&cl, sizeof(*sum)), plain = 4000;
 	cl_event event;
 
 	parts[0] = create(USM(HostMemAlloc), cl.context, NULL, 4, 0);
 	parts[1] = create(USM(DeviceMemAlloc), cl.context, cl.device, NULL, 4, 0);
-	parts[2] = &plain;
+	parts[2] = device_has(SYSTEM_SVM) ? &plain : memcpy(opencl_svm(&cl, 4), &plain, 4);
 	opencl_must(USM(EnqueueMemFill)(cl.queue, parts[0], &(int){ 20 }, 4, 4, 0, NULL, NULL));
 	opencl_must(USM(EnqueueMemcpy)(cl.queue, true, parts[1], &(int){ 300 }, 4, 0, NULL, NULL));
 	opencl_must(USM(EnqueueMigrateMem)(cl.queue, parts, 8, 0, 0, NULL, NULL));
@@ -85,13 +90,13 @@ TEST_F(opencl, a_kernel_reaches_every_kind_and_a_blocking_free_waits_for_it)
 	opencl_must(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, 16, parts));
 	opencl_must(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL,
 					sizeof(cl_bool), &(cl_bool){ true }));
-	opencl_must(USM(SetKernelArgMemPointer)(kernel, 0, &sum));
+	opencl_must(USM(SetKernelArgMemPointer)(kernel, 0, sum));
 	opencl_must(USM(SetKernelArgMemPointer)(kernel, 1, parts));
 	EXPECT_EQ(CL_INVALID_ARG_VALUE, USM(SetKernelArgMemPointer)(kernel, 2, parts));
 	opencl_must(clSetKernelArg(kernel, 2, sizeof(int), &(int){ 3 }));
 	opencl_must(clEnqueueTask(cl.queue, kernel, 0, NULL, NULL));
 	opencl_must(USM(MemBlockingFree)(cl.context, parts));
-	EXPECT_EQ(4320, sum);
+	EXPECT_EQ(4320, *sum);
 }
 
 TEST_F(opencl, freed_memory_outlasts_a_command_that_a_user_event_holds)

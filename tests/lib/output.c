@@ -52,7 +52,7 @@ TEST_F(native, output_is_live)
 
 	/* The program's own buffered text comes first. */
 	printf("host, then ");
-	native_start(&native, "hang", ITEMS(1), ARGS(POINTER(&state), VALUE(int, 1)), NULL);
+	native_start(&native, "hang", ITEMS(1), ARGS(SHARED(state), VALUE(int, 1)), NULL);
 	EXPECT_TRUE(arrives(out, "host, then about to spin 1\n"));
 	if (native_is_accel(&native))
 		EXPECT_TRUE(arrives(feed, " hang printf: about to spin 1\n"));
@@ -79,10 +79,10 @@ TEST_F(native, the_last_line_outlives_sigkill)
 			/* With the library's reader stuck, only the driver can save the line. */
 			svmdev_set_output(native.context, stall, NULL);
 			if (tag % 2)
-				native_start(&native, "raw", ITEMS(1), ARGS(POINTER("stuck\n")),
+				native_start(&native, "raw", ITEMS(1), ARGS(SHARED("stuck\n")),
 					     NULL);
 			native_start(&native, "hang", ITEMS(1),
-				     ARGS(POINTER(&state), SVMDEV_ARG(tag)), NULL);
+				     ARGS(SHARED(state), SVMDEV_ARG(tag)), NULL);
 			while (!state)
 				;
 			raise(SIGKILL);
@@ -140,7 +140,7 @@ static bool stands_still(atomic_int *counter)
 	int before = *counter;
 
 	usleep(200000);
-	return before && *counter == before;
+	return *counter == before;
 }
 
 TEST_F(native, a_million_lines_wait_for_a_slow_reader)
@@ -151,9 +151,9 @@ TEST_F(native, a_million_lines_wait_for_a_slow_reader)
 	pthread_t reader;
 
 	native_start(&native, "flood", ITEMS(WRITERS),
-		     ARGS(SVMDEV_ARG(stream), VALUE(int, LINES), POINTER(&written)), NULL);
+		     ARGS(SVMDEV_ARG(stream), VALUE(int, LINES), SHARED(written)), NULL);
 	/* With nobody reading, the lines written are those that the pipe and the ring can hold. */
-	EXPECT_TRUE(eventually(stands_still(&written)));
+	EXPECT_TRUE(eventually(written && stands_still(&written)));
 	EXPECT_GT(50000, written);
 
 	pthread_create(&reader, NULL, read_lines, &tally);
@@ -165,11 +165,12 @@ TEST_F(native, a_million_lines_wait_for_a_slow_reader)
 	svmdev_release(stream);
 }
 
-static atomic_int gate_open, delivered;
+static atomic_int gate_open, held, delivered;
 
 static void gated(void *data, struct svmdev_stream *stream, const char *text, size_t length,
 		  unsigned int flags)
 {
+	held = 1;
 	delivered += eventually(gate_open);
 }
 
@@ -180,8 +181,8 @@ TEST_F(native, a_full_stream_buffer_makes_writers_wait)
 
 	svmdev_set_output(native.context, gated, NULL);
 	native_start(&native, "flood", ITEMS(WRITERS),
-		     ARGS(SVMDEV_ARG(stream), VALUE(int, 1), POINTER(&written)), NULL);
-	EXPECT_TRUE(eventually(stands_still(&written)));
+		     ARGS(SVMDEV_ARG(stream), VALUE(int, 1), SHARED(written)), NULL);
+	EXPECT_TRUE(eventually(held && stands_still(&written)));
 	EXPECT_GT(1024 / strlen("0 0\n"), written);
 	gate_open = 1;
 	EXPECT_EQ(0, svmdev_finish(native.context));
@@ -196,8 +197,8 @@ TEST_F(native, an_event_ends_only_after_its_output)
 	cl_ulong end;
 
 	svmdev_set_output(native.context, gated, NULL);
-	native_start(&native, "raw", ITEMS(1), ARGS(POINTER("held up\n")), &event);
-	native_start(&native, "hang", ITEMS(1), ARGS(POINTER(&state), VALUE(int, 2)), NULL);
+	native_start(&native, "raw", ITEMS(1), ARGS(SHARED("held up\n")), &event);
+	native_start(&native, "hang", ITEMS(1), ARGS(SHARED(state), VALUE(int, 2)), NULL);
 	ASSERT_TRUE(eventually(state));
 	EXPECT_EQ(CL_PROFILING_INFO_NOT_AVAILABLE,
 		  svmdev_profile(event, CL_PROFILING_COMMAND_END, &end));

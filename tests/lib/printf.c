@@ -26,7 +26,7 @@ TEST_F(native, vectors)
 TEST_F(native, mixed_arguments)
 {
 	EXPECT_STREQ("a  b|c  |one    tw|% 0xabc0 1 -56 7  |0.2\n",
-		     printed("mixed", ARGS(POINTER((void *)0xabc0))));
+		     printed("mixed", ARGS(VALUE(long, 0xabc0))));
 	EXPECT_EQ(NULL, native.last_stream);
 }
 
@@ -34,7 +34,7 @@ TEST_F(native, a_wrong_conversion_shows_as_written)
 {
 	int results[2] = {};
 
-	EXPECT_STREQ("%f %d %v2hld %s %n %d|50%", printed("wrong", ARGS(POINTER(results))));
+	EXPECT_STREQ("%f %d %v2hld %s %n %d|50%", printed("wrong", ARGS(SHARED(results))));
 	EXPECT_EQ(-1, results[0]);
 	EXPECT_EQ(-1, results[1]);
 }
@@ -45,14 +45,13 @@ TEST_F(native, a_long_statement_is_cut_between_characters)
 	int result;
 
 	memset(text, 'x', 8192);
-	EXPECT_STREQ(text, printed("text", ARGS(POINTER("%s"), POINTER(text), POINTER(&result))));
+	EXPECT_STREQ(text, printed("text", ARGS(SHARED("%s"), SHARED(text), SHARED(result))));
 	EXPECT_EQ(0, result);
 	strcpy(text + 8190, "\xe2\x82\xac");
-	EXPECT_EQ(8190,
-		  strlen(printed("text", ARGS(POINTER("%s"), POINTER(text), POINTER(&result)))));
+	EXPECT_EQ(8190, strlen(printed("text", ARGS(SHARED("%s"), SHARED(text), SHARED(result)))));
 	EXPECT_EQ(-1, result);
-	EXPECT_EQ(8192, strlen(printed("text", ARGS(POINTER("%99999999999s"), POINTER(NULL),
-						    POINTER(&result)))));
+	EXPECT_EQ(8192, strlen(printed("text", ARGS(SHARED("%99999999999s"), POINTER(NULL),
+						    SHARED(result)))));
 	EXPECT_EQ(2, native.cuts);
 	EXPECT_EQ(2, native_query(&native, SVMDEV_QUERY_STATEMENTS_CUT));
 }
@@ -92,7 +91,7 @@ TEST_F(native, integers_match_the_c_library)
 			sprintf(expected, format, value);
 		else
 			sprintf(expected, format, (int)value);
-		ASSERT_STREQ(expected, printed("integer", ARGS(POINTER(format), SVMDEV_ARG(value),
+		ASSERT_STREQ(expected, printed("integer", ARGS(SHARED(format), SVMDEV_ARG(value),
 							       VALUE(int, length == 3))))
 		TH_LOG("for %s", format);
 	}
@@ -121,7 +120,7 @@ TEST_F(native, reals_match_the_c_library)
 
 		random_format(format, "-+ #0", "", "fFeEgGaA"[lrand48() % 8]);
 		sprintf(expected, format, value);
-		ASSERT_STREQ(expected, printed("real", ARGS(POINTER(format), SVMDEV_ARG(value),
+		ASSERT_STREQ(expected, printed("real", ARGS(SHARED(format), SVMDEV_ARG(value),
 							    SVMDEV_ARG(wide))))
 		TH_LOG("for %s of %a", format, value);
 	}
@@ -129,17 +128,19 @@ TEST_F(native, reals_match_the_c_library)
 
 TEST_F(native, strings_match_the_c_library)
 {
+	static const char whole[] = "100% of caf\xc3\xa9 %s\t";
 	char format[32], expected[128];
 	int result;
 
+	native_share(&native, whole, sizeof(whole));
 	srand48(5);
 	for (int trial = 0; trial < 200; trial++) {
-		const char *text = &"100% of caf\xc3\xa9 %s\t"[lrand48() % 18];
+		const char *text = &whole[lrand48() % 18];
 
 		random_format(format, "-", "", 's');
 		sprintf(expected, format, text);
-		ASSERT_STREQ(expected, printed("text", ARGS(POINTER(format), POINTER(text),
-							    POINTER(&result))));
+		ASSERT_STREQ(expected,
+			     printed("text", ARGS(SHARED(format), POINTER(text), SHARED(result))));
 		ASSERT_EQ(0, result);
 	}
 }

@@ -30,10 +30,10 @@ kernel void vectors(void)
 	printf("%v16hhX then %d\n", (uchar16)(171), 5);
 }
 
-kernel void mixed(global int *p)
+kernel void mixed(long address)
 {
-	printf("%c%3c|%-3c|%s %5.2s|%% %p %lu %hhd %*d|%.*f\n", 'a', 'b', 'c', "one", "two", p,
-	       get_global_size(0), 200, -3, 7, 1, 0.25f);
+	printf("%c%3c|%-3c|%s %5.2s|%% %p %lu %hhd %*d|%.*f\n", 'a', 'b', 'c', "one", "two",
+	       (global int *)address, get_global_size(0), 200, -3, 7, 1, 0.25f);
 }
 
 kernel void wrong(global int *result)

@@ -27,8 +27,7 @@ TEST_F(native, scalars)
 		     "-2147483648 4294967295 -9223372036854775808 18446744073709551615\n"
 		     "1234.5677 0.1 0.1 0.3333333333333333 1e+30 -0\n"
 		     "inf -inf nan nan\n",
-		     written("scalars", ITEMS(1),
-			     ARGS(POINTER("host's"), POINTER((void *)0xbeef0))));
+		     written("scalars", ITEMS(1), ARGS(SHARED("host's"), VALUE(long, 0xbeef0))));
 	EXPECT_EQ(5, native.statements);
 }
 
@@ -161,7 +160,7 @@ TEST_F(native, opencl_c_has_the_same)
 		native_open(&native, SOURCE, options[i]);
 		EXPECT_STREQ("n = -5 true!0x10\n"
 			     " 0x4d2,    0x1 1234.57nd_item(global_id: {0}, local_id: {0})",
-			     written("plain", ITEMS(1), ARGS(POINTER("!"), POINTER((void *)16))));
+			     written("plain", ITEMS(1), ARGS(SHARED("!"), VALUE(long, 16))));
 	}
 }
 

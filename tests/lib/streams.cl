@@ -4,8 +4,9 @@
 #ifdef __cplusplus
 using namespace svmdev;
 
-kernel void scalars(stream os, global char *text, global int *pointer)
+kernel void scalars(stream os, global char *text, long address)
 {
+	global int *pointer = (global int *)address;
 	char own[] = { 'm', 'i', 'n', 'e', 0 };
 	os << true << ' ' << false << ' ' << "text " << text << ' ' << own << ' ' << pointer
 	   << endl;
@@ -96,8 +97,10 @@ kernel void repeat(stream os, int count)
 	os << endl << "next" << endl;
 }
 #else
-kernel void plain(svmdev_stream os, global char *text, global int *pointer)
+kernel void plain(svmdev_stream os, global char *text, long address)
 {
+	global int *pointer = (global int *)address;
+
 	svmdev_put(os, "n = ");
 	svmdev_put(os, -5);
 	svmdev_put(os, (char)' ');

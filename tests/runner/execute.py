@@ -71,6 +71,8 @@ def accident(program: Program, status: int | None, text: str, limit: int) -> str
 
 
 def run(program: Program, limit: int) -> tuple[list[ktap.Case], float]:
+    if program.missing:
+        return [ktap.skip("", program.missing)], 0
     start = time.monotonic()
     if program.warmer and not has_run_since_build(program.warmer):
         start_and_wait(program.warmer, limit)

@@ -2,11 +2,12 @@
 """The test programs of each suite, and how each is started."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TESTS = CHECKOUT / "tests"
+NVIDIA_NODE = Path("/dev/nvidiactl")
 LIMIT = 300
 SLOW_LIMIT = 900
 
@@ -22,6 +23,8 @@ class Program:
     guest: list[str] = field(default_factory=list)
     # The same program on the host, where it compiles its kernels far sooner than in a guest.
     warmer: "Program | None" = None
+    # What this machine lacks to run it.
+    missing: str = ""
 
     @property
     def log(self) -> Path:
@@ -72,6 +75,18 @@ def on_host(build: Path) -> list[Program]:
         *(host_program(build, path) for path in built(build, "lib")),
         *through_spirv(build),
     ]
+
+
+def on_gpu(build: Path) -> list[Program]:
+    """A GPU that is there and does not work fails its tests."""
+    missing = "" if NVIDIA_NODE.exists() else f"there is no NVIDIA GPU: no {NVIDIA_NODE}"
+    builtins = [path for path in built(build, "unit") if path.name.startswith("builtins-")]
+    direct = [Program(f"cuda/{path.name}", build, [str(path)])
+              for path in built(build, "lib") + builtins]
+    from_spirv = [replace(program, name=f"cuda/{program.name}") for program in through_spirv(build)
+                  if program.name.startswith("spirv-O2/") and "vectorize" not in program.name]
+    return [replace(program, settings=program.settings | {"SVMDEV_DEVICE": "cuda"}, missing=missing)
+            for program in direct + from_spirv]
 
 
 def in_guest(build: Path, kernel: str) -> list[Program]:

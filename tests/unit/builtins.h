@@ -13,6 +13,8 @@
 #include <kselftest_harness.h>
 #include <svmdev.h>
 
+#include "support/device.h"
+
 /* A test builds many kernels, which takes long on a busy machine. */
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 300
@@ -51,7 +53,8 @@ static inline struct svmdev_context *device(void)
 
 static inline void *shared(size_t size)
 {
-	cl_bitfield flags = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+	cl_bitfield flags =
+		CL_MEM_SVM_FINE_GRAIN_BUFFER | (device_has(SVM_ATOMICS) ? CL_MEM_SVM_ATOMICS : 0);
 
 	return checked(svmdev_alloc(device(), flags, size, 0));
 }

@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "support/device.h"
 #include "support/harness.h"
 #include "support/native.h"
 
@@ -23,11 +24,14 @@
 		EXPECT_HAS(svmdev_reason(), part);                                       \
 	} while (0)
 
-#define ONLY_ON_ACCEL(reason)                             \
-	do {                                              \
-		if (!native_is_accel(&native))            \
-			SKIP(return, "on host, " reason); \
+#define ONLY_ON_ACCEL(reason)                                                               \
+	do {                                                                                \
+		if (!native_is_accel(&native))                                              \
+			SKIP(return, "on %s, " reason, svmdev_device_name(native.context)); \
 	} while (0)
+
+/* An argument that points to a variable or a string constant, on any device. */
+#define SHARED(object) POINTER(native_share(&native, &(object), sizeof(object)))
 
 #ifndef SOURCE
 #define SOURCE kernels_text

@@ -59,6 +59,16 @@ cl_ulong native_query(const struct native *native, enum svmdev_query what)
 	return value;
 }
 
+void *native_share(struct native *native, const volatile void *memory, size_t size)
+{
+	if (!(native_query(native, SVMDEV_QUERY_SVM_CAPABILITIES) &
+	      CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
+		/* A test may ask again for the same variable. */
+		must(!svmdev_register(native->context, (void *)memory, size) ||
+		     strstr(svmdev_reason(), "overlap"));
+	return (void *)memory;
+}
+
 struct svmdev_kernel *native_kernel(struct native *native, const char *name)
 {
 	struct svmdev_kernel *kernel = svmdev_find_kernel(native->program, name);

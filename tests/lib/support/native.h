@@ -52,6 +52,9 @@ void native_close(struct native *native);
 bool native_is_accel(const struct native *native);
 cl_ulong native_query(const struct native *native, enum svmdev_query what);
 
+/* Returns @memory, which it has registered for good if the device has no system SVM. */
+void *native_share(struct native *native, const volatile void *memory, size_t size);
+
 /* The handle lasts until native_close(). */
 struct svmdev_kernel *native_kernel(struct native *native, const char *name);
 

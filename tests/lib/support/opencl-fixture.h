@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <time.h>
 
+#include "support/device.h"
 #include "support/harness.h"
 #include "support/opencl.h"
 

@@ -18,15 +18,17 @@ static void require(int holds, const char *what)
 
 int answer_of(struct opencl *cl, cl_program program)
 {
+	int *out = opencl_svm(cl, sizeof(*out)), answer;
 	cl_kernel kernel;
-	int answer = 0;
 	cl_int err;
 
 	kernel = clCreateKernel(program, "answer", &err);
 	opencl_must(err);
-	opencl_must(clSetKernelArgSVMPointer(kernel, 0, &answer));
+	opencl_must(clSetKernelArgSVMPointer(kernel, 0, out));
 	opencl_must(opencl_run(cl, kernel, 1, 0));
 	opencl_must(clReleaseKernel(kernel));
+	answer = *out;
+	clSVMFree(cl->context, out);
 	return answer;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "support/device.h"
 #include "support/opencl.h"
 #include "support/spirv.h"
 
@@ -15,15 +16,30 @@ void opencl_must_at(cl_int err, const char *file, int line)
 	_exit(EXIT_FAILURE);
 }
 
-void opencl_open(struct opencl *cl)
+static void find_device(struct opencl *cl)
 {
-	cl_int err;
-
 	/* The library that the test is linked with, whatever else is installed. */
 	if (strcmp(getenv("OCL_ICD_VENDORS") ?: "", "libsvmdev.so.1"))
 		setenv("OCL_ICD_VENDORS", "libsvmdev.so.1", 1);
 	opencl_must(clGetPlatformIDs(1, &cl->platform, NULL));
 	opencl_must(clGetDeviceIDs(cl->platform, CL_DEVICE_TYPE_DEFAULT, 1, &cl->device, NULL));
+}
+
+cl_ulong device_number(cl_device_info name)
+{
+	cl_ulong value = 0;
+	struct opencl cl;
+
+	find_device(&cl);
+	opencl_must(clGetDeviceInfo(cl.device, name, sizeof(value), &value, NULL));
+	return value;
+}
+
+void opencl_open(struct opencl *cl)
+{
+	cl_int err;
+
+	find_device(cl);
 	cl->context = clCreateContext(NULL, 1, &cl->device, NULL, NULL, &err);
 	opencl_must(err);
 	cl->queue = clCreateCommandQueue(cl->context, cl->device, CL_QUEUE_PROFILING_ENABLE, &err);
@@ -92,8 +108,14 @@ cl_kernel opencl_kernel(struct opencl *cl, const char *source, const char *optio
 
 void *opencl_svm(struct opencl *cl, size_t size)
 {
-	void *memory =
-		clSVMAlloc(cl->context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, size, 0);
+	cl_svm_mem_flags flags = CL_MEM_SVM_FINE_GRAIN_BUFFER;
+	cl_device_svm_capabilities svm;
+	void *memory;
+
+	opencl_must(
+		clGetDeviceInfo(cl->device, CL_DEVICE_SVM_CAPABILITIES, sizeof(svm), &svm, NULL));
+	memory = clSVMAlloc(cl->context, flags | (svm & SVM_ATOMICS ? CL_MEM_SVM_ATOMICS : 0), size,
+			    0);
 
 	opencl_must(memory ? CL_SUCCESS : CL_OUT_OF_RESOURCES);
 	return memory ? memset(memory, 0, size) : NULL;
