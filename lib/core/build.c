@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/check.h"
 #include "core/compile.h"
 #include "core/program.h"
 #include "core/trace.h"
@@ -101,6 +102,7 @@ static cl_int run(struct program *program, const struct step *step, struct compi
 		end(program, NULL, result.log);
 		return error;
 	}
+	check_read_build_log(context, result.log);
 	binary = binary_create(context, result.bytes, result.size, result.image);
 	error = binary ? load(binary) : refuse_no_memory(context);
 	if (error)

@@ -99,16 +99,21 @@ void *clSharedMemAllocINTEL(cl_context context, cl_device_id device,
 			errcode_ret);
 }
 
-cl_int clMemFreeINTEL(cl_context handle, void *pointer)
+static cl_int free_usm(cl_context handle, void *pointer,
+		       cl_int (*release)(struct context *context, void *pointer))
 {
 	struct context *context = handle_object(handle, OBJECT_CONTEXT);
 
 	if (!context)
 		return CL_INVALID_CONTEXT;
-	if (pointer && !svm_describe(context, pointer).label.type)
-		return refuse(context, CL_INVALID_VALUE,
-			      "%p was freed already, or is no USM of this context", pointer);
-	return svm_free(context, pointer);
+	if (svm_find(context, pointer, NULL) && !svm_describe(context, pointer).label.type)
+		return refuse(context, CL_INVALID_VALUE, "%p is SVM, and no USM", pointer);
+	return release(context, pointer);
+}
+
+cl_int clMemFreeINTEL(cl_context context, void *pointer)
+{
+	return free_usm(context, pointer, svm_free);
 }
 
 /*
@@ -131,7 +136,7 @@ static cl_int wait_for_device(struct context *context)
 
 cl_int clMemBlockingFreeINTEL(cl_context context, void *pointer)
 {
-	return first_error(clMemFreeINTEL(context, pointer),
+	return first_error(free_usm(context, pointer, svm_free_after_work),
 			   pointer ? wait_for_device((struct context *)context) : CL_SUCCESS);
 }
 
