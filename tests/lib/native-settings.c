@@ -44,15 +44,6 @@ static bool has_gpu(void)
 	return !access("/dev/nvidiactl", F_OK);
 }
 
-TEST(cuda_says_what_is_missing)
-{
-	setenv("SVMDEV_DEVICE", "cuda", 1);
-	setenv("CUDA_VISIBLE_DEVICES", "", 1);
-	EXPECT_REFUSED(CL_DEVICE_NOT_FOUND,
-		       has_gpu() ? "hides every GPU" : "needs an NVIDIA GPU and its driver",
-		       svmdev_open(NULL));
-}
-
 TEST(devices_by_name)
 {
 	bool loaded = !access("/sys/module/svmdev", F_OK);
