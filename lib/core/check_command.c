@@ -24,7 +24,6 @@ struct check_command {
 	struct check_launch launch;
 	struct check_object *arguments;
 	struct buffer_view *buffers;
-	struct check_range *registered;
 
 	size_t region_count;
 	struct region *regions[];
@@ -79,40 +78,22 @@ static bool is_global(const struct image_arg *arg)
 	return arg->kind == IMAGE_ARG_GLOBAL || arg->kind == IMAGE_ARG_CONSTANT;
 }
 
-static struct check_object object_of(enum check_object_kind kind, uint64_t start, uint64_t size,
-				     bool read_only)
+/* A host pointer gets its bounds when the launch's turn comes. */
+static struct check_object bound_pointer(uint64_t address)
 {
-	return (struct check_object){
-		.start = start,
-		.size = size,
-		.allowed = { size, read_only ? 0 : size, CHECK_UNLIMITED },
-		.kind = kind,
-		.read_only = read_only,
-	};
-}
-
-static struct check_object bound_pointer(const struct check_command *check, uint64_t address)
-{
-	const struct checker *checker = check->context->checker;
 	const struct check_slab *slab = check_slab_at(check_directory, address);
 
 	if (slab)
 		return region_at(address) ? region_at(address)->shared.object : slab->stray;
-	if (check->launch.system && address >= CHECK_NULL_SIZE)
-		return check_host_object;
-	for (size_t i = 0; i < checker->registered_count; i++) {
-		if (address - checker->registered[i].start < checker->registered[i].size)
-			return object_of(CHECK_OBJECT_MEMORY, checker->registered[i].start,
-					 checker->registered[i].size, false);
-	}
-	return (struct check_object){};
+	return (struct check_object){ .start = address };
 }
 
 static struct check_object bound_buffer(const struct buffer_view *buffer)
 {
 	const struct region *region = region_at((uintptr_t)buffer->address);
 	struct check_object object =
-		object_of(CHECK_OBJECT_MEMORY, (uintptr_t)buffer->address, buffer->size,
+		object_of(CHECK_OBJECT_MEMORY,
+			  (struct check_range){ (uintptr_t)buffer->address, buffer->size },
 			  buffer->read_only || (region && region->shared.object.read_only));
 
 	object.shift = region ? region->shared.object.shift : 0;
@@ -125,14 +106,16 @@ static void take_arguments(struct check_command *check, const struct kernel *ker
 
 	for (unsigned int i = 0; i < kernel->info->arg_count; i++) {
 		if (kernel->info->args[i].kind == IMAGE_ARG_LOCAL)
-			check->arguments[i] = object_of(CHECK_OBJECT_LOCAL, word_of(launch, i),
-							kernel->args[i].local_size, false);
+			check->arguments[i] =
+				object_of(CHECK_OBJECT_LOCAL,
+					  (struct check_range){ word_of(launch, i),
+								kernel->args[i].local_size },
+					  false);
 		if (!is_global(&kernel->info->args[i]))
 			continue;
 		check->buffers[i] = kernel->args[i].buffer;
-		check->arguments[i] = check->buffers[i].size ?
-					      bound_buffer(&check->buffers[i]) :
-					      bound_pointer(check, word_of(launch, i));
+		check->arguments[i] = check->buffers[i].size ? bound_buffer(&check->buffers[i]) :
+							       bound_pointer(word_of(launch, i));
 		pin(check, (void *)word_of(launch, i));
 	}
 	for (int list = 0; list < KERNEL_LISTS; list++) {
@@ -148,20 +131,16 @@ static bool prepare_launch(struct check_command *check, const struct kernel *ker
 
 	check->arguments = calloc(count + 1, sizeof(*check->arguments));
 	check->buffers = calloc(count + 1, sizeof(*check->buffers));
-	check->registered = calloc(checker->registered_count + 1, sizeof(*check->registered));
-	if (!check->arguments || !check->buffers || !check->registered)
+	if (!check->arguments || !check->buffers)
 		return false;
-	for (size_t i = 0; i < checker->registered_count; i++)
-		check->registered[i] = checker->registered[i];
 	check->launch = (struct check_launch){
 		.directory = check_directory,
 		.arguments = check->arguments,
 		.argument_count = count,
-		.registered = check->registered,
-		.registered_count = checker->registered_count,
 		.owner = checker->number,
 		.local_size = kernel->local_size,
 		.reach = kernel->reach,
+		.in_process = check->context->ops == &host_ops,
 		.system = !kernel->renounces_system &&
 			  check->context->platform->device.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM,
 	};
@@ -169,7 +148,7 @@ static bool prepare_launch(struct check_command *check, const struct kernel *ker
 	check->program = kernel->program;
 	object_retain(&check->program->object);
 	take_arguments(check, kernel);
-	return true;
+	return check->launch.system || reach_registered(checker, &check->launch.host);
 }
 
 static bool prepare(struct check_command *check, const struct kernel *kernel)
@@ -213,7 +192,7 @@ static void destroy(struct check_command *check)
 	free(check->mapping);
 	free(check->arguments);
 	free(check->buffers);
-	free(check->registered);
+	free(check->launch.host.objects);
 	free(check);
 }
 
@@ -231,6 +210,20 @@ static void open_mapping(struct region *region)
 	pthread_mutex_unlock(&check_lock);
 }
 
+/* The device may also have failed for another reason, after an access that was good. */
+static bool is_proven(const struct check_fault *fault, cl_int status)
+{
+	struct check_reach now = {};
+	bool proven;
+
+	if (!fault->unproven || status == CL_COMPLETE)
+		return !fault->unproven;
+	reach_mapped(&now);
+	proven = check_reach_judge(&now, fault->address, fault->size, fault->kind);
+	free(now.objects);
+	return proven;
+}
+
 static char *finish(void *data, cl_int status)
 {
 	struct check_command *check = data;
@@ -241,7 +234,7 @@ static char *finish(void *data, cl_int status)
 	if (check->bad.start)
 		failure = memory_report_range(check->context, name_of(&check->command), check->bad,
 					      &check->enqueued);
-	else if (check->launch.fault.verdict)
+	else if (check->launch.fault.verdict && is_proven(&check->launch.fault, status))
 		failure = fault_report(check->context, &failed);
 	else if (check->command.op == DEVICE_MAP && !check->mapping)
 		open_mapping(check->regions[0]);
@@ -292,10 +285,39 @@ void check_discard(const struct request *request)
 		destroy(request->finish_data);
 }
 
+static bool is_host_pointer(const struct check_object *object)
+{
+	return object->kind == CHECK_OBJECT_STRAY && object->start;
+}
+
+/* Reading the program's mappings takes a while, so it is done only for a kernel that needs them. */
+static void bound_host_pointers(struct check_command *check)
+{
+	struct check_launch *launch = &check->launch;
+	bool needed = check->command.launch.kernel->flags & CHECK_KERNEL_LOOKS_UP;
+
+	for (size_t i = 0; i < launch->argument_count; i++)
+		needed |= is_host_pointer(&check->arguments[i]);
+	if (needed && launch->system)
+		reach_mapped(&launch->host);
+	for (size_t i = 0; i < launch->argument_count; i++) {
+		struct check_object *object = &check->arguments[i];
+		const struct check_object *around = check_reach_at(&launch->host, object->start);
+
+		if (!is_host_pointer(object) || !around)
+			continue;
+		*object = *around;
+		/* A registered range's bounds are the program's own. */
+		if (!launch->system)
+			object->kind = CHECK_OBJECT_MEMORY;
+	}
+}
+
 /* An argument whose memory is not plainly usable has each access judged by the engine. */
 static void submit_launch(struct check_command *check)
 {
 	check->launch.ticket = check->ticket;
+	bound_host_pointers(check);
 	for (size_t i = 0; i < check->region_count; i++) {
 		if (check->regions[i]->shared.owner != check->launch.owner)
 			continue;

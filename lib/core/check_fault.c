@@ -35,6 +35,8 @@ static const struct wording {
 				 "enqueue the unmap before the launch" },
 	[CHECK_READ_ONLY] = { "read-only", "", " that is read-only",
 			      "make it with CL_MEM_READ_WRITE, or do not write it" },
+	[CHECK_READ_ONLY_HOST] = { "read-only", "host memory that is read-only", NULL,
+				   "give the kernel a copy that can be written, or do not write it" },
 	[CHECK_NO_ATOMICS] = { "no-atomics", "", " that was made without CL_MEM_SVM_ATOMICS",
 			       "allocate it with CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, "
 			       "or use memory_scope_device if the host takes no part" },

@@ -41,41 +41,69 @@ void check_capture(struct check_stack *stack)
 	}
 }
 
-/* Returns a line with a function and one with its source, for each function, or NULL. */
-static char *run_addr2line(const char *path, uintptr_t offset)
+/* The frames of a stack that lie in one file. A run of addr2line takes long, so they share it. */
+struct batch {
+	const struct link_map *module;
+	char *path;
+	const void *addresses[CHECK_STACK_DEPTH];
+	int count;
+};
+
+/* A frame holds the address after its call. */
+static uintptr_t offset_of(const struct batch *batch, int index)
 {
-	int output = memfd_create("addr2line", MFD_CLOEXEC), idle = memfd_create("", MFD_CLOEXEC);
-	char address[sizeof("0x") + 16], *answer = NULL;
-	char *const argv[] = { ADDR2LINE, "-Cfie", (char *)path, address, NULL };
-	struct process process = { argv, (char *[]){ NULL }, (int[]){ idle, output, idle }, 3 };
+	return (uintptr_t)batch->addresses[index] - 1 - batch->module->l_addr;
+}
+
+/* Returns, for each address, a line with that and then two for each function there. Or NULL. */
+static char *run_addr2line(const struct batch *batch)
+{
+	int input = memfd_create("offsets", MFD_CLOEXEC),
+	    output = memfd_create("lines", MFD_CLOEXEC);
+	int errors = memfd_create("errors", MFD_CLOEXEC);
+	char *const argv[] = { ADDR2LINE, "-aCfie", batch->path, NULL };
+	struct process process = { argv, (char *[]){ NULL }, (int[]){ input, output, errors }, 3 };
+	char *answer = NULL;
 	size_t size;
 
-	snprintf(address, sizeof(address), "%#lx", offset);
-	if (output >= 0 && idle >= 0 && !process_start(&process) && !process_wait(&process))
+	for (int i = 0; i < batch->count; i++)
+		dprintf(input, "%#lx\n", offset_of(batch, i));
+	if (!lseek(input, 0, SEEK_SET) && output >= 0 && errors >= 0 && !process_start(&process) &&
+	    !process_wait(&process))
 		answer = read_whole(output, &size);
+	close(input);
 	close(output);
-	close(idle);
+	close(errors);
 	return answer;
 }
 
-static void print_functions(FILE *out, const char *path, uintptr_t offset)
+static const char *from_here(const char *path)
 {
-	char *answer = run_addr2line(path, offset), *rest = answer;
+	char *folder = get_current_dir_name();
+	size_t length = folder ? strlen(folder) : 0;
+	bool is_within = length && !strncmp(path, folder, length) && path[length] == '/';
 
+	free(folder);
+	return is_within ? path + length + 1 : path;
+}
+
+/* Moves @rest past the answer for one address. */
+static void print_functions(FILE *out, char **rest, const char *path, uintptr_t offset)
+{
+	strsep(rest, "\n");
 	do {
-		const char *function = strsep(&rest, "\n");
-		char *source = strsep(&rest, "\n");
+		const char *function = strsep(rest, "\n");
+		char *source = strsep(rest, "\n");
 
 		if (source && *function != '?')
 			fprintf(out, "%s ", function);
 		if (source && strstr(source, " (discriminator"))
 			*strstr(source, " (discriminator") = '\0';
 		if (source && !strchr(source, '?') && strchr(source, ':'))
-			fprintf(out, "at %s\n", source);
+			fprintf(out, "at %s\n", from_here(source));
 		else
-			fprintf(out, "at %s+%#lx\n", path, offset);
-	} while (rest && *rest);
-	free(answer);
+			fprintf(out, "at %s+%#lx\n", from_here(path), offset);
+	} while (*rest && **rest && **rest != '0');
 }
 
 /* These only pass the program's calls on. */
@@ -91,25 +119,15 @@ static bool is_plumbing(const char *path)
 	return false;
 }
 
-static char *describe(const void *address)
+/* Returns NULL for a frame that is not worth showing. */
+static const struct link_map *module_of(const void *address)
 {
 	struct link_map *module;
-	char *text = NULL, *path;
-	size_t length;
 	Dl_info info;
-	FILE *out;
 
-	if (!dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) ||
-	    is_plumbing(module->l_name))
+	if (!address || !dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP))
 		return NULL;
-	path = realpath(*module->l_name ? module->l_name : "/proc/self/exe", NULL);
-	out = path ? open_memstream(&text, &length) : NULL;
-	if (out) {
-		print_functions(out, path, (uintptr_t)address - 1 - module->l_addr);
-		fclose(out);
-	}
-	free(path);
-	return text;
+	return is_plumbing(module->l_name) ? NULL : module;
 }
 
 static int compare_places(const void *a, const void *b)
@@ -120,30 +138,74 @@ static int compare_places(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-/* A mistake in a loop is reported many times, so each answer is kept. */
-static const char *text_at(const void *address)
+static const char *recall(const void *address)
 {
-	struct place key = { address }, *place, **found;
+	const struct place key = { address };
+	const char *text;
+	struct place **found;
 
 	pthread_mutex_lock(&check_lock);
 	found = tfind(&key, &places, compare_places);
-	place = found ? *found : NULL;
+	text = found ? (*found)->text : NULL;
 	pthread_mutex_unlock(&check_lock);
-	if (place)
-		return place->text;
-	place = malloc(sizeof(*place));
-	if (!place)
-		return NULL;
-	*place = (struct place){ address, describe(address) };
+	return text;
+}
+
+/* A mistake in a loop is reported many times, so each answer is kept. This takes @text. */
+static void remember(const void *address, char *text)
+{
+	struct place *place = malloc(sizeof(*place)), **found = NULL;
+	bool kept;
+
 	pthread_mutex_lock(&check_lock);
-	found = tsearch(place, &places, compare_places);
-	key.text = found ? (*found)->text : NULL;
-	if (!found || *found != place) {
-		free(place->text);
-		free(place);
+	if (place) {
+		*place = (struct place){ address, text };
+		found = tsearch(place, &places, compare_places);
 	}
+	kept = found && *found == place;
 	pthread_mutex_unlock(&check_lock);
-	return key.text;
+	if (kept)
+		return;
+	free(place);
+	free(text);
+}
+
+static void learn(const struct check_stack *stack, const struct link_map *module)
+{
+	struct batch batch = { module, realpath(*module->l_name ? module->l_name : "/proc/self/exe",
+						NULL) };
+	char *answer, *rest;
+
+	for (int i = 0; batch.path && i < CHECK_STACK_DEPTH; i++) {
+		if (module_of(stack->frames[i]) == module)
+			batch.addresses[batch.count++] = stack->frames[i];
+	}
+	answer = batch.count ? run_addr2line(&batch) : NULL;
+	rest = answer;
+	for (int i = 0; i < batch.count; i++) {
+		char *text = NULL;
+		size_t length;
+		FILE *out = open_memstream(&text, &length);
+
+		if (!out)
+			break;
+		print_functions(out, &rest, batch.path, offset_of(&batch, i));
+		if (fclose(out))
+			free(text);
+		else
+			remember(batch.addresses[i], text);
+	}
+	free(answer);
+	free(batch.path);
+}
+
+static const char *text_of(const struct check_stack *stack, int index)
+{
+	const struct link_map *module = module_of(stack->frames[index]);
+
+	if (module && !recall(stack->frames[index]))
+		learn(stack, module);
+	return recall(stack->frames[index]) ?: "";
 }
 
 void stack_print(FILE *out, const struct check_stack *stack, const char *separator)
@@ -151,7 +213,7 @@ void stack_print(FILE *out, const struct check_stack *stack, const char *separat
 	int shown = 0;
 
 	for (int i = 0; i < CHECK_STACK_DEPTH && stack->frames[i]; i++) {
-		const char *line = text_at(stack->frames[i]) ?: "";
+		const char *line = text_of(stack, i);
 
 		for (; *line; line = strchr(line, '\n') + 1) {
 			fprintf(out, "%s%.*s", shown ? separator : "", (int)strcspn(line, "\n"),

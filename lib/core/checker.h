@@ -75,6 +75,22 @@ bool memory_describe(uint64_t address, struct region *copy);
 void host_protect(struct region *region, uint64_t start, uint64_t size);
 void host_watch(void);
 
+/* check_reach.c. These fill an empty @reach, whose objects the caller frees. */
+bool reach_registered(const struct checker *checker, struct check_reach *reach); /* hold the lock */
+void reach_mapped(struct check_reach *reach);
+
+static inline struct check_object object_of(enum check_object_kind kind, struct check_range range,
+					    bool read_only)
+{
+	return (struct check_object){
+		.start = range.start,
+		.size = range.size,
+		.allowed = { range.size, read_only ? 0 : range.size, CHECK_UNLIMITED },
+		.kind = kind,
+		.read_only = read_only,
+	};
+}
+
 /* check_stack.c. Prints the program's own frames, with @separator between them. */
 void stack_print(FILE *out, const struct check_stack *stack, const char *separator);
 

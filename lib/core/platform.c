@@ -132,7 +132,11 @@ static void probe(struct candidate *candidate, const struct device_ops *ops)
 		return;
 	}
 	platform->device.ops = ops;
-	candidate->present = ops->probe(&platform->device, candidate->why);
+	/* To run unchecked would pass for having no mistakes. */
+	if (settings.checked && ops != &accel_ops && ops != &host_ops)
+		snprintf(candidate->why, sizeof(candidate->why), "it cannot serve SVMDEV_CHECK");
+	else
+		candidate->present = ops->probe(&platform->device, candidate->why);
 	if (!candidate->present) {
 		snprintf(why_none, sizeof(why_none), "no %s device: %s", ops->name, candidate->why);
 		return;
@@ -143,7 +147,7 @@ static void probe(struct candidate *candidate, const struct device_ops *ops)
 	platform->alloc_size_max = platform->device.memory_size / 2;
 	platform->timeout_ms = settings.timeout_ms;
 	platform->device.may_abort = settings.timeout_ms;
-	if (settings.checked && (ops == &accel_ops || ops == &host_ops))
+	if (settings.checked)
 		add_checker(platform);
 }
 

@@ -13,7 +13,7 @@ struct platform {
 	struct device device; /* its SVM capabilities are already cut down to SVMDEV_SVM */
 	uint64_t alloc_size_max;
 	unsigned int timeout_ms; /* SVMDEV_TIMEOUT_MS, or 0 */
-	bool checked; /* SVMDEV_CHECK is on, and the device can run checked code */
+	bool checked; /* SVMDEV_CHECK is on */
 	char checked_target[32];
 };
 

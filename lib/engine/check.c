@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The services of checked code: finding a pointer's object, and judging an access. */
+#include <linux/mman.h>
 #include <sched.h>
 
 #include "engine/internal.h"
+
+#define PAGE_BYTES 4096UL
 
 /* It is the same for all launches in a process. */
 static struct check_slab *const *directory;
 
 static const struct check_object stray;
+static const struct check_object unbounded = {
+	.allowed = { CHECK_UNLIMITED, CHECK_UNLIMITED, CHECK_UNLIMITED },
+};
 
 /* What is known of one access. */
 struct trial {
@@ -18,6 +24,7 @@ struct trial {
 	uint64_t address;
 	struct check_region *region;
 	const struct check_mapping *mapping;
+	bool unproven;
 };
 
 void check_begin_groups(struct engine_thread *thread, const struct check_launch *launch,
@@ -62,9 +69,9 @@ const struct check_object *check_lookup(const struct engine_thread *thread, uint
 		return &slab->stray;
 	if (address - thread->all_local.start <= ABI_LOCAL_SIZE_MAX)
 		return &thread->all_local;
-	if (address >= CHECK_NULL_SIZE && (launch->system || is_private(thread, address)))
-		return &check_host_object;
-	return &stray;
+	if (is_private(thread, address))
+		return &unbounded;
+	return check_reach_at(&launch->host, address) ?: &stray;
 }
 
 const char *check_device_view(uint64_t address)
@@ -123,29 +130,13 @@ static enum check_verdict judge_region(struct trial *trial)
 	return check_is_given(launch, region) ? judge_mappings(trial) : CHECK_UNDECLARED;
 }
 
-static bool is_registered(const struct trial *trial)
-{
-	const struct check_range *ranges = trial->launch->registered;
-	size_t low = 0, high = trial->launch->registered_count;
-
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
-
-		if (ranges[middle].start <= trial->address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return high && lies_in(trial, ranges[low].start, ranges[low].size);
-}
-
-/* Whether the device has the memory, although it lies in no region. */
-static bool is_reachable(const struct trial *trial)
+/* Whether any device would have the memory, although it lies in no region. */
+static bool is_the_devices(const struct trial *trial)
 {
 	const struct engine *engine = trial->thread->engine;
 	const struct check_launch *launch = trial->launch;
 
-	if (launch->system || is_private(trial->thread, trial->address) || is_registered(trial))
+	if (is_private(trial->thread, trial->address))
 		return true;
 	for (size_t i = 0; i < launch->argument_count; i++) {
 		if (launch->arguments[i].kind == CHECK_OBJECT_MEMORY &&
@@ -157,6 +148,30 @@ static bool is_reachable(const struct trial *trial)
 			return true;
 	}
 	return false;
+}
+
+static bool is_mapped_now(const struct trial *trial)
+{
+	uint64_t start = trial->address & -PAGE_BYTES;
+
+	return !syscall(SYS_madvise, start, trial->address + trial->access->size - start,
+			trial->access->kind == CHECK_WRITE ? MADV_POPULATE_WRITE :
+							     MADV_POPULATE_READ);
+}
+
+/* The program may have mapped more since the launch began. A worker can only try it and see. */
+static enum check_verdict judge_host(struct trial *trial)
+{
+	const struct check_launch *launch = trial->launch;
+	enum check_verdict verdict = check_reach_judge(&launch->host, trial->address,
+						       trial->access->size, trial->access->kind);
+
+	if (!verdict || is_the_devices(trial))
+		return CHECK_ALLOWED;
+	if (!launch->system)
+		return CHECK_HOST_POINTER;
+	trial->unproven = !launch->in_process;
+	return launch->in_process && is_mapped_now(trial) ? CHECK_ALLOWED : verdict;
 }
 
 static enum check_verdict judge_stray(struct trial *trial)
@@ -171,11 +186,11 @@ static enum check_verdict judge_stray(struct trial *trial)
 		trial->object = &trial->region->object;
 		return judge_region(trial);
 	}
-	if (trial->address < CHECK_NULL_SIZE)
+	if (trial->address < PAGE_BYTES)
 		return CHECK_NULL;
-	if (slab || !lies_in(trial, CHECK_NULL_SIZE, CHECK_HOST_SIZE))
+	if (slab || !lies_in(trial, 0, 1UL << CHECK_ADDRESS_BITS))
 		return CHECK_WILD;
-	return is_reachable(trial) ? CHECK_ALLOWED : CHECK_HOST_POINTER;
+	return judge_host(trial);
 }
 
 static struct check_region *region_at(const struct trial *trial, uint64_t address)
@@ -226,6 +241,7 @@ static void describe(struct check_fault *fault, const struct trial *trial)
 	const uint64_t local_ids[] = { 0, access->local_y, access->local_z };
 
 	fault->kind = access->kind;
+	fault->unproven = trial->unproven;
 	fault->global_id[0] = access->global_x;
 	for (int dim = 1; dim < 3; dim++)
 		fault->global_id[dim] = group->global_offset[dim] + local_ids[dim] +
@@ -253,7 +269,8 @@ static void record(struct check_launch *launch, const struct trial *trial,
 		id = id * group->num_groups[dim] + group->group_id[dim];
 	while (__atomic_exchange_n(&launch->lock, 1, __ATOMIC_ACQUIRE))
 		sched_yield();
-	if (!launch->fault.verdict || id < launch->fault.group) {
+	if (!launch->fault.verdict ||
+	    (!trial->unproven && (launch->fault.unproven || id < launch->fault.group))) {
 		describe(&launch->fault, trial);
 		launch->fault.group = id;
 		launch->fault.verdict = verdict;
@@ -268,5 +285,5 @@ bool check_allows(const struct engine_thread *thread, const struct check_access 
 
 	if (verdict)
 		record(thread->engine->check, &trial, verdict);
-	return !verdict;
+	return !verdict || trial.unproven;
 }

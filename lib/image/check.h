@@ -14,6 +14,9 @@
 /* Starts a line of the build log that the library passes on as a warning. */
 #define CHECK_LOG_MARK "off-specification: "
 
+/* In image_kernel.flags: it has a pointer that only ABI_SERVICE_CHECK_LOOKUP can place. */
+#define CHECK_KERNEL_LOOKS_UP (1U << 31)
+
 enum check_access_kind {
 	CHECK_READ,
 	CHECK_WRITE,
@@ -22,7 +25,7 @@ enum check_access_kind {
 };
 
 enum check_object_kind {
-	CHECK_OBJECT_STRAY, /* it has no bounds, so each access is judged by its address */
+	CHECK_OBJECT_STRAY, /* what it does not allow is judged by its address alone */
 	CHECK_OBJECT_MEMORY, /* an allocation or a buffer */
 	CHECK_OBJECT_LOCAL, /* its start is an offset into local memory */
 	CHECK_OBJECT_ALL_LOCAL,
@@ -41,17 +44,6 @@ struct check_object {
 	uint64_t kind;
 	uint64_t read_only;
 	const char *name; /* of a variable, or NULL */
-};
-
-/* Nothing is ever mapped below this. */
-#define CHECK_NULL_SIZE	   4096UL
-#define CHECK_ADDRESS_BITS 47
-#define CHECK_HOST_SIZE	   ((1UL << CHECK_ADDRESS_BITS) - CHECK_NULL_SIZE)
-
-/* With system SVM, what a plain host pointer may reach. */
-static const struct check_object check_host_object = {
-	.start = CHECK_NULL_SIZE,
-	.allowed = { CHECK_HOST_SIZE, CHECK_HOST_SIZE, CHECK_UNLIMITED },
 };
 
 /* The operand of ABI_SERVICE_CHECK_ACCESS. */
@@ -87,7 +79,8 @@ struct check_region {
 	struct check_mapping *mappings;
 };
 
-#define CHECK_SLAB_BITS 24
+#define CHECK_ADDRESS_BITS 47
+#define CHECK_SLAB_BITS	   24
 
 /* Slots of one size, each with room to spare around its region. A slab is never unmapped. */
 struct check_slab {
@@ -131,12 +124,14 @@ enum check_verdict {
 	CHECK_HOST_POINTER,
 	CHECK_STILL_MAPPED,
 	CHECK_READ_ONLY,
+	CHECK_READ_ONLY_HOST,
 	CHECK_NO_ATOMICS,
 };
 
 /* The first bad access of the first group that made one. It points to nothing of the device's. */
 struct check_fault {
 	enum check_verdict verdict;
+	bool unproven; /* the access was let through, and is bad only if the device then faulted */
 	enum check_access_kind kind;
 	uint64_t group; /* its linear id */
 	uint64_t global_id[3];
@@ -155,18 +150,60 @@ struct check_range {
 	uint64_t size;
 };
 
+/* The plain host memory that a launch may use, in order of address. */
+struct check_reach {
+	struct check_object *objects;
+	size_t count;
+};
+
+/* Returns the object around @address, or NULL. */
+static inline const struct check_object *check_reach_at(const struct check_reach *reach,
+							uint64_t address)
+{
+	size_t low = 0, high = reach->count;
+
+	while (low < high) {
+		const struct check_object *middle = &reach->objects[(low + high) / 2];
+
+		if (address - middle->start < middle->size)
+			return middle;
+		if (address < middle->start)
+			high = middle - reach->objects;
+		else
+			low = middle - reach->objects + 1;
+	}
+	return NULL;
+}
+
+/* Judges an access of a launch with system SVM to plain host memory. */
+static inline enum check_verdict check_reach_judge(const struct check_reach *reach,
+						   uint64_t address, uint64_t size,
+						   enum check_access_kind kind)
+{
+	for (uint64_t end = address + size; address < end;) {
+		const struct check_object *object = check_reach_at(reach, address);
+
+		if (!object)
+			return CHECK_WILD;
+		if (kind == CHECK_WRITE && object->read_only)
+			return CHECK_READ_ONLY_HOST;
+		address = object->start + object->size;
+	}
+	return CHECK_ALLOWED;
+}
+
 /* It lies in the client's memory. The library changes no mapping while a launch has one. */
 struct check_launch {
 	struct check_slab *const *directory;
 	const struct check_object *arguments;
-	const struct check_range *registered; /* host memory that it may use, by address */
 	size_t argument_count;
-	size_t registered_count;
+	struct check_reach host;
 	uint64_t owner;
 	uint64_t ticket;
 	uint64_t local_size;
 	uint32_t reach; /* the classes of regions that it need not be given */
 	bool system; /* it may use any host memory */
+	bool in_process; /* the engine runs in the program, and a fault would end that */
 
 	uint32_t lock; /* for the fault */
 	struct check_fault fault;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The checker's reports of what kernels do, from source and from SPIR-V. */
+#include <sys/mman.h>
+
 #include "support/checker-fixture.h"
 #include "support/spirv.h"
 
@@ -254,6 +256,52 @@ KERNEL_TWINS(through_null)
 		  run(declare(on_svm("sum", pair(second), 1 + buggy), second), 1));
 	expect("[null-pointer]");
 	expect("0x8, a read of 4 bytes\n");
+}
+
+/* On accel these two let the worker fault, so the driver has its say as well. */
+static void forget_the_drivers_message(bool buggy)
+{
+	if (buggy && !strcmp(getenv("SVMDEV_DEVICE") ?: "", "accel"))
+		reports.count--;
+}
+
+KERNEL_TWINS(through_a_pointer_to_nothing)
+{
+	struct node *second =
+		mmap(NULL, 4096, buggy ? PROT_NONE : PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	EXPECT_EQ(FAILED_IF(buggy), run(on_svm("sum", pair(second), 1), 1));
+	forget_the_drivers_message(buggy);
+	expect("[wild-pointer]");
+	expect("%p, a read of 4 bytes\n", &second->value);
+	expect_line("head->value += node->value;");
+}
+
+KERNEL_TWINS(write_to_read_only_host_memory)
+{
+	static const int fixed[16] = { 1 };
+	int copy[16];
+
+	EXPECT_EQ(FAILED_IF(buggy), run(on_svm("number", buggy ? (int *)fixed : copy, 0), 16));
+	forget_the_drivers_message(buggy);
+	expect("[read-only]: kernel \"number\" writes host memory that is read-only\n");
+	expect_line("out[i + shift] = i;");
+}
+
+TEST(host_memory_that_is_mapped_while_the_kernel_runs)
+{
+	int *late = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	_Atomic(uintptr_t) slot = 0;
+
+	begin_program();
+	opencl_must(clEnqueueTask(cl.queue, on_svm("await", &slot, 7), 0, NULL, NULL));
+	while (!slot)
+		usleep(100);
+	ASSERT_EQ(0, mprotect(late, 4096, PROT_READ | PROT_WRITE));
+	slot = (uintptr_t)late;
+	end_program();
+	EXPECT_EQ(7, *late);
+	EXPECT_EQ(0, reports.count);
 }
 
 KERNEL_TWINS(argument_that_was_freed)

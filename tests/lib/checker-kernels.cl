@@ -78,3 +78,11 @@ kernel void count(global atomic_int *counter, int with_host)
 	else
 		atomic_fetch_sub_explicit(counter, 1, memory_order_relaxed, memory_scope_device);
 }
+
+kernel void await(volatile global ulong *slot, int value)
+{
+	*slot = 1;
+	while (*slot == 1)
+		;
+	*(global int *)*slot = value;
+}

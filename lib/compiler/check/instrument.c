@@ -178,6 +178,20 @@ static void instrument_function(LLVMValueRef function, const struct kernel *kern
 			ir_replace(instructions.items[i], LLVMGetOperand(instructions.items[i], 0));
 }
 
+static void flag_lookups(const struct list *kernels)
+{
+	struct value_set users = {};
+
+	value_set_add_users_of_name(&users, CHECK_LOOKUP_NAME);
+	value_set_add_callers(&users);
+	for (size_t i = 0; i < kernels->count; i++) {
+		struct kernel *kernel = kernels->items[i];
+
+		if (map_get(&users.members, kernel->item))
+			kernel->info.flags |= CHECK_KERNEL_LOOKS_UP;
+	}
+}
+
 void check_instrument(const struct list *kernels)
 {
 	struct map kernels_by_item = {};
@@ -194,6 +208,7 @@ void check_instrument(const struct list *kernels)
 	for (size_t i = 0; i < functions.count; i++)
 		instrument_function(functions.items[i],
 				    map_get(&kernels_by_item, functions.items[i]));
+	flag_lookups(kernels);
 	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
 	LLVMStripModuleDebugInfo(ir.module);
 }
