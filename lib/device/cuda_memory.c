@@ -16,6 +16,9 @@
 /* From this size, a map of most of an allocation repays pinning the host's copy. */
 #define TWIN_SIZE (4 << 20)
 
+/* Past this much that is freed but still held, an allocation waits for the running kernels. */
+#define FREED_SIZE_MAX (1UL << 30)
+
 struct mapping {
 	struct range range;
 	struct mapping *older;
@@ -33,6 +36,7 @@ struct allocation {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct range_table allocations;
+static _Atomic size_t freed_size; /* of the host's memory */
 
 static struct allocation *find(const void *address)
 {
@@ -42,6 +46,11 @@ static struct allocation *find(const void *address)
 static size_t size_of(const struct allocation *allocation)
 {
 	return allocation->range.end - allocation->range.start;
+}
+
+static size_t host_size_of(const struct allocation *allocation)
+{
+	return !allocation->base || allocation->has_host_copy ? size_of(allocation) : 0;
 }
 
 /* The driver reserves the same addresses in the host, and leaves them without access. */
@@ -78,6 +87,7 @@ static void release(struct garbage *garbage)
 {
 	struct allocation *allocation = container_of(garbage, struct allocation, garbage);
 
+	freed_size -= host_size_of(allocation);
 	for (struct mapping *mapping; (mapping = allocation->mappings); free(mapping))
 		allocation->mappings = mapping->older;
 	if (allocation->twin) {
@@ -92,6 +102,12 @@ static void release(struct garbage *garbage)
 		free(allocation->range.start);
 	}
 	free(allocation);
+}
+
+static void discard(struct allocation *allocation)
+{
+	freed_size += host_size_of(allocation);
+	garbage_add(&allocation->garbage);
 }
 
 static int take_from_heap(struct allocation *allocation, size_t size, size_t alignment)
@@ -131,10 +147,13 @@ static int take(struct allocation *allocation, const struct device_allocation *w
 {
 	int (*from)(struct allocation *allocation, size_t size, size_t alignment) =
 		wanted->fine_grained ? take_from_heap : take_from_gpu;
-	int error = from(allocation, wanted->size, wanted->alignment);
 
-	if (error != CU_OUT_OF_MEMORY || !garbage_exists())
-		return error;
+	if (freed_size <= FREED_SIZE_MAX) {
+		int error = from(allocation, wanted->size, wanted->alignment);
+
+		if (error != CU_OUT_OF_MEMORY || !garbage_exists())
+			return error;
+	}
 	gate_shut();
 	gate_open();
 	return from(allocation, wanted->size, wanted->alignment);
@@ -184,7 +203,7 @@ void *memory_alloc(struct device_context *dc, const struct device_allocation *wa
 	} else {
 		error = fill_and_list(allocation, wanted);
 		if (error)
-			garbage_add(&allocation->garbage);
+			discard(allocation);
 	}
 	gpu_leave();
 	if (error && wanted->why)
@@ -202,7 +221,7 @@ void memory_free(struct device_context *dc, void *memory)
 	allocation = find(memory);
 	ranges_remove(&allocations, &allocation->range);
 	pthread_mutex_unlock(&lock);
-	garbage_add(&allocation->garbage);
+	discard(allocation);
 	garbage_try_collect();
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "device/cuda_gpu.h"
 #include "device/cuda_pin.h"
@@ -66,8 +67,8 @@ static int create_pin(char *start, char *end)
 		return CU_OUT_OF_MEMORY;
 	}
 	error = cu.pin(start, end - start, CU_PIN_MAPPED);
-	/* Such as a vtable, or a string constant. */
-	pin->read_only = error == CU_INVALID_VALUE;
+	/* Such as a vtable, or a string constant. A kernel may write to anything that the program can. */
+	pin->read_only = error == CU_INVALID_VALUE && madvise(start, end - start, MADV_POPULATE_WRITE);
 	if (pin->read_only)
 		error = cu.pin(start, end - start, CU_PIN_MAPPED | CU_PIN_READ_ONLY);
 	if (error) {

@@ -162,6 +162,7 @@ TEST(atomics_are_coherent_with_the_host)
 	long *counters = memset(shared(3 * sizeof(long)), 0, 3 * sizeof(long));
 	pthread_t host;
 
+	NEEDS(SVM_ATOMICS);
 	ASSERT_EQ(0, pthread_create(&host, NULL, add_on_host, counters));
 	run(program, 0, items(ADDERS), counters, NULL);
 	pthread_join(host, NULL);

@@ -6,6 +6,17 @@
 
 #define ATOM "\n\tatom."
 
+static void forget_volatile(LLVMValueRef instruction)
+{
+	if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction))
+		LLVMSetVolatile(instruction, false);
+}
+
+void atomics_forget_volatile(void)
+{
+	ir_visit_instructions(forget_volatile);
+}
+
 static void add_fence(LLVMAtomicOrdering order, LLVMValueRef atomic, LLVMValueRef before)
 {
 	ir_before(before);

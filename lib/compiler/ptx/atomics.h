@@ -5,6 +5,9 @@
 
 #include "util.h"
 
+/* LLVM infers no address space for a volatile one, and drops none that is atomic anyway. */
+void atomics_forget_volatile(void);
+
 /* Run it once address spaces are inferred, so that local memory gets the cheap fences. */
 void atomics_add_fences(void);
 

@@ -24,20 +24,22 @@ static void pass_by_value(LLVMValueRef function, unsigned int index, size_t size
 	ir_add_attribute(function, index + 1, "align", alignment);
 }
 
-/* With "noalias" on a kernel's own parameter, LLVM may read through the texture cache. */
+/* LLVM reads through the texture cache only if the kernel's own parameter allows it. */
 static void describe_param(const struct kernel *kernel, uint32_t arg, LLVMValueRef entry,
 			   unsigned int index)
 {
 	LLVMValueRef function = calls_made_by(kernel->item).items[0];
 	const struct image_arg *info = &kernel->info.args[arg];
 
-	if (kernel->struct_types[arg])
+	if (kernel->struct_types[arg]) {
 		pass_by_value(entry, index, info->size,
 			      LLVMGetEnumAttributeValue(ir_attribute(function, arg + 1, "align")));
-	else if (info->kind == IMAGE_ARG_CONSTANT ||
-		 (info->kind == IMAGE_ARG_GLOBAL && info->qualifiers & IMAGE_ARG_CONST &&
-		  ir_attribute(function, arg + 1, "noalias")))
+	} else if (info->kind == IMAGE_ARG_CONSTANT ||
+		   (info->kind == IMAGE_ARG_GLOBAL && info->qualifiers & IMAGE_ARG_CONST &&
+		    ir_attribute(function, arg + 1, "noalias"))) {
 		ir_add_attribute(entry, index + 1, "noalias", 0);
+		ir_add_attribute(entry, index + 1, "readonly", 0);
+	}
 }
 
 static LLVMValueRef declare_entry(const struct kernel *kernel)

@@ -14,6 +14,7 @@
 
 #define PLAIN "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
+/* The driver places variables itself, and ignores more. */
 #define VARIABLE_ALIGNMENT_MAX 256
 
 #define PASSES "default<O3>,function(infer-address-spaces,instcombine<no-verify-fixpoint>)"
@@ -37,14 +38,36 @@ static void hide_names(void)
 			hide_name(f, &count);
 }
 
-/* The driver places variables itself, and ignores more. */
-static void check_alignments(void)
+/* PTX names a variable only after it is defined. @open marks those whose values are being visited. */
+static void refuse_cycles(struct map *open, LLVMValueRef constant)
 {
-	for (LLVMValueRef v = LLVMGetFirstGlobal(ir.module); v; v = LLVMGetNextGlobal(v))
+	bool *is_open = map_get(open, constant);
+
+	if (is_open && *is_open && LLVMIsAGlobalVariable(constant))
+		fail(STATUS_BUILD_ERROR,
+		     "the initial value of '%s' leads back to its own address, which PTX cannot express",
+		     ir_source_name(constant));
+	if (is_open && !*is_open)
+		return;
+	is_open = is_open ?: allocate(1, sizeof(*is_open));
+	map_put(open, constant, is_open);
+	*is_open = true;
+	for (int i = 0; !LLVMIsAFunction(constant) && i < LLVMGetNumOperands(constant); i++)
+		refuse_cycles(open, LLVMGetOperand(constant, i));
+	*is_open = false;
+}
+
+static void check_variables(void)
+{
+	struct map open = {};
+
+	for (LLVMValueRef v = LLVMGetFirstGlobal(ir.module); v; v = LLVMGetNextGlobal(v)) {
 		if (LLVMGetAlignment(v) > VARIABLE_ALIGNMENT_MAX)
 			fail(STATUS_BUILD_ERROR,
 			     "variable '%s' is aligned to more than the GPU's limit of %d bytes",
 			     ir_source_name(v), VARIABLE_ALIGNMENT_MAX);
+		refuse_cycles(&open, v);
+	}
 }
 
 /* Profilers show the name. */
@@ -99,6 +122,8 @@ static void optimize_module(bool optimize)
 	ir_visit_instructions(forget_invariance);
 	inline_functions(optimize);
 	memory_simplify_counters();
+	atomics_forget_volatile();
+	check_variables();
 	/* Once they are inlined, the names of the program's functions have served for errors. */
 	hide_names();
 	if (optimize)
@@ -142,7 +167,6 @@ struct image_bytes ptx_build(const struct list *kernels, bool has_constructor, b
 {
 	struct image_bytes ptx;
 
-	check_alignments();
 	merge_spaces(kernels);
 	services_bind();
 	for (size_t i = 0; i < kernels->count; i++) {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* A sub-group is a warp, whose lanes exchange values without local memory. */
+/* Collectives. A sub-group is a warp, whose lanes exchange values without local memory. */
 #include "gpu.h"
 #include "image/ptx.h"
+
+local ulong *__svmdev_exchange_slots(void) __attribute__((const));
 
 uint lane_id(void) NVVM("read.ptx.sreg.laneid");
 uint shuffle_word(uint mask, uint value, uint lane, uint last) NVVM("shfl.sync.idx.i32");
@@ -19,7 +21,7 @@ HELPER ulong from_lane(ulong value, uint lane)
 }
 
 /* A lane takes only from those below it, which exist even in a group's last warp. */
-#define FOLDS(type, name, combine, identity)                                              \
+#define WARP_FOLDS(type, name, combine, identity)                                         \
 	WEAK BUILTIN type sub_group_scan_inclusive_##name(type value)                     \
 	{                                                                                 \
 		_Pragma("unroll") for (uint reach = 1; reach < PTX_WARP_SIZE; reach *= 2) \
@@ -41,6 +43,40 @@ HELPER ulong from_lane(ulong value, uint lane)
 		return sub_group_broadcast(sub_group_scan_inclusive_##name(value),        \
 					   get_sub_group_size() - 1);                     \
 	}
+
+/* Each warp puts its total in a slot. Each work-item then folds those of the first @warps. */
+#define GROUP_FOLDS(type, name, combine, identity)                              \
+	HELPER type fold_warps_##name(type value, uint warps)                   \
+	{                                                                       \
+		local type *slots = (local type *)__svmdev_exchange_slots();    \
+                                                                                \
+		value = sub_group_reduce_##name(value);                         \
+		__svmdev_barrier();                                             \
+		if (!lane_id())                                                 \
+			slots[get_sub_group_id()] = value;                      \
+		__svmdev_barrier();                                             \
+		value = warps ? slots[0] : identity;                            \
+		for (uint i = 1; i < warps; i++)                                \
+			value = combine(value, slots[i]);                       \
+		__svmdev_barrier();                                             \
+		return value;                                                   \
+	}                                                                       \
+	WEAK BUILTIN type work_group_reduce_##name(type value)                  \
+	{                                                                       \
+		return fold_warps_##name(value, get_num_sub_groups());          \
+	}                                                                       \
+	WEAK BUILTIN type work_group_scan_exclusive_##name(type value)          \
+	{                                                                       \
+		type before = fold_warps_##name(value, get_sub_group_id());     \
+                                                                                \
+		return combine(before, sub_group_scan_exclusive_##name(value)); \
+	}                                                                       \
+	WEAK BUILTIN type work_group_scan_inclusive_##name(type value)          \
+	{                                                                       \
+		return combine(work_group_scan_exclusive_##name(value), value); \
+	}
+
+#define FOLDS(...) WARP_FOLDS(__VA_ARGS__) GROUP_FOLDS(__VA_ARGS__)
 
 #define ADD(a, b) ((a) + (b))
 
@@ -68,4 +104,14 @@ WEAK BUILTIN int sub_group_all(int predicate)
 WEAK BUILTIN int sub_group_any(int predicate)
 {
 	return vote_any(WHOLE_WARP, predicate);
+}
+
+WEAK BUILTIN int work_group_all(int predicate)
+{
+	return work_group_reduce_min(predicate != 0);
+}
+
+WEAK BUILTIN int work_group_any(int predicate)
+{
+	return work_group_reduce_max(predicate != 0);
 }
