@@ -81,11 +81,13 @@ def on_gpu(build: Path) -> list[Program]:
     """A GPU that is there and does not work fails its tests."""
     missing = "" if NVIDIA_NODE.exists() else f"there is no NVIDIA GPU: no {NVIDIA_NODE}"
     builtins = [path for path in built(build, "unit") if path.name.startswith("builtins-")]
-    direct = [Program(f"cuda/{path.name}", build, [str(path)])
+    direct = [Program(f"cuda/{path.name}", build, [str(path)],
+                      missing="a GPU has no checker" if path.name.startswith("checker-") else "")
               for path in built(build, "lib") + builtins]
     from_spirv = [replace(program, name=f"cuda/{program.name}") for program in through_spirv(build)
                   if program.name.startswith("spirv-O2/") and "vectorize" not in program.name]
-    return [replace(program, settings=program.settings | {"SVMDEV_DEVICE": "cuda"}, missing=missing)
+    return [replace(program, settings=program.settings | {"SVMDEV_DEVICE": "cuda"},
+                    missing=missing or program.missing)
             for program in direct + from_spirv]
 
 
