@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/buffer.h"
+#include "core/migrate.h"
 #include "core/svm.h"
 #include "core/trace.h"
 
@@ -28,12 +29,14 @@ static void buffer_free(struct deferred *deferred)
 	struct context *context = buffer->context;
 
 	destructors_run(&buffer->destructors, buffer);
-	if (buffer->parent)
+	if (buffer->parent) {
 		object_release(&buffer->parent->object);
-	else if (buffer->attached)
+	} else if (buffer->attached) {
 		context_detach(context, buffer->address, buffer->size);
-	else if (!(buffer->flags & CL_MEM_USE_HOST_PTR))
+	} else if (!(buffer->flags & CL_MEM_USE_HOST_PTR)) {
+		migrate_forget(context, buffer->address, buffer->size);
 		context_dealloc(context, buffer->address);
+	}
 	tdestroy(buffer->mappings, free);
 	free(buffer);
 	object_release(&context->object);
@@ -101,10 +104,11 @@ static cl_int borrow(struct context *context, cl_mem_flags flags, size_t size, v
 cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, void *host_pointer,
 		     struct buffer **buffer)
 {
+	char why[DEVICE_MESSAGE_SIZE] = "";
 	/* Kernels that run a little past the end do no harm on a GPU, so programs have them. */
 	size_t padded = context->checker ? size : roundup(size, BUFFER_ALIGNMENT);
 	const struct device_allocation wanted = { padded, BUFFER_ALIGNMENT,
-						  .contents = host_pointer, size };
+						  .contents = host_pointer, size, why };
 	uint64_t start_ns = trace_clock();
 	cl_int err = context_check_owner(context);
 	void *memory;
@@ -117,7 +121,8 @@ cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, v
 	memory = context_alloc(context, &wanted, MEMORY_BUFFER, flags);
 	if (!memory)
 		return refuse(context, CL_MEM_OBJECT_ALLOCATION_FAILURE,
-			      "there is no memory for a buffer of %zu bytes", size);
+			      "there is no memory for a buffer of %zu bytes%s%s", size,
+			      *why ? ": " : "", why);
 	*buffer = buffer_new(context, flags, memory, size);
 	if (!*buffer) {
 		context_dealloc(context, memory);

@@ -65,9 +65,12 @@ static void context_destroy(struct object *object)
 
 cl_int context_create(struct platform *platform, struct context **result)
 {
-	struct context *context = calloc(1, sizeof(*context));
-	cl_int error;
+	cl_int error = platform_start(platform);
+	struct context *context;
 
+	if (error)
+		return error;
+	context = calloc(1, sizeof(*context));
 	if (!context)
 		return refuse_no_memory(NULL);
 	object_init(&context->object, OBJECT_CONTEXT, context_destroy);

@@ -57,6 +57,8 @@ static void choose_local(struct device_launch *launch, const struct device *devi
 	launch->local[0] = choose_width(info, launch->global[0], limit);
 	for (unsigned int dim = 1; dim < launch->dims; dim++) {
 		limit /= launch->local[dim - 1];
+		if (dim == 2)
+			limit = MIN(limit, device->group_depth_max);
 		launch->local[dim] =
 			largest_divisor(launch->global[dim], MIN(limit, info->group_size_max), dim);
 	}
@@ -77,13 +79,16 @@ static void widen_groups(struct device_launch *launch, const struct device *devi
 static cl_int set_local(struct context *context, struct device_launch *launch, const size_t *local)
 {
 	for (unsigned int dim = 0; dim < launch->dims; dim++) {
+		uint32_t limit =
+			dim == 2 ? context->platform->device.group_depth_max : ABI_GROUP_SIZE_MAX;
+
 		if (!local[dim])
 			return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
 				      "the local size is 0 in dimension %u", dim);
-		if (local[dim] > ABI_GROUP_SIZE_MAX)
+		if (local[dim] > limit)
 			return refuse(context, CL_INVALID_WORK_ITEM_SIZE,
-				      "the local size is %zu in dimension %u, past the limit of %d",
-				      local[dim], dim, ABI_GROUP_SIZE_MAX);
+				      "the local size is %zu in dimension %u, past the limit of %u",
+				      local[dim], dim, limit);
 		launch->local[dim] = local[dim];
 	}
 	return CL_SUCCESS;
@@ -137,10 +142,11 @@ static cl_int check_arguments(struct context *context, const struct kernel *kern
 				      "argument %u of kernel \"%s\" is not set", i,
 				      kernel->info->name);
 	}
-	if (kernel->local_size > ABI_LOCAL_SIZE_MAX)
+	if (kernel->local_size > context->platform->device.local_size_max)
 		return refuse(context, CL_OUT_OF_RESOURCES,
-			      "kernel \"%s\" needs %zu bytes of local memory, past the limit of %d",
-			      kernel->info->name, kernel->local_size, ABI_LOCAL_SIZE_MAX);
+			      "kernel \"%s\" needs %zu bytes of local memory, past the limit of %u",
+			      kernel->info->name, kernel->local_size,
+			      context->platform->device.local_size_max);
 	return CL_SUCCESS;
 }
 
@@ -165,6 +171,7 @@ cl_int request_launch(struct request *request, const struct kernel *kernel, unsi
 		.args = kernel->block,
 		.global = { 1, 1, 1 },
 		.local = { 1, 1, 1 },
+		.local_size = kernel->local_size,
 		.dims = dims,
 		.explicit_groups = local,
 	};

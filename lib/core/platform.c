@@ -10,11 +10,12 @@
 #include "core/platform.h"
 #include "core/trace_file.h"
 
-static const struct device_ops *const back_ends[] = { &accel_ops, &host_ops };
+static const struct device_ops *const back_ends[] = { &accel_ops, &cuda_ops, &host_ops };
 
 static struct candidate {
 	struct platform platform;
 	bool present;
+	bool start_tried, started;
 	char why[DEVICE_MESSAGE_SIZE];
 } candidates[ARRAY_SIZE(back_ends)];
 
@@ -91,6 +92,15 @@ bool platform_reports_are_fatal(void)
 	return settings.fatal;
 }
 
+/* To run unchecked would pass for having no mistakes. */
+static bool can_check(const struct device_ops *ops, char *why)
+{
+	if (!settings.checked || ops == &accel_ops || ops == &host_ops)
+		return true;
+	snprintf(why, DEVICE_MESSAGE_SIZE, "it cannot serve SVMDEV_CHECK");
+	return false;
+}
+
 static void add_checker(struct platform *platform)
 {
 	platform->checked = true;
@@ -107,8 +117,7 @@ static bool read_device(void)
 		if (!strcmp(wanted, back_ends[i]->name))
 			settings.device = back_ends[i]->name;
 	}
-	return !wanted || settings.device ||
-	       reject_setting("SVMDEV_DEVICE", "accel or host, the devices of this release");
+	return !wanted || settings.device || reject_setting("SVMDEV_DEVICE", "accel, cuda or host");
 }
 
 static bool start_trace(void)
@@ -122,6 +131,34 @@ static bool start_trace(void)
 	return !error;
 }
 
+/* What has not started reports no memory and no SVM. */
+static bool start(struct candidate *candidate)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	struct device *device = &candidate->platform.device;
+
+	pthread_mutex_lock(&lock);
+	if (!candidate->start_tried) {
+		candidate->start_tried = true;
+		candidate->started =
+			!device->ops->start || device->ops->start(device, candidate->why);
+		device->svm &= settings.svm;
+		candidate->platform.alloc_size_max = device->memory_size / 2;
+	}
+	pthread_mutex_unlock(&lock);
+	return candidate->started;
+}
+
+cl_int platform_start(struct platform *platform)
+{
+	struct candidate *candidate = container_of(platform, struct candidate, platform);
+
+	if (start(candidate))
+		return CL_SUCCESS;
+	return refuse(NULL, CL_DEVICE_NOT_AVAILABLE, "cannot start the %s device: %s",
+		      platform->device.ops->name, candidate->why);
+}
+
 static void probe(struct candidate *candidate, const struct device_ops *ops)
 {
 	struct platform *platform = &candidate->platform;
@@ -131,20 +168,18 @@ static void probe(struct candidate *candidate, const struct device_ops *ops)
 			 settings.device);
 		return;
 	}
-	platform->device.ops = ops;
-	/* To run unchecked would pass for having no mistakes. */
-	if (settings.checked && ops != &accel_ops && ops != &host_ops)
-		snprintf(candidate->why, sizeof(candidate->why), "it cannot serve SVMDEV_CHECK");
-	else
-		candidate->present = ops->probe(&platform->device, candidate->why);
+	platform->device = (struct device){ ops, .local_size_max = ABI_LOCAL_SIZE_MAX,
+					    .group_depth_max = ABI_GROUP_SIZE_MAX };
+	/* A slow start is put off, unless the program can want no other device. */
+	candidate->present = can_check(ops, candidate->why) &&
+			     ops->probe(&platform->device, candidate->why) &&
+			     ((ops->start && !settings.device) || start(candidate));
 	if (!candidate->present) {
 		snprintf(why_none, sizeof(why_none), "no %s device: %s", ops->name, candidate->why);
 		return;
 	}
 	object_init(&platform->object, OBJECT_PLATFORM, NULL);
 	object_init(&platform->device_object, OBJECT_DEVICE, NULL);
-	platform->device.svm &= settings.svm;
-	platform->alloc_size_max = platform->device.memory_size / 2;
 	platform->timeout_ms = settings.timeout_ms;
 	platform->device.may_abort = settings.timeout_ms;
 	if (settings.checked)
@@ -179,6 +214,10 @@ struct platform *platform_find(const char *name)
 {
 	struct platform *first = platform_at(0);
 
+	for (size_t i = 0; first && !name && i < ARRAY_SIZE(candidates); i++) {
+		if (candidates[i].present && start(&candidates[i]))
+			return &candidates[i].platform;
+	}
 	if (!first || !name)
 		return first;
 	for (size_t i = 0; i < ARRAY_SIZE(back_ends); i++) {

@@ -20,7 +20,10 @@ struct platform {
 /* Returns the platforms in their fixed order, and then NULL. For none, error_reason() says why. */
 struct platform *platform_at(unsigned int index);
 
-/* Returns the platform of the device @name, or the first for NULL; or refuses with NULL. */
+/* Completes the description of its device, which may take time, or refuses. */
+cl_int platform_start(struct platform *platform);
+
+/* Returns the platform of the device @name, or for NULL the first that starts; or refuses. */
 struct platform *platform_find(const char *name);
 
 /* Whether SVMDEV_CHECK asks for the process to end at the first report. */

@@ -138,11 +138,15 @@ static void end_command(struct turn *turn, struct event *event)
 	event_advance(turn, event, event->error);
 }
 
-static void fail_launch(struct event *event, const char *why)
+static void fail_command(struct event *event, const char *why)
 {
+	int length = event->command.op != DEVICE_LAUNCH ?
+			     asprintf(&event->reason, "a transfer failed: %s", why) :
+			     asprintf(&event->reason, "kernel \"%s\" failed: %s",
+				      event->command.launch.kernel->name, why);
+
 	event->error = STATUS_DEVICE_FAILED;
-	event->untold = asprintf(&event->reason, "kernel \"%s\" failed: %s",
-				 event->command.launch.kernel->name, why) >= 0;
+	event->untold = length >= 0;
 	if (!event->untold)
 		event->reason = NULL;
 }
@@ -161,7 +165,7 @@ static bool fetch_result(struct context *context, struct event *event)
 	event->times[EVENT_ENDED] = result.end_ns;
 	event->bytes_copied = result.bytes_staged;
 	if (result.error)
-		fail_launch(event, result.error == ENOEXEC ? bad_call : no_room);
+		fail_command(event, result.why ?: result.error == ENOEXEC ? bad_call : no_room);
 	return true;
 }
 

@@ -2,6 +2,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "core/migrate.h"
 #include "core/svm.h"
 
 #define ACCESS_FLAGS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
@@ -40,10 +41,12 @@ static void destroy(void *data)
 	struct allocation *allocation = data;
 	struct context *context = allocation->context;
 
-	if (allocation->registered)
+	if (allocation->registered) {
 		context_detach(context, allocation->start, allocation->size);
-	else
+	} else {
+		migrate_forget(context, allocation->start, allocation->size);
 		context_dealloc(context, allocation->start);
+	}
 	free(allocation);
 }
 
@@ -108,8 +111,10 @@ static bool enter(struct context *context, struct allocation *allocation)
 
 void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, size_t alignment)
 {
+	char why[DEVICE_MESSAGE_SIZE] = "";
 	const struct device_allocation wanted = { size, alignment ?: SVM_ALIGNMENT_DEFAULT,
-						  flags & CL_MEM_SVM_FINE_GRAIN_BUFFER };
+						  flags & CL_MEM_SVM_FINE_GRAIN_BUFFER,
+						  .why = why };
 	struct allocation *allocation;
 	void *memory;
 
@@ -127,7 +132,8 @@ void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, si
 	if (memory)
 		context_dealloc(context, memory);
 	free(allocation);
-	error_report(context, CL_OUT_OF_HOST_MEMORY, "there is no memory for %zu bytes", size);
+	error_report(context, *why ? CL_OUT_OF_RESOURCES : CL_OUT_OF_HOST_MEMORY,
+		     "there is no memory for %zu bytes%s%s", size, *why ? ": " : "", why);
 	return NULL;
 }
 

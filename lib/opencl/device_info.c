@@ -68,15 +68,19 @@ static cl_ulong cache_size(void)
 static cl_int device_info(struct platform *platform, const char *name, const struct query *query)
 {
 	const struct device *device = &platform->device;
-	cl_uint mhz = query->name == CL_DEVICE_MAX_CLOCK_FREQUENCY ? clock_mhz() : 0;
-	cl_uint vector = device->vector_bytes;
+	bool is_gpu = device_type(platform) == CL_DEVICE_TYPE_GPU;
+	cl_uint mhz = device->clock_mhz					   ?:
+			      query->name == CL_DEVICE_MAX_CLOCK_FREQUENCY ? clock_mhz() :
+									     0;
+	/* A GPU's lanes are whole work-items. */
+	cl_uint vector = is_gpu ? sizeof(cl_float) : device->vector_bytes;
 	const struct info table[] = {
 		INFO(CL_DEVICE_TYPE, cl_device_type, device_type(platform)),
 		INFO(CL_DEVICE_VENDOR_ID, cl_uint, 0),
 		INFO(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint, device->compute_units),
 		INFO(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, cl_uint, 3),
 		INFO(CL_DEVICE_MAX_WORK_ITEM_SIZES, size_t, ABI_GROUP_SIZE_MAX, ABI_GROUP_SIZE_MAX,
-		     ABI_GROUP_SIZE_MAX),
+		     device->group_depth_max),
 		INFO(CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t, ABI_GROUP_SIZE_MAX),
 		/* The compiler fills vectors with work-items, so scalar kernels suit it best. */
 		INFO(CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, cl_uint, 1),
@@ -89,9 +93,9 @@ static cl_int device_info(struct platform *platform, const char *name, const str
 		INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, cl_uint, MIN(vector, 16)),
 		INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT, cl_uint, MIN(vector / 2, 16)),
 		INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT, cl_uint, vector / 4),
-		INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, cl_uint, vector / 8),
+		INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, cl_uint, MAX(vector / 8, 1)),
 		INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, cl_uint, vector / 4),
-		INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, cl_uint, vector / 8),
+		INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, cl_uint, MAX(vector / 8, 1)),
 		INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, cl_uint, 0),
 		INFO(CL_DEVICE_MAX_CLOCK_FREQUENCY, cl_uint, mhz),
 		INFO(CL_DEVICE_ADDRESS_BITS, cl_uint, 64),
@@ -129,20 +133,21 @@ static cl_int device_info(struct platform *platform, const char *name, const str
 		INFO(CL_DEVICE_HALF_FP_CONFIG, cl_device_fp_config, 0),
 		INFO(CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, cl_device_mem_cache_type,
 		     CL_READ_WRITE_CACHE),
-		INFO(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, cl_uint, 64),
-		INFO(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cl_ulong, cache_size()),
+		INFO(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, cl_uint, is_gpu ? 128 : 64),
+		INFO(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cl_ulong, device->cache_size ?: cache_size()),
 		INFO(CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong, device->memory_size),
 		INFO(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, cl_ulong, CONSTANT_BUFFER_SIZE),
 		INFO(CL_DEVICE_MAX_CONSTANT_ARGS, cl_uint, CONSTANT_ARGS),
 		INFO(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, size_t, GLOBAL_VARIABLE_SIZE),
 		INFO(CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, size_t, GLOBAL_VARIABLE_SIZE),
-		INFO(CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type, CL_GLOBAL),
-		INFO(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, ABI_LOCAL_SIZE_MAX),
+		INFO(CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type,
+		     is_gpu ? CL_LOCAL : CL_GLOBAL),
+		INFO(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, device->local_size_max),
 		INFO(CL_DEVICE_ERROR_CORRECTION_SUPPORT, cl_bool, CL_FALSE),
-		INFO(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, CL_TRUE),
+		INFO(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, !device->stages),
 		INFO(CL_DEVICE_PROFILING_TIMER_RESOLUTION, size_t, 1),
 		INFO(CL_DEVICE_ENDIAN_LITTLE, cl_bool, CL_TRUE),
-		INFO(CL_DEVICE_AVAILABLE, cl_bool, CL_TRUE),
+		INFO(CL_DEVICE_AVAILABLE, cl_bool, device->memory_size != 0),
 		INFO(CL_DEVICE_COMPILER_AVAILABLE, cl_bool, CL_TRUE),
 		INFO(CL_DEVICE_LINKER_AVAILABLE, cl_bool, CL_TRUE),
 		INFO(CL_DEVICE_EXECUTION_CAPABILITIES, cl_device_exec_capabilities, CL_EXEC_KERNEL),
@@ -197,7 +202,8 @@ static cl_int device_info(struct platform *platform, const char *name, const str
 		INFO(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, cl_device_device_enqueue_capabilities,
 		     0),
 		INFO(CL_DEVICE_PIPE_SUPPORT, cl_bool, CL_FALSE),
-		INFO(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, vector / 4),
+		INFO(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t,
+		     device->vector_bytes / 4),
 		info_string(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"),
 
 		INFO(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, cl_bitfield,
@@ -224,6 +230,10 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 
 	if (!platform)
 		return CL_INVALID_DEVICE;
+
+	/* A device that cannot start is described as not available. */
+	if (name != CL_DEVICE_TYPE && name != CL_DEVICE_PLATFORM)
+		platform_start(platform);
 
 	/* Off the specification: a well-known recipe reads these 64 bits into a cl_uint. */
 	if (name == CL_DEVICE_SVM_CAPABILITIES && value && size == sizeof(cl_uint)) {
