@@ -210,6 +210,22 @@ static enum check_verdict judge_atomic(struct trial *trial)
 									   CHECK_ALLOWED;
 }
 
+/* The Khronos suite has a kernel run on from one sub-buffer into the next, which it was given too. */
+static const struct check_object *part_around(const struct trial *trial)
+{
+	const struct check_object *parts = trial->launch->arguments;
+
+	if (lies_in(trial, trial->object->start, trial->object->size))
+		return trial->object;
+	for (size_t i = 0; i < trial->launch->argument_count; i++) {
+		if (parts[i].kind == CHECK_OBJECT_MEMORY &&
+		    lies_in(trial, parts[i].start, parts[i].size) &&
+		    region_at(trial, parts[i].start) == trial->region)
+			return &parts[i];
+	}
+	return trial->object;
+}
+
 static enum check_verdict judge(struct trial *trial)
 {
 	const struct check_object *object = trial->object;
@@ -224,7 +240,10 @@ static enum check_verdict judge(struct trial *trial)
 		return judge_stray(trial);
 	if (object->kind == CHECK_OBJECT_MEMORY)
 		trial->region = region_at(trial, start);
-	return trial->region ? judge_region(trial) : judge_bounds(trial, start, object);
+	if (!trial->region)
+		return judge_bounds(trial, start, object);
+	trial->object = part_around(trial);
+	return judge_region(trial);
 }
 
 static void copy_text(char *to, size_t size, const char *from)

@@ -177,6 +177,20 @@ KERNEL_TWINS(past_the_end_of_a_sub_buffer)
 	expect("a buffer, 64 bytes");
 }
 
+KERNEL_TWINS(on_into_a_sub_buffer_that_is_no_argument)
+{
+	cl_mem whole = own(opencl_buffer(&cl, 256, NULL)), parts[2];
+	cl_kernel kernel;
+
+	for (size_t i = 0; i < 2; i++)
+		parts[i] = own(create(clCreateSubBuffer, whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+				      &(cl_buffer_region){ 128 * i, 128 }));
+	kernel = on_buffer("number_beside", parts[0], 0);
+	opencl_must(clSetKernelArg(kernel, 2, sizeof(cl_mem), &parts[!buggy]));
+	EXPECT_EQ(FAILED_IF(buggy), run(kernel, 64));
+	expect("global id 32 ");
+}
+
 KERNEL_TWINS(past_the_end_of_borrowed_memory)
 {
 	static int memory[32];

@@ -13,6 +13,11 @@ kernel void number(global int *out, int shift)
 	out[i + shift] = i;
 }
 
+kernel void number_beside(global int *out, int shift, global int *unused)
+{
+	out[get_global_id(0) + shift] = 0;
+}
+
 kernel void quads(global uchar *bytes, int shift)
 {
 	vstore4(vload4(get_global_id(0), bytes + shift), 0, bytes);
