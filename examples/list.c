@@ -35,6 +35,16 @@ static struct node *make_list(void)
 	return list;
 }
 
+/* A device without system SVM, such as most GPUs, must be told of each piece of memory. */
+static void share(struct svmdev_context *context, void *memory, size_t size)
+{
+	cl_ulong svm;
+
+	if (svmdev_query(context, SVMDEV_QUERY_SVM_CAPABILITIES, &svm) ||
+	    (!(svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) && svmdev_register(context, memory, size)))
+		errx(1, "%s", svmdev_reason());
+}
+
 int main(void)
 {
 	struct svmdev_context *context = svmdev_open(NULL);
@@ -47,6 +57,9 @@ int main(void)
 	cl_ulong start, end, faults, copied;
 	struct svmdev_event *event;
 
+	for (struct node *node = list; node; node = node->next)
+		share(context, node, sizeof(*node));
+	share(context, &sum, sizeof(sum));
 	if (svmdev_launch(context, kernel, &one, args, 2, &event) || svmdev_wait(event) ||
 	    svmdev_profile(event, CL_PROFILING_COMMAND_START, &start) ||
 	    svmdev_profile(event, CL_PROFILING_COMMAND_END, &end) ||
@@ -58,13 +71,14 @@ int main(void)
 	printf("  kernel time:  %.3f ms\n", (end - start) / 1e6);
 	printf("  page faults:  %lu\n  bytes copied: %lu\n", faults, copied);
 
-	for (struct node *next; list; list = next) {
-		next = list->next;
-		free(list);
-	}
+	/* What is registered goes with the context. */
 	svmdev_release(event);
 	svmdev_release(kernel);
 	svmdev_release(program);
 	svmdev_release(context);
+	for (struct node *next; list; list = next) {
+		next = list->next;
+		free(list);
+	}
 	return sum != LENGTH * (LENGTH + 1) / 2;
 }

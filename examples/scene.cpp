@@ -26,6 +26,25 @@ const char *board::name() const
 	return "board";
 }
 
+/* A device without system SVM must be told of all that kernels read, and so of the vtables too. */
+static bool share(svmdev_context *context, shape *const shapes[4],
+		  std::vector<unsigned char> &picture)
+{
+	const size_t sizes[] = { sizeof(board), sizeof(striped_ball), sizeof(ball), sizeof(ball) };
+	const size_t classes = 3, virtual_functions = 4;
+	cl_ulong svm = 0;
+	cl_int error = svmdev_query(context, SVMDEV_QUERY_SVM_CAPABILITIES, &svm);
+
+	if (svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)
+		return true;
+	for (size_t i = 0; i < 4 && !error; i++)
+		error = svmdev_register(context, shapes[i], sizes[i]);
+	for (size_t i = 0; i < classes && !error; i++)
+		error = svmdev_register(context, *(void **)shapes[i],
+					virtual_functions * sizeof(void *));
+	return !error && !svmdev_register(context, picture.data(), picture.size());
+}
+
 int main(void)
 {
 	const size_t width = 640, height = 360;
@@ -47,7 +66,7 @@ int main(void)
 
 	for (int i = 0; i < 3; i++)
 		shapes[i]->next = shapes[i + 1];
-	if (svmdev_bind(context, program, "board", shapes[0]) ||
+	if (!share(context, shapes, picture) || svmdev_bind(context, program, "board", shapes[0]) ||
 	    svmdev_bind(context, program, "striped_ball", shapes[1]) ||
 	    svmdev_bind(context, program, "ball", shapes[2]) ||
 	    svmdev_launch(context, kernel, &range, args, 2, NULL) || svmdev_finish(context))

@@ -68,7 +68,8 @@ int main(void)
 	struct svmdev_range one = { .global = { 1 } };
 	struct svmdev_event *event;
 
-	if (svmdev_launch(context, kernel, &one, args, 2, &event) || svmdev_signal(event, done))
+	if (svmdev_register(context, &ticks, sizeof(ticks)) ||
+	    svmdev_launch(context, kernel, &one, args, 2, &event) || svmdev_signal(event, done))
 		errx(1, "%s", svmdev_reason());
 	loop(done, &ticks);
 	printf("the kernel ended after tick %d, with status %d\n", ticks, svmdev_wait(event));
