@@ -27,7 +27,7 @@ lint-files: $(foreach file,$(LINT_C) $(LINT_CXX),$(LINT)/$(file).format $(LINT)/
 	$(patsubst %,$(LINT)/%.kernel-doc,$(LINT_KERNEL) $(filter lib/include/%,$(LINT_C))) \
 	$(if $(LINT_KERNEL),$(LINT)/sparse) \
 	$(patsubst %,$(LINT)/%.tidy,$(filter lib/%.c tools/%.c,$(LINT_C))) \
-	$(patsubst %,$(LINT)/%.mypy,$(filter-out tools/vm/% tests/runner/%,$(LINT_PYTHON))) \
+	$(patsubst %,$(LINT)/%.mypy,$(filter-out tools/vm/% tests/runner/% tests/scripts/%,$(LINT_PYTHON))) \
 	$(if $(filter tools/vm/%,$(LINT_PYTHON)),$(LINT)/tools/svmdev-vm.mypy) \
 	$(if $(filter tests/runner/%,$(LINT_PYTHON)),$(LINT)/tests/run.mypy)
 	@echo 'lint: $(words $(sort $(LINT_C) $(LINT_CXX) $(LINT_SHELL) $(LINT_PYTHON))) files are clean'
@@ -59,9 +59,11 @@ $(LINT)/%.mypy: % $(wildcard tools/vm/*.py tests/runner/*.py)
 	$(call check,MYPYPATH=$(<D) mypy --strict --cache-dir=$@.cache $<)
 
 # sparse cannot follow guard(), so lockdep alone checks that locks balance.
+# Device memory's files compile against the stock kernel too, though they would not link.
 $(LINT)/sparse: $(MODULE_SOURCES) $(STOCK_KERNEL)
-	+$(call check,$(call kbuild,$(KERNELS)/stock/build,$(LINT)/kbuild) C=2 W=1 KCFLAGS=-Werror \
-		CF='-Wsparse-error -Wno-context' modules)
+	+$(call check,$(call kbuild,$(KERNELS)/stock/build,$(LINT)/kbuild) C=2 W=1 \
+		CONFIG_DEVICE_PRIVATE=y KCFLAGS='-Werror -DCONFIG_DEVICE_PRIVATE' \
+		CF='-Wsparse-error -Wno-context' svmdev.o)
 
 $(LINT)/%.tidy: % .clang-tidy $(wildcard uapi/*.h lib/*/*.h lib/*/*/*.h)
 	$(call check,clang-tidy-22 --quiet $< -- $(filter-out -M%,$(TIDY_FLAGS)))

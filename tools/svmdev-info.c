@@ -31,7 +31,7 @@ static const struct device {
 	const char *needs;
 } devices[] = {
 	{ "accel", "you need to be root or in the group 'render', with no 'ulimit -v'" },
-	{ "cuda", "you need an NVIDIA GPU, and NVIDIA's driver with its libcuda.so.1" },
+	{ "cuda", "you need a GPU of compute capability 7.5 and NVIDIA's driver 530, or later" },
 	{ "host", "you need an x86-64-v2 processor" },
 	{},
 };

@@ -45,8 +45,8 @@ record:
 	@$(BUILD_ENV) tests/released/surface --record
 
 bench:
-	@tools/install-packages demo test
-	@$(MAKE) $(JOBS) all
+	@tools/install-packages demo test debug
+	@$(MAKE) $(JOBS) all debug-module
 	@$(BUILD_ENV) tests/bench/run
 
 # The shell reads these from the environment, so it never parses them.
