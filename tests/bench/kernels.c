@@ -242,6 +242,17 @@ static void measure(struct opencl *cl, cl_program program, const cl_mem buffers[
 	clReleaseKernel(kernel);
 }
 
+/* A simulator would take hours over the whole problem, so SMALL=1 gives it a 64th of the range. */
+static struct problem sized(struct problem problem)
+{
+	if (!getenv("SMALL"))
+		return problem;
+	if (problem.outputs * GROUP == problem.n)
+		problem.outputs /= 64;
+	problem.n /= problem.dims == 2 ? 8 : 64;
+	return problem;
+}
+
 int main(int argc, char **argv)
 {
 	cl_program program;
@@ -260,8 +271,10 @@ int main(int argc, char **argv)
 	buffers[1] = opencl_buffer(&cl, sizeof(words), words);
 	buffers[2] = opencl_buffer(&cl, sizeof(out), NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(problems); i++) {
-		if (argc == 2 || !strcmp(argv[2], problems[i].name))
-			measure(&cl, program, buffers, &problems[i]);
+		struct problem problem = sized(problems[i]);
+
+		if (argc == 2 || !strcmp(argv[2], problem.name))
+			measure(&cl, program, buffers, &problem);
 	}
 	return 0;
 }

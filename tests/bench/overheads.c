@@ -11,7 +11,9 @@
 #include "bench.h"
 
 #define BATCH 2000
-#define LINES 16384
+/* NVIDIA's OpenCL takes nearly a millisecond for each. */
+#define ALLOCATIONS 200
+#define LINES	    16384
 
 #define ADD_ONE "kernel void add(global int *data) { data[get_global_id(0)] += %ld; }"
 #define SAY "kernel void say(int n) { printf(\"item %5d of %d\\n\", (int)get_global_id(0), n); }"
@@ -48,7 +50,7 @@ static void launch_batch(cl_kernel kernel, bool wait_for_each)
 
 static void allocate_batch(void)
 {
-	for (int i = 0; i < BATCH; i++) {
+	for (int i = 0; i < ALLOCATIONS; i++) {
 		void *memory = clSVMAlloc(cl.context, CL_MEM_READ_WRITE, 4096, 0);
 
 		if (!memory)
@@ -114,7 +116,7 @@ int main(int argc, char **argv)
 
 	report("launch and wait", best_of(10, launch_batch(kernel, true)) / BATCH);
 	report("a queued launch", best_of(10, launch_batch(kernel, false)) / BATCH);
-	report("SVM allocate and free", best_of(10, allocate_batch()) / BATCH);
+	report("SVM allocate and free", best_of(10, allocate_batch()) / ALLOCATIONS);
 	report("a printed line", printed_line());
 	/* Up to its first result, as some runtimes put off their work until the launch. */
 	srand48((long)(seconds() * 1e6));
