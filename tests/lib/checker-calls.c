@@ -6,12 +6,18 @@
 
 #include "support/checker-fixture.h"
 #include "support/native.h"
+#include "support/opencl-program.h"
 
 #define PAGE 4096
 
 static const char source[] = "kernel void add(global int *data) { data[get_global_id(0)] += 1; }\n"
 			     "kernel void say(global char *text) { printf(\"%s\", text); }\n"
 			     "kernel void follow(global ulong *p) { *(global int *)*p += 1; }\n";
+
+static __attribute__((constructor)) void choose_device(void)
+{
+	skip_all_on_cuda();
+}
 
 static cl_kernel adding_to(void *memory)
 {
@@ -365,11 +371,43 @@ TEST(a_report_goes_to_stderr_and_can_end_the_process)
 
 TEST(a_report_goes_to_the_stream_log)
 {
-	if (strcmp(getenv("SVMDEV_DEVICE") ?: "", "accel") != 0)
+	if (!device_is("accel"))
 		SKIP(return, "only accel has one");
 	overrun_in_child("fatal", 1, STDERR_FILENO);
 	EXPECT_TEXT(text_of_file(DEBUGFS "stream_log"),
 		    " add check: svmdev: error [out-of-bounds]");
+}
+
+TEST(a_binary_that_was_saved_unchecked_is_checked)
+{
+	int fd = memfd_create("binary", 0), status;
+	struct saved_binary binary;
+	cl_program program;
+	cl_kernel kernel;
+
+	if (!fork()) {
+		setenv("SVMDEV_CHECK", "0", 1);
+		opencl_open(&cl);
+		binary = save_binary(opencl_build(&cl, source, NULL));
+		_exit(write(fd, binary.bytes, binary.size) != binary.size);
+	}
+	wait(&status);
+	ASSERT_EQ(0, status);
+	binary.size = lseek(fd, 0, SEEK_END);
+	binary.bytes = mmap(NULL, binary.size, PROT_READ, MAP_PRIVATE, fd, 0);
+	/* Plain code carries nothing of the checker's. */
+	EXPECT_EQ(NULL, memmem(binary.bytes, binary.size, "program.cl:", strlen("program.cl:")));
+
+	begin_program();
+	program = own(create(load_binary, &cl, binary));
+	opencl_must(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+	kernel = own(create(clCreateKernel, program, "add"));
+	opencl_must(clSetKernelArgSVMPointer(kernel, 0, svm(FINE, 64)));
+	EXPECT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 16, 0));
+	EXPECT_EQ(CL_OUT_OF_RESOURCES, opencl_run(&cl, kernel, 17, 0));
+	end_program();
+	EXPECT_EQ(1, reports.count);
+	EXPECT_TEXT(reports.last, "global id 16 of 17");
 }
 
 static void leave_quietly(int signal)

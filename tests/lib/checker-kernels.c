@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The checker's reports of what kernels do, from source and from SPIR-V. */
+#include <spirv/unified1/spirv.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "support/checker-fixture.h"
 #include "support/spirv.h"
@@ -26,6 +28,7 @@ static bool from_spirv;
 /* Once, rather than in each test's process. */
 static __attribute__((constructor)) void compile_module(void)
 {
+	skip_all_on_cuda();
 	module = spirv_compile(source, OPTIONS, "-O0");
 }
 
@@ -275,7 +278,7 @@ KERNEL_TWINS(through_null)
 /* On accel these two let the worker fault, so the driver has its say as well. */
 static void forget_the_drivers_message(bool buggy)
 {
-	if (buggy && !strcmp(getenv("SVMDEV_DEVICE") ?: "", "accel"))
+	if (buggy && device_is("accel"))
 		reports.count--;
 }
 
@@ -497,6 +500,97 @@ KERNEL_TWINS(atomics_with_the_host)
 	expect("[no-atomics]");
 	expect("made without CL_MEM_SVM_ATOMICS\n");
 	expect_line("atomic_fetch_add_explicit(counter, 1, memory_order_relaxed,");
+}
+
+/* Returns the first work-item of kernel "walk_STEP" to leave its bytes, or -1. */
+static int first_to_stray(int step, int first, int period, int items, size_t bytes)
+{
+	for (int i = 0; i < items; i++) {
+		long index = first + (step ? step * i : i * i % 97);
+
+		if (i % period == 0 && (index < 0 || (index + 1) * sizeof(int) > bytes))
+			return i;
+	}
+	return -1;
+}
+
+/* Lanes in line, backwards, apart and scattered; all on, and under a mask. */
+TEST(the_first_bad_work_item_is_found_in_any_lane)
+{
+	static const struct {
+		const char *name;
+		int step;
+	} walks[] = {
+		{ "walk_up", 1 }, { "walk_down", -1 }, { "walk_apart", 3 }, { "walk_about", 0 }
+	};
+	int failures = 0;
+
+	begin_program();
+	for (size_t walk = 0; walk < ARRAY_SIZE(walks); walk++) {
+		cl_kernel kernel = kernel_named(walks[walk].name, 0);
+
+		for (int round = 0; round < 40; round++) {
+			int step = walks[walk].step, items = 1 + pick(200), period = 1 + pick(3);
+			int span = step ? abs(step) * (items - 1) : 96;
+			int first = (step < 0 ? span : 0) + pick(12) - 4;
+			size_t bytes = MAX((span + 8) * 4 - (int)pick(48), 1);
+			int bad = first_to_stray(step, first, period, items, bytes);
+			void *memory = clSVMAlloc(cl.context, pick(2) ? FINE : COARSE, bytes, 0);
+			char id[32];
+
+			opencl_must(clSetKernelArgSVMPointer(kernel, 0, memory));
+			opencl_must(clSetKernelArg(kernel, 1, sizeof(first), &first));
+			opencl_must(clSetKernelArg(kernel, 2, sizeof(period), &period));
+			ASSERT_EQ(FAILED_IF(bad >= 0), run(kernel, items));
+			snprintf(id, sizeof(id), "global id %d of", bad);
+			ASSERT_TRUE(bad < 0 || strstr(reports.last, id));
+			failures += bad >= 0;
+			clSVMFree(cl.context, memory);
+		}
+	}
+	end_program();
+	EXPECT_EQ(failures, reports.count);
+	EXPECT_LT(30, failures);
+	EXPECT_GT(130, failures);
+}
+
+/* Gives the module a file's name, and each store a line in that, as a compiler's -g would. */
+static void add_lines(void)
+{
+	uint32_t *from = module.words, *to = malloc(2 * module.size + 64), file = from[3]++;
+	const uint32_t name[] = { 4 << 16 | SpvOpString, file,
+				  'k' | '.' << 8 | 'c' << 16 | 'l' << 24, 0 };
+	const uint32_t line[] = { 4 << 16 | SpvOpLine, file, 77, 5 };
+	const uint32_t *end = from + module.size / sizeof(*from);
+	bool named = false;
+
+	module.words = to;
+	for (size_t count = 5; from < end; from += count, count = from < end ? *from >> 16 : 0) {
+		if ((*from & 0xffff) == SpvOpSource && !named) {
+			to = mempcpy(to, name, sizeof(name));
+			named = true;
+		}
+		if ((*from & 0xffff) == SpvOpStore)
+			to = mempcpy(to, line, sizeof(line));
+		to = mempcpy(to, from, count * sizeof(*from));
+	}
+	module.size = (to - module.words) * sizeof(*to);
+}
+
+static void overrun_with_lines(struct __test_metadata *_metadata, bool buggy)
+{
+	EXPECT_EQ(FAILED_IF(buggy), run(on_svm("number", svm(FINE, 64), buggy), 16));
+	expect("source:    k.cl:77:5");
+}
+
+TEST(spirv_that_has_lines)
+{
+	uint32_t *plain = module.words;
+
+	add_lines();
+	free(plain);
+	from_spirv = true;
+	run_twins(_metadata, overrun_with_lines);
 }
 
 TEST_HARNESS_MAIN

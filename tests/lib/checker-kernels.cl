@@ -91,3 +91,19 @@ kernel void await(volatile global ulong *slot, int value)
 		;
 	*(global int *)*slot = value;
 }
+
+#define WALK(name, index)                                        \
+	kernel void name(global int *out, int first, int period) \
+	{                                                        \
+		int i = get_global_id(0);                        \
+                                                                 \
+		if (period == 1)                                 \
+			out[first + (index)] = i;                \
+		else if (i % period == 0)                        \
+			out[first + (index)] += i;               \
+	}
+
+WALK(walk_up, i)
+WALK(walk_down, -i)
+WALK(walk_apart, 3 * i)
+WALK(walk_about, (i * i) % 97)

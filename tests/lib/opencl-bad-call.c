@@ -48,6 +48,8 @@ TEST(the_callback_is_told_which_kernel)
 
 TEST(so_it_is_under_the_checker)
 {
+	if (device_is("cuda"))
+		SKIP(return, "cuda has no checker");
 	fail_twice(_metadata, "1");
 }
 

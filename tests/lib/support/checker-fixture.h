@@ -118,6 +118,19 @@ static inline bool has_part(const char *text, const char *part)
 	return false;
 }
 
+static inline bool device_is(const char *name)
+{
+	return !strcmp(getenv("SVMDEV_DEVICE") ?: "", name);
+}
+
+static inline void skip_all_on_cuda(void)
+{
+	if (!device_is("cuda"))
+		return;
+	printf("TAP version 13\n1..1\nok 1 all # SKIP cuda has no checker\n");
+	exit(EXIT_SUCCESS);
+}
+
 static inline void run_twins(struct __test_metadata *_metadata,
 			     void (*program)(struct __test_metadata *_metadata, bool buggy))
 {
