@@ -20,20 +20,31 @@ static const char source[] =
 
 static struct native accel, host;
 
-static double add_time(struct native *device, char *data)
+static void add_and_wait(struct native *device, char *data, int launches)
 {
-	/* The first run takes the CPUs from the other device's threads, which spin for a while. */
+	for (int i = 1; i < launches; i++)
+		native_start(device, "add", ITEMS(4 * MIB), ARGS(POINTER(data)), NULL);
 	run(device, "add", data, 4 * MIB);
-	return best_of(2, run(device, "add", data, 4 * MIB));
 }
 
-static double mirrored_over_host(void)
+static double add_time(struct native *device, char *data, int launches)
+{
+	/* This takes the CPUs from the other device's threads, which spin for a while. */
+	add_and_wait(device, data, 1);
+	return best_of(2, add_and_wait(device, data, launches));
+}
+
+/*
+ * A wait on accel changes address space, and an emulator then refills its whole TLB. With several
+ * @launches for each wait, the figure is that of the kernel itself.
+ */
+static double mirrored_over_host(int launches)
 {
 	char *data = map(16 * MIB);
 	double ratio;
 
 	memset(data, 0, 16 * MIB);
-	ratio = paired_ratio(61, add_time(&accel, data), add_time(&host, data));
+	ratio = paired_ratio(41, add_time(&accel, data, launches), add_time(&host, data, launches));
 	munmap(data, 16 * MIB);
 	return ratio;
 }
@@ -202,7 +213,8 @@ int main(void)
 	if (!native_is_accel(&accel) || !host.program)
 		errx(1, "both devices are needed");
 	report("mmap and munmap", unmap_with_context_over_without());
-	report("mirrored pages", mirrored_over_host());
+	report("mirrored pages", mirrored_over_host(8));
+	report("mirrored pages, with a wait", mirrored_over_host(1));
 	for (int round = 0; round < 5; round++) {
 		first_touches(10 * TOUCHED, &cpu_large, &device_large);
 		first_touches(TOUCHED, &cpu, &device);
