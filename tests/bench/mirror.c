@@ -105,7 +105,7 @@ static void serve_as_twin(int channel, void *address)
  * A forked twin has the same mappings, but not the driver's notifier. The two take turns on one
  * CPU, in a hole between pages that the device has entries for.
  */
-static double unmap_with_context_over_without(void)
+static double unmap_over_a_twin(void)
 {
 	char *data = map(64 * PAGE), *hole = data + 24 * PAGE;
 	cpu_set_t all, one = {};
@@ -124,11 +124,22 @@ static double unmap_with_context_over_without(void)
 		serve_as_twin(channel[1], hole);
 	run(&accel, "touch", data, 16);
 	run(&accel, "touch", data + 48 * PAGE, 16);
-	ratio = paired_ratio(201, unmap_time(hole), twins_unmap_time(channel[0]));
+	ratio = paired_ratio(21, unmap_time(hole), twins_unmap_time(channel[0]));
 	close(channel[0]);
 	waitpid(twin, NULL, 0);
 	sched_setaffinity(0, sizeof(all), &all);
+	munmap(data, 64 * PAGE);
 	return ratio;
+}
+
+/* Under emulation a process keeps a bias of a few percent, from where its memory happens to lie. */
+static double unmap_with_context_over_without(void)
+{
+	double ratios[11];
+
+	for (size_t i = 0; i < ARRAY_SIZE(ratios); i++)
+		ratios[i] = unmap_over_a_twin();
+	return median(ratios, ARRAY_SIZE(ratios));
 }
 
 static void set_tracing(const char *file, const char *value)
