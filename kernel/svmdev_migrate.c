@@ -58,7 +58,10 @@ static unsigned long svmdev_migrate_report(const struct migrate_vma *args, u64 i
 /* Gives each page that can move a copy in device memory, until either kind of memory runs out. */
 static void svmdev_copy_to_vram(struct migrate_vma *args, struct svmdev_chunk *chunk)
 {
-	for (unsigned long i = 0; i < args->npages; i++) {
+	unsigned long wanted = min(args->cpages, svmdev_vram_room(args->pgmap_owner));
+	LIST_HEAD(stock);
+
+	for (unsigned long i = 0; i < args->npages && wanted; i++) {
 		struct page *from = migrate_pfn_to_page(args->src[i]), *backing, *page;
 
 		/* Linux would move a KSM page, and ksmd would then try to read it. */
@@ -66,20 +69,23 @@ static void svmdev_copy_to_vram(struct migrate_vma *args, struct svmdev_chunk *c
 		    (from && folio_test_ksm(page_folio(from))))
 			continue;
 
-		backing = alloc_page(GFP_HIGHUSER | SVMDEV_GFP_OPTIONAL);
-		if (!backing)
-			return;
+		if (list_empty(&stock) &&
+		    !alloc_pages_bulk_list(GFP_HIGHUSER | SVMDEV_GFP_OPTIONAL, wanted, &stock))
+			break;
+		backing = list_first_entry(&stock, struct page, lru);
 		page = svmdev_chunk_add_page(chunk, backing);
-		if (!page) {
-			__free_page(backing);
-			return;
-		}
+		if (!page)
+			break;
+		list_del(&backing->lru);
+		wanted--;
+
 		if (from)
 			copy_highpage(backing, from);
 		else
 			clear_highpage(backing);
 		args->dst[i] = migrate_pfn(page_to_pfn(page));
 	}
+	put_pages_list(&stock);
 }
 
 /* @span lies in one block of @vma. Returns the number of pages moved, or an error. */

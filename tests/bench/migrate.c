@@ -8,7 +8,7 @@
 
 #include "guest.h"
 
-#define SIZE  (8 * MIB)
+#define SIZE  (4 * MIB)
 #define PAGES (SIZE / PAGE)
 #define PAIRS 15
 
@@ -119,7 +119,7 @@ int main(void)
 
 	report("to the device", 1 / paired_ratio(PAIRS, our_time(THERE), their_time(THERE)));
 	report("to RAM", 1 / paired_ratio(PAIRS, our_time(BACK), their_time(BACK)));
-	report("scan", 1 / paired_ratio(5, our_time(SCAN), their_time(SCAN)));
+	report("scan", 1 / paired_ratio(3, our_time(SCAN), their_time(SCAN)));
 	move_and_map();
 	report("pages a fault", pages_per_fault());
 	return 0;

@@ -5,26 +5,7 @@
 
 #define VRAM_PAGES (4 * BLOCK_PAGES)
 
-/* clang-format off */
-FIXTURE(small) {};
-/* clang-format on */
-
-FIXTURE_SETUP(small)
-{
-	if (!vram_size())
-		SKIP(return, NO_VRAM);
-	if (vram_size() != VRAM_PAGES)
-		SKIP(return, NO_MODULE);
-	device_open(dev);
-}
-
-FIXTURE_TEARDOWN(small)
-{
-	device_close(dev);
-	EXPECT_TRUE(EVENTUALLY(!vram_used()));
-}
-
-TEST_F(small, the_oldest_go_first)
+TEST_F(vram, the_oldest_go_first)
 {
 	uint64_t *blocks[6];
 
@@ -43,7 +24,7 @@ TEST_F(small, the_oldest_go_first)
 	}
 }
 
-TEST_F(small, a_request_does_not_evict_its_own_range)
+TEST_F(vram, a_request_does_not_evict_its_own_range)
 {
 	uint64_t *words = map_pages(2 * VRAM_PAGES), *last = words + 7 * BLOCK_PAGES * PAGE_WORDS;
 
@@ -54,7 +35,7 @@ TEST_F(small, a_request_does_not_evict_its_own_range)
 	EXPECT_EQ(0, device_counters(dev).pages_evicted);
 }
 
-TEST_F(small, remapped_and_unreadable_pages_are_found)
+TEST_F(vram, remapped_and_unreadable_pages_are_found)
 {
 	const size_t size = VRAM_PAGES * PAGE;
 	uint64_t *from = map_in_vram(dev, VRAM_PAGES, 3),
@@ -67,7 +48,7 @@ TEST_F(small, remapped_and_unreadable_pages_are_found)
 	EXPECT_EQ(VRAM_PAGES, count_pages(to, VRAM_PAGES, 3));
 }
 
-TEST_F(small, pages_that_only_a_child_maps_stay_and_block_no_others)
+TEST_F(vram, pages_that_only_a_child_maps_stay_and_block_no_others)
 {
 	uint64_t *words = map_in_vram(dev, BLOCK_PAGES, 1);
 	pid_t child = fork_child();
@@ -102,12 +83,12 @@ static bool work_on_four_times_the_memory(struct device *device)
 	return !wrong && device_counters(device).pages_evicted >= 2 * VRAM_PAGES;
 }
 
-TEST_F(small, working_set_of_four_times_the_memory)
+TEST_F(vram, working_set_of_four_times_the_memory)
 {
 	EXPECT_TRUE(work_on_four_times_the_memory(dev));
 }
 
-TEST_F(small, two_clients_compete)
+TEST_F(vram, two_clients_compete)
 {
 	pid_t child = fork_child();
 
@@ -124,7 +105,7 @@ static void take_all(struct device *device)
 	map_in_vram(device, VRAM_PAGES, 1);
 }
 
-TEST_F(small, a_newcomer_gets_half_and_no_more)
+TEST_F(vram, a_newcomer_gets_half_and_no_more)
 {
 	struct remote remote = start_remote(take_all, NULL);
 
@@ -136,7 +117,7 @@ TEST_F(small, a_newcomer_gets_half_and_no_more)
 	reap(remote.client);
 }
 
-TEST_F(small, a_small_client_keeps_its_share)
+TEST_F(vram, a_small_client_keeps_its_share)
 {
 	uint64_t *words = map_in_vram(dev, BLOCK_PAGES, 1);
 	pid_t child;
@@ -155,15 +136,5 @@ TEST_F(small, a_small_client_keeps_its_share)
 
 int main(int argc, char **argv)
 {
-	bool reloaded = vram_size() && reload_module("vram_mib=8");
-	pid_t harness = fork_child();
-	int status;
-
-	/* The harness ends its process. */
-	if (!harness)
-		return test_harness_run(argc, argv);
-	waitpid(harness, &status, 0);
-	if (reloaded)
-		reload_module("");
-	return !!status;
+	return run_with_vram(VRAM_PAGES, argc, argv);
 }

@@ -6,6 +6,9 @@
 #include "fixture.h"
 #include "vram.h"
 
+/* The size in pages that the tests rely on, or 0 for any. */
+static size_t needed_vram;
+
 /* clang-format off */
 FIXTURE(vram) {};
 /* clang-format on */
@@ -14,6 +17,8 @@ FIXTURE_SETUP(vram)
 {
 	if (!vram_size())
 		SKIP(return, NO_VRAM);
+	if (needed_vram && vram_size() != needed_vram)
+		SKIP(return, NO_MODULE);
 	device_open(dev);
 }
 
@@ -37,6 +42,27 @@ static inline uint64_t *map_in_vram(struct device *device, size_t pages, uint64_
 static inline size_t resident_pages(struct device *device)
 {
 	return device_fdinfo(device, "drm-resident-vram") * 1024 / PAGE;
+}
+
+/* Runs the tests with the module loaded for @pages of device memory, and then puts it back. */
+static inline int run_with_vram(size_t pages, int argc, char **argv)
+{
+	char parameter[32];
+	bool reloaded;
+	pid_t harness;
+	int status;
+
+	needed_vram = pages;
+	snprintf(parameter, sizeof(parameter), "vram_mib=%zu", pages * PAGE / MIB);
+	reloaded = vram_size() && reload_module(parameter);
+	/* The harness ends its process. */
+	harness = fork_child();
+	if (!harness)
+		return test_harness_run(argc, argv);
+	waitpid(harness, &status, 0);
+	if (reloaded)
+		reload_module("");
+	return !!status;
 }
 
 #endif
