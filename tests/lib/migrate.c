@@ -123,6 +123,20 @@ TEST_F(native, each_advice)
 	}
 }
 
+TEST_F(native, advice_ends_with_its_allocation)
+{
+	char *data;
+
+	if (!if_vram(1))
+		SKIP(return, "a device with no memory of its own keeps no advice");
+	data = svmdev_alloc(native.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 8 * PAGE, PAGE);
+	EXPECT_EQ(0, svmdev_advise(native.context, data, 8 * PAGE, SVMDEV_ADVICE_STAY_IN_RAM));
+	EXPECT_EQ(0, svmdev_free(native.context, data));
+	/* The heap keeps so small a block mapped, and has no use for its middle yet. */
+	migrate(data + 4 * PAGE, PAGE, 0);
+	EXPECT_EQ(1, in_vram(data + 4 * PAGE, PAGE));
+}
+
 TEST_F(native, shared_and_atomic_memory_stays)
 {
 	cl_bitfield flags = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
@@ -131,6 +145,8 @@ TEST_F(native, shared_and_atomic_memory_stays)
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		migrate(kinds[i], SIZE, 0);
+		EXPECT_EQ(0, svmdev_advise(native.context, kinds[i], SIZE,
+					   SVMDEV_ADVICE_PREFER_DEVICE));
 		add(kinds[i], COUNT);
 		EXPECT_EQ(0, in_vram(kinds[i], SIZE));
 		EXPECT_TRUE(have_grown_by(kinds[i], COUNT, 1));
