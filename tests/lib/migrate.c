@@ -73,6 +73,7 @@ TEST_F(native, a_kernel_runs_on_migrated_pages)
 	const size_t size = 16 << 20, count = size / sizeof(int);
 	int *data = map_numbers(size, MAP_PRIVATE);
 
+	NEEDS(SYSTEM_SVM);
 	EXPECT_EQ(0, svmdev_migrate(native.context, data, size, 0, NULL));
 	add(data, count);
 	EXPECT_EQ(if_vram(size / PAGE), in_vram(data, size));
@@ -88,6 +89,7 @@ TEST_F(native, malloc_moves_both_ways)
 	/* These pages hold nothing else that the CPU might touch. */
 	int *data = number((int *)(block + PAGE - (uintptr_t)block % PAGE), COUNT);
 
+	NEEDS(SYSTEM_SVM);
 	migrate(data + 1, SIZE - 8, 0);
 	add(data, COUNT);
 	EXPECT_EQ(if_vram(PAGES), in_vram(data, SIZE));
@@ -109,6 +111,7 @@ TEST_F(native, each_advice)
 		{ SVMDEV_ADVICE_MIGRATE_ON_FAULT, false, true, true },
 	};
 
+	NEEDS(SYSTEM_SVM);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		int *data = map_numbers(SIZE, MAP_PRIVATE);
 
@@ -140,9 +143,10 @@ TEST_F(native, advice_ends_with_its_allocation)
 TEST_F(native, shared_and_atomic_memory_stays)
 {
 	cl_bitfield flags = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
-	int *kinds[] = { map_numbers(SIZE, MAP_SHARED),
-			 number(svmdev_alloc(native.context, flags, SIZE, PAGE), COUNT) };
+	int *kinds[2] = { map_numbers(SIZE, MAP_SHARED) };
 
+	NEEDS(SYSTEM_SVM | SVM_ATOMICS);
+	kinds[1] = number(svmdev_alloc(native.context, flags, SIZE, PAGE), COUNT);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		migrate(kinds[i], SIZE, 0);
 		EXPECT_EQ(0, svmdev_advise(native.context, kinds[i], SIZE,
@@ -157,6 +161,7 @@ TEST_F(native, atomics_lose_no_count)
 {
 	atomic_int *word = (atomic_int *)map_numbers(PAGE, MAP_PRIVATE);
 
+	NEEDS(SYSTEM_SVM | SVM_ATOMICS);
 	native_start(&native, "count", ITEMS(2), ARGS(POINTER(word), VALUE(int, 500000)), NULL);
 	for (int round = 0; round < 100; round++) {
 		opencl_must(svmdev_advise(native.context, word, 4, SVMDEV_ADVICE_PREFER_DEVICE));
@@ -173,6 +178,7 @@ TEST_F(native, a_forked_child_reads_them)
 	int *data = map_numbers(SIZE, MAP_PRIVATE), status;
 	pid_t child;
 
+	NEEDS(SYSTEM_SVM);
 	migrate(data, SIZE, 0);
 	add(data, COUNT);
 	child = fork();
@@ -237,6 +243,7 @@ TEST_F(native, pages_survive_their_context)
 	struct svmdev_context *other = svmdev_open(NULL);
 	int *data = map_numbers(SIZE, MAP_PRIVATE);
 
+	NEEDS(SYSTEM_SVM);
 	EXPECT_EQ(0, svmdev_advise(other, data, SIZE, SVMDEV_ADVICE_PREFER_DEVICE));
 	add(data, COUNT);
 	EXPECT_EQ(if_vram(PAGES), in_vram(data, SIZE));
