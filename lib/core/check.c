@@ -40,10 +40,12 @@ cl_int check_open(struct context *context)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct checker *checker = calloc(1, sizeof(*checker));
+	bool opened;
 
 	pthread_once(&once, watch_forks);
 	pthread_mutex_lock(&check_lock);
-	if (checker && heap_start()) {
+	opened = checker && heap_start();
+	if (opened) {
 		checker->context = context;
 		checker->number = ++checkers_made;
 		TAILQ_INIT(&checker->live);
@@ -51,7 +53,7 @@ cl_int check_open(struct context *context)
 		context->checker = checker;
 	}
 	pthread_mutex_unlock(&check_lock);
-	if (context->checker)
+	if (opened)
 		return CL_SUCCESS;
 	free(checker);
 	return refuse_no_memory(NULL);

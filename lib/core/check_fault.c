@@ -13,33 +13,32 @@ static const struct wording {
 	const char *kind;
 	const char *before;
 	const char *after;
-	const char *fix;
 } wordings[] = {
-	[CHECK_OUT_OF_BOUNDS] = { "out-of-bounds", "outside ", "",
-				  "keep the index within the size, or make the memory larger" },
-	[CHECK_NULL] = { "null-pointer", "through a null pointer", NULL,
-			 "set the pointer before the launch, or test it in the kernel" },
-	[CHECK_WILD] = { "wild-pointer", "an address at which there is no memory", NULL,
-			 "check that the pointer is initialised, and has the same layout on both sides" },
-	[CHECK_FREED] = { "use-after-free", "", " that was freed",
-			  "free it only after the last kernel that uses it has ended, and replace "
-			  "the arguments and stored pointers that lead to it" },
-	[CHECK_FOREIGN] = { "foreign-pointer", "", " of another context",
-			    "allocate it in the kernel's own context" },
-	[CHECK_UNDECLARED] = { "undeclared-pointer", "", " that it was not given",
-			       "list the allocation with clSetKernelExecInfo(kernel, "
-			       "CL_KERNEL_EXEC_INFO_SVM_PTRS, ...), or pass it as an argument" },
-	[CHECK_HOST_POINTER] = { "host-pointer", "plain host memory without system SVM", NULL,
-				 "allocate all that the kernel reaches with clSVMAlloc()" },
-	[CHECK_STILL_MAPPED] = { "still-mapped", "", " that the host still has mapped",
-				 "enqueue the unmap before the launch" },
-	[CHECK_READ_ONLY] = { "read-only", "", " that is read-only",
-			      "make it with CL_MEM_READ_WRITE, or do not write it" },
-	[CHECK_READ_ONLY_HOST] = { "read-only", "host memory that is read-only", NULL,
-				   "give the kernel a copy that can be written, or do not write it" },
-	[CHECK_NO_ATOMICS] = { "no-atomics", "", " that was made without CL_MEM_SVM_ATOMICS",
-			       "allocate it with CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, "
-			       "or use memory_scope_device if the host takes no part" },
+	[CHECK_OUT_OF_BOUNDS] = { "out-of-bounds", "outside ", "" },
+	[CHECK_NULL] = { "null-pointer", "through a null pointer" },
+	[CHECK_WILD] = { "wild-pointer", "an address at which there is no memory" },
+	[CHECK_FREED] = { "use-after-free", "", " that was freed" },
+	[CHECK_FOREIGN] = { "foreign-pointer", "", " of another context" },
+	[CHECK_UNDECLARED] = { "undeclared-pointer", "", " that it was not given" },
+	[CHECK_HOST_POINTER] = { "host-pointer", "plain host memory without system SVM" },
+	[CHECK_STILL_MAPPED] = { "still-mapped", "", " that the host still has mapped" },
+	[CHECK_READ_ONLY] = { "read-only", "", " that is read-only" },
+	[CHECK_READ_ONLY_HOST] = { "read-only", "host memory that is read-only" },
+	[CHECK_NO_ATOMICS] = { "no-atomics", "", " that was made without CL_MEM_SVM_ATOMICS" },
+};
+
+static const char *const fixes[] = {
+	[CHECK_OUT_OF_BOUNDS] = "keep the index within the size, or make the memory larger",
+	[CHECK_NULL] = "set the pointer before the launch, or test it in the kernel",
+	[CHECK_WILD] = "check that the pointer is set, and that its memory still exists",
+	[CHECK_FREED] = "free it after its last use, or replace the pointers that lead to it",
+	[CHECK_FOREIGN] = "allocate it in the kernel's own context",
+	[CHECK_UNDECLARED] = "list it with clSetKernelExecInfo() and CL_KERNEL_EXEC_INFO_SVM_PTRS",
+	[CHECK_HOST_POINTER] = "allocate all that the kernel reaches with clSVMAlloc()",
+	[CHECK_STILL_MAPPED] = "enqueue the unmap before the launch",
+	[CHECK_READ_ONLY] = "make it with CL_MEM_READ_WRITE, or do not write it",
+	[CHECK_READ_ONLY_HOST] = "give the kernel a copy that can be written, or do not write it",
+	[CHECK_NO_ATOMICS] = "allocate it with CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS",
 };
 
 static const struct {
@@ -84,15 +83,14 @@ static const char *fix_of(const struct subject *subject)
 	if (fault->verdict == CHECK_UNDECLARED && class == MEMORY_BUFFER)
 		return "pass the buffer as an argument; its address may differ in each launch";
 	if (fault->verdict == CHECK_UNDECLARED && class != MEMORY_SVM)
-		return "list the allocation with clSetKernelExecInfo(kernel, "
-		       "CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, ...), or allow indirect access to its kind";
+		return "list it with CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, or allow indirect access";
 	if (fault->verdict == CHECK_FREED && class == MEMORY_BUFFER)
 		return "release the buffer only after its last launch is enqueued";
 	if (fault->verdict == CHECK_READ_ONLY && fault->object.kind == CHECK_OBJECT_VARIABLE)
 		return "do not cast its const away; write to a copy";
 	if (fault->verdict == CHECK_OUT_OF_BOUNDS && fault->object.kind == CHECK_OBJECT_LOCAL)
 		return "keep the index within the array, or size the array for the work-group";
-	return wordings[fault->verdict].fix;
+	return fixes[fault->verdict];
 }
 
 /* @frame starts with "program.cl:LINE" if it is in the text that the program gave. */

@@ -101,10 +101,9 @@ static const char *begin_report(struct report *report, const struct touch *touch
 	}
 	report_error(report, "not-mapped", "the host %s coarse-grained SVM %s", verb,
 		     touch->has_mapping ? "before its map has ended" : "that is not mapped");
-	return touch->has_mapping ? "make the map blocking, or wait for its event" :
-				    "put the access between clEnqueueSVMMap() and "
-				    "clEnqueueSVMUnmap(), or allocate with "
-				    "CL_MEM_SVM_FINE_GRAIN_BUFFER";
+	if (touch->has_mapping)
+		return "make the map blocking, or wait for its event";
+	return "put the access between clEnqueueSVMMap() and clEnqueueSVMUnmap()";
 }
 
 static void report_touch(const struct touch *touch)

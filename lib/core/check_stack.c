@@ -18,10 +18,6 @@
 #define OWN_FRAMES_MAX	12
 #define LINES_SHOWN_MAX 4
 
-/* The linker defines these, around the library's own code. */
-extern const char own_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-extern const char own_end[] __asm__("__etext") __attribute__((visibility("hidden")));
-
 struct place {
 	const void *address;
 	char *text; /* a line for each function there, with those that were inlined first */

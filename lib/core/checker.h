@@ -37,7 +37,7 @@ TAILQ_HEAD(region_list, region);
 struct checker {
 	struct context *context;
 	uint64_t number;
-	_Atomic uint64_t observed; /* the highest ticket whose end the program knows of */
+	atomic_ulong observed; /* the highest ticket whose end the program knows of */
 	struct region_list live;
 	struct check_range *registered; /* by address */
 	size_t registered_count;
@@ -90,6 +90,10 @@ static inline struct check_object object_of(enum check_object_kind kind, struct 
 		.read_only = read_only,
 	};
 }
+
+/* The linker defines these, around the library's own code. */
+extern const char own_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+extern const char own_end[] __asm__("__etext") __attribute__((visibility("hidden")));
 
 /* check_stack.c. Prints the program's own frames, with @separator between them. */
 void stack_print(FILE *out, const struct check_stack *stack, const char *separator);

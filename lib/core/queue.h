@@ -13,7 +13,7 @@ struct queue {
 	struct context *context;
 	cl_command_queue_properties flags;
 	unsigned int trace_id;
-	_Atomic uint64_t last_ticket; /* of its newest command */
+	atomic_ulong last_ticket; /* of its newest command */
 
 	/* Under the context's lock. */
 	struct event_list unfinished;

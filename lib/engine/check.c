@@ -210,7 +210,7 @@ static enum check_verdict judge_atomic(struct trial *trial)
 									   CHECK_ALLOWED;
 }
 
-/* The Khronos suite has a kernel run on from one sub-buffer into the next, which it was given too. */
+/* The Khronos suite runs on from one sub-buffer into the next, which is an argument too. */
 static const struct check_object *part_around(const struct trial *trial)
 {
 	const struct check_object *parts = trial->launch->arguments;

@@ -286,14 +286,16 @@ static void keep_output(void *data, cl_stream_svmdev stream, const char *text, s
 
 TEST(the_device_prints_from_memory_that_is_shut_to_the_host)
 {
+	clSetOutputCallbackSVMDEV_fn set_output;
 	char printed[8] = "", *text;
 	cl_kernel kernel;
 
 	begin_program();
 	text = svm(COARSE, 8);
 	kernel = own(opencl_kernel(&cl, source, NULL, "say"));
-	opencl_must(((clSetOutputCallbackSVMDEV_fn)clGetExtensionFunctionAddressForPlatform(
-		cl.platform, "clSetOutputCallbackSVMDEV"))(cl.context, keep_output, printed));
+	set_output =
+		clGetExtensionFunctionAddressForPlatform(cl.platform, "clSetOutputCallbackSVMDEV");
+	opencl_must(set_output(cl.context, keep_output, printed));
 	opencl_must(clEnqueueSVMMemcpy(cl.queue, CL_FALSE, text, "hello", 6, 0, NULL, NULL));
 	opencl_must(clSetKernelArgSVMPointer(kernel, 0, text));
 	EXPECT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 1, 0));

@@ -92,18 +92,32 @@ kernel void await(volatile global ulong *slot, int value)
 	*(global int *)*slot = value;
 }
 
-#define WALK(name, index)                                        \
-	kernel void name(global int *out, int first, int period) \
-	{                                                        \
-		int i = get_global_id(0);                        \
-                                                                 \
-		if (period == 1)                                 \
-			out[first + (index)] = i;                \
-		else if (i % period == 0)                        \
-			out[first + (index)] += i;               \
-	}
+void walk(global int *place, int period)
+{
+	int i = get_global_id(0);
 
-WALK(walk_up, i)
-WALK(walk_down, -i)
-WALK(walk_apart, 3 * i)
-WALK(walk_about, (i * i) % 97)
+	if (period == 1)
+		*place = i;
+	else if (i % period == 0)
+		*place += i;
+}
+
+kernel void walk_up(global int *out, int first, int period)
+{
+	walk(out + first + get_global_id(0), period);
+}
+
+kernel void walk_down(global int *out, int first, int period)
+{
+	walk(out + first - (int)get_global_id(0), period);
+}
+
+kernel void walk_apart(global int *out, int first, int period)
+{
+	walk(out + first + 3 * get_global_id(0), period);
+}
+
+kernel void walk_about(global int *out, int first, int period)
+{
+	walk(out + first + get_global_id(0) * get_global_id(0) % 97, period);
+}
