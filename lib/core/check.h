@@ -8,7 +8,7 @@
 
 #include "core/context.h"
 
-#define CHECK_STACK_DEPTH 16
+#define CHECK_STACK_DEPTH 24
 
 struct request;
 

@@ -16,6 +16,7 @@
 #define ADDR2LINE "/usr/bin/addr2line"
 
 #define OWN_FRAMES_MAX	12
+#define NAME_SHOWN_MAX	100
 #define LINES_SHOWN_MAX 4
 
 struct place {
@@ -83,6 +84,13 @@ static const char *from_here(const char *path)
 	return is_within ? path + length + 1 : path;
 }
 
+/* The templates of a C++ binding only pass the program's calls on, as do the libraries below. */
+static bool is_binding(const char *source)
+{
+	return strstr(source, "/include/sycl/") || strstr(source, "/include/CL/") ||
+	       strstr(source, "/include/c++/");
+}
+
 /* Moves @rest past the answer for one address. */
 static void print_functions(FILE *out, char **rest, const char *path, uintptr_t offset)
 {
@@ -91,8 +99,11 @@ static void print_functions(FILE *out, char **rest, const char *path, uintptr_t 
 		const char *function = strsep(rest, "\n");
 		char *source = strsep(rest, "\n");
 
+		if (source && is_binding(source))
+			continue;
 		if (source && *function != '?')
-			fprintf(out, "%s ", function);
+			fprintf(out, "%.*s%s ", NAME_SHOWN_MAX, function,
+				strlen(function) > NAME_SHOWN_MAX ? "..." : "");
 		if (source && strstr(source, " (discriminator"))
 			*strstr(source, " (discriminator") = '\0';
 		if (source && !strchr(source, '?') && strchr(source, ':'))
@@ -102,7 +113,6 @@ static void print_functions(FILE *out, char **rest, const char *path, uintptr_t 
 	} while (*rest && **rest && **rest != '0');
 }
 
-/* These only pass the program's calls on. */
 static bool is_plumbing(const char *path)
 {
 	static const char *const names[] = { "libOpenCL.", "libc.",    "libsycl.",
