@@ -101,10 +101,7 @@ static bool cuda_sleep(struct device_context *dc, int timeout_ms, char *why)
 	if (!gpu_lost() || reader_is_behind(cuda->reader, UINT64_MAX))
 		return true;
 	cuda->reported_loss = true;
-	return explain(
-		why,
-		"%s. All memory and programs on the GPU are lost, in every context. Only a new process can use it again",
-		gpu_error_text(gpu_lost()));
+	return explain(why, "%s. " GPU_LOSS, gpu_error_text(gpu_lost()));
 }
 
 static void note_bad_call(struct device_context *dc, uint64_t seqno)
@@ -197,7 +194,7 @@ static int open_mailbox(struct cuda *cuda)
 	return cuda->output && cuda->reader ? 0 : CU_OUT_OF_MEMORY;
 }
 
-static bool start(struct cuda *cuda, char *why)
+static bool set_up(struct cuda *cuda, char *why)
 {
 	int error;
 
@@ -228,7 +225,7 @@ static struct device_context *cuda_open(const struct device *device, char *why)
 	}
 	cuda->base.device = device;
 	pthread_mutex_init(&cuda->anchor_lock, NULL);
-	if (start(cuda, why))
+	if (set_up(cuda, why))
 		return &cuda->base;
 	destroy(cuda);
 	return NULL;

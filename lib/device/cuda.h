@@ -18,6 +18,7 @@ struct slot {
 /* Pinned memory, which the GPU writes. */
 struct mailbox {
 	uint64_t completed;
+
 	alignas(CACHE_LINE) struct ptx_ring ring;
 	struct garbage garbage;
 };

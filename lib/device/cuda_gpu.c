@@ -146,13 +146,9 @@ bool gpu_is_usable(char *why)
 	int error;
 
 	if (gpu.owner != getpid())
-		return explain(
-			why,
-			"NVIDIA's driver was started before fork(), and serves only the parent");
+		return explain(why, "NVIDIA's driver started before fork(), in the parent");
 	if (gpu_lost())
-		return explain(
-			why,
-			"the GPU failed earlier, and took all its memory and programs. Only a new process can use it again");
+		return explain(why, "a kernel failed earlier. " GPU_LOSS);
 	error = create_context();
 	return !error || explain(why, "NVIDIA's driver says: %s", gpu_error_text(error));
 }

@@ -14,6 +14,9 @@
 #include "device/cuda_driver.h"
 #include "device/ring_client.h"
 
+#define GPU_LOSS \
+	"Every context has lost its GPU memory and programs. Only a new process can use the GPU again"
+
 extern struct cu_calls cu;
 
 /* Probing takes no time. Starting does, and is left until the device is wanted. */

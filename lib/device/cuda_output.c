@@ -13,11 +13,13 @@
 
 #define BATCH_WORDS (PTX_RING_WORDS / 4)
 
-_Static_assert(PTX_REQUEST_STRING == SVMDEV_STREAM_STRING &&
-		       PTX_REQUEST_PUNCTUATION == SVMDEV_STREAM_PUNCTUATION &&
-		       PTX_REQUEST_END == SVMDEV_STREAM_END,
-	       "the GPU takes these for other requests");
-_Static_assert(PTX_TEXT_MAX == DEVICE_STATEMENT_MAX + 1, "the GPU would cut strings unmarked");
+#define SAME(ours, theirs) \
+	_Static_assert((ours) == (theirs), "the GPU's builtins have another value")
+
+SAME(PTX_REQUEST_STRING, SVMDEV_STREAM_STRING);
+SAME(PTX_REQUEST_PUNCTUATION, SVMDEV_STREAM_PUNCTUATION);
+SAME(PTX_REQUEST_END, SVMDEV_STREAM_END);
+SAME(PTX_TEXT_MAX, DEVICE_STATEMENT_MAX + 1);
 
 /* What one work-item is writing to one stream. */
 struct statement {

@@ -67,8 +67,9 @@ static int create_pin(char *start, char *end)
 		return CU_OUT_OF_MEMORY;
 	}
 	error = cu.pin(start, end - start, CU_PIN_MAPPED);
-	/* Such as a vtable, or a string constant. A kernel may write to anything that the program can. */
-	pin->read_only = error == CU_INVALID_VALUE && madvise(start, end - start, MADV_POPULATE_WRITE);
+	/* Such as a vtable. What the program can write to, a kernel may too. */
+	pin->read_only =
+		error == CU_INVALID_VALUE && madvise(start, end - start, MADV_POPULATE_WRITE);
 	if (pin->read_only)
 		error = cu.pin(start, end - start, CU_PIN_MAPPED | CU_PIN_READ_ONLY);
 	if (error) {

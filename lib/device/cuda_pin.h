@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Host memory that the GPU can reach. The driver pins a page only once, so pins are counted here. */
+/* Host memory that the GPU can reach. The driver pins a page only once, so we count its users. */
 #ifndef SVMDEV_DEVICE_CUDA_PIN_H
 #define SVMDEV_DEVICE_CUDA_PIN_H
 

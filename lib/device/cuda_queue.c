@@ -7,8 +7,8 @@
 #include <errno.h>
 
 #include "device/cuda.h"
+#include "device/cuda_launch.h"
 #include "device/cuda_output.h"
-#include "device/cuda_program.h"
 
 /* Intervals are floats, and the two clocks drift apart. */
 #define ANCHOR_LIFE_NS NSEC_PER_SEC
@@ -33,10 +33,12 @@ static int drop_anchor(struct cuda *cuda)
 
 static int record(struct cuda *cuda, const struct slot *slot, struct cu_event **event)
 {
+	int error;
+
 	if (!slot->command.profile)
 		return 0;
-	return (*event ? 0 : cu.event_create(event, 0)) ?:
-							  cu.event_record(*event, cuda->lane.stream);
+	error = *event ? 0 : cu.event_create(event, 0);
+	return error ?: cu.event_record(*event, cuda->lane.stream);
 }
 
 static int issue_work(struct cuda *cuda, struct slot *slot, uint64_t seqno)
@@ -98,11 +100,11 @@ void *cuda_feed(void *data)
 		if (issued < submitted) {
 			feed(cuda, issued + 1);
 			shared_store(cuda->issued, issued + 1);
-		} else if (shared_load(cuda->closing)) {
-			break;
-		} else {
-			futex_sleep(&cuda->feeder_bell, bell, NULL);
+			continue;
 		}
+		if (shared_load(cuda->closing))
+			break;
+		futex_sleep(&cuda->feeder_bell, bell, NULL);
 	}
 	gpu_leave();
 	return NULL;

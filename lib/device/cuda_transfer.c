@@ -29,6 +29,11 @@ struct transfer {
 	struct cu_event *arrived;
 };
 
+struct mover {
+	int (*move)(struct transfer *transfer, struct piece piece);
+	size_t size_max; /* of a piece */
+};
+
 static void release_buffers(struct garbage *garbage)
 {
 	struct lane_buffers *buffers = container_of(garbage, struct lane_buffers, garbage);
@@ -108,9 +113,8 @@ static int upload(struct transfer *transfer, struct piece piece)
 	struct cu_event *done = through_buffer(transfer->lane, &piece, &onward);
 	int error = cu.event_wait(done) ?: copy_by_host(transfer, piece);
 
-	return error				     ?:
-		       copy_by_gpu(transfer, onward) ?:
-						       cu.event_record(done, transfer->lane->stream);
+	error = error ?: copy_by_gpu(transfer, onward);
+	return error ?: cu.event_record(done, transfer->lane->stream);
 }
 
 static int finish_download(struct transfer *transfer)
@@ -131,6 +135,11 @@ static int download(struct transfer *transfer, struct piece piece)
 	transfer->arrived = done;
 	return error;
 }
+
+static const struct mover by_host = { copy_by_host, SIZE_MAX / 2 };
+static const struct mover by_gpu = { copy_by_gpu, SIZE_MAX / 2 };
+static const struct mover up = { upload, BUFFER_SIZE };
+static const struct mover down = { download, BUFFER_SIZE };
 
 static size_t rows_at_once(const struct device_copy *copy, size_t size_max)
 {
@@ -154,16 +163,16 @@ static struct piece piece_at(const struct device_copy *copy, size_t x, size_t y,
 }
 
 static int copy_in_pieces(struct lane *lane, const struct device_copy *copy,
-			  int (*move)(struct transfer *transfer, struct piece piece))
+			  const struct mover *mover)
 {
-	size_t size_max = move == upload || move == download ? BUFFER_SIZE : SIZE_MAX / 2;
+	size_t size_max = mover->size_max;
 	struct transfer transfer = { lane };
 	int error = 0;
 
 	for (size_t z = 0; z < copy->region[2] && !error; z++) {
 		for (size_t y = 0; y < copy->region[1]; y += rows_at_once(copy, size_max)) {
 			for (size_t x = 0; x < copy->region[0] && !error; x += size_max)
-				error = move(&transfer, piece_at(copy, x, y, z, size_max));
+				error = mover->move(&transfer, piece_at(copy, x, y, z, size_max));
 		}
 	}
 	return error ?: finish_download(&transfer);
@@ -175,24 +184,24 @@ static enum place place_of(const void *start, const size_t region[3], const size
 			    (region[2] - 1) * pitch[1] + (region[1] - 1) * pitch[0] + region[0]);
 }
 
-static __typeof__(&upload) mover_of(const struct device_copy *copy)
+static const struct mover *mover_of(const struct device_copy *copy)
 {
 	enum place to = place_of(copy->dst, copy->region, copy->dst_pitch);
 	enum place from = place_of(copy->src, copy->region, copy->src_pitch);
 
 	if (to != PLACE_GPU && from != PLACE_GPU)
-		return copy_by_host;
+		return &by_host;
 	if (from == PLACE_HOST)
-		return upload;
-	return to == PLACE_HOST ? download : copy_by_gpu;
+		return &up;
+	return to == PLACE_HOST ? &down : &by_gpu;
 }
 
 static int copy_line(struct lane *lane, void *dst, const void *src, size_t size,
-		     int (*move)(struct transfer *transfer, struct piece piece))
+		     const struct mover *mover)
 {
-	return size ? copy_in_pieces(lane, &(struct device_copy){ dst, src, { size, 1, 1 } },
-				     move) :
-		      0;
+	const struct device_copy copy = { dst, src, { size, 1, 1 } };
+
+	return size ? copy_in_pieces(lane, &copy, mover) : 0;
 }
 
 /* The least size with which the pattern repeats. */
@@ -231,12 +240,12 @@ static int fill_by_copies(struct lane *lane, const struct device_fill *fill)
 {
 	bool on_gpu = memory_place(fill->dst, fill->size) == PLACE_GPU;
 	char *dst = fill->dst;
-	int error = copy_line(lane, dst, fill->pattern, fill->pattern_size,
-			      on_gpu ? upload : copy_by_host);
+	int error =
+		copy_line(lane, dst, fill->pattern, fill->pattern_size, on_gpu ? &up : &by_host);
 
 	for (size_t done = fill->pattern_size; done < fill->size && !error; done *= 2)
 		error = copy_line(lane, dst + done, dst, MIN(done, fill->size - done),
-				  on_gpu ? copy_by_gpu : copy_by_host);
+				  on_gpu ? &by_gpu : &by_host);
 	return error;
 }
 
@@ -248,8 +257,7 @@ static int map(struct lane *lane, const struct device_map *range, uint64_t *stag
 		return CU_OUT_OF_MEMORY;
 	twin = memory_twin(range->start);
 	*staged = range->flags == CL_MAP_WRITE_INVALIDATE_REGION ? 0 : range->size;
-	return copy_line(lane, twin ?: range->start, range->start, *staged,
-			 twin ? copy_by_gpu : download);
+	return copy_line(lane, twin ?: range->start, range->start, *staged, twin ? &by_gpu : &down);
 }
 
 static int unmap(struct lane *lane, void *start, uint64_t *staged)
@@ -257,7 +265,7 @@ static int unmap(struct lane *lane, void *start, uint64_t *staged)
 	const void *twin = memory_twin(start);
 
 	*staged = memory_unmap(start);
-	return copy_line(lane, start, twin ?: start, *staged, twin ? copy_by_gpu : upload);
+	return copy_line(lane, start, twin ?: start, *staged, twin ? &by_gpu : &up);
 }
 
 bool transfer_is_direct(const struct device_command *command)
@@ -267,7 +275,7 @@ bool transfer_is_direct(const struct device_command *command)
 	switch (command->op) {
 	case DEVICE_COPY:
 		return copy->region[2] == 1 && rows_at_once(copy, SIZE_MAX) >= copy->region[1] &&
-		       mover_of(copy) == copy_by_gpu;
+		       mover_of(copy) == &by_gpu;
 	case DEVICE_FILL:
 		return is_simple_fill(&command->fill);
 	case DEVICE_MAP:
@@ -305,7 +313,7 @@ int transfer_now(void *dst, const void *src, size_t size)
 
 	pthread_mutex_lock(&lock);
 	error = lane.stream ? 0 : lane_open(&lane);
-	error = error ?: copy_line(&lane, dst, src, size, upload) ?: cu.stream_wait(lane.stream);
+	error = error ?: copy_line(&lane, dst, src, size, &up) ?: cu.stream_wait(lane.stream);
 	pthread_mutex_unlock(&lock);
 	return error;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * How PTX code is launched, and how its output reaches the host. The GPU's builtins include this too.
+ * How PTX code is launched, and how its output reaches the host. OpenCL C includes this too.
  *
  * A kernel's parameters are a struct ptx_launch, and then each argument that has a size. All of its
  * local memory is dynamic shared memory. Its image_kernel.entry is where the text has its name.
@@ -15,7 +15,7 @@
 /* Apart from every ABI_VERSION. Code of any other version is made again from the image's IR. */
 #define PTX_ABI_VERSION 0x10001
 
-/* Compute capability 7.5 lets the threads of a warp wait for each other. CUDA 12.1 reads PTX 8.1. */
+/* Compute capability 7.5 lets a warp's threads wait for each other. CUDA 12.1 reads PTX 8.1. */
 #define PTX_PROCESSOR	     "sm_75"
 #define PTX_FEATURES	     "+ptx81"
 #define PTX_CAPABILITY_LEAST 75
@@ -81,7 +81,7 @@ struct ptx_ring {
 #define PTX_HEADER_WORDS(header) ((uint32_t)(header))
 
 enum ptx_record {
-	/* The format; for each argument its ABI_TYPE() and value, or PTX_STRING and a string; and 0. */
+	/* The format; each argument's ABI_TYPE() and value, or PTX_STRING and a string; and 0. */
 	PTX_RECORD_PRINTF = 1,
 	/* The item's name, the stream, the request, and its value or PTX_STRING and a string. */
 	PTX_RECORD_STREAM,

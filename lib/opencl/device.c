@@ -18,8 +18,8 @@ static bool lists_cuda(void)
 }
 
 /*
- * A device may be of several types, and accel's cores are the CPU's. ocl-icd sorts platforms by their
- * GPUs and then their CPUs, so accel comes first only if it is all that the others are.
+ * A device may be of several types, and accel's cores are the CPU's. ocl-icd sorts platforms by
+ * their GPUs and then their CPUs, so accel comes first only if it is all that the others are.
  */
 cl_device_type device_type(const struct platform *platform)
 {

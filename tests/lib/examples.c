@@ -65,6 +65,13 @@ TEST(scene)
 	EXPECT_GE(1, abs(atoi(strstr(red, "red is") + 6) - atoi(strstr(red, " and ") + 5)));
 }
 
+TEST(list_and_scene_in_registered_memory)
+{
+	setenv("SVMDEV_SVM", "fine", 1);
+	EXPECT_HAS(run("list"), "100000 nodes sum to 5000050000\n");
+	EXPECT_HAS(run("scene 2>&1 >/dev/null"), "is a ball, whose red is ");
+}
+
 TEST(stream)
 {
 	const char *output = run("stream");

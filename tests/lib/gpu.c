@@ -6,12 +6,6 @@
 
 #include "support/native-fixture.h"
 
-#define NEEDS_GPU()                                              \
-	do {                                                     \
-		if (device_is_cpu())                             \
-			SKIP(return, "the device is not a GPU"); \
-	} while (0)
-
 #define LOST "Only a new process"
 
 static void *coarse(size_t size)
@@ -260,7 +254,7 @@ TEST(another_device_starts_without_the_gpu)
 	cl_platform_id platforms[8];
 	cl_uint count;
 
-	if (access("/dev/nvidiactl", F_OK))
+	if (!machine_has_gpu())
 		SKIP(return, "there is no NVIDIA GPU");
 	unsetenv("SVMDEV_DEVICE");
 	setenv("OCL_ICD_VENDORS", "libsvmdev.so.1", 1);

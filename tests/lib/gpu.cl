@@ -40,8 +40,8 @@ kernel void last_of_local(global int *out, local int *shared, int count)
 
 kernel void strings(void)
 {
-	char own[3] = { 'a', 'b', 'c' };
 	local char shared[2];
+	char own[3] = { 'a', 'b', 'c' };
 
 	shared[0] = 'x';
 	shared[1] = 0;

@@ -39,9 +39,13 @@ TEST(accel_never_falls_back)
 		       svmdev_find_kernel(svmdev_build(svmdev_open(NULL), "", NULL), "k"));
 }
 
-static bool has_gpu(void)
+TEST(cuda_says_what_is_missing)
 {
-	return !access("/dev/nvidiactl", F_OK);
+	setenv("SVMDEV_DEVICE", "cuda", 1);
+	setenv("CUDA_VISIBLE_DEVICES", "", 1);
+	EXPECT_REFUSED(CL_DEVICE_NOT_FOUND,
+		       machine_has_gpu() ? "hides every GPU" : "needs an NVIDIA GPU and its driver",
+		       svmdev_open(NULL));
 }
 
 TEST(devices_by_name)
@@ -52,7 +56,10 @@ TEST(devices_by_name)
 	unsetenv("SVMDEV_DEVICE");
 	first = svmdev_open(NULL);
 	host = svmdev_open("host");
-	EXPECT_STREQ(loaded ? "accel" : has_gpu() ? "cuda" : "host", svmdev_device_name(first));
+	EXPECT_STREQ(loaded	       ? "accel" :
+		     machine_has_gpu() ? "cuda" :
+					 "host",
+		     svmdev_device_name(first));
 	EXPECT_STREQ("host", svmdev_device_name(host));
 	EXPECT_REFUSED(CL_DEVICE_NOT_FOUND, "\"abacus\"", svmdev_open("abacus"));
 	svmdev_release(first);

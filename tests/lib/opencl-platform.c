@@ -38,7 +38,7 @@ TEST(loader_keeps_the_order)
 	const char *best = strdupa(getenv("SVMDEV_DEVICE") ?: "host");
 
 	if ((strcmp(best, "accel") && !access("/dev/accel", F_OK)) ||
-	    (!strcmp(best, "host") && !access("/dev/nvidiactl", F_OK)))
+	    (!strcmp(best, "host") && machine_has_gpu()))
 		SKIP(return, "this machine may have a better device than %s", best);
 	unsetenv("SVMDEV_DEVICE");
 	opencl_open(&cl);

@@ -29,8 +29,7 @@ TEST_F(opencl, memcpy_between_every_two_kinds)
 	const size_t count = ARRAY_SIZE(kinds);
 
 	ASSERT_EQ(0, sized);
-	opencl_must(
-		clEnqueueSVMMap(cl.queue, CL_TRUE, CL_MAP_WRITE, kinds[0], SPAN, 0, NULL, NULL));
+	opencl_must(clEnqueueSVMMap(cl.queue, 1, CL_MAP_WRITE, kinds[0], SPAN, 0, NULL, NULL));
 	for (size_t i = 0; i < count; i++)
 		scramble(kinds[i], SPAN);
 	for (size_t round = 0; round < 8 * count * count; round++) {

@@ -18,6 +18,7 @@ static const char source[] =
 
 TEST_F(opencl, every_kind_is_offered_and_described)
 {
+	cl_bitfield offered = device_has(SVM_ATOMICS) ? 0xf : 0x7;
 	cl_mem_alloc_flags_intel placed = CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
 	char *host = create(USM(HostMemAlloc), cl.context, NULL, 10, 4096);
 	char *device = create(USM(DeviceMemAlloc), cl.context, cl.device, NULL, 20, 0);
@@ -26,13 +27,10 @@ TEST_F(opencl, every_kind_is_offered_and_described)
 	EXPECT_TEXT(text_of(clGetPlatformInfo, cl.platform, CL_PLATFORM_EXTENSIONS),
 		    "cl_intel_unified_shared_memory");
 	for (cl_uint name = CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL;
-	     name <= CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL; name++)
-		EXPECT_EQ(name == CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL &&
-					  !device_has(SYSTEM_SVM) ?
-				  0 :
-			  device_has(SVM_ATOMICS) ? 0xf :
-						    0x7,
-			  info_of(cl_bitfield, clGetDeviceInfo, cl.device, name));
+	     name < CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL; name++)
+		EXPECT_EQ(offered, device_number(name));
+	EXPECT_EQ(device_has(SYSTEM_SVM) ? offered : 0,
+		  device_number(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL));
 	EXPECT_EQ(0, (uintptr_t)host % 4096);
 	EXPECT_EQ(CL_MEM_TYPE_HOST_INTEL, alloc_info(cl_uint, host + 9, TYPE));
 	EXPECT_EQ(CL_MEM_TYPE_UNKNOWN_INTEL, alloc_info(cl_uint, host + 10, TYPE));

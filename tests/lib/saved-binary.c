@@ -26,8 +26,7 @@ static void check_squares(struct __test_metadata *_metadata)
 	dup2(file, STDOUT_FILENO);
 	opencl_must(opencl_run(&cl, kernel, 16, 8));
 	dup2(saved, STDOUT_FILENO);
-	opencl_must(
-		clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, sizeof(out), out, 0, NULL, NULL));
+	opencl_must(clEnqueueReadBuffer(cl.queue, buffer, 1, 0, sizeof(out), out, 0, NULL, NULL));
 	for (int i = 0; i < 16; i++)
 		EXPECT_EQ((17 - i % 8) * (17 - i % 8), out[i]);
 	EXPECT_LT(0, pread(file, printed, sizeof(printed) - 1, 0));

@@ -42,7 +42,7 @@ all: $(BUILTINS)
 PTX_BUILTINS := $(LIBEXEC)/ptx.a
 
 $(BUILD)/obj/lib/compiler/ptx/builtins/%.bc: lib/compiler/ptx/builtins/%.cl
-	$(builtins_compile) -ffreestanding -Ilib
+	$(builtins_compile) -ffreestanding -funroll-loops -Ilib
 
 $(PTX_BUILTINS): $(patsubst %.cl,$(BUILD)/obj/%.bc,$(wildcard lib/compiler/ptx/builtins/*.cl))
 	$(call show,PACK) rm -f $@ && llvm-ar-22 rcD --format=gnu $@ $^

@@ -38,7 +38,7 @@ static void hide_names(void)
 			hide_name(f, &count);
 }
 
-/* PTX names a variable only after it is defined. @open marks those whose values are being visited. */
+/* PTX names a variable only after it is defined. @open marks what is being visited. */
 static void refuse_cycles(struct map *open, LLVMValueRef constant)
 {
 	bool *is_open = map_get(open, constant);

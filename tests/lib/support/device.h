@@ -4,11 +4,17 @@
 #define SVMDEV_TESTS_DEVICE_H
 
 #include <stdbool.h>
+#include <unistd.h>
 
 #include "support/opencl.h"
 
 #define SYSTEM_SVM  CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
 #define SVM_ATOMICS CL_DEVICE_SVM_ATOMICS
+
+static inline bool machine_has_gpu(void)
+{
+	return !access("/dev/nvidiactl", F_OK);
+}
 
 /* Answers a query whose value is a number. */
 cl_ulong device_number(cl_device_info name);
@@ -39,6 +45,12 @@ static inline bool device_shares_memory(void)
 	do {                                                           \
 		if (!device_is_cpu())                                  \
 			SKIP(return, "the device is no CPU: " reason); \
+	} while (0)
+
+#define NEEDS_GPU()                                           \
+	do {                                                  \
+		if (device_is_cpu())                          \
+			SKIP(return, "the device is no GPU"); \
 	} while (0)
 
 #endif

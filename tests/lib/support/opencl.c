@@ -109,13 +109,13 @@ cl_kernel opencl_kernel(struct opencl *cl, const char *source, const char *optio
 void *opencl_svm(struct opencl *cl, size_t size)
 {
 	cl_svm_mem_flags flags = CL_MEM_SVM_FINE_GRAIN_BUFFER;
-	cl_device_svm_capabilities svm;
+	cl_ulong svm;
 	void *memory;
 
-	opencl_must(
-		clGetDeviceInfo(cl->device, CL_DEVICE_SVM_CAPABILITIES, sizeof(svm), &svm, NULL));
-	memory = clSVMAlloc(cl->context, flags | (svm & SVM_ATOMICS ? CL_MEM_SVM_ATOMICS : 0), size,
-			    0);
+	opencl_must(clGetDeviceInfo(cl->device, CL_DEVICE_SVM_CAPABILITIES, 8, &svm, NULL));
+	if (svm & SVM_ATOMICS)
+		flags |= CL_MEM_SVM_ATOMICS;
+	memory = clSVMAlloc(cl->context, flags, size, 0);
 
 	opencl_must(memory ? CL_SUCCESS : CL_OUT_OF_RESOURCES);
 	return memory ? memset(memory, 0, size) : NULL;

@@ -21,27 +21,26 @@ HELPER ulong from_lane(ulong value, uint lane)
 }
 
 /* A lane takes only from those below it, which exist even in a group's last warp. */
-#define WARP_FOLDS(type, name, combine, identity)                                         \
-	WEAK BUILTIN type sub_group_scan_inclusive_##name(type value)                     \
-	{                                                                                 \
-		_Pragma("unroll") for (uint reach = 1; reach < PTX_WARP_SIZE; reach *= 2) \
-		{                                                                         \
-			type below = sub_group_broadcast(value, lane_id() - reach);       \
-                                                                                          \
-			value = lane_id() >= reach ? combine(below, value) : value;       \
-		}                                                                         \
-		return value;                                                             \
-	}                                                                                 \
-	WEAK BUILTIN type sub_group_scan_exclusive_##name(type value)                     \
-	{                                                                                 \
-		value = sub_group_broadcast(sub_group_scan_inclusive_##name(value),       \
-					    lane_id() - 1);                               \
-		return lane_id() ? value : identity;                                      \
-	}                                                                                 \
-	WEAK BUILTIN type sub_group_reduce_##name(type value)                             \
-	{                                                                                 \
-		return sub_group_broadcast(sub_group_scan_inclusive_##name(value),        \
-					   get_sub_group_size() - 1);                     \
+#define WARP_FOLDS(type, name, combine, identity)                                   \
+	WEAK BUILTIN type sub_group_scan_inclusive_##name(type value)               \
+	{                                                                           \
+		for (uint reach = 1; reach < PTX_WARP_SIZE; reach *= 2) {           \
+			type below = sub_group_broadcast(value, lane_id() - reach); \
+                                                                                    \
+			value = lane_id() >= reach ? combine(below, value) : value; \
+		}                                                                   \
+		return value;                                                       \
+	}                                                                           \
+	WEAK BUILTIN type sub_group_scan_exclusive_##name(type value)               \
+	{                                                                           \
+		value = sub_group_broadcast(sub_group_scan_inclusive_##name(value), \
+					    lane_id() - 1);                         \
+		return lane_id() ? value : identity;                                \
+	}                                                                           \
+	WEAK BUILTIN type sub_group_reduce_##name(type value)                       \
+	{                                                                           \
+		return sub_group_broadcast(sub_group_scan_inclusive_##name(value),  \
+					   get_sub_group_size() - 1);               \
 	}
 
 /* Each warp puts its total in a slot. Each work-item then folds those of the first @warps. */

@@ -12,11 +12,12 @@ PURE float rough_divide(float x, float y) NVVM("div.full");
 	macro(2, __VA_ARGS__) macro(3, __VA_ARGS__) macro(4, __VA_ARGS__) macro(8, __VA_ARGS__) \
 		macro(16, __VA_ARGS__)
 
-#define UNARY_VECTOR(width, name)                                                      \
-	WEAK BUILTIN float##width name(float##width x)                                 \
-	{                                                                              \
-		_Pragma("unroll") for (int i = 0; i < (width); i++) x[i] = name(x[i]); \
-		return x;                                                              \
+#define UNARY_VECTOR(width, name)                      \
+	WEAK BUILTIN float##width name(float##width x) \
+	{                                              \
+		for (int i = 0; i < (width); i++)      \
+			x[i] = name(x[i]);             \
+		return x;                              \
 	}
 
 #define UNARY(name, value)               \
@@ -26,11 +27,12 @@ PURE float rough_divide(float x, float y) NVVM("div.full");
 	}                                \
 	WIDTHS(UNARY_VECTOR, name)
 
-#define BINARY_VECTOR(width, name)                                                           \
-	WEAK BUILTIN float##width name(float##width x, float##width y)                       \
-	{                                                                                    \
-		_Pragma("unroll") for (int i = 0; i < (width); i++) x[i] = name(x[i], y[i]); \
-		return x;                                                                    \
+#define BINARY_VECTOR(width, name)                                     \
+	WEAK BUILTIN float##width name(float##width x, float##width y) \
+	{                                                              \
+		for (int i = 0; i < (width); i++)                      \
+			x[i] = name(x[i], y[i]);                       \
+		return x;                                              \
 	}
 
 #define BINARY(name, value)                       \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The services of abi.h. Each call becomes a record in the host's ring, and the host makes the text.
- * It cannot follow a kernel's pointers, so strings go in the record.
+ * The services of abi.h. Each call becomes a record in the host's ring, and the host makes the
+ * text. It cannot follow a kernel's pointers, so strings go in the record.
  */
 #pragma OPENCL EXTENSION __cl_clang_function_pointers : enable
 
