@@ -30,7 +30,7 @@ static bool carries_on(void)
 	return !native_run(&native, "count", ITEMS(1), ARGS(POINTER(&out))) && out == ++runs;
 }
 
-#define ONLY_WITH_A_WORKER() ONLY_ON_ACCEL("a kernel's fault is the program's own")
+#define ONLY_WITH_A_WORKER() ONLY_ON_ACCEL("there is no worker to start again")
 
 TEST_F(native, bad_accesses_are_named_and_survived)
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* What a GPU's own memory and limits put at risk. Where a test can run on any device, it does. */
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #define OPTIONS "-cl-std=CL3.0 -w"
@@ -264,6 +265,32 @@ TEST(another_device_starts_without_the_gpu)
 	EXPECT_FALSE(has_nvidia_driver());
 	svmdev_release(svmdev_open("cuda"));
 	EXPECT_TRUE(has_nvidia_driver());
+}
+
+/* The guest is ours to change, and has accel. Nothing looks past the node until cuda is wanted. */
+TEST(all_three_keep_their_order_though_the_gpu_cannot_start)
+{
+	const char *const names[] = { "svmdev accel", "svmdev cuda", "svmdev host" };
+	cl_platform_id platforms[ARRAY_SIZE(names)];
+	cl_device_id device;
+	cl_bool available;
+	char name[32];
+
+	if (!getenv("SVMDEV_VM_KERNEL"))
+		SKIP(return, "only a guest can be given a pretended GPU");
+	unsetenv("SVMDEV_DEVICE");
+	setenv("OCL_ICD_VENDORS", "libsvmdev.so.1", 1);
+	close(creat("/dev/nvidiactl", 0600));
+	EXPECT_EQ(0, clGetPlatformIDs(ARRAY_SIZE(platforms), platforms, NULL));
+	ASSERT_EQ(0, unlink("/dev/nvidiactl"));
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		opencl_must(clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, 32, name, NULL));
+		EXPECT_STREQ(names[i], name);
+	}
+	opencl_must(clGetDeviceIDs(platforms[1], CL_DEVICE_TYPE_GPU, 1, &device, NULL));
+	opencl_must(clGetDeviceInfo(device, CL_DEVICE_AVAILABLE, 4, &available, NULL));
+	EXPECT_FALSE(available);
+	EXPECT_REFUSED(CL_DEVICE_NOT_AVAILABLE, "NVIDIA's driver", svmdev_open("cuda"));
 }
 
 TEST_HARNESS_MAIN

@@ -38,12 +38,13 @@ TEST_F(opencl, abandoned_work_still_runs_and_frees_its_context)
 {
 	cl_context context = create(clCreateContext, NULL, 1, &cl.device, NULL, NULL);
 	cl_command_queue queue = create(clCreateCommandQueue, context, cl.device, 0);
-	static char memory[4 << 20];
+	static char memory[4 << 20], text[sizeof(memory)];
 	sem_t destroyed;
 
 	sem_init(&destroyed, 0, 0);
 	opencl_must(clSetContextDestructorCallback(context, post_for_context, &destroyed));
-	opencl_must(clEnqueueSVMMemFill(queue, memory, "x", 1, sizeof(memory), 0, NULL, NULL));
+	memset(text, 'x', sizeof(text));
+	opencl_must(clEnqueueSVMMemcpy(queue, CL_FALSE, memory, text, sizeof(text), 0, NULL, NULL));
 	opencl_must(clReleaseCommandQueue(queue));
 	opencl_must(clReleaseContext(context));
 	ASSERT_TRUE(await(&destroyed));
