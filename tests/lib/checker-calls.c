@@ -19,6 +19,14 @@ static __attribute__((constructor)) void choose_device(void)
 	skip_all_on_cuda();
 }
 
+#ifdef __SANITIZE_THREAD__
+/* A report is made in a handler, but only of a fault in the program's own code. */
+const char *__tsan_default_options(void)
+{
+	return "report_signal_unsafe=0";
+}
+#endif
+
 static cl_kernel adding_to(void *memory)
 {
 	cl_kernel kernel = own(opencl_kernel(&cl, source, NULL, "add"));
@@ -302,6 +310,36 @@ TEST(the_device_prints_from_memory_that_is_shut_to_the_host)
 	end_program();
 	EXPECT_STREQ("hello", printed);
 	EXPECT_EQ(0, reports.count);
+}
+
+TEST(memory_that_is_shut_to_the_host_takes_a_migration)
+{
+	const void *data;
+	cl_event event;
+
+	begin_program();
+	data = svm(COARSE, 4 * PAGE);
+	opencl_must(fill((void *)data, 4 * PAGE));
+	opencl_must(clEnqueueSVMMigrateMem(cl.queue, 1, &data, NULL, 0, 0, NULL, &event));
+	EXPECT_EQ(CL_COMPLETE, opencl_run(&cl, adding_to((void *)data), PAGE, 0));
+	EXPECT_EQ(CL_COMPLETE, opencl_status(own(event)));
+	end_program();
+	EXPECT_EQ(0, reports.count);
+}
+
+/* The ring has fewer packets than this, and what a fill leaves in one must not look like checks. */
+TEST(an_unchecked_launch_reuses_the_packet_of_a_fill)
+{
+	char *data;
+
+	setenv("SVMDEV_CHECK", "0", 1);
+	open_with_callback();
+	data = svm(FINE, 4);
+	for (int i = 0; i < 5000; i++)
+		opencl_must(fill(data, 4));
+	EXPECT_EQ(CL_COMPLETE, opencl_run(&cl, adding_to(data), 1, 0));
+	EXPECT_EQ(2, data[0]);
+	end_program();
 }
 
 /* It promises that a free outlasts queued work, and has no call to declare pointers with. */
