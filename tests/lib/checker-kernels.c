@@ -27,14 +27,18 @@ static __attribute__((constructor)) void compile_module(void)
 	module = spirv_compile(kernels_text, OPTIONS, "-O0");
 }
 
-#define KERNEL_TWINS(name)                     \
-	TWINS_HEAD(name);                      \
-	TEST(name##_from_spirv)                \
-	{                                      \
-		from_spirv = true;             \
-		run_twins(_metadata, name##_); \
-	}                                      \
-	TWINS(name)
+/* In one process, so that the lines of its stacks are looked up once. */
+static void run_both_ways(struct __test_metadata *_metadata,
+			  void (*program)(struct __test_metadata *_metadata, bool buggy))
+{
+	do {
+		TH_LOG("from %s", from_spirv ? "SPIR-V" : "source");
+		run_twins(_metadata, program);
+		from_spirv = !from_spirv;
+	} while (from_spirv);
+}
+
+#define KERNEL_TWINS(name) TWINS_RUN_BY(run_both_ways, name)
 
 /* The report must give the line of the kernels' source that is @text, and quote it. */
 static void expect_line(const char *text)
@@ -402,9 +406,7 @@ static void stored_host_pointer(struct __test_metadata *_metadata, bool buggy)
 TEST(host_pointer_below_system)
 {
 	setenv("SVMDEV_SVM", "fine", 1);
-	run_twins(_metadata, stored_host_pointer);
-	from_spirv = true;
-	run_twins(_metadata, stored_host_pointer);
+	run_both_ways(_metadata, stored_host_pointer);
 }
 
 KERNEL_TWINS(host_pointer_that_the_kernel_renounced)

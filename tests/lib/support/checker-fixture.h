@@ -147,15 +147,15 @@ static inline void run_twins(struct __test_metadata *_metadata,
 	}
 }
 
-#define TWINS_HEAD(name) static void name##_(struct __test_metadata *_metadata, bool buggy)
+#define TWINS_RUN_BY(run, name)                                             \
+	static void name##_(struct __test_metadata *_metadata, bool buggy); \
+	TEST(name)                                                          \
+	{                                                                   \
+		run(_metadata, name##_);                                    \
+	}                                                                   \
+	static void name##_(struct __test_metadata *_metadata, bool buggy)
 
 /* Its body is a program that must get one report if it is buggy, and else none. */
-#define TWINS(name)                            \
-	TWINS_HEAD(name);                      \
-	TEST(name)                             \
-	{                                      \
-		run_twins(_metadata, name##_); \
-	}                                      \
-	TWINS_HEAD(name)
+#define TWINS(name) TWINS_RUN_BY(run_twins, name)
 
 #endif
