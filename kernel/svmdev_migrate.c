@@ -110,13 +110,16 @@ long svmdev_migrate_to_vram(struct svmdev_context *ctx, struct svmdev_batch *bat
 	ret = svmdev_migrate_report(&args, ctx->id, cause);
 	atomic64_add(ret, &ctx->counters.pages_to_vram);
 	if (chunk)
-		svmdev_chunk_close(chunk, &args, cause);
+		svmdev_chunk_locate(chunk, &args, cause);
 	migrate_vma_finalize(&args);
-	return chunk ? ret : -ENOMEM;
+	if (!chunk)
+		return -ENOMEM;
+	svmdev_chunk_close(chunk);
+	return ret;
 }
 
 /* Returns false if there is no memory for the fault's page or, with no fault, for any page. */
-static bool svmdev_copy_to_ram(struct migrate_vma *args)
+static bool svmdev_copy_to_ram(struct migrate_vma *args, const struct svmdev_chunk *only)
 {
 	bool enough = true;
 
@@ -125,7 +128,8 @@ static bool svmdev_copy_to_ram(struct migrate_vma *args)
 		gfp_t gfp = GFP_HIGHUSER_MOVABLE;
 		struct folio *folio;
 
-		if (!from || !(args->src[i] & MIGRATE_PFN_MIGRATE))
+		if (!from || !(args->src[i] & MIGRATE_PFN_MIGRATE) ||
+		    (only && svmdev_chunk_of(from) != only))
 			continue;
 		if (from != args->fault_page)
 			gfp |= SVMDEV_GFP_OPTIONAL;
@@ -141,8 +145,11 @@ static bool svmdev_copy_to_ram(struct migrate_vma *args)
 	return enough;
 }
 
-static int svmdev_migrate_back(struct migrate_vma *args, enum svmdev_cause cause)
+/* Moves the pages of the chunk @only, or of any for NULL. Returns their number, or an error. */
+static long svmdev_migrate_back(struct migrate_vma *args, const struct svmdev_chunk *only,
+				enum svmdev_cause cause)
 {
+	long pages;
 	int err;
 
 	args->flags = MIGRATE_VMA_SELECT_DEVICE_PRIVATE;
@@ -150,12 +157,13 @@ static int svmdev_migrate_back(struct migrate_vma *args, enum svmdev_cause cause
 	if (err || !args->cpages)
 		return err;
 
-	err = svmdev_copy_to_ram(args) ? 0 : -ENOMEM;
+	err = svmdev_copy_to_ram(args, only) ? 0 : -ENOMEM;
 	migrate_vma_pages(args);
-	svmdev_migrate_report(args, svmdev_vram_note_returns(args->pgmap_owner, args, cause),
-			      cause);
+	pages = svmdev_migrate_report(args,
+				      svmdev_vram_note_returns(args->pgmap_owner, args, cause),
+				      cause);
 	migrate_vma_finalize(args);
-	return err;
+	return err ?: pages;
 }
 
 /* @span lies in @vma, and has at most a block's pages. Any huge page in it is split. */
@@ -165,39 +173,55 @@ int svmdev_migrate_to_ram(struct svmdev_vram *vram, struct svmdev_batch *batch,
 {
 	struct migrate_vma args = svmdev_migrate_args(vram, vma, span, batch->src, batch->dst);
 
-	return svmdev_migrate_back(&args, cause);
+	return min(svmdev_migrate_back(&args, NULL, cause), 0);
 }
 
-/* Moves the extent to RAM, wherever it is now. The caller holds the mmap lock. */
-void svmdev_migrate_extent(struct svmdev_vram *vram, struct svmdev_batch *batch,
-			   const struct svmdev_extent *extent, enum svmdev_cause cause)
+/* Searches the mappings in @where until @left pages have moved. Returns the rest, or an error. */
+static long svmdev_migrate_search(struct svmdev_vram *vram, struct svmdev_batch *batch,
+				  const struct svmdev_extent *extent, enum svmdev_cause cause,
+				  struct svmdev_span where, long left)
 {
-	VMA_ITERATOR(vmi, extent->mm, 0);
+	VMA_ITERATOR(vmi, extent->mm, where.start);
 	struct vm_area_struct *vma;
 
-	while ((vma = vma_next(&vmi))) {
-		struct svmdev_span span;
+	while (left > 0 && (vma = vma_find(&vmi, where.end))) {
+		struct svmdev_span span = svmdev_extent_in(extent, vma);
+		struct migrate_vma args;
+		long ret;
 
-		if (!vma_is_anonymous(vma) || READ_ONCE(vma->anon_vma) != extent->anon_vma)
+		if (!vma_is_anonymous(vma) || READ_ONCE(vma->anon_vma) != extent->anon_vma ||
+		    span.start == span.end)
 			continue;
-		span = svmdev_extent_in(extent, vma);
-		if (span.start < span.end)
-			svmdev_migrate_to_ram(vram, batch, vma, span, cause);
+		args = svmdev_migrate_args(vram, vma, span, batch->src, batch->dst);
+		ret = svmdev_migrate_back(&args, extent->chunk, cause);
+		if (ret < 0)
+			return ret;
+		left -= min(ret, left);
 	}
+	return left;
 }
 
-/*
- * The faulting process need not be a client, and the page's context may be gone. If the page is
- * busy it stays, and the access faults again.
- */
-vm_fault_t svmdev_migrate_cpu_fault(struct vm_fault *vmf)
+/* Moves a chunk to RAM, wherever it is now. The caller holds the mmap lock. Fails without RAM. */
+int svmdev_migrate_extent(struct svmdev_vram *vram, struct svmdev_batch *batch,
+			  const struct svmdev_extent *extent, enum svmdev_cause cause)
+{
+	const struct svmdev_span above = { extent->address, ULONG_MAX };
+	const struct svmdev_span below = { 0, extent->address };
+	long left = svmdev_migrate_search(vram, batch, extent, cause, above, extent->pages);
+
+	if (left > 0)
+		left = svmdev_migrate_search(vram, batch, extent, cause, below, left);
+	return min(left, 0);
+}
+
+static long svmdev_migrate_for_cpu(struct vm_fault *vmf)
 {
 	struct svmdev_vram *vram = vmf->page->pgmap->owner;
 	struct svmdev_span span = svmdev_vram_note_cpu_fault(vram, vmf);
 	struct svmdev_batch *batch = NULL;
 	struct migrate_vma args;
 	unsigned long src, dst;
-	int err;
+	long ret;
 
 	if (svmdev_span_pages(span) > 1)
 		batch = kmalloc(sizeof(*batch), GFP_KERNEL | SVMDEV_GFP_OPTIONAL);
@@ -208,7 +232,26 @@ vm_fault_t svmdev_migrate_cpu_fault(struct vm_fault *vmf)
 		args = svmdev_migrate_args(vram, vmf->vma, span, &src, &dst);
 	}
 	args.fault_page = vmf->page;
-	err = svmdev_migrate_back(&args, SVMDEV_CAUSE_CPU_FAULT);
+	ret = svmdev_migrate_back(&args, NULL, SVMDEV_CAUSE_CPU_FAULT);
 	kfree(batch);
-	return err ? vmf_error(err) : 0;
+	return ret;
+}
+
+/*
+ * The faulting process need not be a client, and the page's context may be gone. If the page is
+ * busy it stays, and the access faults again.
+ *
+ * Each thread in here holds a reference to the page, and any second one keeps it from moving. So
+ * all but one leave at once, or enough threads could foil each other for ever.
+ */
+vm_fault_t svmdev_migrate_cpu_fault(struct vm_fault *vmf)
+{
+	struct page *backing = svmdev_vram_backing(vmf->page);
+	long ret;
+
+	if (!trylock_page(backing))
+		return 0;
+	ret = svmdev_migrate_for_cpu(vmf);
+	unlock_page(backing);
+	return ret < 0 ? vmf_error(ret) : 0;
 }

@@ -156,11 +156,15 @@ static bool svmdev_job_make_room(struct svmdev_job *job, unsigned long pages)
 		}
 		if (err)
 			break;
-		svmdev_migrate_extent(tenant->vram, &job->batch, &victim, SVMDEV_CAUSE_EVICTION);
+		err = svmdev_migrate_extent(tenant->vram, &job->batch, &victim,
+					    SVMDEV_CAUSE_EVICTION);
 		if (victim.mm != job->vma->vm_mm) {
 			mmap_read_unlock(victim.mm);
 			mmput_async(victim.mm);
 		}
+		if (err || fatal_signal_pending(current))
+			break;
+		cond_resched();
 	}
 	return svmdev_vram_room(tenant->vram);
 }
@@ -373,12 +377,12 @@ void svmdev_place_leave(struct svmdev_context *ctx)
 
 	batch = kvmalloc(sizeof(*batch), GFP_KERNEL);
 	while (batch && !mmap_read_lock_killable(ctx->mirror.mm)) {
-		bool found = svmdev_tenant_pick_own(tenant, &extent);
+		bool more =
+			svmdev_tenant_pick_own(tenant, &extent) &&
+			!svmdev_migrate_extent(tenant->vram, batch, &extent, SVMDEV_CAUSE_CLOSE);
 
-		if (found)
-			svmdev_migrate_extent(tenant->vram, batch, &extent, SVMDEV_CAUSE_CLOSE);
 		mmap_read_unlock(ctx->mirror.mm);
-		if (!found)
+		if (!more || fatal_signal_pending(current))
 			break;
 		cond_resched();
 	}

@@ -31,19 +31,15 @@ struct svmdev_chunk {
 	struct svmdev_tenant *tenant;
 	/** @link: In &svmdev_tenant.chunks, from when it is closed until it is stranded. */
 	struct list_head link;
-	/** @extent: Where its pages are mapped. Set when it is closed. */
+	/** @extent: Counts its pages and, once it is located, says where they are mapped. */
 	struct svmdev_extent extent;
-	/** @address: Where they were when they arrived. */
-	unsigned long address;
-	/** @arrival: When that was, in jiffies. */
+	/** @arrival: When they arrived, in jiffies. */
 	unsigned long arrival;
 	/** @ticket: &svmdev_tenant.clock when they were last asked for. */
 	u64 ticket;
-	/** @pages: How many are left. */
-	unsigned int pages;
-	/** @evictions: How often it was picked for eviction since @ticket. */
+	/** @evictions: How often eviction picked it since it was last found or asked for. */
 	unsigned int evictions;
-	/** @open: Pages are being added. */
+	/** @open: Its pages are still arriving. */
 	bool open;
 	/** @may_bounce: A device fault moved them, and none has left yet. */
 	bool may_bounce;
@@ -62,15 +58,13 @@ static unsigned long svmdev_vram_first_pfn(const struct svmdev_vram *vram)
 /* Returns NULL for a page that is free. */
 static struct svmdev_chunk *svmdev_vram_chunk(struct svmdev_vram *vram, const struct page *page)
 {
-	struct page *backing = svmdev_vram_backing(page);
-
 	lockdep_assert_held(&vram->lock);
-	return backing ? (struct svmdev_chunk *)page_private(backing) : NULL;
+	return svmdev_vram_backing(page) ? svmdev_chunk_of(page) : NULL;
 }
 
 static void svmdev_chunk_count(struct svmdev_vram *vram, struct svmdev_chunk *chunk, int change)
 {
-	chunk->pages += change;
+	chunk->extent.pages += change;
 	WRITE_ONCE(vram->used, vram->used + change);
 	if (chunk->tenant)
 		WRITE_ONCE(chunk->tenant->pages, chunk->tenant->pages + change);
@@ -78,7 +72,7 @@ static void svmdev_chunk_count(struct svmdev_vram *vram, struct svmdev_chunk *ch
 
 static void svmdev_chunk_free_if_unused(struct svmdev_chunk *chunk)
 {
-	if (chunk->pages || chunk->open)
+	if (chunk->extent.pages || chunk->open)
 		return;
 	list_del(&chunk->link);
 	kfree(chunk);
@@ -86,7 +80,7 @@ static void svmdev_chunk_free_if_unused(struct svmdev_chunk *chunk)
 
 static void svmdev_chunk_strand(struct svmdev_chunk *chunk)
 {
-	WRITE_ONCE(chunk->tenant->pages, chunk->tenant->pages - chunk->pages);
+	WRITE_ONCE(chunk->tenant->pages, chunk->tenant->pages - chunk->extent.pages);
 	chunk->tenant = NULL;
 	list_del_init(&chunk->link);
 }
@@ -239,19 +233,32 @@ struct page *svmdev_chunk_add_page(struct svmdev_chunk *chunk, struct page *back
 }
 
 /* Comes before migrate_vma_finalize(), so that a fault of the CPU finds the extent. */
-void svmdev_chunk_close(struct svmdev_chunk *chunk, const struct migrate_vma *args,
-			enum svmdev_cause cause)
+void svmdev_chunk_locate(struct svmdev_chunk *chunk, const struct migrate_vma *args,
+			 enum svmdev_cause cause)
 {
-	struct svmdev_tenant *tenant = chunk->tenant;
 	pgoff_t first = linear_page_index(args->vma, args->start);
 
-	guard(spinlock)(&tenant->vram->lock);
-	chunk->extent = (struct svmdev_extent){ args->vma->vm_mm, args->vma->anon_vma, first,
-						first + args->npages };
-	chunk->address = args->start;
+	guard(spinlock)(&chunk->tenant->vram->lock);
+	chunk->extent = (struct svmdev_extent){
+		.chunk = chunk,
+		.mm = args->vma->vm_mm,
+		.anon_vma = args->vma->anon_vma,
+		.first = first,
+		.end = first + args->npages,
+		.address = args->start,
+		.pages = chunk->extent.pages,
+	};
 	chunk->arrival = jiffies;
-	chunk->ticket = ++tenant->clock;
 	chunk->may_bounce = cause == SVMDEV_CAUSE_DEVICE_FAULT;
+}
+
+/* Comes after migrate_vma_finalize(). Until then eviction would find no page, and strand it. */
+void svmdev_chunk_close(struct svmdev_chunk *chunk)
+{
+	struct svmdev_tenant *tenant = chunk->tenant;
+
+	guard(spinlock)(&tenant->vram->lock);
+	chunk->ticket = ++tenant->clock;
 	chunk->open = false;
 	list_add_tail(&chunk->link, &tenant->chunks);
 	svmdev_chunk_free_if_unused(chunk);
@@ -385,7 +392,7 @@ struct svmdev_span svmdev_vram_note_cpu_fault(struct svmdev_vram *vram, const st
 
 	guard(spinlock)(&vram->lock);
 	chunk = svmdev_vram_chunk(vram, vmf->page);
-	if (chunk->open)
+	if (!chunk->extent.mm)
 		return page;
 	if (chunk->tenant) {
 		ctx = svmdev_tenant_context(chunk->tenant);
@@ -406,7 +413,7 @@ static void svmdev_chunk_note_return(struct svmdev_chunk *chunk, enum svmdev_cau
 		atomic64_inc(&ctx->counters.pages_evicted);
 	if (forced && chunk->may_bounce &&
 	    time_is_after_jiffies(chunk->arrival + SVMDEV_SHORT_STAY))
-		svmdev_advice_strike(&ctx->advice, chunk->address);
+		svmdev_advice_strike(&ctx->advice, chunk->extent.address);
 	chunk->may_bounce = false;
 }
 
@@ -418,13 +425,16 @@ u64 svmdev_vram_note_returns(struct svmdev_vram *vram, const struct migrate_vma 
 
 	guard(spinlock)(&vram->lock);
 	for (unsigned long i = 0; i < args->npages; i++) {
-		struct svmdev_chunk *chunk;
+		struct page *page = migrate_pfn_to_page(args->src[i]);
+		struct svmdev_chunk *chunk = page ? svmdev_vram_chunk(vram, page) : NULL;
 
-		if (!(args->src[i] & MIGRATE_PFN_MIGRATE))
+		if (!chunk || !chunk->tenant)
 			continue;
-		chunk = svmdev_vram_chunk(vram, migrate_pfn_to_page(args->src[i]));
-		if (!chunk->tenant)
+		/* It was found, so a lack of RAM must not get it stranded. */
+		if (!(args->src[i] & MIGRATE_PFN_MIGRATE)) {
+			chunk->evictions = 0;
 			continue;
+		}
 		svmdev_chunk_note_return(chunk, cause);
 		id = svmdev_tenant_context(chunk->tenant)->id;
 	}

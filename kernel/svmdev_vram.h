@@ -66,6 +66,8 @@ struct svmdev_tenant {
  * struct svmdev_extent - Where a chunk's pages are, in terms that mremap() does not change.
  */
 struct svmdev_extent {
+	/** @chunk: Others' pages may lie between its own. It is only ever compared. */
+	const struct svmdev_chunk *chunk;
 	/** @mm: The address space. */
 	struct mm_struct *mm;
 	/** @anon_vma: Of the mapping. It is only ever compared. */
@@ -74,12 +76,21 @@ struct svmdev_extent {
 	pgoff_t first;
 	/** @end: The offset after the last page. */
 	pgoff_t end;
+	/** @address: Where the first page was when it arrived, and most likely still is. */
+	unsigned long address;
+	/** @pages: How many are left. */
+	unsigned int pages;
 };
 
 /* The page of RAM that holds a device page's data. The caller keeps @page from being freed. */
 static inline struct page *svmdev_vram_backing(const struct page *page)
 {
 	return page->zone_device_data;
+}
+
+static inline struct svmdev_chunk *svmdev_chunk_of(const struct page *page)
+{
+	return (struct svmdev_chunk *)page_private(svmdev_vram_backing(page));
 }
 
 /* For an entry from svmdev_mirror_read(), which shows no other device's pages. */
@@ -113,8 +124,9 @@ void svmdev_tenant_fini(struct svmdev_tenant *tenant);
 
 struct svmdev_chunk *svmdev_chunk_open(struct svmdev_tenant *tenant);
 struct page *svmdev_chunk_add_page(struct svmdev_chunk *chunk, struct page *backing);
-void svmdev_chunk_close(struct svmdev_chunk *chunk, const struct migrate_vma *args,
-			enum svmdev_cause cause);
+void svmdev_chunk_locate(struct svmdev_chunk *chunk, const struct migrate_vma *args,
+			 enum svmdev_cause cause);
+void svmdev_chunk_close(struct svmdev_chunk *chunk);
 
 u64 svmdev_tenant_now(struct svmdev_tenant *tenant);
 void svmdev_tenant_renew(struct svmdev_tenant *tenant, const unsigned long *pfns,

@@ -395,7 +395,7 @@ enum drm_svmdev_place {
 /**
  * struct drm_svmdev_migrate - Moves a range, and returns when that is done.
  *
- * To make room in VRAM it evicts other pages, but none of this range.
+ * To make room in VRAM it evicts other pages, but none that this context has in this range.
  */
 struct drm_svmdev_migrate {
 	/** @start: The range's address. */

@@ -35,6 +35,54 @@ TEST_F(vram, a_request_does_not_evict_its_own_range)
 	EXPECT_EQ(0, device_counters(dev).pages_evicted);
 }
 
+TEST_F(vram, an_old_chunk_does_not_take_along_what_came_into_its_gaps)
+{
+	const size_t half = BLOCK_PAGES / 2;
+	uint64_t *words = map_pages(2 * BLOCK_PAGES), *gap = words + half * PAGE_WORDS;
+
+	to_vram(dev, words, BLOCK_PAGES);
+	to_ram(dev, gap, half);
+	map_in_vram(dev, VRAM_PAGES - BLOCK_PAGES, 0);
+	to_vram(dev, gap, BLOCK_PAGES);
+	EXPECT_EQ(BLOCK_PAGES, count_in_vram(dev, gap, BLOCK_PAGES));
+	EXPECT_EQ(half, device_counters(dev).pages_evicted);
+}
+
+/* The first few pages are granted, so that the request gets as far as evicting. */
+static void to_vram_without_ram(uint64_t *words, size_t pages)
+{
+	struct drm_svmdev_migrate args = { (uintptr_t)words, pages * PAGE, DRM_SVMDEV_PLACE_VRAM };
+	int fd = open_file("/proc/self/make-it-fail", O_WRONLY);
+
+	allow_page_failures();
+	write_text(FAIL_PAGE_ALLOC "/task-filter", "1");
+	write_number(FAIL_PAGE_ALLOC "/space", 8);
+	write_number(FAIL_PAGE_ALLOC "/times", 10 * VRAM_PAGES);
+	write_number(FAIL_PAGE_ALLOC "/probability", 100);
+	REQUIRE(write(fd, "1", 1) == 1);
+	request(dev->fd, DRM_IOCTL_SVMDEV_MIGRATE, &args);
+	REQUIRE(write(fd, "0", 1) == 1);
+	write_number(FAIL_PAGE_ALLOC "/probability", 0);
+	write_text(FAIL_PAGE_ALLOC "/task-filter", "0");
+	close(fd);
+}
+
+TEST_F(vram, a_lack_of_ram_strands_nothing)
+{
+	uint64_t *words, *more = map_pages(BLOCK_PAGES);
+
+	if (access(FAIL_PAGE_ALLOC, F_OK))
+		SKIP(return, "only the debug kernel has fault injection");
+	words = map_in_vram(dev, VRAM_PAGES, 1);
+	for (int i = 0; i < 16; i++)
+		to_vram_without_ram(more, BLOCK_PAGES);
+	EXPECT_GT(BLOCK_PAGES, count_in_vram(dev, more, BLOCK_PAGES));
+	EXPECT_EQ(vram_used(), resident_pages(dev));
+	to_vram(dev, more, BLOCK_PAGES);
+	EXPECT_EQ(BLOCK_PAGES, count_in_vram(dev, more, BLOCK_PAGES));
+	EXPECT_EQ(VRAM_PAGES, count_pages(words, VRAM_PAGES, 1));
+}
+
 TEST_F(vram, remapped_and_unreadable_pages_are_found)
 {
 	const size_t size = VRAM_PAGES * PAGE;

@@ -4,8 +4,7 @@
 #include "support/fixture.h"
 #include "support/vram.h"
 
-#define FAILSLAB	"/sys/kernel/debug/failslab"
-#define FAIL_PAGE_ALLOC "/sys/kernel/debug/fail_page_alloc"
+#define FAILSLAB "/sys/kernel/debug/failslab"
 
 /* clang-format off */
 FIXTURE(injection) {};
@@ -17,10 +16,7 @@ FIXTURE_SETUP(injection)
 		SKIP(return, "only the debug kernel has fault injection");
 	write_text(FAILSLAB "/ignore-gfp-wait", "0");
 	write_text(FAILSLAB "/verbose", "0");
-	write_text(FAIL_PAGE_ALLOC "/ignore-gfp-wait", "0");
-	write_text(FAIL_PAGE_ALLOC "/ignore-gfp-highmem", "0");
-	write_text(FAIL_PAGE_ALLOC "/min-order", "0");
-	write_text(FAIL_PAGE_ALLOC "/verbose", "0");
+	allow_page_failures();
 	write_text("/sys/kernel/debug/fail_usercopy/verbose", "0");
 	device_open(dev);
 }

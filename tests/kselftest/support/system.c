@@ -356,6 +356,14 @@ bool has_swap(void)
 	return read_field("/proc/meminfo", "SwapTotal");
 }
 
+void allow_page_failures(void)
+{
+	write_text(FAIL_PAGE_ALLOC "/ignore-gfp-wait", "0");
+	write_text(FAIL_PAGE_ALLOC "/ignore-gfp-highmem", "0");
+	write_text(FAIL_PAGE_ALLOC "/min-order", "0");
+	write_text(FAIL_PAGE_ALLOC "/verbose", "0");
+}
+
 int open_userfaultfd(void *address, size_t pages, uint64_t mode)
 {
 	struct uffdio_register range = { { (uintptr_t)address, pages * PAGE }, mode };

@@ -15,6 +15,7 @@
 #define NOBODY		65534
 #define PLATFORM_DEVICE "/sys/devices/platform/svmdev"
 #define PLATFORM_DRIVER "/sys/bus/platform/drivers/svmdev"
+#define FAIL_PAGE_ALLOC "/sys/kernel/debug/fail_page_alloc"
 #define TEST_CGROUP	"/sys/fs/cgroup/svmdev-test"
 
 /* Bounds a wait for something that must happen. Only a hang reaches it, even on a slow guest. */
@@ -58,6 +59,8 @@ uint64_t frame_of(const void *address);
 void drain_page_batches(void);
 void page_out(void *address, size_t pages);
 bool has_swap(void);
+/* Lets fault injection reach every kind of page allocation. */
+void allow_page_failures(void);
 int open_userfaultfd(void *address, size_t pages, uint64_t mode);
 
 int open_file(const char *path, int flags);
