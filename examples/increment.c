@@ -36,6 +36,7 @@ int main(void)
 	printf("%d of %d right on %s, in %.3f ms, with %lu bytes copied\n", right, count,
 	       svmdev_device_name(context), (end - start) / 1e6, copied);
 
+	svmdev_free(context, data);
 	svmdev_release(event);
 	svmdev_release(kernel);
 	svmdev_release(program);
