@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/checker.h"
+#include "core/queue.h"
 
 /* A buffer's destructor could keep the service thread for longer, and might be waiting for us. */
 #define SETTLE_NS (100 * NSEC_PER_MSEC)
@@ -111,14 +112,13 @@ static void let_settle(struct context *context)
 		usleep(1);
 }
 
-void check_observe(struct context *context, uint64_t ticket)
+void check_observe(const struct queue *queue, uint64_t ticket)
 {
-	uint64_t seen = context->checker->observed;
+	struct checker *checker = queue->context->checker;
 
-	while (seen < ticket &&
-	       !atomic_compare_exchange_weak(&context->checker->observed, &seen, ticket))
-		;
-	let_settle(context);
+	raise_to(&checker->observed, ticket);
+	raise_to(&checker->observed_in[queue_slot(queue)], ticket);
+	let_settle(queue->context);
 }
 
 static void warn(struct context *context, const char *what, const char *source, const char *fix)

@@ -10,6 +10,7 @@
 
 #define CHECK_STACK_DEPTH 24
 
+struct queue;
 struct request;
 
 /* Where the program called the library, innermost first. Unused frames are NULL. */
@@ -57,14 +58,14 @@ cl_int check_register(struct context *context, const void *start, size_t size);
 void check_unregister(struct context *context, const void *start);
 
 /* Sets the finish() of a request that uses memory. If it is then refused, discard it. */
-cl_int check_attach(struct context *context, struct request *request);
+cl_int check_attach(const struct queue *queue, struct request *request);
 void check_discard(const struct request *request);
 
 /* The command's turn has come, and all before it have ended. Hold the context's lock. */
 void check_submit(struct event *event);
 
-/* The program has learnt that the command with @ticket has ended. */
-void check_observe(struct context *context, uint64_t ticket);
+/* The program has learnt that @queue's command with @ticket has ended. */
+void check_observe(const struct queue *queue, uint64_t ticket);
 
 /* These may be called with the checker off. */
 void check_warn(struct context *context, const char *what, const char *fix);

@@ -15,6 +15,7 @@ struct check_command {
 	struct device_command command; /* with the program's own addresses */
 	struct check_stack enqueued;
 	uint64_t ticket;
+	unsigned int queue_slot;
 	bool submitted;
 	struct check_range bad; /* what it must not use, unless the start is 0 */
 	struct mapping *mapping; /* a map's, until its region has it */
@@ -183,8 +184,11 @@ static void destroy(struct check_command *check)
 
 		region->pins--;
 		region->users -= uses_memory(check);
-		if (uses_memory(check) && region->shared.owner == check->context->checker->number)
-			region->last_use = MAX(region->last_use, check->ticket);
+		if (uses_memory(check) && region->shared.owner == check->context->checker->number &&
+		    check->ticket > region->last_use) {
+			region->last_use = check->ticket;
+			region->last_queue = check->queue_slot;
+		}
 	}
 	pthread_mutex_unlock(&check_lock);
 	if (check->program)
@@ -253,17 +257,23 @@ static size_t regions_max(const struct request *request)
 	return count + request->kernel->info->arg_count;
 }
 
-cl_int check_attach(struct context *context, struct request *request)
+cl_int check_attach(const struct queue *queue, struct request *request)
 {
+	struct context *context = queue->context;
 	struct check_command *check;
 	bool prepared;
 
+	for (unsigned int i = 0; i < request->wait_count; i++) {
+		if (request->waits[i]->queue != queue)
+			raise_to(&context->checker->linked, request->waits[i]->ticket);
+	}
 	if (request->command.op == DEVICE_NOP)
 		return CL_SUCCESS;
 	check = calloc(1, sizeof(*check) + regions_max(request) * sizeof(struct region *));
 	if (!check)
 		return refuse_no_memory(context);
 	check->context = context;
+	check->queue_slot = queue_slot(queue);
 	check->command = request->command;
 	check_capture(&check->enqueued);
 	pthread_mutex_lock(&check_lock);

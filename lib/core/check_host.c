@@ -12,6 +12,8 @@
 /* In the x86 page fault's error code. */
 #define PAGE_FAULT_WRITE (1 << 1)
 
+#define REPORT_STACK_SIZE (1UL << 20)
+
 static struct sigaction earlier;
 
 static uint64_t page_start(uint64_t address)
@@ -145,18 +147,60 @@ static bool let_through(struct region *region, struct touch *touch)
 	return true;
 }
 
+static __thread const struct touch *moved_touch;
+
+/* Another signal must not land on the stack that we left. The handler's return restores it. */
+static void report_moved_touch(void)
+{
+	sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL);
+	report_touch(moved_touch);
+}
+
+/* A signal stack may have as little as 8 KiB, which is too small for a report and the callback. */
+static void report_with_room(const struct touch *touch)
+{
+	ucontext_t *contexts = MAP_FAILED;
+	stack_t signal_stack;
+
+	if (!sigaltstack(NULL, &signal_stack) && signal_stack.ss_flags & SS_ONSTACK)
+		contexts = mmap(NULL, REPORT_STACK_SIZE, PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	if (contexts == MAP_FAILED) {
+		report_touch(touch);
+		return;
+	}
+	moved_touch = touch;
+	getcontext(&contexts[0]);
+	contexts[0].uc_link = &contexts[1];
+	contexts[0].uc_stack = (stack_t){ .ss_sp = &contexts[2],
+					  .ss_size = REPORT_STACK_SIZE - 2 * sizeof(*contexts) };
+	makecontext(&contexts[0], report_moved_touch, 0);
+	swapcontext(&contexts[1], &contexts[0]);
+	moved_touch = NULL;
+	munmap(contexts, REPORT_STACK_SIZE);
+}
+
+/* Does what Linux would have done with the program's own action. */
 static void pass_on(int signal, siginfo_t *info, void *interrupted)
 {
-	if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
-		sigaction(signal, &earlier, NULL);
+	struct sigaction action = earlier;
+
+	if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+		sigaction(signal, &action, NULL);
 		/* A real fault comes again by itself. */
 		if (info->si_code <= 0)
 			raise(signal);
-	} else if (earlier.sa_flags & SA_SIGINFO) {
-		earlier.sa_sigaction(signal, info, interrupted);
-	} else {
-		earlier.sa_handler(signal);
+		return;
 	}
+	if (action.sa_flags & SA_RESETHAND)
+		earlier.sa_handler = SIG_DFL;
+	if (!(action.sa_flags & SA_NODEFER))
+		sigaddset(&action.sa_mask, signal);
+	pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL);
+	if (action.sa_flags & SA_SIGINFO)
+		action.sa_sigaction(signal, info, interrupted);
+	else
+		action.sa_handler(signal);
 }
 
 /* The fault comes from the program's own access, so the library's locks are not held. */
@@ -183,7 +227,7 @@ static void catch_fault(int signal, siginfo_t *info, void *interrupted)
 			touch.stack.frames[i] = (void *)(registers[REG_RIP] + 1);
 	}
 	if (is_news)
-		report_touch(&touch);
+		report_with_room(&touch);
 	errno = saved_errno;
 }
 

@@ -117,7 +117,11 @@ static void report_free_in_use(struct context *context, const struct region *reg
 /* Work that happens to have ended counts too, so that the report does not depend on timing. */
 static bool is_in_use(const struct checker *checker, const struct region *region)
 {
-	return region->users || region->last_use > checker->observed;
+	uint64_t last = region->last_use;
+
+	if (region->users || last > checker->observed)
+		return true;
+	return last > checker->observed_in[region->last_queue] && last > checker->linked;
 }
 
 void check_free(struct context *context, void *memory, enum check_free how,

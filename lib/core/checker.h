@@ -11,6 +11,22 @@
 /* Guards all regions and checkers of the process. It is taken after a context's lock. */
 extern pthread_mutex_t check_lock;
 
+/* Queues that share a slot only hide some reports from each other. */
+#define QUEUE_SLOTS 251
+
+static inline unsigned int queue_slot(const struct queue *queue)
+{
+	return (uintptr_t)queue % QUEUE_SLOTS;
+}
+
+static inline void raise_to(atomic_ulong *mark, uint64_t ticket)
+{
+	uint64_t seen = *mark;
+
+	while (seen < ticket && !atomic_compare_exchange_weak(mark, &seen, ticket))
+		;
+}
+
 struct mapping {
 	struct check_mapping shared;
 	bool open; /* its map has ended, so the host may use it */
@@ -24,6 +40,7 @@ struct region {
 	unsigned int pins; /* commands that point to this record */
 	unsigned int users; /* those of them that read or write the memory */
 	uint64_t last_use; /* the ticket of the last of those to end */
+	unsigned int last_queue; /* the slot of its queue */
 	char last_user[80];
 	uint64_t freed_after; /* the last ticket that was right to name it, or CHECK_LIVE */
 	bool exposed; /* a bad access of the host's was reported, and then let through */
@@ -38,6 +55,8 @@ struct checker {
 	struct context *context;
 	uint64_t number;
 	atomic_ulong observed; /* the highest ticket whose end the program knows of */
+	atomic_ulong observed_in[QUEUE_SLOTS]; /* the same, by queue */
+	atomic_ulong linked; /* the highest that a command of another queue has in its wait list */
 	struct region_list live;
 	struct check_range *registered; /* by address */
 	size_t registered_count;

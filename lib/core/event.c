@@ -122,8 +122,8 @@ cl_int event_set_user_status(struct event *event, cl_int status)
 
 void event_observe(const struct event *event)
 {
-	if (event->context->checker)
-		check_observe(event->context, event->ticket);
+	if (event->context->checker && event->queue)
+		check_observe(event->queue, event->ticket);
 }
 
 static cl_int current_status(struct event *event)

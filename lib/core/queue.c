@@ -158,8 +158,7 @@ static cl_int add_request(struct queue *queue, const struct request *request, bo
 	if (!queue->context->checker)
 		return add_command(queue, request, profiled, handle);
 	checked = *request;
-	error = check_attach(queue->context, &checked) ?:
-			add_command(queue, &checked, profiled, handle);
+	error = check_attach(queue, &checked) ?: add_command(queue, &checked, profiled, handle);
 	if (error)
 		check_discard(&checked);
 	return error;
@@ -205,7 +204,7 @@ cl_int queue_finish(struct queue *queue)
 		object_retain(&last->object);
 	pthread_mutex_unlock(&queue->context->lock);
 	if (!last && queue->context->checker)
-		check_observe(queue->context, queue->last_ticket);
+		check_observe(queue, queue->last_ticket);
 	if (!last)
 		return CL_SUCCESS;
 	error = covers ? CL_SUCCESS : add_command(queue, &marker, false, &last);

@@ -38,9 +38,6 @@ static void call_finish(struct turn *turn, struct event *event)
 
 	/* No other thread ends the command until both are cleared. */
 	turn_end(turn);
-	/* A finish() may be the program's own, and then knows that its turn has come. */
-	if (event->command.op == DEVICE_NOP)
-		event_observe(event);
 	if (event->untold)
 		error_report(context, event->error, "%s", event->reason);
 	if (event->finish)

@@ -156,8 +156,12 @@ cl_int svm_register(struct context *context, void *start, size_t size)
 		free(allocation);
 		return error;
 	}
-	if (enter(context, allocation))
-		return context->checker ? check_register(context, start, size) : CL_SUCCESS;
+	if (enter(context, allocation)) {
+		error = context->checker ? check_register(context, start, size) : CL_SUCCESS;
+		if (error)
+			svm_unregister(context, start);
+		return error;
+	}
 	destroy(allocation);
 	return refuse(context, CL_INVALID_VALUE,
 		      "the %zu bytes at %p overlap an allocation or a registered range", size,
@@ -192,6 +196,18 @@ static cl_int refuse_withdrawal(struct context *context, void *pointer, bool reg
 		      "%p was freed already, or is no allocation of this context", pointer);
 }
 
+static bool is_registered(struct context *context, const void *pointer)
+{
+	const struct allocation *allocation;
+	bool registered;
+
+	pthread_mutex_lock(&context->lock);
+	allocation = find_locked(context, pointer);
+	registered = allocation && allocation->registered;
+	pthread_mutex_unlock(&context->lock);
+	return registered;
+}
+
 static cl_int give_up(struct context *context, void *pointer, enum check_free how,
 		      const struct check_stack *stack)
 {
@@ -201,6 +217,10 @@ static cl_int give_up(struct context *context, void *pointer, enum check_free ho
 	if (error || !pointer)
 		return error;
 	allocation = withdraw(context, pointer, false);
+	if (!allocation && is_registered(context, pointer))
+		return refuse(context, CL_INVALID_VALUE,
+			      "%p is no allocation, but is registered: use svmdev_unregister()",
+			      pointer);
 	if (!allocation && context->checker)
 		return check_refuse_free(context, CL_INVALID_VALUE, pointer, stack);
 	if (!allocation)

@@ -42,6 +42,8 @@ static char *finish_free(void *data, cl_int status)
 	struct queued_free *job = data;
 
 	if (status == CL_COMPLETE && job->call) {
+		if (job->queue->context->checker)
+			check_observe(job->queue, job->queue->last_ticket);
 		job->call((cl_command_queue)job->queue, job->count, job->pointers, job->data);
 	} else if (status == CL_COMPLETE) {
 		for (cl_uint i = 0; i < job->count; i++)

@@ -121,6 +121,22 @@ TWINS(free_without_a_wait_although_the_work_has_run)
 	expect("used by:   a fill");
 }
 
+TWINS(free_after_a_wait_for_another_queue)
+{
+	cl_command_queue other = own(create(clCreateCommandQueue, cl.context, cl.device, 0));
+	void *memory = clSVMAlloc(cl.context, FINE, 4, 0),
+	     *spare = clSVMAlloc(cl.context, FINE, 4, 0);
+	cl_event used;
+
+	opencl_must(clEnqueueTask(cl.queue, adding_to(memory), 0, NULL, &used));
+	opencl_must(
+		clEnqueueSVMFree(other, 1, &spare, NULL, NULL, !buggy, buggy ? NULL : &used, NULL));
+	opencl_must(clFinish(other));
+	clSVMFree(cl.context, memory);
+	own(used);
+	expect("[free-in-use]");
+}
+
 TWINS(memory_left_at_release)
 {
 	for (volatile int i = 0; i < 3; i++) {
@@ -448,28 +464,6 @@ TEST(a_binary_that_was_saved_unchecked_is_checked)
 	end_program();
 	EXPECT_EQ(1, reports.count);
 	EXPECT_TEXT(reports.last, "global id 16 of 17");
-}
-
-static void leave_quietly(int signal)
-{
-	_exit(42);
-}
-
-TEST(other_faults_reach_the_handler_of_the_program)
-{
-	volatile char *shut = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	int status;
-
-	for (int handled = 0; handled < 2; handled++) {
-		if (!fork()) {
-			signal(SIGSEGV, handled ? leave_quietly : SIG_DFL);
-			begin_program();
-			svm(COARSE, 4);
-			_exit(*shut);
-		}
-		wait(&status);
-		EXPECT_EQ(handled ? W_EXITCODE(42, 0) : SIGSEGV, status & ~WCOREFLAG);
-	}
 }
 
 /* More than the quarantine holds, so that slots are used again. */

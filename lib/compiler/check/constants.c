@@ -27,7 +27,7 @@ static LLVMValueRef add_constant(LLVMValueRef value, unsigned int alignment)
 	return constant;
 }
 
-LLVMValueRef constant_text(const char *text)
+static LLVMValueRef constant_text(const char *text)
 {
 	return add_constant(LLVMConstStringInContext2(ir.context, text, strlen(text), false), 1);
 }

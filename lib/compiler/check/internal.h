@@ -32,7 +32,6 @@ struct origins {
 LLVMValueRef origin_bound(struct origins *origins, LLVMValueRef pointer, enum bound bound);
 
 /* constants.c. An object's @start may be NULL. */
-LLVMValueRef constant_text(const char *text);
 LLVMValueRef constant_object(enum check_object_kind kind, LLVMValueRef start, uint64_t size,
 			     const char *name, bool read_only);
 
