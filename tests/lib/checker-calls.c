@@ -126,11 +126,10 @@ TWINS(free_after_a_wait_for_another_queue)
 	cl_command_queue other = own(create(clCreateCommandQueue, cl.context, cl.device, 0));
 	void *memory = clSVMAlloc(cl.context, FINE, 4, 0),
 	     *spare = clSVMAlloc(cl.context, FINE, 4, 0);
-	cl_event used;
+	cl_event used, *waits = buggy ? NULL : &used;
 
 	opencl_must(clEnqueueTask(cl.queue, adding_to(memory), 0, NULL, &used));
-	opencl_must(
-		clEnqueueSVMFree(other, 1, &spare, NULL, NULL, !buggy, buggy ? NULL : &used, NULL));
+	opencl_must(clEnqueueSVMFree(other, 1, &spare, NULL, NULL, !buggy, waits, NULL));
 	opencl_must(clFinish(other));
 	clSVMFree(cl.context, memory);
 	own(used);
