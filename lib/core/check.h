@@ -61,6 +61,9 @@ void check_unregister(struct context *context, const void *start);
 cl_int check_attach(const struct queue *queue, struct request *request);
 void check_discard(const struct request *request);
 
+/* A new command waits for no user event. Hold the context's lock. */
+void check_ready(const struct event *event);
+
 /* The command's turn has come, and all before it have ended. Hold the context's lock. */
 void check_submit(struct event *event);
 

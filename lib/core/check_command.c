@@ -390,7 +390,37 @@ static void submit_map(struct check_command *check, const struct device_map *map
 	check->mapping = NULL;
 }
 
-/* Of several maps at one address, it ends the newest. */
+/* Returns the link to the newest such mapping, or to NULL. */
+static struct check_mapping **find_mapping(struct region *region, const void *start, bool closing)
+{
+	struct check_mapping **link = &region->shared.mappings;
+
+	while (*link && ((*link)->start != (uintptr_t)start ||
+			 ((struct mapping *)*link)->closing != closing))
+		link = &(*link)->next;
+	return link;
+}
+
+/* The host must keep off from the call onwards, however long the unmap then waits for its turn. */
+void check_ready(const struct event *event)
+{
+	const struct check_command *check = event->finish == finish ? event->finish_data : NULL;
+	struct mapping *mapping = NULL;
+
+	if (!check || check->command.op != DEVICE_UNMAP)
+		return;
+	pthread_mutex_lock(&check_lock);
+	if (mappable(check))
+		mapping = (struct mapping *)*find_mapping(mappable(check), check->command.map.start,
+							  false);
+	if (mapping && mapping->open) {
+		mapping->open = false;
+		mapping->closing = true;
+		host_protect(mappable(check), mapping->shared.start, mapping->shared.size);
+	}
+	pthread_mutex_unlock(&check_lock);
+}
+
 static void submit_unmap(struct check_command *check, const void *start)
 {
 	struct check_mapping **link, *mapping;
@@ -400,13 +430,14 @@ static void submit_unmap(struct check_command *check, const void *start)
 	region = mappable(check);
 	if (!region)
 		return;
-	for (link = &region->shared.mappings; *link && (*link)->start != (uintptr_t)start;)
-		link = &(*link)->next;
+	link = find_mapping(region, start, true);
+	link = *link ? link : find_mapping(region, start, false);
 	mapping = *link;
 	if (!mapping)
 		return;
 	*link = mapping->next;
-	host_protect(region, mapping->start, mapping->size);
+	if (((struct mapping *)mapping)->open)
+		host_protect(region, mapping->start, mapping->size);
 	free(mapping);
 }
 

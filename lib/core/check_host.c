@@ -135,7 +135,7 @@ static bool let_through(struct region *region, struct touch *touch)
 				       (touch->writes ? PROT_WRITE : PROT_READ))
 		return false;
 	for (struct check_mapping *m = region->shared.mappings; m; m = m->next) {
-		if (touch->address - m->start < m->size) {
+		if (touch->address - m->start < m->size && !((struct mapping *)m)->closing) {
 			touch->has_mapping = true;
 			touch->mapping = *(struct mapping *)m;
 		}

@@ -30,6 +30,7 @@ static inline void raise_to(atomic_ulong *mark, uint64_t ticket)
 struct mapping {
 	struct check_mapping shared;
 	bool open; /* its map has ended, so the host may use it */
+	bool closing; /* its unmap is on the way, so the host may no longer */
 	struct check_stack made;
 };
 

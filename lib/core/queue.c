@@ -134,6 +134,8 @@ static cl_int add_command(struct queue *queue, const struct request *request, bo
 		event->times[EVENT_QUEUED] = event->command.profile ? monotonic_ns() : 0;
 		atomic_init(&event->object.refs, handle ? 2 : 1);
 		join_queue(queue, request, event);
+		if (context->checker && !event->blockers)
+			check_ready(event);
 		schedule_add(&turn, event);
 		atomic_store_explicit(&queue->last_ticket, event->ticket, memory_order_relaxed);
 	}

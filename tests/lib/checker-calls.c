@@ -225,6 +225,27 @@ TWINS(host_writes_after_the_unmap)
 	expect("the host writes coarse-grained SVM that is not mapped\n");
 }
 
+static void linger(cl_command_queue queue, cl_uint count, void *pointers[], void *go)
+{
+	await(go);
+}
+
+TWINS(host_writes_while_its_unmap_waits_for_its_turn)
+{
+	volatile char *data = svm(COARSE, 64);
+	sem_t go;
+
+	sem_init(&go, 0, 0);
+	map((void *)data, 64, CL_MAP_WRITE);
+	opencl_must(clEnqueueSVMFree(cl.queue, 0, NULL, linger, &go, 0, NULL, NULL));
+	if (buggy)
+		unmap((void *)data);
+	data[0] = 1;
+	sem_post(&go);
+	opencl_must(clFinish(cl.queue));
+	expect("the host writes coarse-grained SVM that is not mapped\n");
+}
+
 TWINS(host_writes_through_a_map_for_reading)
 {
 	volatile char *data = svm(COARSE, 64);
