@@ -23,9 +23,15 @@ static uint64_t cuda_completed(struct device_context *dc)
 
 static uint64_t cuda_started(struct device_context *dc)
 {
-	uint64_t completed = cuda_completed(dc);
+	struct cuda *cuda = to_cuda(dc);
+	uint64_t next = cuda_completed(dc) + 1;
 
-	return completed + (completed < shared_load(to_cuda(dc)->submitted));
+	if (next > shared_load(cuda->submitted))
+		return next - 1;
+	/* A launch that waits at the gate is using none of its time. */
+	if (slot_of(cuda, next)->command.op == DEVICE_LAUNCH && !gpu_lost())
+		return next - (shared_load(cuda->user.last_launch) < next);
+	return next;
 }
 
 static bool cuda_wait(struct device_context *dc, uint64_t seqno)
@@ -130,8 +136,13 @@ static bool cuda_restart(struct device_context *dc, char *why)
 {
 	struct cuda *cuda = to_cuda(dc);
 
-	while (shared_load(cuda->issued) < cuda->submitted)
+	for (uint64_t issued; (issued = shared_load(cuda->issued)) < cuda->submitted;) {
+		/* Behind a kernel that was never stopped, the driver may hold a launch for ever. */
+		if (gpu_lost() == CU_TIMED_OUT &&
+		    slot_of(cuda, issued + 1)->command.op == DEVICE_LAUNCH)
+			break;
 		usleep(1000);
+	}
 	return gpu_is_usable(why);
 }
 

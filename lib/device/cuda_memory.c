@@ -246,6 +246,8 @@ bool memory_attach(struct device_context *dc, void *start, size_t size, char *wh
 	error = pin_add(start, size);
 	if (error && gpu_lost())
 		return gpu_is_usable(why);
+	if (error == PIN_HELD)
+		return explain(why, "it lies in a range that is given back, but for a part in use");
 	if (error == CU_INVALID_VALUE)
 		return explain(why, "it is not all mapped, or is of a kind that cannot be pinned");
 	return !error || explain(why, "it cannot be pinned: %s", gpu_error_text(error));

@@ -14,6 +14,8 @@ struct pin {
 	struct range range;
 	struct garbage garbage;
 	unsigned long users;
+	unsigned long
+		owners; /* users of all of it: with none, the program may have unmapped some */
 	bool read_only;
 };
 
@@ -46,9 +48,18 @@ static void release(struct garbage *garbage)
 	free(pin);
 }
 
-static void drop_pins(const char *at, const char *end)
+static bool owns(const struct pin *pin, const char *start, const char *end)
 {
-	for (struct pin *pin; (pin = first_pin(at, end)); at = pin->range.end) {
+	return page_of(start) <= pin->range.start && pin->range.end <= page_end(end);
+}
+
+/* The range has taken those before @stop. */
+static void drop_pins(const char *start, const char *end, const char *stop)
+{
+	struct pin *pin;
+
+	for (const char *at = page_of(start); (pin = first_pin(at, stop)); at = pin->range.end) {
+		pin->owners -= owns(pin, start, end);
 		if (!--pin->users)
 			garbage_add(&pin->garbage);
 	}
@@ -61,7 +72,7 @@ static int create_pin(char *start, char *end)
 
 	if (!pin)
 		return CU_OUT_OF_MEMORY;
-	*pin = (struct pin){ { start, end }, { .release = release }, .users = 1 };
+	*pin = (struct pin){ { start, end }, { .release = release }, .users = 1, .owners = 1 };
 	if (!ranges_add(&pins, &pin->range)) {
 		free(pin);
 		return CU_OUT_OF_MEMORY;
@@ -99,16 +110,17 @@ static int take_pins(char *start, char *end)
 		if (!pin || pin->range.start > at) {
 			stop = pin ? pin->range.start : stop;
 			error = create_pin(at, stop);
-		} else if (pin->users) {
+		} else if (pin->owners) {
 			pin->users++;
+			pin->owners += owns(pin, start, end);
 			stop = pin->range.end;
 		} else {
-			error = STALE;
+			error = pin->users ? PIN_HELD : STALE;
 		}
 		at = error ? at : stop;
 	}
 	if (error)
-		drop_pins(page_of(start), at);
+		drop_pins(start, end, at);
 	return error;
 }
 
@@ -133,7 +145,7 @@ int pin_add(void *start, size_t size)
 void pin_remove(void *start, size_t size)
 {
 	pthread_mutex_lock(&lock);
-	drop_pins(start, (char *)start + size);
+	drop_pins(start, (char *)start + size, (char *)start + size);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -145,7 +157,7 @@ bool pin_holds(const void *start, size_t size)
 
 	pthread_mutex_lock(&lock);
 	pin = first_pin(start, end);
-	holds = pin && range_holds(&pin->range, start, end) && pin->users && !pin->read_only;
+	holds = pin && range_holds(&pin->range, start, end) && pin->owners && !pin->read_only;
 	pthread_mutex_unlock(&lock);
 	return holds;
 }

@@ -6,7 +6,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Returns 0 or the driver's error. It may wait for running kernels. */
+/* The range meets one that was given back, whose pages stay pinned for a smaller one inside it. */
+#define PIN_HELD (-2)
+
+/* Returns 0, PIN_HELD or the driver's error. It may wait for running kernels. */
 int pin_add(void *start, size_t size);
 void pin_remove(void *start, size_t size);
 

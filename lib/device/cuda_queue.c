@@ -191,6 +191,8 @@ bool cuda_result(struct device_context *dc, uint64_t seqno, struct device_result
 	if (slot->has_output && reader_is_behind(cuda->reader, seqno))
 		return false;
 	*result = slot->result;
+	result->end_ns = slot->command.profile ? MAX(slot->submitted_ns, cuda->last_end_ns) : 0;
+	result->start_ns = result->end_ns;
 	if (slot->command.profile && !result->error)
 		find_times(cuda, slot, result);
 	return true;

@@ -144,6 +144,31 @@ TEST_F(native, a_range_is_registered_again_with_new_pages)
 	}
 }
 
+TEST_F(native, pages_that_outlive_their_range_are_not_used_again)
+{
+	const size_t size = 8 * 4096;
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+	char *outer = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0), *tail = outer + 4096;
+	struct svmdev_context *other = svmdev_open(NULL);
+
+	NEEDS_GPU();
+	ASSERT_EQ(0, svmdev_register(native.context, outer, size));
+	ASSERT_EQ(0, svmdev_register(other, outer, 4));
+	ASSERT_EQ(0, svmdev_unregister(native.context, outer));
+	ASSERT_EQ(tail, mmap(tail, 4096, PROT_READ | PROT_WRITE, flags | MAP_FIXED, -1, 0));
+	*tail = 1;
+	EXPECT_EQ(0, svmdev_copy(native.context, tail, zeros(4), 4, NULL));
+	EXPECT_EQ(0, svmdev_finish(native.context));
+	EXPECT_EQ(0, *tail);
+	EXPECT_REFUSED(CL_MEM_OBJECT_ALLOCATION_FAILURE, "given back",
+		       svmdev_register(native.context, tail, 4));
+	ASSERT_EQ(0, svmdev_unregister(other, outer));
+	ASSERT_EQ(0, svmdev_register(native.context, tail, 4));
+	EXPECT_EQ(0, add(tail, 1));
+	EXPECT_EQ(1, *tail);
+	svmdev_release(other);
+}
+
 /* Frees and builds wait for the kernels, which wait for the host to take their output. */
 TEST_F(native, memory_and_programs_come_and_go_while_kernels_print)
 {

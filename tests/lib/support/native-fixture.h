@@ -35,11 +35,7 @@
 
 #ifndef SOURCE
 #define SOURCE kernels_text
-extern const char kernels_text[];
-__asm__(".pushsection .rodata\n"
-	"kernels_text: .incbin \"" __BASE_FILE__ "l\"\n"
-	".byte 0\n"
-	".popsection");
+#include "support/kernels-text.h"
 #endif
 
 static struct native native;
