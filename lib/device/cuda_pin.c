@@ -13,7 +13,7 @@
 struct pin {
 	struct range range;
 	struct garbage garbage;
-	unsigned long users;
+	size_t users;
 	unsigned long
 		owners; /* users of all of it: with none, the program may have unmapped some */
 	bool read_only;
