@@ -14,8 +14,7 @@ struct pin {
 	struct range range;
 	struct garbage garbage;
 	size_t users;
-	unsigned long
-		owners; /* users of all of it: with none, the program may have unmapped some */
+	size_t owners; /* users of all of it: with none, the program may have unmapped some */
 	bool read_only;
 };
 
