@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "denormals.h"
 #include "group.h"
 #include "region.h"
 #include "rows.h"
@@ -183,10 +184,12 @@ void group_build(struct kernel *kernel, const struct target *vector_target)
 	const struct barrier_plan *plan = barrier_plan(kernel);
 
 	begin_entry(&builder);
+	denormals_begin_group();
 	if (plan)
 		run_regions(&builder, plan);
 	else
 		run_items(&builder, kernel->item);
+	denormals_end_group();
 	LLVMBuildRetVoid(ir.builder);
 	LLVMSetLinkage(kernel->item, LLVMInternalLinkage);
 	if (builder.obstacle)

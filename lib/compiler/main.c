@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "denormals.h"
 #include "front.h"
 #include "program.h"
 #include "spirv/read.h"
@@ -136,6 +137,9 @@ int main(int argc, char **argv)
 		add_input(&command, command.inputs[i], &image);
 	if (command.options.unoptimized)
 		units_disable_optimization();
+	/* An object may be linked with others that keep their denormals. */
+	if (command.options.flush_denormals && image.kind == IMAGE_EXECUTABLE)
+		denormals_mark_flushed();
 	image.ir = units_bitcode();
 	if (image.kind == IMAGE_EXECUTABLE)
 		program_build(&image, command.target);

@@ -18,10 +18,13 @@ static const char *const clang_flags[] = {
 
 /* Each either permits what we do not do, or asks for what we always do. */
 static const char *const idle_flags[] = {
-	"-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt",
-	"-cl-kernel-arg-info",	"-cl-no-signed-zeroes",
-	"-cl-no-subgroup-ifp",	"-cl-strict-aliasing",
-	"-enable-link-options", "-g",
+	"-cl-fp32-correctly-rounded-divide-sqrt",
+	"-cl-kernel-arg-info",
+	"-cl-no-signed-zeroes",
+	"-cl-no-subgroup-ifp",
+	"-cl-strict-aliasing",
+	"-enable-link-options",
+	"-g",
 };
 
 static const struct {
@@ -96,6 +99,8 @@ static void parse_flag(struct options *options, const char *word)
 		options->standard = standard_named(strchr(word, '=') + 1);
 	else if (!strcmp(word, "-cl-opt-disable"))
 		options->unoptimized = true;
+	else if (!strcmp(word, "-cl-denorms-are-zero"))
+		options->flush_denormals = true;
 	else if (!strcmp(word, "-create-library"))
 		options->create_library = true;
 	else if (is_among(word, clang_flags, ARRAY_SIZE(clang_flags)))

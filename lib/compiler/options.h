@@ -13,6 +13,7 @@ struct options {
 	struct list include_folders;
 	bool strict; /* warnings are errors */
 	bool unoptimized;
+	bool flush_denormals;
 	bool create_library;
 };
 

@@ -78,7 +78,7 @@ static void *thread_main(void *data)
 
 	prctl(PR_SET_NAME, "svmdev-engine", 0, 0, 0);
 	/* Neither the program's rounding mode nor its decimal comma is the device's. */
-	__builtin_ia32_ldmxcsr(MXCSR_DEFAULT);
+	__builtin_ia32_ldmxcsr(ABI_MXCSR);
 	uselocale(thread->engine->locale);
 	/* A sanitizer gives each thread a signal stack, and later unmaps the one that it finds. */
 	sigaltstack(NULL, &inherited);

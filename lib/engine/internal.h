@@ -121,8 +121,6 @@ void pool_close(struct engine *engine);
 bool pool_join(struct engine_thread *thread, uint64_t seqno);
 void pool_ring(struct bell *bell);
 
-#define MXCSR_DEFAULT 0x1f80
-
 /* Returns 0 or an errno. */
 int launch_run(struct engine *engine, const struct packet_launch *launch);
 void transfer_copy(struct engine *engine, const struct packet_copy *copy);

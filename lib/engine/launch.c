@@ -54,9 +54,13 @@ static void run_groups(struct engine_thread *thread, const void *data, uint64_t 
 {
 	if (thread->engine->check)
 		check_begin_groups(thread, thread->engine->check, __builtin_frame_address(0));
-	if (!_setjmp(thread->escape))
+	if (!_setjmp(thread->escape)) {
 		call_groups(thread, data, begin, end);
-	else if (thread->stream_count)
+		return;
+	}
+	/* The kernel may have been flushing denormals. */
+	__builtin_ia32_ldmxcsr(ABI_MXCSR);
+	if (thread->stream_count)
 		stream_end_group(thread);
 }
 

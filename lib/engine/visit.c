@@ -43,7 +43,7 @@ static bool stand_in(struct engine *engine, uint64_t seqno)
 	shared_store(engine->pool.visited, 1);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	locale = uselocale(engine->locale);
-	__builtin_ia32_ldmxcsr(MXCSR_DEFAULT);
+	__builtin_ia32_ldmxcsr(ABI_MXCSR);
 	joined = pool_join(&engine->threads[engine->config.threads - 1], seqno);
 	__builtin_ia32_ldmxcsr(mxcsr);
 	uselocale(locale);

@@ -21,6 +21,9 @@
 /* The alignment of local memory, of each local argument and of scratch: that of a long16. */
 #define ABI_ALIGN 128
 
+/* Rounds to nearest, keeps denormals and masks every exception. */
+#define ABI_MXCSR 0x1f80
+
 enum abi_service {
 	/*
 	 * @a is the format. @b points to an abi_type for each argument, and then to 0. @c points to
@@ -67,7 +70,7 @@ struct abi_group {
 };
 
 /*
- * Runs every work-item of one group, under the default MXCSR. @args is aligned to 8 bytes only,
+ * Runs every work-item of one group, under ABI_MXCSR. @args is aligned to 8 bytes only,
  * and holds each argument at its image_arg.offset.
  */
 typedef void abi_entry(const void *args, struct abi_group *group);

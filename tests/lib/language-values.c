@@ -181,4 +181,23 @@ TEST_F(opencl, wide_vectors_in_memory_from_malloc)
 	EXPECT_EQ(1, (int)v[31]);
 }
 
+TEST_F(opencl, denormal_results_are_flushed_only_when_asked)
+{
+	static const char source[] = "kernel void k(global float *v) { v[get_global_id(0)] /= 2; }";
+	cl_kernel flushing = own(opencl_kernel(&cl, source, "-cl-denorms-are-zero", "k"));
+	cl_kernel plain = own(opencl_kernel(&cl, source, "", "k"));
+	uint32_t *bits = opencl_svm(&cl, 64 * sizeof(*bits));
+
+	if (!device_is_cpu() || spirv_level())
+		SKIP(return, "the option has no effect on a GPU, or on the way to SPIR-V");
+	for (int round = 0; round < 4; round++) {
+		for (int i = 0; i < 64; i++)
+			bits[i] = 1 << 23;
+		opencl_must(clSetKernelArgSVMPointer(round % 2 ? plain : flushing, 0, bits));
+		ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, round % 2 ? plain : flushing, 64, 32));
+		EXPECT_EQ(round % 2 << 22, bits[0]);
+		EXPECT_EQ(round % 2 << 22, bits[63]);
+	}
+}
+
 TEST_HARNESS_MAIN
