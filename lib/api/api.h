@@ -21,9 +21,8 @@ static inline bool api_check_handle(const void *handle, enum object_type type, c
 	return false;
 }
 
-/* Each returns the object behind a handle, or refuses with NULL. error_code() then has the code. */
+/* Returns the queue behind a handle, or refuses with NULL. error_code() then has the code. */
 struct queue *api_queue(struct svmdev_context *context);
-struct event *api_event(struct svmdev_event *event);
 
 /* Every event that a program holds has its times. */
 cl_int api_enqueue(struct queue *queue, struct request *request, struct svmdev_event **event);

@@ -8,7 +8,7 @@
 
 #include "api/api.h"
 
-struct event *api_event(struct svmdev_event *event)
+static struct event *api_event(struct svmdev_event *event)
 {
 	if (!api_check_handle(event, OBJECT_EVENT, CL_INVALID_EVENT, "an event"))
 		return NULL;

@@ -36,6 +36,7 @@ struct schedule {
 	unsigned int sleepers; /* threads that wait for @changed */
 	_Atomic uint64_t tickets; /* commands ever enqueued; may be read without the lock */
 	uint64_t notify_at; /* what the device was last asked to report, or 0 */
+	uint64_t last_end_ns; /* of the last completed command, if it was profiled */
 	unsigned int restarts;
 	bool ticking; /* the service thread looks in now and then */
 	bool dead; /* the device could not be restarted */

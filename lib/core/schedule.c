@@ -163,6 +163,7 @@ static bool fetch_result(struct context *context, struct event *event)
 	event->on_device = false;
 	event->times[EVENT_STARTED] = result.start_ns;
 	event->times[EVENT_ENDED] = result.end_ns;
+	context->schedule.last_end_ns = result.end_ns;
 	event->bytes_copied = result.bytes_staged;
 	if (result.error)
 		fail_command(event, result.why ?: result.error == ENOEXEC ? bad_call : no_room);
@@ -276,9 +277,11 @@ static void submit(struct turn *turn, struct event *event)
 	if (context->checker)
 		check_submit(event);
 	if (event->command.profile) {
+		/* What stopped the device has run already. */
+		bool ran = event->reason && event->times[EVENT_STARTED];
 		uint64_t now = monotonic_ns();
 
-		for (int time = EVENT_SUBMITTED; time < EVENT_TIMES; time++)
+		for (int time = ran ? EVENT_ENDED : EVENT_SUBMITTED; time < EVENT_TIMES; time++)
 			event->times[time] = now;
 	}
 	/* A marker needs the device only to learn when its turn came. */

@@ -10,6 +10,7 @@
 #include "core/schedule.h"
 #include "core/stream.h"
 #include "core/svm.h"
+#include "core/trace.h"
 
 /*
  * While there is work the thread looks in this often, to end commands that nobody waits for. That
@@ -130,6 +131,9 @@ static void recover(struct service *service, const char *why)
 	if (victim) {
 		victim->error = STATUS_DEVICE_FAILED;
 		victim->reason = reason;
+		if (tracing)
+			victim->times[EVENT_STARTED] =
+				MAX(victim->times[EVENT_STARTED], schedule->last_end_ns);
 	} else {
 		free(reason);
 	}

@@ -48,7 +48,8 @@ struct svmdev_context *svmdev_open(const char *device);
  * svmdev_release() - Gives up a handle. Queued work keeps what it needs.
  * @handle: A context, program, kernel, event or stream, or NULL.
  *
- * A context lasts until its other handles are released too. Its allocations end with it.
+ * A context lasts until its other handles are released too. Its allocations end with it,
+ * though the checker reports them as leaks.
  */
 void svmdev_release(void *handle);
 

@@ -87,7 +87,7 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue handle, cl_uint num_buffers,
 				   event));
 }
 
-/* A USM hint may name any pointer, and is then about nothing. */
+/* A USM hint ends where its allocation does. One for NULL is about nothing. */
 static struct migration_range hinted_range(struct context *context, const void *pointer,
 					   size_t size)
 {

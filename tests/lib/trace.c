@@ -58,6 +58,24 @@ TEST(a_fatal_fault)
 	native_close(&native);
 }
 
+TEST(a_hang_has_its_length)
+{
+	const char *slice;
+	int *data;
+
+#ifdef __SANITIZE_THREAD__
+	SKIP(return, "ThreadSanitizer holds back the signal that cancels a thread");
+#endif
+	setenv("SVMDEV_TIMEOUT_MS", "300", 1);
+	data = open_traced();
+	EXPECT_GT(0, native_run(&native, "hang", ITEMS(1), ARGS(POINTER(data))));
+	slice = strstr(text_of_file(path), "\"cat\":\"failure\",\"name\":\"hang\"");
+	ASSERT_NE(NULL, slice);
+	/* The timeout is never cut short. */
+	EXPECT_LE(300000, strtol(strstr(slice, "\"dur\":") + strlen("\"dur\":"), NULL, 10));
+	native_close(&native);
+}
+
 TEST(migrations)
 {
 	int *data = open_traced();
