@@ -9,8 +9,13 @@ from pathlib import Path
 from .options import Refusal
 
 
+def search_path() -> str:
+    """A user's PATH lacks root's programs, such as modprobe."""
+    return os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"])
+
+
 def program(name: str, package: str) -> str:
-    path = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"]))
+    path = shutil.which(name, path=search_path())
     if not path:
         raise Refusal(f"{name} is missing: install {package}")
     return path

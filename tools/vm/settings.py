@@ -6,10 +6,11 @@ import shlex
 import shutil
 import time
 
+from . import host
 from .options import Options
 
 INHERITED_PREFIXES = ("SVMDEV_", "OCL_")
-INHERITED = {"PATH", "HOME", "XDG_CACHE_HOME", "LD_LIBRARY_PATH", "LANG", "TERM"}
+INHERITED = {"HOME", "XDG_CACHE_HOME", "LD_LIBRARY_PATH", "LANG", "TERM"}
 
 
 def environment(options: Options) -> dict[str, str]:
@@ -18,6 +19,7 @@ def environment(options: Options) -> dict[str, str]:
     return {
         "OCL_ICD_VENDORS": str(options.icd),
         **inherited,
+        "PATH": host.search_path(),
         **({"PS1": r"guest:\w\$ "} if options.terminal else {}),
         **({"BUILD": str(options.build)} if options.build else {}),
         "SVMDEV_VM_KERNEL": options.kernel,
