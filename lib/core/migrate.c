@@ -56,7 +56,8 @@ static cl_int move(struct context *context, struct migration_range range, unsign
 	return error ? refuse_range(context, "migrate", range, error) : CL_SUCCESS;
 }
 
-static cl_int advise(struct context *context, struct migration_range range, unsigned int advice)
+static cl_int give_advice(struct context *context, struct migration_range range,
+			  unsigned int advice)
 {
 	int error;
 
@@ -117,14 +118,14 @@ static cl_int check_advice(struct context *context, unsigned int advice)
 cl_int request_advice(struct context *context, struct request *request,
 		      struct migration_range range, unsigned int advice)
 {
-	const struct job head = { context, advise, advice, 1 };
+	const struct job head = { context, give_advice, advice, 1 };
 
 	return check_advice(context, advice) ?: add_job(request, &head, &range);
 }
 
 cl_int migrate_advise(struct context *context, struct migration_range range, unsigned int advice)
 {
-	return check_advice(context, advice) ?: advise(context, range, advice);
+	return check_advice(context, advice) ?: give_advice(context, range, advice);
 }
 
 void migrate_forget(struct context *context, const void *start, size_t size)

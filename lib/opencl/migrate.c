@@ -19,9 +19,9 @@ static cl_int enqueue_job(struct queue *queue, const struct request *request, cl
 	return err;
 }
 
-static cl_int migrate(struct queue *queue, struct request *request, range_fn *get_range,
-		      cl_uint count, const void *list, const size_t *sizes,
-		      cl_mem_migration_flags flags, cl_event *event)
+static cl_int enqueue_migration(struct queue *queue, struct request *request, range_fn *get_range,
+				cl_uint count, const void *list, const size_t *sizes,
+				cl_mem_migration_flags flags, cl_event *event)
 {
 	struct migration_range *ranges;
 	cl_int err = CL_SUCCESS;
@@ -71,8 +71,8 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue handle, cl_uint num_pointers, con
 	struct queue *queue = (struct queue *)handle;
 
 	return first_error(handle_check(queue, OBJECT_QUEUE), svm_check_supported(queue->context),
-			   migrate(queue, &request, svm_range, num_pointers, pointers, sizes, flags,
-				   event));
+			   enqueue_migration(queue, &request, svm_range, num_pointers, pointers,
+					     sizes, flags, event));
 }
 
 cl_int clEnqueueMigrateMemObjects(cl_command_queue handle, cl_uint num_buffers,
@@ -83,8 +83,8 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue handle, cl_uint num_buffers,
 	struct queue *queue = (struct queue *)handle;
 
 	return first_error(handle_check(queue, OBJECT_QUEUE),
-			   migrate(queue, &request, buffer_range, num_buffers, buffers, NULL, flags,
-				   event));
+			   enqueue_migration(queue, &request, buffer_range, num_buffers, buffers,
+					     NULL, flags, event));
 }
 
 /* A USM hint ends where its allocation does. One for NULL is about nothing. */
