@@ -20,28 +20,80 @@ struct queue *api_queue(struct svmdev_context *context)
 	return (struct queue *)context;
 }
 
-struct svmdev_context *svmdev_open(const char *device)
+unsigned int svmdev_device_count(const char *device)
+{
+	const struct platform *platform = platform_find(device);
+
+	return platform ? platform->device_count : 0;
+}
+
+static cl_int find_devices(struct platform *platform, const unsigned int *numbers,
+			   unsigned int count, struct platform_device **devices)
+{
+	if (!count || !numbers || count > DEVICES_MAX)
+		return refuse(NULL, CL_INVALID_VALUE, "a context needs from 1 to %d devices",
+			      DEVICES_MAX);
+	for (unsigned int i = 0; i < count; i++) {
+		if (numbers[i] >= platform->device_count)
+			return refuse(NULL, CL_DEVICE_NOT_FOUND,
+				      "there is no %s device %u: the last has number %u",
+				      platform->ops->name, numbers[i], platform->device_count - 1);
+		devices[i] = &platform->devices[numbers[i]];
+	}
+	return CL_SUCCESS;
+}
+
+struct svmdev_context *svmdev_open_devices(const char *device, const unsigned int *numbers,
+					   unsigned int count)
 {
 	struct platform *platform = platform_find(device);
+	struct platform_device *devices[DEVICES_MAX];
 	struct context *context;
 	struct queue *queue;
 	cl_int error;
 
-	if (!platform || context_create(platform, &context))
+	if (!platform || find_devices(platform, numbers, count, devices) ||
+	    context_create(devices, count, &context))
 		return NULL;
-	error = queue_create(context, 0, &queue);
+	error = queue_create(context->members, 0, &queue);
 	object_release(&context->object);
 	return error ? NULL : (struct svmdev_context *)queue;
 }
 
+struct svmdev_context *svmdev_open(const char *device)
+{
+	return svmdev_open_devices(device, &(unsigned int){ 0 }, 1);
+}
+
+static struct svmdev_context *open_queue(struct member *member)
+{
+	struct queue *queue;
+
+	if (context_validate_owner(member->context) || queue_create(member, 0, &queue))
+		return NULL;
+	return (struct svmdev_context *)queue;
+}
+
 struct svmdev_context *svmdev_open_queue(struct svmdev_context *context)
 {
-	struct queue *queue = api_queue(context), *other;
+	struct queue *queue = api_queue(context);
 
-	if (!queue || context_validate_owner(queue->context) ||
-	    queue_create(queue->context, 0, &other))
+	return queue ? open_queue(queue->member) : NULL;
+}
+
+struct svmdev_context *svmdev_open_queue_on(struct svmdev_context *context, unsigned int number)
+{
+	struct queue *queue = api_queue(context);
+
+	if (!queue)
 		return NULL;
-	return (struct svmdev_context *)other;
+	for_each_member(member, queue->context) {
+		if (member->device->info.number == number)
+			return open_queue(member);
+	}
+	error_report(queue->context, CL_INVALID_DEVICE, "the context was opened without device %u",
+		     number);
+	return NULL;
 }
 
 void svmdev_release(void *handle)
@@ -65,7 +117,7 @@ cl_int svmdev_query(struct svmdev_context *context, enum svmdev_query what, cl_u
 		return error_code();
 	if (!value)
 		return refuse(queue->context, CL_INVALID_VALUE, "the place for the answer is NULL");
-	return context_query(queue->context, what, value);
+	return member_query(queue->member, what, value);
 }
 
 struct svmdev_stream *svmdev_create_stream(struct svmdev_context *context, size_t buffer_size,

@@ -35,7 +35,7 @@ struct svmdev_program *svmdev_build(struct svmdev_context *context, const char *
 
 	if (!queue || program_create_source(queue->context, 1, &source, NULL, &program))
 		return NULL;
-	if (program_build(program, options)) {
+	if (program_build(program, program->members, options)) {
 		hint_at_language(program, options ?: "");
 		object_release(&program->object);
 		return NULL;
@@ -58,7 +58,7 @@ struct svmdev_program *svmdev_build_spirv(struct svmdev_context *context, const 
 	for (unsigned int i = 0; !error && i < constant_count; i++)
 		error = program_specialize(program, constants[i].id, constants[i].size,
 					   constants[i].value);
-	if (error || program_build(program, options)) {
+	if (error || program_build(program, program->members, options)) {
 		object_release(&program->object);
 		return NULL;
 	}
@@ -70,7 +70,7 @@ const char *svmdev_build_log(struct svmdev_program *program)
 {
 	if (!api_validate_handle(program, OBJECT_PROGRAM, CL_INVALID_PROGRAM, "a program"))
 		return NULL;
-	return ((struct program *)program)->log ?: "";
+	return ((struct program *)program)->builds->log ?: "";
 }
 
 struct svmdev_kernel *svmdev_find_kernel(struct svmdev_program *program, const char *name)
@@ -129,18 +129,46 @@ cl_int svmdev_launch(struct svmdev_context *context, struct svmdev_kernel *handl
 		return refuse(queue->context, CL_INVALID_VALUE, "the range is NULL");
 	has_local = range->local[0] || range->local[1] || range->local[2];
 	if (set_args(kernel, args, arg_count) ||
-	    request_launch(&request, kernel, range->dims ?: 1, range->offset, range->global,
-			   has_local ? range->local : NULL))
+	    request_launch(&request, queue->member, kernel, range->dims ?: 1, range->offset,
+			   range->global, has_local ? range->local : NULL))
 		return error_code();
 	return api_enqueue(queue, &request, event);
+}
+
+static cl_int run_binder(struct svmdev_context *context, struct svmdev_kernel *binder,
+			 const void *host)
+{
+	const struct svmdev_range one = { .global = { 1 } };
+	const struct svmdev_arg arg = SVMDEV_ARG(host);
+	struct svmdev_event *event = NULL;
+	cl_int error = svmdev_launch(context, binder, &one, &arg, 1, &event) ?: svmdev_wait(event);
+
+	svmdev_release(event);
+	return error;
+}
+
+/* Each device has its own copy of the program's variables, and so of its bindings. */
+static cl_int bind_on_all(struct queue *queue, struct svmdev_kernel *binder, const void *host)
+{
+	struct svmdev_context *context = (struct svmdev_context *)queue;
+	cl_int error = run_binder(context, binder, host);
+
+	for_each_member(member, queue->context) {
+		struct svmdev_context *other;
+
+		if (error || member == queue->member)
+			continue;
+		other = svmdev_open_queue_on(context, member->device->info.number);
+		error = run_binder(other, binder, host);
+		svmdev_release(other);
+	}
+	return error;
 }
 
 cl_int svmdev_bind(struct svmdev_context *context, struct svmdev_program *program, const char *name,
 		   const void *host)
 {
-	const struct svmdev_arg arg = SVMDEV_ARG(host);
 	struct queue *queue = api_queue(context);
-	struct svmdev_event *event = NULL;
 	struct svmdev_kernel *kernel;
 	char *binder;
 	cl_int error;
@@ -158,10 +186,7 @@ cl_int svmdev_bind(struct svmdev_context *context, struct svmdev_program *progra
 			      "the program has not made \"%s\" bindable", name);
 	if (!kernel)
 		return error_code();
-	error = svmdev_launch(context, kernel, &(struct svmdev_range){ .global = { 1 } }, &arg, 1,
-			      &event);
-	error = error ?: svmdev_wait(event);
-	svmdev_release(event);
+	error = bind_on_all(queue, kernel, host);
 	svmdev_release(kernel);
 	return error;
 }

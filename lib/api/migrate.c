@@ -14,7 +14,7 @@ cl_int svmdev_migrate(struct svmdev_context *context, const void *memory, size_t
 	cl_int error;
 
 	if (!queue || migrate_validate_range(queue->context, range) ||
-	    request_migration(queue->context, &request, &range, 1, flags))
+	    request_migration(queue->member, &request, &range, 1, flags))
 		return error_code();
 	error = api_enqueue(queue, &request, event);
 	if (error)
@@ -30,7 +30,7 @@ cl_int svmdev_advise(struct svmdev_context *context, const void *memory, size_t 
 
 	if (!queue || migrate_validate_range(queue->context, range))
 		return error_code();
-	return migrate_advise(queue->context, range, advice);
+	return migrate_advise(queue->member, range, advice);
 }
 
 cl_int svmdev_locate(struct svmdev_context *context, const void *memory, size_t size,
@@ -43,5 +43,5 @@ cl_int svmdev_locate(struct svmdev_context *context, const void *memory, size_t 
 		return error_code();
 	if (!pages_in_vram)
 		return refuse(queue->context, CL_INVALID_VALUE, "the place for the answer is NULL");
-	return migrate_locate(queue->context, range, pages_in_vram);
+	return migrate_locate(queue->member, range, pages_in_vram);
 }

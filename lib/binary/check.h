@@ -75,6 +75,7 @@ struct check_region {
 	uint64_t given_to; /* the slots of the running launches that were given it */
 	uint64_t usable_until; /* the last ticket that may use it, or CHECK_LIVE */
 	uint32_t class; /* one bit, for check_launch.reach */
+	uint32_t barred_devices; /* a bit for the number of each that may not use it */
 	bool fine_grained;
 	bool host_may_write; /* without the checker's knowledge */
 	struct check_mapping *mappings;
@@ -141,6 +142,7 @@ enum check_verdict {
 	CHECK_WILD,
 	CHECK_FREED,
 	CHECK_FOREIGN,
+	CHECK_OTHER_DEVICE,
 	CHECK_UNDECLARED,
 	CHECK_HOST_POINTER,
 	CHECK_STILL_MAPPED,
@@ -226,6 +228,7 @@ struct check_launch {
 	uint64_t ticket;
 	uint64_t slot; /* one bit, which no other running launch of the context has */
 	uint64_t local_size;
+	uint32_t device; /* one bit, for check_region.barred_devices */
 	uint32_t reach; /* the classes of regions that it need not be given */
 	bool system; /* it may use any host memory */
 	bool in_process; /* the engine runs in the program, and a fault would end that */
@@ -246,7 +249,7 @@ static inline bool check_is_given(const struct check_launch *launch,
 static inline bool check_is_plain(const struct check_launch *launch,
 				  const struct check_region *region)
 {
-	return region->owner == launch->owner &&
+	return region->owner == launch->owner && !(region->barred_devices & launch->device) &&
 	       __atomic_load_n(&region->usable_until, __ATOMIC_RELAXED) >= launch->ticket &&
 	       !__atomic_load_n(&region->mappings, __ATOMIC_RELAXED) &&
 	       check_is_given(launch, region);

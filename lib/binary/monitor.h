@@ -14,6 +14,7 @@
 #define MONITOR_KERNEL_POLLS (1U << 30) /* it reads atomic or volatile memory, so it may wait */
 #define MONITOR_KERNEL_SYNCS (1U << 29) /* it may order itself with the host or another kernel */
 #define MONITOR_KERNEL_WRITES_ANYWHERE (1U << 28) /* through a pointer that is from no argument */
+#define MONITOR_KERNEL_SPANS_DEVICES   (1U << 27) /* it may signal to other devices, or the host */
 
 /* In binary_arg.qualifiers: the kernel may write through it. */
 #define MONITOR_ARG_WRITTEN (1U << 31)

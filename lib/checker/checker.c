@@ -5,6 +5,8 @@
 #include "checker/checker.h"
 #include "core/queue/queue.h"
 
+_Static_assert(LAUNCH_SLOTS >= CONTEXT_MEMBERS_MAX, "each device needs a slot");
+
 pthread_mutex_t check_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static LIST_HEAD(, checker) checkers;
@@ -128,6 +130,7 @@ static void check_observe(const struct queue *queue, uint64_t ticket)
 const struct checker_ops full_checker = {
 	.target_suffix = BINARY_TARGET_CHECKED,
 	.sees_each_end = true,
+	.launches_max = LAUNCH_SLOTS,
 	.open = check_open,
 	.release = check_release,
 	.close = check_close,

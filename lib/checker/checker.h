@@ -68,7 +68,7 @@ struct region {
 
 TAILQ_HEAD(region_list, region);
 
-/* More than the launches that a context can run at once. */
+/* The core runs no more of a context's launches at once. */
 #define LAUNCH_SLOTS 64
 
 struct checker {
@@ -98,7 +98,7 @@ struct context *check_find_platform_context(const struct platform *platform);
 void check_capture(struct check_stack *stack);
 void *check_alloc(struct context *context, const struct device_allocation *wanted,
 		  enum memory_class class, cl_mem_flags flags);
-void check_label_usm(const void *memory, cl_uint type);
+void check_label_usm(const void *memory, cl_uint type, const struct device *only_user);
 void check_free(struct context *context, void *memory, enum check_free how,
 		const struct check_stack *stack);
 void check_recycle(struct context *context, void *memory);
@@ -213,10 +213,14 @@ struct report {
 	char *text;
 	size_t length;
 	bool is_left_out;
+	const struct member *member; /* whose log gets it, or NULL for the context's first */
 };
 
 __printf(3, 4) void report_error(struct report *report, const char *kind, const char *format, ...);
 void report_warning(struct report *report, const char *what);
+
+/* Names the device of the command that the report is about, if the context has several. */
+void report_device(struct report *report, const struct member *member);
 void report_field(struct report *report, const char *label);
 __printf(2, 3) void report_more(struct report *report, const char *format, ...);
 void report_bytes(struct report *report, const char *before, uint64_t count, const char *after);
@@ -242,6 +246,7 @@ char *report_send(struct report *report, struct context *context, const char *ke
 
 /* fault.c: a kernel's bad access. */
 struct failed_launch {
+	const struct member *member;
 	const struct device_launch *launch;
 	struct program *program;
 	const struct check_stack *enqueued;
@@ -276,24 +281,42 @@ void sanitizer_describe(struct report *report, uint64_t address, uint64_t size, 
 /* command.c. Names a command as a report does. */
 void command_describe(char *name, size_t size, const struct device_command *command);
 
-/* history.c: races between commands. */
+/* footprint.c: the memory that a command has used, and where two commands' uses clash. */
 struct command_user {
 	char name[80];
+	const struct member *member;
 	struct check_stack enqueued;
 };
 
-struct command_footprint {
-	struct command_user user;
-	size_t count;
-	struct monitor_use uses[MONITOR_USES_MAX];
+enum command_clash {
+	CLASH_BYTES,
+	CLASH_ATOMICS, /* they are not atomic between devices */
+	CLASH_BUFFER, /* two devices use different parts of one */
 };
 
 /* The command that was enqueued later comes first. */
 struct command_race {
+	enum command_clash clash;
 	struct command_user users[2];
 	struct monitor_use uses[2];
 };
 
+/* A command that has run. */
+struct ended_command {
+	const struct device_command *command;
+	const struct member *member;
+	const struct check_stack *enqueued;
+	struct buffer *const *buffers; /* of a launch: one for each argument, or NULL */
+};
+
+/* Each of these two returns NULL, or a block for the caller to free. */
+struct footprint *footprint_of(const struct ended_command *ended);
+struct command_race *footprints_clash(const struct footprint *later,
+				      const struct footprint *earlier);
+
+void command_race_report(struct context *context, const struct command_race *race);
+
+/* history.c: the order of commands. */
 bool history_open(struct checker *checker);
 void history_close(struct checker *checker);
 void history_add(const struct event *event, const struct request *request);
@@ -306,8 +329,6 @@ void history_observe(struct checker *checker, const struct queue *queue, uint64_
 /* Hold the lock for these two. The second returns NULL, or a race for the caller to free. */
 void history_start(struct checker *checker, uint64_t ticket);
 struct command_race *history_end(struct checker *checker, uint64_t ticket,
-				 const struct device_command *ended,
-				 const struct check_stack *enqueued);
-void history_report(struct context *context, const struct command_race *race);
+				 const struct ended_command *ended);
 
 #endif

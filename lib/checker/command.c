@@ -12,6 +12,7 @@
 
 struct check_command {
 	struct context *context;
+	const struct member *member;
 	struct device_command command; /* with the program's own addresses */
 	struct device_command translated; /* with those that the device must use */
 	struct check_stack enqueued;
@@ -55,6 +56,11 @@ void command_describe(char *name, size_t size, const struct device_command *comm
 static bool uses_memory(const struct check_command *check)
 {
 	return check->command.op != DEVICE_MAP && check->command.op != DEVICE_UNMAP;
+}
+
+static uint32_t device_bit(const struct check_command *check)
+{
+	return 1U << check->member->device->info.number;
 }
 
 static void pin(struct check_command *check, const void *pointer)
@@ -166,9 +172,10 @@ static bool prepare_launch(struct check_command *check, const struct kernel *ker
 		.owner = checker->number,
 		.local_size = kernel->local_size,
 		.reach = kernel->reach,
-		.in_process = check->context->platform->device.in_process,
+		.device = device_bit(check),
+		.in_process = check->context->common.in_process,
 		.system = !kernel->renounces_system &&
-			  check->context->platform->device.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM,
+			  check->context->common.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM,
 	};
 	check->command.launch.check = &check->launch;
 	check->program = kernel->program;
@@ -269,12 +276,13 @@ void check_discard(struct check_command *check)
 bool check_end(struct event *event)
 {
 	struct check_command *check = event->check;
+	const struct ended_command ended = { &check->command, check->member, &check->enqueued,
+					     check->buffers };
 
 	pthread_mutex_lock(&check_lock);
 	end_launch(check);
 	if (check->ticket && !event->error && uses_memory(check) && !check->race)
-		check->race = history_end(check->context->checker_state, check->ticket,
-					  &check->command, &check->enqueued);
+		check->race = history_end(check->context->checker_state, check->ticket, &ended);
 	pthread_mutex_unlock(&check_lock);
 	return check->bad.start || check->launch.fault.verdict || check->mapping_is_added ||
 	       check->race || (check->launch.monitor && check->launch.monitor->finding_count);
@@ -296,14 +304,15 @@ static bool is_proven(const struct check_fault *fault, cl_int status)
 
 char *check_report(struct check_command *check, cl_int status)
 {
-	const struct failed_launch failed = { &check->command.launch, check->program,
-					      &check->enqueued, check->buffers, &check->mapped };
+	const struct failed_launch failed = { check->member,  &check->command.launch,
+					      check->program, &check->enqueued,
+					      check->buffers, &check->mapped };
 	char *stopped = check->launch.monitor ? findings_report(check->context, &failed) : NULL;
 
 	if (stopped)
 		return stopped;
 	if (check->race)
-		history_report(check->context, check->race);
+		command_race_report(check->context, check->race);
 	if (check->bad.start)
 		return memory_report_range(check->context, name_of(&check->command), check->bad,
 					   &check->enqueued);
@@ -347,6 +356,7 @@ cl_int check_attach(const struct queue *queue, const struct request *request,
 	if (!check)
 		return refuse_no_memory(context);
 	check->context = context;
+	check->member = queue->member;
 	check->queue_slot = queue_slot(queue);
 	check->command = request->command;
 	check_capture(&check->enqueued);
@@ -437,6 +447,17 @@ static void *admit(struct check_command *check, const void *start, size_t size)
 	return (char *)start + object->shift;
 }
 
+/* Real drivers stage a copy between two devices' own memory, but a fill runs where it is sent. */
+static void *admit_fill(struct check_command *check, const struct device_fill *fill)
+{
+	const struct region *region = region_at((uintptr_t)fill->dst);
+
+	if (region && region->shared.owner == check->context->checker_state->number &&
+	    region->shared.barred_devices & device_bit(check))
+		check->bad = (struct check_range){ (uintptr_t)fill->dst, fill->size };
+	return admit(check, fill->dst, fill->size);
+}
+
 /* Fine-grained memory is always the host's too. */
 static struct region *mappable(const struct check_command *check)
 {
@@ -491,7 +512,7 @@ static void start(struct check_command *check, struct device_command *command)
 		copy->dst = admit(check, copy->dst, device_copy_span(copy, copy->dst_pitch));
 		break;
 	case DEVICE_FILL:
-		command->fill.dst = admit(check, command->fill.dst, command->fill.size);
+		command->fill.dst = admit_fill(check, &command->fill);
 		break;
 	case DEVICE_MAP:
 		start_map(check, &command->map);

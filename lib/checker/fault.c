@@ -19,6 +19,7 @@ static const struct wording {
 	[CHECK_WILD] = { "wild-pointer", "an address at which there is no memory" },
 	[CHECK_FREED] = { "use-after-free", "", " that was freed" },
 	[CHECK_FOREIGN] = { "foreign-pointer", "", " of another context" },
+	[CHECK_OTHER_DEVICE] = { "other-device", "", " of another device" },
 	[CHECK_UNDECLARED] = { "undeclared-pointer", "", " that it was not given" },
 	[CHECK_HOST_POINTER] = { "host-pointer", "plain host memory without system SVM" },
 	[CHECK_STILL_MAPPED] = { "still-mapped", "", " that the host still has mapped" },
@@ -33,6 +34,7 @@ static const char *const fixes[] = {
 	[CHECK_WILD] = "check that the pointer is set, and that its memory still exists",
 	[CHECK_FREED] = "free it after its last use, or replace the pointers that lead to it",
 	[CHECK_FOREIGN] = "allocate it in the kernel's own context",
+	[CHECK_OTHER_DEVICE] = "copy it to memory of the kernel's own device, or use shared USM",
 	[CHECK_UNDECLARED] = "list it with clSetKernelExecInfo() and CL_KERNEL_EXEC_INFO_SVM_PTRS",
 	[CHECK_HOST_POINTER] = "allocate all that the kernel reaches with clSVMAlloc()",
 	[CHECK_STILL_MAPPED] = "enqueue the unmap before the launch",
@@ -210,6 +212,7 @@ char *fault_report(struct context *context, const struct failed_launch *failed)
 		report_argument(&report, kernel, fault->argument);
 	if (wording->after)
 		report_memory(&report, &subject);
+	report_device(&report, failed->member);
 	report_stack(&report, "enqueued", failed->enqueued);
 	return report_send(&report, context, kernel->name, fix_of(&subject));
 }

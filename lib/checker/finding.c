@@ -353,6 +353,7 @@ char *findings_report(struct context *context, const struct failed_launch *faile
 			continue;
 		report_error(&subject.report, check_kind_name(kind), "kernel \"%s\" ", kernel);
 		fix = describers[kind](&subject);
+		report_device(&subject.report, failed->member);
 		report_stack(&subject.report, "enqueued", failed->enqueued);
 		text = report_send(&subject.report, context, kernel, fix);
 		if (monitor_kind_stops(kind))

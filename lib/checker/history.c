@@ -5,10 +5,13 @@
  * ended when it enqueued this one. When a command ends, the memory that it used is compared with
  * that of each ended command that is ordered neither way. So it makes no difference when they ran.
  *
+ * A kernel with atomics, fences or volatile accesses may signal to others, which cannot be seen
+ * here. So it counts as ordered with all. Between devices that holds only if some kernel has signals
+ * of a wide enough scope, so a second order is kept that counts no signals.
+ *
  * A command's place in the history, and its bit in a set, is its ticket modulo HISTORY_SIZE.
  */
 #include <stdlib.h>
-#include <string.h>
 
 #include "checker/checker.h"
 #include "core/queue/queue.h"
@@ -19,18 +22,26 @@ struct command_set {
 	uint64_t words[HISTORY_SIZE / 64];
 };
 
+enum order {
+	WITH_SIGNALS,
+	WITHOUT_SIGNALS,
+	ORDERS,
+};
+
 struct past_command {
 	uint64_t ticket;
 	const struct queue *queue; /* only to compare */
+	const struct member *member;
 	bool is_barrier;
 	bool is_held; /* the program may yet order others before it */
-	struct command_set before;
-	struct command_footprint *footprint; /* once it has ended */
+	struct command_set before[ORDERS];
+	struct footprint *footprint; /* once it has ended */
 };
 
 struct history {
-	struct command_set known; /* the program may know that these have ended */
+	struct command_set known[ORDERS]; /* the program may know that these have ended */
 	struct command_set syncing; /* these may exchange signals with the program as they run */
+	struct command_set syncing_widely; /* those of them whose signals reach other devices */
 	struct past_command commands[HISTORY_SIZE];
 };
 
@@ -61,13 +72,19 @@ static bool sets_meet(const struct command_set *a, const struct command_set *b)
 	return false;
 }
 
-/* Adds @command, which may be NULL, and all that are before it. */
-static void set_add_with_past(struct command_set *set, const struct past_command *command)
+/* Adds @command, which may be NULL, and all that are before it, in each order. */
+static void add_with_past(struct command_set sets[ORDERS], const struct past_command *command)
 {
-	if (!command)
-		return;
-	set_join(set, &command->before);
-	set_put(set, command->ticket, true);
+	for (enum order order = 0; command && order < ORDERS; order++) {
+		set_join(&sets[order], &command->before[order]);
+		set_put(&sets[order], command->ticket, true);
+	}
+}
+
+static void add_known(const struct history *history, struct past_command *command)
+{
+	for (enum order order = 0; order < ORDERS; order++)
+		set_join(&command->before[order], &history->known[order]);
 }
 
 /* Returns NULL for one that is forgotten, and for a user event. */
@@ -99,16 +116,19 @@ static struct past_command *make_room(struct history *history, uint64_t ticket)
 
 	free(command->footprint);
 	*command = (struct past_command){ ticket };
-	for (size_t i = 0; i < HISTORY_SIZE; i++)
-		set_put(&history->commands[i].before, ticket, false);
-	set_put(&history->known, ticket, false);
+	for (enum order order = 0; order < ORDERS; order++) {
+		for (size_t i = 0; i < HISTORY_SIZE; i++)
+			set_put(&history->commands[i].before[order], ticket, false);
+		set_put(&history->known[order], ticket, false);
+	}
 	return command;
 }
 
-static bool may_sync(const struct request *request)
+/* A host call may do all that the @flags of a kernel can say. */
+static bool may(const struct request *request, uint32_t flags)
 {
 	return request->call || (request->command.op == DEVICE_LAUNCH &&
-				 request->command.launch.kernel->flags & MONITOR_KERNEL_SYNCS);
+				 (request->command.launch.kernel->flags & flags) == flags);
 }
 
 static void add(struct history *history, const struct event *event, const struct request *request)
@@ -119,19 +139,25 @@ static void add(struct history *history, const struct event *event, const struct
 		const struct past_command *earlier = &history->commands[i];
 
 		if (earlier->queue == event->queue && (event->after_all || earlier->is_barrier))
-			set_add_with_past(&command->before, earlier);
+			add_with_past(command->before, earlier);
 	}
 	for (unsigned int i = 0; i < request->wait_count; i++)
-		set_add_with_past(&command->before, find(history, request->waits[i]->ticket));
+		add_with_past(command->before, find(history, request->waits[i]->ticket));
 	command->queue = event->queue;
+	command->member = event->queue->member;
 	command->is_barrier = request->flags & REQUEST_BARRIER;
-	set_put(&history->syncing, event->ticket, may_sync(request));
-	command->is_held = event->held_by_user || sets_meet(&command->before, &history->syncing);
-	set_join(&command->before, &history->known);
+	set_put(&history->syncing, event->ticket, may(request, MONITOR_KERNEL_SYNCS));
+	set_put(&history->syncing_widely, event->ticket,
+		may(request, MONITOR_KERNEL_SYNCS | MONITOR_KERNEL_SPANS_DEVICES));
+	command->is_held =
+		event->held_by_user || sets_meet(&command->before[WITH_SIGNALS], &history->syncing);
+	add_known(history, command);
 
 	/* Its signals cannot be seen, so it counts as ordered with all, as do those before it. */
-	if (may_sync(request))
-		set_add_with_past(&history->known, command);
+	if (may(request, MONITOR_KERNEL_SYNCS)) {
+		set_join(&history->known[WITH_SIGNALS], &command->before[WITH_SIGNALS]);
+		set_put(&history->known[WITH_SIGNALS], event->ticket, true);
+	}
 }
 
 void history_add(const struct event *event, const struct request *request)
@@ -157,7 +183,7 @@ void history_observe(struct checker *checker, const struct queue *queue, uint64_
 
 		if (command->ticket && command->ticket <= ticket &&
 		    (!queue || command->queue == queue))
-			set_add_with_past(&history->known, command);
+			add_with_past(history->known, command);
 	}
 	pthread_mutex_unlock(&check_lock);
 }
@@ -167,127 +193,42 @@ void history_start(struct checker *checker, uint64_t ticket)
 	struct past_command *command = find(checker->history, ticket);
 
 	if (command && command->is_held)
-		set_join(&command->before, &checker->history->known);
+		add_known(checker->history, command);
 }
 
-static void add_use(struct command_footprint *footprint, const void *start, size_t size,
-		    bool writes)
+static bool may_be_ordered(const struct history *history, const struct past_command *a,
+			   const struct past_command *b)
 {
-	if (size && footprint->count < MONITOR_USES_MAX)
-		footprint->uses[footprint->count++] =
-			(struct monitor_use){ (uintptr_t)start, size, writes };
-}
+	const struct command_set *wide = &history->syncing_widely;
+	enum order order = members_share_device(a->member, b->member) || sets_meet(wide, wide) ?
+				   WITH_SIGNALS :
+				   WITHOUT_SIGNALS;
 
-static void add_rows(struct command_footprint *footprint, const struct device_copy *copy)
-{
-	const size_t *region = copy->region;
-
-	for (size_t i = 0; i < MIN(region[1] * region[2], MONITOR_USES_MAX); i++) {
-		size_t row = i % region[1], slice = i / region[1];
-
-		add_use(footprint,
-			(char *)copy->dst + row * copy->dst_pitch[0] + slice * copy->dst_pitch[1],
-			region[0], true);
-		add_use(footprint,
-			(const char *)copy->src + row * copy->src_pitch[0] +
-				slice * copy->src_pitch[1],
-			region[0], false);
-	}
-}
-
-static struct command_footprint *footprint_of(const struct device_command *command,
-					      const struct check_stack *enqueued)
-{
-	struct command_footprint *footprint = calloc(1, sizeof(*footprint));
-
-	if (!footprint)
-		return NULL;
-	command_describe(footprint->user.name, sizeof(footprint->user.name), command);
-	footprint->user.enqueued = *enqueued;
-	if (command->op == DEVICE_LAUNCH) {
-		const struct monitor_launch *monitor = command->launch.check->monitor;
-
-		footprint->count = monitor->use_count;
-		memcpy(footprint->uses, monitor->uses, footprint->count * sizeof(*monitor->uses));
-	} else if (command->op == DEVICE_COPY) {
-		add_rows(footprint, &command->copy);
-	} else if (command->op == DEVICE_FILL) {
-		add_use(footprint, command->fill.dst, command->fill.size, true);
-	}
-	return footprint;
-}
-
-static bool conflict(const struct monitor_use *a, const struct monitor_use *b)
-{
-	return a->start < b->start + b->size && b->start < a->start + a->size &&
-	       (a->writes || b->writes) && !(a->is_atomic && b->is_atomic);
-}
-
-static bool find_race(struct command_race *race, const struct command_footprint *later,
-		      const struct command_footprint *earlier)
-{
-	for (const struct monitor_use *a = later->uses; a < later->uses + later->count; a++) {
-		for (const struct monitor_use *b = earlier->uses;
-		     b < earlier->uses + earlier->count; b++) {
-			if (conflict(a, b)) {
-				*race = (struct command_race){ { later->user, earlier->user },
-							       { *a, *b } };
-				return true;
-			}
-		}
-	}
-	return false;
+	if (order == WITH_SIGNALS &&
+	    (set_has(&history->syncing, a->ticket) || set_has(&history->syncing, b->ticket)))
+		return true;
+	return set_has(&a->before[order], b->ticket) || set_has(&b->before[order], a->ticket);
 }
 
 struct command_race *history_end(struct checker *checker, uint64_t ticket,
-				 const struct device_command *ended,
-				 const struct check_stack *enqueued)
+				 const struct ended_command *ended)
 {
 	struct history *history = checker->history;
 	struct past_command *command = find(history, ticket);
-	struct command_race race, *copy;
+	struct command_race *race = NULL;
 
-	if (!command || command->footprint || set_has(&history->syncing, ticket))
+	if (!command || command->footprint)
 		return NULL;
-	command->footprint = footprint_of(ended, enqueued);
-	for (size_t i = 0; command->footprint && i < HISTORY_SIZE; i++) {
+	command->footprint = footprint_of(ended);
+	for (size_t i = 0; command->footprint && !race && i < HISTORY_SIZE; i++) {
 		const struct past_command *other = &history->commands[i];
-		bool is_later = ticket > other->ticket;
 
 		if (other == command || !other->footprint ||
-		    set_has(&command->before, other->ticket) || set_has(&other->before, ticket) ||
-		    !find_race(&race, (is_later ? command : other)->footprint,
-			       (is_later ? other : command)->footprint))
+		    may_be_ordered(history, command, other))
 			continue;
-		copy = malloc(sizeof(race));
-		return copy ? memcpy(copy, &race, sizeof(race)) : NULL;
+		race = ticket > other->ticket ?
+			       footprints_clash(command->footprint, other->footprint) :
+			       footprints_clash(other->footprint, command->footprint);
 	}
-	return NULL;
-}
-
-void history_report(struct context *context, const struct command_race *race)
-{
-	const struct monitor_use *uses = race->uses;
-	uint64_t start = MAX(uses[0].start, uses[1].start);
-	uint64_t end = MIN(uses[0].start + uses[0].size, uses[1].start + uses[1].size);
-	struct report report;
-	struct region region;
-	bool known = memory_describe(start, &region);
-
-	if (!report_is_new(context->checker_state,
-			   report_hash(0, &race->users[0], sizeof(*race->users)) +
-				   report_hash(0, &race->users[1], sizeof(*race->users))))
-		return;
-	report_error(&report, check_kind_name(MONITOR_COMMAND_RACE),
-		     "%s %s memory that %s %s, and no event orders them", race->users[0].name,
-		     uses[0].writes ? "writes" : "reads", race->users[1].name,
-		     uses[1].writes ? "writes" : "reads");
-	report_stack(&report, "enqueued", &race->users[0].enqueued);
-	report_stack(&report, "other", &race->users[1].enqueued);
-	report_access(&report, NULL, start, end - start, known ? &region.shared.object : NULL);
-	if (known) {
-		report_region(&report, &region);
-		report_stack(&report, "allocated", &region.made);
-	}
-	free(report_send(&report, context, NULL, "make one wait for the other's event"));
+	return race;
 }

@@ -54,11 +54,13 @@ void *check_alloc(struct context *context, const struct device_allocation *wante
 }
 
 /* USM has no flag for atomics: the device's capabilities decide. */
-void check_label_usm(const void *memory, cl_uint type)
+void check_label_usm(const void *memory, cl_uint type, const struct device *only_user)
 {
 	struct region *region = region_at((uintptr_t)memory);
 
 	pthread_mutex_lock(&check_lock);
+	if (!region->checker->context->only_device && only_user)
+		region->shared.barred_devices = ~(1U << only_user->number);
 	region->shared.object.allowed[CHECK_HOST_ATOMIC] = CHECK_UNLIMITED;
 	region->shared.class = type == CL_MEM_TYPE_HOST_INTEL	? MEMORY_USM_HOST :
 			       type == CL_MEM_TYPE_DEVICE_INTEL ? MEMORY_USM_DEVICE :
@@ -204,8 +206,11 @@ cl_int check_refuse_free(struct context *context, cl_int code, const void *point
 }
 
 static const char *begin_bad_range(struct report *report, const struct checker *checker,
-				   const char *user, const struct region *region)
+				   const char *user, struct check_range range,
+				   const struct region *region)
 {
+	const struct check_object *object = region ? &region->shared.object : NULL;
+
 	if (!region || region->shared.class == MEMORY_BUFFER) {
 		report_error(report, "host-pointer",
 			     "%s is given a plain host pointer, but the device has no system SVM",
@@ -222,6 +227,12 @@ static const char *begin_bad_range(struct report *report, const struct checker *
 			     region_noun(region));
 		return "allocate it in the context that uses it";
 	}
+	if (region->shared.barred_devices &&
+	    check_fits(range.start - object->start, range.size, object->size)) {
+		report_error(report, "other-device", "%s is given %s of another device", user,
+			     region_noun(region));
+		return "enqueue it on the device that has the memory, or use shared USM";
+	}
 	report_error(report, "out-of-bounds", "%s is given a range that is not within %s", user,
 		     region_noun(region));
 	return "check the pointer and the size, which is in bytes, or allocate more";
@@ -233,8 +244,8 @@ char *memory_report_range(struct context *context, const char *user, struct chec
 	struct report report;
 	struct region region;
 	bool known = memory_describe(range.start, &region);
-	const char *fix =
-		begin_bad_range(&report, context->checker_state, user, known ? &region : NULL);
+	const char *fix = begin_bad_range(&report, context->checker_state, user, range,
+					  known ? &region : NULL);
 
 	report_access(&report, NULL, range.start, range.size, known ? &region.shared.object : NULL);
 	report_stack(&report, "called", stack);

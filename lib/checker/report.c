@@ -49,6 +49,15 @@ void report_field(struct report *report, const char *label)
 	report_more(report, "\n  %s:%*s", label, REPORT_LABEL_WIDTH - (int)strlen(label), "");
 }
 
+void report_device(struct report *report, const struct member *member)
+{
+	report->member = member;
+	if (member->context->member_count == 1)
+		return;
+	report_field(report, "device");
+	report_more(report, "%s", member->device->label);
+}
+
 void report_stack(struct report *report, const char *label, const struct check_stack *stack)
 {
 	report_field(report, label);
@@ -122,6 +131,8 @@ void report_region(struct report *report, const struct region *region)
 {
 	report_field(report, "memory");
 	report_more(report, "%s", region_kind(&region->shared));
+	if (region->shared.barred_devices)
+		report_more(report, " of device %d", __builtin_ctz(~region->shared.barred_devices));
 	report_extent(report, &region->shared.object);
 }
 
@@ -177,7 +188,7 @@ char *report_send(struct report *report, struct context *context, const char *ke
 	fprintf(stderr, "%s\n", text);
 	fflush(stderr);
 	if (context && context->ops->log)
-		context->ops->log(context->device, kernel, text);
+		context->ops->log((report->member ?: context->members)->opened, kernel, text);
 	if (context)
 		error_notify(context, text);
 	error_exit_if_fatal();

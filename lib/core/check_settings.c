@@ -40,6 +40,7 @@ static const char *const kinds[] = {
 	"leak",
 	"undeclared-pointer",
 	"foreign-pointer",
+	"other-device",
 	"host-pointer",
 	"not-mapped",
 	"still-mapped",

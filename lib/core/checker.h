@@ -43,6 +43,8 @@ struct checker_ops {
 	const char *target_suffix;
 	/* A command may start only after the end() of each that it depends on. */
 	bool sees_each_end;
+	/* How many launches of one context it can follow at once. */
+	unsigned int launches_max;
 
 	cl_int (*open)(struct context *context);
 	/* Reports what the program has left, as the context's last reference goes. */
@@ -55,7 +57,7 @@ struct checker_ops {
 	void *(*alloc)(struct context *context, const struct device_allocation *wanted,
 		       enum memory_class class, cl_mem_flags flags);
 	/* @type is a CL_MEM_TYPE value of cl_intel_unified_shared_memory. */
-	void (*label_usm)(const void *memory, cl_uint type);
+	void (*label_usm)(const void *memory, cl_uint type, const struct device *only_user);
 	/* The program gives up live memory. @stack is NULL for here. */
 	void (*free)(struct context *context, void *memory, enum check_free how,
 		     const struct check_stack *stack);

@@ -102,55 +102,110 @@ void context_free(struct context *context)
 	context->checker->close(context);
 	destructors_run(&context->destructors, context);
 	schedule_fini(&context->schedule);
+	for_each_member(member, context)
+		device_release(member->device);
 	pthread_mutex_destroy(&context->lock);
 	free(context->streams);
 	free(context->properties);
 	free(context);
 }
 
-static void context_destroy(struct object *object)
+void context_kick(struct context *context)
 {
-	struct context *context = container_of(object, struct context, object);
-	/* The service thread will wait for the context's other threads, and this may be one. */
-	bool may_wait = !work_is_running();
-
-	context->checker->release(context);
-	pthread_mutex_lock(&context->lock);
-	context->closing = true;
-	context->service_frees = !may_wait;
-	context->ops->kick(context->device);
-	pthread_mutex_unlock(&context->lock);
-	if (may_wait) {
-		pthread_join(context->service_thread, NULL);
-		context_free(context);
+	for_each_member(member, context) {
+		if (member->opened)
+			context->ops->kick(member->opened);
 	}
 }
 
-cl_int context_create(struct platform *platform, struct context **result)
+static void close_and_free(struct context *context, bool may_wait)
 {
-	cl_int error = platform_start(platform);
-	struct context *context;
+	pthread_mutex_lock(&context->lock);
+	context->closing = true;
+	context->service_frees = !may_wait;
+	context_kick(context);
+	pthread_mutex_unlock(&context->lock);
+	if (!may_wait)
+		return;
+	if (context->members->opened)
+		pthread_join(context->members->service_thread, NULL);
+	context_free(context);
+}
 
-	if (error)
+static void context_destroy(struct object *object)
+{
+	struct context *context = container_of(object, struct context, object);
+
+	context->checker->release(context);
+	/* The first service thread will wait for the context's other threads, and this may be one. */
+	close_and_free(context, !work_is_running());
+}
+
+struct member *context_member(struct context *context, const void *device)
+{
+	for_each_member(member, context) {
+		if (member->device == device)
+			return member;
+	}
+	return NULL;
+}
+
+static cl_int add_member(struct context *context, struct platform_device *device)
+{
+	struct member *member = &context->members[context->member_count];
+	struct device *common = &context->common;
+	cl_int error = device_start(device);
+
+	if (error || context_member(context, device))
 		return error;
-	context = calloc(1, sizeof(*context));
-	if (!context)
-		return refuse_no_memory(NULL);
+	if (context->member_count == CONTEXT_MEMBERS_MAX)
+		return refuse(NULL, CL_OUT_OF_RESOURCES, "a context can have at most %d devices",
+			      CONTEXT_MEMBERS_MAX);
+	*member = (struct member){ context, context->member_count++, device };
+	device_retain(device);
+	if (!member->index) {
+		*common = device->info;
+		context->only_device = &device->info;
+	}
+	if (!members_share_device(member, context->members))
+		context->only_device = NULL;
+	common->svm &= device->info.svm;
+	common->memory_size = MIN(common->memory_size, device->info.memory_size);
+	return CL_SUCCESS;
+}
+
+static void context_init(struct context *context, struct platform *platform)
+{
 	object_init(&context->object, OBJECT_CONTEXT, context_destroy);
 	context->platform = platform;
-	context->ops = platform->device.ops;
+	context->ops = platform->ops;
 	pthread_mutex_init(&context->lock, NULL);
 	context->checker = platform->checker;
 	STAILQ_INIT(&context->cleanups);
 	work_pool_init(&context->callbacks, context, "svmdev-callback", true);
 	work_pool_init(&context->cleaners, context, "svmdev-cleanup", true);
 	work_pool_init(&context->host_commands, context, "svmdev-host", false);
-	schedule_init(&context->schedule);
 	output_init(&context->output);
+}
 
-	error = context->checker->open(context) ?: service_start(context);
+cl_int context_create(struct platform_device *const *devices, unsigned int count,
+		      struct context **result)
+{
+	struct context *context = calloc(1, sizeof(*context) + MIN(count, CONTEXT_MEMBERS_MAX) *
+								       sizeof(struct member));
+	cl_int error = CL_SUCCESS;
+
+	if (!context)
+		return refuse_no_memory(NULL);
+	context_init(context, devices[0]->platform);
+	for (unsigned int i = 0; !error && i < count; i++)
+		error = add_member(context, devices[i]);
+	schedule_init(context);
+	error = error ?: context->checker->open(context);
+	for_each_member(member, context)
+		error = error ?: service_start(member);
 	if (error) {
-		context_free(context);
+		close_and_free(context, true);
 		return error;
 	}
 	trace_context(context);
@@ -201,7 +256,8 @@ cl_int context_attach(struct context *context, void *start, size_t size, void **
 {
 	char why[DEVICE_MESSAGE_SIZE];
 
-	if (!context->ops->attach || context->ops->attach(context->device, start, size, alias, why))
+	if (!context->ops->attach ||
+	    context->ops->attach(context->members->opened, start, size, alias, why))
 		return CL_SUCCESS;
 	return refuse(context, CL_MEM_OBJECT_ALLOCATION_FAILURE,
 		      "the device cannot use the %zu bytes at %p: %s", size, start, why);
@@ -210,28 +266,47 @@ cl_int context_attach(struct context *context, void *start, size_t size, void **
 void context_detach(struct context *context, void *start, size_t size)
 {
 	if (context->ops->detach)
-		context->ops->detach(context->device, start, size);
+		context->ops->detach(context->members->opened, start, size);
 }
 
-struct device_counters context_counters(struct context *context)
+struct device_counters member_counters(const struct member *member)
 {
 	struct device_counters counters = {};
 
-	context->ops->counters(context->device, &counters);
+	member->context->ops->counters(member->opened, &counters);
 	return counters;
 }
 
-cl_int context_query(struct context *context, unsigned int what, uint64_t *value)
+static struct device_counters context_counters(struct context *context)
 {
+	struct device_counters totals = {};
+
+	for_each_member(member, context) {
+		const struct device_counters counters = member_counters(member);
+
+		totals.page_faults += counters.page_faults;
+		totals.doorbells += counters.doorbells;
+		totals.bytes_to_vram += counters.bytes_to_vram;
+		totals.bytes_to_ram += counters.bytes_to_ram;
+		totals.bytes_from_peers += counters.bytes_from_peers;
+	}
+	return totals;
+}
+
+cl_int member_query(struct member *member, unsigned int what, uint64_t *value)
+{
+	const struct device *device = &member->device->info;
+	struct context *context = member->context;
+
 	switch (what) {
 	case SVMDEV_QUERY_SVM_CAPABILITIES:
-		*value = context->platform->device.svm;
+		*value = context->common.svm;
 		break;
 	case SVMDEV_QUERY_MAX_ALLOC_SIZE:
-		*value = context->platform->alloc_size_max;
+		*value = alloc_size_max(&context->common);
 		break;
 	case SVMDEV_QUERY_COMPUTE_UNITS:
-		*value = context->platform->device.compute_units;
+		*value = device->compute_units;
 		break;
 	case SVMDEV_QUERY_PAGE_FAULTS:
 		*value = context_counters(context).page_faults;
@@ -246,13 +321,16 @@ cl_int context_query(struct context *context, unsigned int what, uint64_t *value
 		*value = context_counters(context).doorbells;
 		break;
 	case SVMDEV_QUERY_VRAM_SIZE:
-		*value = context->platform->device.vram_size;
+		*value = device->vram_size;
 		break;
 	case SVMDEV_QUERY_BYTES_TO_VRAM:
 		*value = context_counters(context).bytes_to_vram;
 		break;
 	case SVMDEV_QUERY_BYTES_TO_RAM:
 		*value = context_counters(context).bytes_to_ram;
+		break;
+	case SVMDEV_QUERY_BYTES_BETWEEN_DEVICES:
+		*value = context_counters(context).bytes_from_peers;
 		break;
 	default:
 		return refuse(context, CL_INVALID_VALUE, "%u is not a query", what);

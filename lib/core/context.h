@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A context is one device's address space, with its memory, its queues and their work.
+ * A context has memory, queues and their work, on one or more devices of a platform. Those are its
+ * members. Each member has an address space, its own copy of each program, and device queues.
  *
  * It has these threads:
- * - The service thread owns the device. It moves commands on when no caller does, enforces time
- *   limits and recovers from a lost device. It never runs the program's code.
+ * - A service thread for each member owns that device. It moves commands on when no caller does,
+ *   enforces time limits and recovers from a lost device. It never runs the program's code.
  * - The output thread delivers what kernels print.
  * - Work pools run the program's callbacks, the cleanups, and the commands that run on the host.
  * All but the first start when they are first needed.
@@ -15,6 +16,8 @@
  */
 #ifndef SVMDEV_CORE_CONTEXT_H
 #define SVMDEV_CORE_CONTEXT_H
+
+#include <semaphore.h>
 
 #include "core/checker.h"
 #include "core/error.h"
@@ -31,14 +34,35 @@ struct context_callback {
 
 SLIST_HEAD(destructor_list, context_callback);
 
+/* A set of a context's members is a word with a bit for each index. */
+#define CONTEXT_MEMBERS_MAX 64
+
+/* One device of one context. */
+struct member {
+	struct context *context;
+	unsigned int index;
+	struct platform_device *device; /* a reference */
+	struct device_context *opened; /* NULL until the service thread has opened it */
+	pthread_t service_thread;
+	sem_t may_close;
+
+	/* Under the context's lock. */
+	bool ticking; /* the service thread wakes now and then by itself */
+	struct device_schedule schedule;
+};
+
+#define for_each_member(each, context)                 \
+	for (struct member *each = (context)->members; \
+	     each < (context)->members + (context)->member_count; each++)
+
 struct context {
 	struct object object;
 	struct platform *platform;
 	const struct device_ops *ops;
-	struct device_context *device;
+	struct device common; /* what all members can do, as far as memory goes */
+	const struct device *only_device; /* if the members are one device, or parts of one */
 	const struct checker_ops *checker;
 	struct checker *checker_state; /* the checker's own */
-	pthread_t service_thread;
 	_Atomic uint64_t bytes_copied;
 	_Atomic uint64_t statements_cut;
 	unsigned int trace_id;
@@ -49,8 +73,7 @@ struct context {
 	/* Guards all below. */
 	pthread_mutex_t lock;
 	bool closing;
-	bool service_frees; /* no thread waits for the service thread to end */
-	bool ticking; /* the service thread wakes now and then by itself */
+	bool service_frees; /* no thread waits for the first service thread to end */
 	struct work_list cleanups;
 	struct work_pool callbacks;
 	struct work_pool cleaners;
@@ -67,11 +90,30 @@ struct context {
 	/* For the OpenCL front. They come from malloc(), and go with the context. */
 	cl_context_properties *properties;
 	size_t properties_size;
+
+	unsigned int member_count;
+	struct member members[];
 };
 
-cl_int context_create(struct platform *platform, struct context **context);
+/* The @devices are of one platform, and there is at least one. Repeats are ignored. */
+cl_int context_create(struct platform_device *const *devices, unsigned int count,
+		      struct context **context);
 
-/* Frees the context, once its device is closed. */
+/* Returns the member that is @device, or NULL. It does not look behind @device. */
+struct member *context_member(struct context *context, const void *device);
+
+static inline uint64_t member_bit(const struct member *member)
+{
+	return 1ULL << member->index;
+}
+
+/* Whether they are one device, or parts of one. */
+static inline bool members_share_device(const struct member *a, const struct member *b)
+{
+	return a->device->info.number == b->device->info.number;
+}
+
+/* Frees the context, once its devices are closed. */
 void context_free(struct context *context);
 
 /* Lets go of the lock, and leaves the cleanups to their pool. */
@@ -94,13 +136,16 @@ void context_await_cleanups(struct context *context);
 void context_put(struct context *context, struct object *object);
 
 /* Has the service thread wake at every tick (TICK_NS) until there is no work. Hold the lock. */
-static inline void context_need_ticks(struct context *context)
+static inline void member_need_ticks(struct member *member)
 {
-	if (context->ticking)
+	if (member->ticking)
 		return;
-	context->ticking = true;
-	context->ops->kick(context->device);
+	member->ticking = true;
+	member->context->ops->kick(member->opened);
 }
+
+/* Wakes every service thread. */
+void context_kick(struct context *context);
 
 /* Sets the function that is given the reason for each refusal and each device fault. */
 void context_set_notify(struct context *context,
@@ -118,13 +163,13 @@ void destructors_run(struct destructor_list *list, void *object);
 /* Refuses a context that this process has inherited through fork(). */
 cl_int context_validate_owner(struct context *context);
 
-/* Lets the device reach some of the program's own memory, if it cannot anyway. */
+/* Lets the devices reach some of the program's own memory, if they cannot anyway. */
 cl_int context_attach(struct context *context, void *start, size_t size, void **alias);
 void context_detach(struct context *context, void *start, size_t size);
 
-struct device_counters context_counters(struct context *context);
+struct device_counters member_counters(const struct member *member);
 
-/* @what is one of the SVMDEV_QUERY values of <svmdev.h>. */
-cl_int context_query(struct context *context, unsigned int what, uint64_t *value);
+/* @what is one of the SVMDEV_QUERY values of <svmdev.h>. Counters are those of the whole context. */
+cl_int member_query(struct member *member, unsigned int what, uint64_t *value);
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The hooks of a context that is not checked. */
+#include <limits.h>
+
 #include "core/memory/buffer.h"
 
 static cl_int open_nothing(struct context *context)
@@ -23,10 +25,10 @@ static void *alloc(struct context *context, const struct device_allocation *want
 	/* On a GPU a kernel may run a little past a buffer's end unharmed, so some do. */
 	if (class == MEMORY_BUFFER)
 		padded.size = roundup(padded.size, BUFFER_ALIGNMENT);
-	return context->ops->alloc(context->device, &padded);
+	return context->ops->alloc(context->members->opened, &padded);
 }
 
-static void ignore_label(const void *memory, cl_uint type)
+static void ignore_label(const void *memory, cl_uint type, const struct device *only_user)
 {
 }
 
@@ -37,7 +39,7 @@ static void ignore_free(struct context *context, void *memory, enum check_free h
 
 static void recycle(struct context *context, void *memory)
 {
-	context->ops->free(context->device, memory);
+	context->ops->free(context->members->opened, memory);
 }
 
 static cl_int ignore_new_range(struct context *context, const void *start, size_t size)
@@ -95,6 +97,7 @@ static void ignore_new_command(const struct event *event, const struct request *
 
 const struct checker_ops no_checker = {
 	.target_suffix = "",
+	.launches_max = UINT_MAX,
 	.open = open_nothing,
 	.release = ignore_context,
 	.close = ignore_context,

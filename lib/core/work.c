@@ -115,7 +115,7 @@ void work_post(struct work_pool *pool, struct work *work)
 	STAILQ_INSERT_TAIL(&pool->waiting, work, link);
 	pool->waiting_count++;
 	find_thread(pool);
-	context_need_ticks(pool->context);
+	member_need_ticks(pool->context->members);
 }
 
 void work_pool_tick(struct work_pool *pool)

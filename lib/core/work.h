@@ -45,7 +45,7 @@ struct work_pool {
 
 void work_pool_init(struct work_pool *pool, struct context *context, const char *name, bool serial);
 
-/* Hold the lock for these two. The service thread calls the second while work waits. */
+/* Hold the lock for these two. The first service thread calls the second while work waits. */
 void work_post(struct work_pool *pool, struct work *work);
 void work_pool_tick(struct work_pool *pool);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * What the core asks of a device. A back end describes one in a struct device, and opens a
- * device_context on it for each of the program's contexts.
+ * What the core asks of a device. A back end describes each of its devices in a struct device, and
+ * opens a device_context on it for each of the program's contexts that has it.
  *
  * A device context has memory, loaded programs and up to DEVICE_QUEUES_MAX device queues. A queue
  * runs its commands in order and numbers them from 1; different queues run side by side. The core
@@ -22,13 +22,17 @@
 #define DEVICE_MESSAGE_SIZE 256
 #define DEVICE_PATTERN_MAX  128
 #define DEVICE_QUEUES_MAX   32
+#define DEVICES_MAX	    16 /* of one back end */
 
 #define DEVICE_STREAMS_PER_KERNEL 8
 #define DEVICE_STATEMENT_MAX	  8192
 #define DEVICE_STREAM_BUFFER_MAX  (1U << 20)
 
+/* A sub-device is a copy of its parent's, with fewer compute units. */
 struct device {
 	const struct device_ops *ops;
+	unsigned int number; /* among the back end's devices, from 0 */
+	unsigned int driver_id; /* what the back end finds it by */
 	const char *description;
 	const char *target; /* as svmdev-cc names it */
 	cl_device_type type;
@@ -42,6 +46,7 @@ struct device {
 	unsigned int cache_size;
 	uint64_t memory_size;
 	uint64_t vram_size; /* what migrate() can move pages to, or 0 */
+	bool can_partition; /* it keeps to whatever @compute_units it is opened with */
 	bool has_warps; /* sub-groups have one size, of vector_bytes / 4 */
 	bool has_images;
 	bool has_assertions;
@@ -177,6 +182,7 @@ struct device_counters {
 	uint64_t doorbells;
 	uint64_t bytes_to_vram;
 	uint64_t bytes_to_ram;
+	uint64_t bytes_from_peers; /* those of @bytes_to_vram that another device had */
 };
 
 struct device_allocation {
@@ -186,6 +192,7 @@ struct device_allocation {
 	const void *contents; /* to start with, or NULL */
 	size_t contents_size;
 	char *why; /* if not NULL, a device may write the cause of a failure here */
+	const struct device *only_user; /* NULL if several devices will use it */
 };
 
 /* The values are those of enum svmdev_advice. */
@@ -199,13 +206,14 @@ enum device_advice {
 /* Whatever fails here writes its reason to @why, which has DEVICE_MESSAGE_SIZE bytes. */
 struct device_ops {
 	const char *name;
-	bool (*probe)(struct device *device, char *why);
+	/* Describes its devices, in a list that has room for DEVICES_MAX. Returns their count. */
+	unsigned int (*probe)(struct device *devices, char *why);
 	/* If there is one, it does the slow part of a probe, once the device is wanted. */
 	bool (*start)(struct device *device, char *why);
 	bool runs_checked_code; /* see binary/check.h */
 	bool load_waits; /* so it runs without the context's lock; it may lower a group_size_max */
 
-	/* Any thread may call these. */
+	/* Any thread may call these. Memory may be freed through another device's context. */
 	void *(*alloc)(struct device_context *dc, const struct device_allocation *wanted);
 	void (*free)(struct device_context *dc, void *memory);
 	uint64_t (*completed)(struct device_context *dc, unsigned int queue);
@@ -223,9 +231,10 @@ struct device_ops {
 	void (*log)(struct device_context *dc, const char *kernel, const char *text);
 
 	/*
-	 * Any thread, for a device that cannot reach all host memory. Ranges may overlap. If @alias
-	 * is not NULL, the device may set it to another address of the same pages, which commands
-	 * and detach() must then use. detach() may run under the context's lock.
+	 * Any thread, for devices that cannot reach all host memory. One call serves all devices of
+	 * the back end. Ranges may overlap. If @alias is not NULL, the device may set it to another
+	 * address of the same pages, which commands and detach() must then use. detach() may run
+	 * under the context's lock.
 	 */
 	bool (*attach)(struct device_context *dc, void *start, size_t size, void **alias,
 		       char *why);

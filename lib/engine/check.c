@@ -134,6 +134,8 @@ static enum check_verdict judge_region(struct access_case *subject)
 	/* To this context, another's fine-grained memory is only the host's. */
 	if (!is_own)
 		return region->fine_grained && launch->system ? CHECK_ALLOWED : CHECK_FOREIGN;
+	if (region->barred_devices & launch->device)
+		return CHECK_OTHER_DEVICE;
 	return check_is_given(launch, region) ? judge_mappings(subject) : CHECK_UNDECLARED;
 }
 

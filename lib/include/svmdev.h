@@ -45,11 +45,33 @@ const char *svmdev_reason(void);
 /**
  * svmdev_open() - Makes a context, with one queue that runs its commands in order.
  * @device: "accel", "cuda" or "host", or NULL for the first that there is.
+ *
+ * Where there are several devices of that kind, it opens number 0.
  */
 struct svmdev_context *svmdev_open(const char *device);
 
 /**
- * svmdev_open_queue() - Returns another handle for a context, with a queue of its own.
+ * svmdev_device_count() - Returns how many devices of a kind there are. They are numbered from 0.
+ * @device: The kind, as for svmdev_open().
+ *
+ * For 0, svmdev_reason() says why there is none.
+ */
+unsigned int svmdev_device_count(const char *device);
+
+/**
+ * svmdev_open_devices() - Makes a context on one or more devices of a kind.
+ * @device: The kind, as for svmdev_open().
+ * @numbers: The devices. The handle that is returned has its queue on the first of them.
+ * @count: How many there are.
+ *
+ * The devices share the context's memory, streams and events. A program is built for all of them,
+ * and each has its own copy of the program's variables.
+ */
+struct svmdev_context *svmdev_open_devices(const char *device, const unsigned int *numbers,
+					   unsigned int count);
+
+/**
+ * svmdev_open_queue() - Returns another handle, with a queue of its own on the same device.
  * @context: Any of the context's handles.
  *
  * The handles share memory, programs, streams and output, and each serves in any call. A command
@@ -57,6 +79,15 @@ struct svmdev_context *svmdev_open(const char *device);
  * different queues run side by side.
  */
 struct svmdev_context *svmdev_open_queue(struct svmdev_context *context);
+
+/**
+ * svmdev_open_queue_on() - As svmdev_open_queue(), but on any of the context's devices.
+ * @context: Any of the context's handles.
+ * @number: One of those that were given to svmdev_open_devices().
+ *
+ * Launches, migrations and advice that are given the new handle are for that device.
+ */
+struct svmdev_context *svmdev_open_queue_on(struct svmdev_context *context, unsigned int number);
 
 /**
  * svmdev_release() - Gives up a handle. Queued work keeps what it needs.
@@ -68,7 +99,7 @@ struct svmdev_context *svmdev_open_queue(struct svmdev_context *context);
 void svmdev_release(void *handle);
 
 /**
- * svmdev_device_name() - Returns the name of the context's device.
+ * svmdev_device_name() - Returns the kind of the context's devices, as svmdev_open() takes it.
  * @context: The context.
  */
 const char *svmdev_device_name(struct svmdev_context *context);
@@ -85,6 +116,7 @@ const char *svmdev_device_name(struct svmdev_context *context);
  * @SVMDEV_QUERY_VRAM_SIZE: Bytes of device memory that pages can migrate to. 0 if there is none.
  * @SVMDEV_QUERY_BYTES_TO_VRAM: Bytes that migrated to device memory.
  * @SVMDEV_QUERY_BYTES_TO_RAM: Bytes that migrated back, for any reason.
+ * @SVMDEV_QUERY_BYTES_BETWEEN_DEVICES: Those of the bytes to device memory that another device had.
  */
 enum svmdev_query {
 	SVMDEV_QUERY_SVM_CAPABILITIES = 1,
@@ -97,6 +129,7 @@ enum svmdev_query {
 	SVMDEV_QUERY_VRAM_SIZE = 8,
 	SVMDEV_QUERY_BYTES_TO_VRAM = 9,
 	SVMDEV_QUERY_BYTES_TO_RAM = 10,
+	SVMDEV_QUERY_BYTES_BETWEEN_DEVICES = 11,
 };
 
 /**
@@ -187,7 +220,7 @@ cl_int svmdev_fill(struct svmdev_context *context, void *dst, const void *patter
  * @context: The context.
  * @memory: The start of the range, which may be any of the program's memory.
  * @size: Its length. Every page that the range touches is included.
- * @flags: 0 for the device, or CL_MIGRATE_MEM_OBJECT_HOST.
+ * @flags: 0 for the handle's device, or CL_MIGRATE_MEM_OBJECT_HOST.
  * @event: NULL, or gets the command's event.
  *
  * It is a hint: pages that cannot move stay, as all do on a device with no memory of its own.
@@ -200,8 +233,9 @@ cl_int svmdev_migrate(struct svmdev_context *context, const void *memory, size_t
  * @SVMDEV_ADVICE_NONE: They move only when asked to. This is the default.
  * @SVMDEV_ADVICE_STAY_IN_RAM: They move to RAM now, and stay there even if asked to leave.
  * @SVMDEV_ADVICE_PREFER_DEVICE: They move to the device now, and whenever a kernel faults on them.
- *                               A touch by the CPU takes back one page only.
- * @SVMDEV_ADVICE_MIGRATE_ON_FAULT: They move to the device when a kernel faults on them.
+ *                               A touch by the CPU takes back one page only. The context's other
+ *                               devices use them where they are.
+ * @SVMDEV_ADVICE_MIGRATE_ON_FAULT: They move to any of the context's devices that faults on them.
  */
 enum svmdev_advice {
 	SVMDEV_ADVICE_NONE = 0,
@@ -227,7 +261,7 @@ cl_int svmdev_advise(struct svmdev_context *context, const void *memory, size_t 
  * @context: The context.
  * @memory: The start of the range.
  * @size: Its length.
- * @pages_in_vram: Gets how many of the 4 KiB pages that it touches have migrated to the device.
+ * @pages_in_vram: Gets how many of the 4 KiB pages that it touches the handle's device has.
  */
 cl_int svmdev_locate(struct svmdev_context *context, const void *memory, size_t size,
 		     size_t *pages_in_vram);

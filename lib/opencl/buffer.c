@@ -37,10 +37,10 @@ cl_int validate_buffer_flags(struct context *context, cl_mem_flags flags, bool h
 cl_int validate_buffer_memory(struct context *context, cl_mem_flags flags, size_t size,
 			      void *host_ptr)
 {
-	if (!size || size > context->platform->alloc_size_max)
+	if (!size || size > alloc_size_max(&context->common))
 		return refuse(context, CL_INVALID_BUFFER_SIZE,
 			      "a buffer's size must be from 1 to %lu, not %zu",
-			      context->platform->alloc_size_max, size);
+			      alloc_size_max(&context->common), size);
 	if (!host_ptr != !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
 		return refuse(context, CL_INVALID_HOST_PTR,
 			      "host_ptr goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR");

@@ -58,6 +58,7 @@ static cl_int create(struct queue *queue, const cl_properties *properties,
 	object_retain(&queue->object);
 	object_init(&buffer->recorder.object, OBJECT_QUEUE, NULL);
 	buffer->recorder.context = queue->context;
+	buffer->recorder.member = queue->member;
 	buffer->recorder.recording = buffer;
 	buffer->properties.size = size;
 	if (size)
@@ -212,6 +213,8 @@ cl_int enqueue_command_buffer(cl_uint queue_count, cl_command_queue *queues,
 		return CL_INVALID_COMMAND_QUEUE;
 	if (queue->context != context)
 		return refuse(context, CL_INVALID_CONTEXT, "the queue is of another context");
+	if (queue->member != buffer->queue->member)
+		return refuse(context, CL_INVALID_DEVICE, "the queue is on another device");
 	pthread_mutex_lock(&buffer->lock);
 	err = enqueue_locked(queue, buffer, &start, event);
 	pthread_mutex_unlock(&buffer->lock);

@@ -40,6 +40,7 @@ struct properties {
 struct dispatch {
 	struct kernel *kernel; /* a clone, whose buffers it keeps alive */
 	cl_uint dims;
+	const struct member *member;
 	bool has_local;
 	size_t offset[3];
 	size_t global[3];

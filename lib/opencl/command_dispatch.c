@@ -73,16 +73,18 @@ void dispatch_set_range(struct dispatch *dispatch, const size_t *offset, const s
 
 cl_int dispatch_request(const struct dispatch *dispatch, struct request *request)
 {
-	return request_launch(request, dispatch->kernel, dispatch->dims, dispatch->offset,
-			      dispatch->global, dispatch->has_local ? dispatch->local : NULL);
+	return request_launch(request, dispatch->member, dispatch->kernel, dispatch->dims,
+			      dispatch->offset, dispatch->global,
+			      dispatch->has_local ? dispatch->local : NULL);
 }
 
 cl_int dispatch_validate(const struct dispatch *dispatch)
 {
 	struct request unused;
 
-	return request_range(&unused, dispatch->kernel, dispatch->dims, dispatch->offset,
-			     dispatch->global, dispatch->has_local ? dispatch->local : NULL);
+	return request_range(&unused, dispatch->member, dispatch->kernel, dispatch->dims,
+			     dispatch->offset, dispatch->global,
+			     dispatch->has_local ? dispatch->local : NULL);
 }
 
 static cl_int validate_config(const struct command_buffer *buffer, cl_uint type,

@@ -215,6 +215,7 @@ static cl_int record_launch(struct recorded *command, struct dispatch *given, co
 
 	if (err)
 		return err;
+	given->member = command->owner->queue->member;
 	dispatch_set_range(given, offset, global, local);
 	command->request.type = CL_COMMAND_NDRANGE_KERNEL;
 	command->original = given->kernel;

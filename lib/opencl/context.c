@@ -63,13 +63,13 @@ static cl_int read_options(struct context_options *options)
 	return CL_SUCCESS;
 }
 
-static cl_context create(const struct context_options *options, notify_fn *notify, void *user_data,
-			 cl_int *errcode_ret)
+static cl_context create(const struct context_options *options, const cl_device_id *devices,
+			 cl_uint count, notify_fn *notify, void *user_data, cl_int *errcode_ret)
 {
 	struct context *context;
 	cl_int err;
 
-	err = context_create(options->platform, &context);
+	err = context_create((struct platform_device *const *)devices, count, &context);
 	if (err)
 		return failure(err, errcode_ret);
 	if (options->properties) {
@@ -91,14 +91,14 @@ static cl_int read_devices(struct context_options *options, cl_uint count,
 	if (!count || !devices)
 		return refuse(NULL, CL_INVALID_VALUE, "a context needs a device");
 	for (cl_uint i = 0; i < count; i++) {
-		struct platform *platform = device_platform(devices[i]);
+		const struct platform_device *device = handle_object(devices[i], OBJECT_DEVICE);
 
-		if (!platform)
+		if (!device)
 			return CL_INVALID_DEVICE;
-		if (options->platform && options->platform != platform)
+		if (options->platform && options->platform != device->platform)
 			return refuse(NULL, CL_INVALID_DEVICE, "device %u is of another platform",
 				      i);
-		options->platform = platform;
+		options->platform = device->platform;
 	}
 	return CL_SUCCESS;
 }
@@ -114,13 +114,15 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
 			  read_devices(&options, num_devices, devices));
 	if (err)
 		return failure(err, errcode_ret);
-	return create(&options, notify, user_data, errcode_ret);
+	return create(&options, devices, num_devices, notify, user_data, errcode_ret);
 }
 
 cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type,
 				   notify_fn *notify, void *user_data, cl_int *errcode_ret)
 {
 	struct context_options options = { .properties = properties };
+	cl_device_id devices[DEVICES_MAX];
+	cl_uint count;
 	cl_int err;
 
 	err = read_options(&options) ?: validate_callback(NULL, notify, user_data);
@@ -129,10 +131,10 @@ cl_context clCreateContextFromType(const cl_context_properties *properties, cl_d
 	options.platform = options.platform ?: platform_at(0);
 	if (!options.platform)
 		return failure(CL_INVALID_PLATFORM, errcode_ret);
-	err = validate_device_selected(options.platform, type);
+	err = clGetDeviceIDs((cl_platform_id)options.platform, type, DEVICES_MAX, devices, &count);
 	if (err)
 		return failure(err, errcode_ret);
-	return create(&options, notify, user_data, errcode_ret);
+	return create(&options, devices, count, notify, user_data, errcode_ret);
 }
 
 cl_int clRetainContext(cl_context context)
@@ -150,14 +152,17 @@ cl_int clGetContextInfo(cl_context handle, cl_context_info name, size_t size, vo
 {
 	struct context *context = handle_object(handle, OBJECT_CONTEXT);
 	struct query query = { name, size, value, size_ret };
+	struct platform_device *devices[CONTEXT_MEMBERS_MAX];
 
 	if (!context)
 		return CL_INVALID_CONTEXT;
+	for_each_member(member, context)
+		devices[member->index] = member->device;
 
 	const struct info table[] = {
 		INFO(CL_CONTEXT_REFERENCE_COUNT, cl_uint, context->object.refs),
-		INFO(CL_CONTEXT_NUM_DEVICES, cl_uint, 1),
-		INFO_HANDLE(CL_CONTEXT_DEVICES, device_handle(context->platform)),
+		INFO(CL_CONTEXT_NUM_DEVICES, cl_uint, context->member_count),
+		{ CL_CONTEXT_DEVICES, devices, context->member_count * sizeof(cl_device_id) },
 		{ CL_CONTEXT_PROPERTIES, context->properties, context->properties_size },
 	};
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Finding devices, their clocks, and partitioning, which none of them offers. */
+/* Finding devices, and their clocks. */
 #include "opencl/device.h"
 
 #define DEVICE_TYPES                                                        \
@@ -12,21 +12,24 @@
  */
 cl_device_type device_type(const struct platform *platform)
 {
-	cl_device_type type = platform->device.type;
+	cl_device_type own = platform->devices[0].info.type, type = own;
 	const struct platform *other;
 
-	for (unsigned int i = 0; !powerof2(platform->device.type) && (other = platform_at(i)); i++)
-		type |= other->device.type;
+	for (unsigned int i = 0; !powerof2(own) && (other = platform_at(i)); i++)
+		type |= other->devices[0].info.type;
 	return type;
 }
 
-cl_int validate_device_selected(const struct platform *platform, cl_device_type type)
+/* Sets @count to how many of the platform's devices, from the first, @type selects; or refuses. */
+static cl_int select_devices(const struct platform *platform, cl_device_type type, cl_uint *count)
 {
+	*count = 0;
 	if (type != CL_DEVICE_TYPE_ALL && (!type || type & ~DEVICE_TYPES))
 		return refuse(NULL, CL_INVALID_DEVICE_TYPE, "%#lx is no device type", type);
 	if (!(type & (device_type(platform) | CL_DEVICE_TYPE_DEFAULT)))
 		return refuse(NULL, CL_DEVICE_NOT_FOUND, "%s is not a device of type %#lx",
-			      platform->device.ops->name, type);
+			      platform->ops->name, type);
+	*count = type & device_type(platform) ? platform->device_count : 1;
 	return CL_SUCCESS;
 }
 
@@ -35,6 +38,7 @@ cl_int clGetDeviceIDs(cl_platform_id handle, cl_device_type type, cl_uint num_en
 {
 	struct platform *platform =
 		handle_object(handle ?: (void *)platform_at(0), OBJECT_PLATFORM);
+	cl_uint count;
 	cl_int err;
 
 	if (!platform)
@@ -44,11 +48,11 @@ cl_int clGetDeviceIDs(cl_platform_id handle, cl_device_type type, cl_uint num_en
 	if (!devices && !num_devices)
 		return refuse(NULL, CL_INVALID_VALUE, "devices and num_devices are both NULL");
 
-	err = validate_device_selected(platform, type);
+	err = select_devices(platform, type, &count);
 	if (num_devices)
-		*num_devices = !err;
-	if (devices && !err)
-		devices[0] = device_handle(platform);
+		*num_devices = count;
+	for (cl_uint i = 0; devices && i < MIN(count, num_entries); i++)
+		devices[i] = (cl_device_id)&platform->devices[i];
 	return err;
 }
 
@@ -72,33 +76,20 @@ cl_int clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_timestamp,
 	return err;
 }
 
-static cl_int refuse_partition(cl_device_id device)
-{
-	if (handle_validate(device, OBJECT_DEVICE))
-		return CL_INVALID_DEVICE;
-	return refuse(NULL, CL_INVALID_VALUE, "the device cannot be partitioned");
-}
-
-cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_property *properties,
-			  cl_uint num_entries, cl_device_id *devices, cl_uint *num_devices)
-{
-	return refuse_partition(device);
-}
-
-cl_int clCreateSubDevicesEXT(cl_device_id device,
-			     const cl_device_partition_property_ext *properties,
-			     cl_uint num_entries, cl_device_id *devices, cl_uint *num_devices)
-{
-	return refuse_partition(device);
-}
-
-/* A root device's references are not counted. */
 cl_int clRetainDevice(cl_device_id device)
 {
-	return handle_validate(device, OBJECT_DEVICE);
+	cl_int err = handle_validate(device, OBJECT_DEVICE);
+
+	if (!err)
+		device_retain((struct platform_device *)device);
+	return err;
 }
 
 cl_int clReleaseDevice(cl_device_id device)
 {
-	return handle_validate(device, OBJECT_DEVICE);
+	cl_int err = handle_validate(device, OBJECT_DEVICE);
+
+	if (!err)
+		device_release((struct platform_device *)device);
+	return err;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* What a platform and its one device say of themselves. */
+/* What a platform and its devices say of themselves. */
 #ifndef SVMDEV_OPENCL_DEVICE_H
 #define SVMDEV_OPENCL_DEVICE_H
 
@@ -12,13 +12,14 @@
 
 #define QUEUE_FLAGS_SUPPORTED (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
 
+/* All devices of a platform have one type. */
 cl_device_type device_type(const struct platform *platform);
 
 /* device_extensions.c. Answers, or refuses, a query that the device named @name has left over. */
 cl_int device_extension_info(const struct device *device, const char *name,
 			     const struct query *query);
 
-/* Refuses a @type that does not select the device of @platform. */
-cl_int validate_device_selected(const struct platform *platform, cl_device_type type);
+/* partition.c. The most sub-devices that @device can be split into, or 0. */
+cl_uint partitions_max(const struct device *device);
 
 #endif

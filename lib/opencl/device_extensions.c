@@ -29,11 +29,11 @@ static const cl_uint capabilities[] = { SPIRV_CAPABILITIES(CAPABILITY)
 static const char *const instruction_sets[] = { "OpenCL.std" };
 static const char *const spirv_extensions[] = { SPIRV_EXTENSIONS };
 
-static XXH128_canonical_t uuid_of(const char *name)
+static XXH128_canonical_t uuid_of(const char *name, unsigned int number)
 {
 	XXH128_canonical_t uuid;
 
-	XXH128_canonicalFromHash(&uuid, XXH3_128bits(name, strlen(name)));
+	XXH128_canonicalFromHash(&uuid, XXH3_128bits_withSeed(name, strlen(name), number));
 	return uuid;
 }
 
@@ -55,7 +55,8 @@ cl_int device_extension_info(const struct device *device, const char *name,
 {
 	static const cl_device_integer_dot_product_acceleration_properties_khr unaccelerated;
 	static const cl_uchar no_luid[CL_LUID_SIZE_KHR];
-	const XXH128_canonical_t device_uuid = uuid_of(name), driver_uuid = uuid_of(OPENCL_VERSION);
+	const XXH128_canonical_t device_uuid = uuid_of(name, device->number);
+	const XXH128_canonical_t driver_uuid = uuid_of(OPENCL_VERSION, 0);
 	size_t sizes[SUB_GROUP_SIZE_MAX];
 	const struct info table[] = {
 		INFO_ARRAY(CL_DEVICE_UUID_KHR, device_uuid.digest),

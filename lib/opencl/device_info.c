@@ -35,6 +35,10 @@ static const cl_name_version il_versions[] = {
 	{ CL_MAKE_VERSION(1, 4, 0), "SPIR-V" },
 };
 
+static const cl_device_partition_property partition_schemes[] = { CL_DEVICE_PARTITION_EQUALLY,
+								  CL_DEVICE_PARTITION_BY_COUNTS };
+static const cl_device_partition_property no_partition[] = { 0 };
+
 /* Returns 0 if Linux does not say. */
 static cl_uint clock_mhz(void)
 {
@@ -60,9 +64,12 @@ static cl_ulong cache_size(void)
 	return MAX(MAX(level2, level3), 0);
 }
 
-static cl_int device_info(struct platform *platform, const char *name, const struct query *query)
+static cl_int device_info(struct platform_device *handle, const char *name,
+			  const struct query *query)
 {
-	const struct device *device = &platform->device;
+	const struct device *device = &handle->info;
+	struct platform *platform = handle->platform;
+	cl_uint parts = partitions_max(device);
 	bool is_gpu = device->has_warps, images = device->has_images;
 	struct offer extensions, features;
 	cl_uint mhz = device->clock_mhz					   ?:
@@ -99,7 +106,7 @@ static cl_int device_info(struct platform *platform, const char *name, const str
 		INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, cl_uint, vector / 4),
 		INFO(CL_DEVICE_MAX_CLOCK_FREQUENCY, cl_uint, mhz),
 		INFO(CL_DEVICE_ADDRESS_BITS, cl_uint, 64),
-		INFO(CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong, platform->alloc_size_max),
+		INFO(CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong, alloc_size_max(device)),
 
 		INFO(CL_DEVICE_IMAGE_SUPPORT, cl_bool, images),
 		INFO(CL_DEVICE_MAX_READ_IMAGE_ARGS, cl_uint, images * IMAGE_ARGS),
@@ -180,12 +187,14 @@ static cl_int device_info(struct platform *platform, const char *name, const str
 		INFO(CL_DEVICE_PRINTF_BUFFER_SIZE, size_t, PRINTF_BUFFER_SIZE),
 		INFO(CL_DEVICE_PREFERRED_INTEROP_USER_SYNC, cl_bool, CL_TRUE),
 
-		INFO_HANDLE(CL_DEVICE_PARENT_DEVICE, NULL),
-		INFO(CL_DEVICE_PARTITION_MAX_SUB_DEVICES, cl_uint, 0),
-		INFO(CL_DEVICE_PARTITION_PROPERTIES, cl_device_partition_property, 0),
+		INFO_HANDLE(CL_DEVICE_PARENT_DEVICE, handle->parent),
+		INFO(CL_DEVICE_PARTITION_MAX_SUB_DEVICES, cl_uint, parts),
+		{ CL_DEVICE_PARTITION_PROPERTIES, parts ? partition_schemes : no_partition,
+		  parts ? sizeof(partition_schemes) : sizeof(no_partition) },
 		INFO(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, cl_device_affinity_domain, 0),
-		INFO(CL_DEVICE_PARTITION_TYPE, cl_device_partition_property, 0),
-		INFO(CL_DEVICE_REFERENCE_COUNT, cl_uint, 1),
+		{ CL_DEVICE_PARTITION_TYPE, handle->properties ?: no_partition,
+		  handle->properties_size ?: sizeof(no_partition) },
+		INFO(CL_DEVICE_REFERENCE_COUNT, cl_uint, handle->object.refs),
 
 		INFO(CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities, device->svm),
 		INFO(CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, cl_uint, 0),
@@ -213,29 +222,29 @@ static cl_int device_info(struct platform *platform, const char *name, const str
 	return info_answer(NULL, query, table, ARRAY_SIZE(table));
 }
 
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
+cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t size, void *value,
 		       size_t *size_ret)
 {
 	struct query query = { name, size, value, size_ret };
-	struct platform *platform = device_platform(device);
+	struct platform_device *device = handle_object(handle, OBJECT_DEVICE);
 	char device_name[DEVICE_MESSAGE_SIZE];
 
-	if (!platform)
+	if (!device)
 		return CL_INVALID_DEVICE;
 
 	/* A device that cannot start is described as not available. */
 	if (name != CL_DEVICE_TYPE && name != CL_DEVICE_PLATFORM)
-		platform_start(platform);
+		device_start(device);
 
 	/* Off the specification: a well-known recipe reads these 64 bits into a cl_uint. */
 	if (name == CL_DEVICE_SVM_CAPABILITIES && value && size == sizeof(cl_uint)) {
-		const struct info narrow = INFO(name, cl_uint, platform->device.svm);
+		const struct info narrow = INFO(name, cl_uint, device->info.svm);
 
-		platform->checker->warn_of_query(platform);
+		device->platform->checker->warn_of_query(device->platform);
 		return info_answer(NULL, &query, &narrow, 1);
 	}
 
-	snprintf(device_name, sizeof(device_name), "svmdev %s (%s)", platform->device.ops->name,
-		 platform->device.description);
-	return device_info(platform, device_name, &query);
+	snprintf(device_name, sizeof(device_name), "svmdev %s (%s)", device->info.ops->name,
+		 device->info.description);
+	return device_info(device, device_name, &query);
 }

@@ -47,7 +47,7 @@ static cl_int query_context(cl_context handle, enum svmdev_query what, cl_ulong 
 	struct context *context = (struct context *)handle;
 
 	return first_error(handle_validate(context, OBJECT_CONTEXT), validate_given(context, value),
-			   context_query(context, what, value));
+			   member_query(context->members, what, value));
 }
 
 static const struct named_function functions[] = {

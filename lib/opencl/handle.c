@@ -45,18 +45,14 @@ cl_int handle_release(void *handle, enum object_type type)
 	return CL_SUCCESS;
 }
 
-struct platform *device_platform(cl_device_id device)
+struct member *handle_member(struct context *context, cl_device_id device)
 {
-	if (handle_validate(device, OBJECT_DEVICE))
-		return NULL;
-	return container_of(device, struct platform, device_object);
-}
+	struct member *member = context_member(context, device);
 
-cl_int validate_device(struct context *context, cl_device_id device)
-{
-	if (device != device_handle(context->platform))
-		return refuse(context, CL_INVALID_DEVICE, "%p is not the context's device", device);
-	return CL_SUCCESS;
+	if (!member)
+		error_report(context, CL_INVALID_DEVICE, "%p is none of the context's devices",
+			     device);
+	return member;
 }
 
 cl_int validate_list(struct context *context, cl_uint count, const void *list, const char *name)

@@ -60,16 +60,8 @@ static inline void *outcome(cl_int err, void *made, cl_int *errcode_ret)
 	return err ? NULL : made;
 }
 
-static inline cl_device_id device_handle(struct platform *platform)
-{
-	return (cl_device_id)&platform->device_object;
-}
-
-/* Returns the platform of @device, or reports why there is none and returns NULL. */
-struct platform *device_platform(cl_device_id device);
-
-/* Refuses any device but that of @context. */
-cl_int validate_device(struct context *context, cl_device_id device);
+/* Returns the member that is @device, or refuses with CL_INVALID_DEVICE and returns NULL. */
+struct member *handle_member(struct context *context, cl_device_id device);
 
 /* Refuses a list whose count and pointer disagree. */
 cl_int validate_list(struct context *context, cl_uint count, const void *list, const char *name);

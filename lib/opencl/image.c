@@ -36,7 +36,7 @@ cl_int validate_image_context(cl_context handle)
 
 	if (!context)
 		return CL_INVALID_CONTEXT;
-	if (!context->platform->device.has_images)
+	if (!context->common.has_images)
 		return refuse(context, CL_INVALID_OPERATION, "the device has no images");
 	return CL_SUCCESS;
 }
@@ -93,7 +93,7 @@ static cl_int set_pitches(struct context *context, struct image_layout *layout,
 	layout->pitch[1] = given ?: layout->pitch[0] * layout->size[1];
 	if (layout->pitch[1] / layout->pitch[0] < layout->size[1] ||
 	    layout->pitch[1] % layout->pitch[0] ||
-	    layout->pitch[1] > context->platform->alloc_size_max)
+	    layout->pitch[1] > alloc_size_max(&context->common))
 		return refuse(context, given ? CL_INVALID_IMAGE_DESCRIPTOR : CL_INVALID_IMAGE_SIZE,
 			      "slice pitch %zu is under a slice, too large, or not whole rows",
 			      layout->pitch[1]);
@@ -111,10 +111,10 @@ static cl_int create_with_memory(struct context *context, cl_mem_flags flags,
 {
 	if (layout->shape & IMAGE_BUFFER)
 		return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR, "the image needs a buffer");
-	if (size_in_bytes(layout) > context->platform->alloc_size_max)
+	if (size_in_bytes(layout) > alloc_size_max(&context->common))
 		return refuse(context, CL_INVALID_IMAGE_SIZE,
 			      "the image has %zu bytes, past the limit of %lu",
-			      size_in_bytes(layout), context->platform->alloc_size_max);
+			      size_in_bytes(layout), alloc_size_max(&context->common));
 	return validate_buffer_memory(context, flags, size_in_bytes(layout), host_ptr) ?:
 		       buffer_create(context, flags, size_in_bytes(layout), host_ptr, image);
 }

@@ -105,7 +105,7 @@ cl_int clGetSupportedImageFormats(cl_context handle, cl_mem_flags flags, cl_mem_
 		return refuse(context, CL_INVALID_VALUE, "image_formats has no room");
 	if (kind < CL_MEM_OBJECT_IMAGE2D || kind > CL_MEM_OBJECT_IMAGE1D_BUFFER)
 		return refuse(context, CL_INVALID_VALUE, "%#x is no type of image", kind);
-	for (size_t i = 0; context->platform->device.has_images && i < ARRAY_SIZE(orders); i++) {
+	for (size_t i = 0; context->common.has_images && i < ARRAY_SIZE(orders); i++) {
 		for (size_t j = 0; j < ARRAY_SIZE(types); j++) {
 			if (!go_together(&orders[i], &types[j]) ||
 			    (orders[i].order == CL_DEPTH && !has_depth))

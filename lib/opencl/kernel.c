@@ -18,24 +18,38 @@ cl_kernel clCreateKernel(cl_program handle, const char *kernel_name, cl_int *err
 	return outcome(err, kernel, errcode_ret);
 }
 
-static cl_int create_kernels(struct program *program, const struct binary *binary, cl_uint room,
-			     cl_kernel *kernels)
+static bool is_everywhere(struct program *program, const struct binary_kernel *info)
 {
-	cl_int err;
+	bool found;
 
-	if (room < binary->kernel_count)
+	pthread_mutex_lock(&program->lock);
+	found = kernel_is_everywhere(program, info->name);
+	pthread_mutex_unlock(&program->lock);
+	return found;
+}
+
+/* Those that differ between the devices are left out. With @kernels NULL, it only counts. */
+static cl_int create_kernels(struct program *program, const struct binary *binary, cl_uint room,
+			     cl_kernel *kernels, cl_uint *count)
+{
+	const struct binary_kernel *end = binary->kernels + binary->kernel_count, *info;
+	cl_int err = CL_SUCCESS;
+	cl_uint made = 0;
+
+	for (info = binary->kernels; info < end; info++)
+		*count += is_everywhere(program, info);
+	if (kernels && room < *count)
 		return refuse(program->context, CL_INVALID_VALUE,
-			      "the program has %u kernels, but there is room for %u",
-			      binary->kernel_count, room);
-	for (uint32_t i = 0; i < binary->kernel_count; i++) {
-		kernels[i] = clCreateKernel((cl_program)program, binary->kernels[i].name, &err);
-		if (!kernels[i]) {
-			while (i--)
-				clReleaseKernel(kernels[i]);
-			return err;
-		}
+			      "the program has %u kernels, but there is room for %u", *count, room);
+	for (info = binary->kernels; kernels && !err && info < end && made < *count; info++) {
+		if (!is_everywhere(program, info))
+			continue;
+		kernels[made] = clCreateKernel((cl_program)program, info->name, &err);
+		made += !err;
 	}
-	return CL_SUCCESS;
+	while (err && made--)
+		clReleaseKernel(kernels[made]);
+	return err;
 }
 
 cl_int clCreateKernelsInProgram(cl_program handle, cl_uint num_kernels, cl_kernel *kernels,
@@ -43,6 +57,7 @@ cl_int clCreateKernelsInProgram(cl_program handle, cl_uint num_kernels, cl_kerne
 {
 	struct program *program = handle_object(handle, OBJECT_PROGRAM);
 	const struct binary *binary;
+	cl_uint count = 0;
 	cl_int err;
 
 	if (!program)
@@ -57,9 +72,9 @@ cl_int clCreateKernelsInProgram(cl_program handle, cl_uint num_kernels, cl_kerne
 		return refuse(program->context, CL_INVALID_PROGRAM_EXECUTABLE,
 			      "the program has not been built");
 
-	err = kernels ? create_kernels(program, binary, num_kernels, kernels) : CL_SUCCESS;
+	err = create_kernels(program, binary, num_kernels, kernels, &count);
 	if (!err && num_kernels_ret)
-		*num_kernels_ret = binary->kernel_count;
+		*num_kernels_ret = count;
 
 	pthread_mutex_lock(&program->lock);
 	program->kernel_count--;
@@ -161,7 +176,7 @@ static cl_int set_system_svm(struct kernel *kernel, size_t size, const cl_bool *
 
 	if (size != sizeof(*wanted) || !wanted)
 		return refuse(context, CL_INVALID_VALUE, "the value must be one cl_bool");
-	if (*wanted && !(context->platform->device.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
+	if (*wanted && !(context->common.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
 		return refuse(context, CL_INVALID_OPERATION, "the device has no system SVM");
 	kernel->renounces_system = !*wanted;
 	return CL_SUCCESS;
@@ -226,8 +241,8 @@ cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue handle, cl_kernel k
 
 	err = first_error(handle_validate(queue, OBJECT_QUEUE),
 			  validate_kernel(queue, (struct kernel *)kernel),
-			  request_launch(&request, (struct kernel *)kernel, dims, offset, global,
-					 NULL));
+			  request_launch(&request, queue->member, (struct kernel *)kernel, dims,
+					 offset, global, NULL));
 	if (err)
 		return err;
 	if (request.command.op != DEVICE_LAUNCH)
@@ -253,8 +268,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue handle, cl_kernel kernel, cl_uint
 
 	return first_error(handle_validate(queue, OBJECT_QUEUE),
 			   validate_kernel(queue, (struct kernel *)kernel),
-			   request_launch(&request, (struct kernel *)kernel, dims, offset, global,
-					  local),
+			   request_launch(&request, queue->member, (struct kernel *)kernel, dims,
+					  offset, global, local),
 			   enqueue(queue, &request, event));
 }
 
@@ -267,6 +282,7 @@ cl_int clEnqueueTask(cl_command_queue handle, cl_kernel kernel, cl_uint count,
 
 	return first_error(handle_validate(queue, OBJECT_QUEUE),
 			   validate_kernel(queue, (struct kernel *)kernel),
-			   request_launch(&request, (struct kernel *)kernel, 1, NULL, &one, &one),
+			   request_launch(&request, queue->member, (struct kernel *)kernel, 1, NULL,
+					  &one, &one),
 			   enqueue(queue, &request, event));
 }

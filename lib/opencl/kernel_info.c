@@ -23,12 +23,24 @@ cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t size, void 
 	return info_answer(kernel->program->context, &query, table, ARRAY_SIZE(table));
 }
 
-/* NULL stands for the one device. */
-static cl_int validate_kernel_device(const struct kernel *kernel, cl_device_id device)
+/* Gives the kernel as it is built for @device. NULL stands for the program's only device. */
+static cl_int find_code(const struct kernel *kernel, cl_device_id device,
+			const struct binary_kernel **info)
 {
 	cl_int err = handle_validate(kernel, OBJECT_KERNEL);
+	struct program *program = err ? NULL : kernel->program;
+	const struct member *member;
 
-	return err || !device ? err : validate_device(kernel->program->context, device);
+	if (err)
+		return err;
+	if (!device && program->build_count > 1)
+		return refuse(program->context, CL_INVALID_DEVICE,
+			      "the kernel has several devices, so one must be named");
+	member = device ? handle_member(program->context, device) : program->builds->member;
+	if (!member)
+		return CL_INVALID_DEVICE;
+	*info = kernel->codes[member->index].info;
+	return *info ? CL_SUCCESS : kernel_refuse_member(kernel, member, CL_INVALID_DEVICE);
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id device,
@@ -37,12 +49,12 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id device,
 {
 	struct query query = { name, size, value, size_ret };
 	struct kernel *kernel = (struct kernel *)handle;
-	cl_int err = validate_kernel_device(kernel, device);
+	const struct binary_kernel *info = NULL;
+	cl_int err = find_code(kernel, device, &info);
 
 	if (err)
 		return err;
 
-	const struct binary_kernel *info = kernel->info;
 	const struct info table[] = {
 		INFO(CL_KERNEL_WORK_GROUP_SIZE, size_t, info->group_size_max),
 		INFO(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, size_t, info->required_size[0],
@@ -58,11 +70,10 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id device,
 }
 
 /* For the queries whose input is a local size. */
-static cl_int range_info(const struct kernel *kernel, const struct query *query, size_t input_size,
-			 const size_t *local)
+static cl_int range_info(struct context *context, const struct binary_kernel *info,
+			 const struct query *query, size_t input_size, const size_t *local)
 {
-	size_t items = 1, width = kernel->info->sub_group_size;
-	struct context *context = kernel->program->context;
+	size_t items = 1, width = info->sub_group_size;
 
 	if (!local || !input_size || input_size % sizeof(*local) || input_size > 3 * sizeof(*local))
 		return refuse(context, CL_INVALID_VALUE, "the input must be one to three sizes");
@@ -95,17 +106,16 @@ static void find_local_size(const struct binary_kernel *info, size_t count, size
 }
 
 /* The caller's room says how many dimensions it wants. */
-static cl_int local_size_info(const struct kernel *kernel, const struct query *query,
-			      size_t input_size, const size_t *count)
+static cl_int local_size_info(struct context *context, const struct binary_kernel *info,
+			      const struct query *query, size_t input_size, const size_t *count)
 {
 	size_t dims = query->value ? MAX(MIN(query->size / sizeof(size_t), 3), 1) : 3;
-	struct context *context = kernel->program->context;
 	size_t local[3] = {};
 	const struct info row = { query->name, local, dims * sizeof(size_t) };
 
 	if (!count || input_size != sizeof(*count))
 		return refuse(context, CL_INVALID_VALUE, "the input must be one size_t");
-	find_local_size(kernel->info, *count, local);
+	find_local_size(info, *count, local);
 	if ((dims < 2 && local[1] > 1) || (dims < 3 && local[2] > 1))
 		memset(local, 0, sizeof(local));
 	return info_answer(context, query, &row, 1);
@@ -117,24 +127,23 @@ cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device, cl_kernel_
 {
 	struct query query = { name, size, value, size_ret };
 	struct kernel *kernel = (struct kernel *)handle;
-	cl_int err = validate_kernel_device(kernel, device);
+	const struct binary_kernel *info = NULL;
+	cl_int err = find_code(kernel, device, &info);
 
 	if (err)
 		return err;
 	if (name == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE ||
 	    name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE)
-		return range_info(kernel, &query, input_size, input);
+		return range_info(kernel->program->context, info, &query, input_size, input);
 	if (name == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT)
-		return local_size_info(kernel, &query, input_size, input);
+		return local_size_info(kernel->program->context, info, &query, input_size, input);
 
 	const struct info table[] = {
 		INFO(CL_KERNEL_MAX_NUM_SUB_GROUPS, size_t,
-		     howmany(kernel->info->group_size_max, kernel->info->sub_group_size)),
+		     howmany(info->group_size_max, info->sub_group_size)),
 		INFO(CL_KERNEL_COMPILE_NUM_SUB_GROUPS, size_t, 0),
 		INFO(CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, size_t,
-		     (kernel->info->flags & BINARY_KERNEL_SIZED_SUB_GROUPS) ?
-			     kernel->info->sub_group_size :
-			     0),
+		     (info->flags & BINARY_KERNEL_SIZED_SUB_GROUPS) ? info->sub_group_size : 0),
 	};
 
 	return info_answer(kernel->program->context, &query, table, ARRAY_SIZE(table));
@@ -172,12 +181,17 @@ static cl_kernel_arg_type_qualifier type_qualifier(const struct binary_arg *arg)
 }
 
 /* Every binary has the information. A program that gets it without asking would fail elsewhere. */
-static cl_int validate_arg_info_wanted(const struct program *program)
+static cl_int validate_arg_info_wanted(const struct kernel *kernel)
 {
-	if (program->source && !strstr(program->options, "-cl-kernel-arg-info"))
-		return refuse(program->context, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-			      "the program was built without -cl-kernel-arg-info");
-	return CL_SUCCESS;
+	const struct program *program = kernel->program;
+
+	for_each_build(build, program) {
+		if (kernel->codes[build->member->index].info &&
+		    (!program->source || strstr(build->options ?: "", "-cl-kernel-arg-info")))
+			return CL_SUCCESS;
+	}
+	return refuse(program->context, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+		      "the program was built without -cl-kernel-arg-info");
 }
 
 cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t size,
@@ -189,8 +203,7 @@ cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info na
 	cl_int err;
 
 	err = first_error(handle_validate(kernel, OBJECT_KERNEL),
-			  kernel_arg_info(kernel, index, &arg),
-			  validate_arg_info_wanted(kernel->program));
+			  kernel_arg_info(kernel, index, &arg), validate_arg_info_wanted(kernel));
 	if (err)
 		return err;
 

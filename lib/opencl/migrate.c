@@ -34,7 +34,7 @@ static cl_int enqueue_migration(struct queue *queue, struct request *request, ra
 	for (cl_uint i = 0; !err && i < count; i++)
 		err = get_range(queue, list, sizes, i, &ranges[i]);
 	if (!err)
-		err = request_migration(queue->context, request, ranges, count, flags);
+		err = request_migration(queue->member, request, ranges, count, flags);
 	free(ranges);
 	return err ?: enqueue_job(queue, request, event);
 }
@@ -110,7 +110,7 @@ cl_int clEnqueueMigrateMemINTEL(cl_command_queue handle, const void *pointer, si
 	if (!queue)
 		return CL_INVALID_COMMAND_QUEUE;
 	range = hinted_range(queue->context, pointer, size);
-	return first_error(request_migration(queue->context, &request, &range, 1, flags),
+	return first_error(request_migration(queue->member, &request, &range, 1, flags),
 			   enqueue_job(queue, &request, event));
 }
 
@@ -122,7 +122,7 @@ cl_int clEnqueueMemAdviseINTEL(cl_command_queue handle, const void *pointer, siz
 	struct queue *queue = (struct queue *)handle;
 
 	return first_error(handle_validate(queue, OBJECT_QUEUE),
-			   request_advice(queue->context, &request,
+			   request_advice(queue->member, &request,
 					  hinted_range(queue->context, pointer, size), advice),
 			   enqueue_job(queue, &request, event));
 }

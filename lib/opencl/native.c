@@ -43,7 +43,7 @@ static cl_int place_buffers(struct queue *queue, struct native_kernel *native, c
 static cl_int validate_native(struct context *context, bool has_function, const void *args,
 			      size_t size)
 {
-	if (context->platform->device.stages)
+	if (context->common.stages)
 		return refuse(context, CL_INVALID_OPERATION, "the device has no native kernels");
 	if (!has_function || !args != !size)
 		return refuse(context, CL_INVALID_VALUE,

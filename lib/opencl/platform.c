@@ -56,8 +56,8 @@ cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info name, size_t si
 
 	if (!platform)
 		return CL_INVALID_PLATFORM;
-	snprintf(platform_name, sizeof(platform_name), "svmdev %s", platform->device.ops->name);
-	return platform_info(&platform->device, platform_name,
+	snprintf(platform_name, sizeof(platform_name), "svmdev %s", platform->ops->name);
+	return platform_info(&platform->devices[0].info, platform_name,
 			     &(struct query){ name, size, value, size_ret });
 }
 

@@ -52,35 +52,47 @@ static cl_int executable_info(struct program *program, const struct query *query
 	return err;
 }
 
-/* The caller's value is an input: it points to where the binary goes. */
-static cl_int copy_binary(struct program *program, const struct query *query)
+/* The caller's value is an input: for each device, it points to where the binary goes. */
+static cl_int copy_binaries(struct program *program, const struct query *query)
 {
-	void *destination = NULL;
-	const struct info row = { query->name, &destination, sizeof(destination) };
+	void *destinations[CONTEXT_MEMBERS_MAX] = {};
+	const struct info row = { query->name, destinations,
+				  program->build_count * sizeof(void *) };
 
-	if (query->value && query->size >= sizeof(destination))
-		memcpy(&destination, query->value, sizeof(destination));
+	if (query->value && query->size >= row.size)
+		memcpy(destinations, query->value, row.size);
 
 	pthread_mutex_lock(&program->lock);
-	if (destination && program->binary)
-		memcpy(destination, program->binary->bytes, program->binary->size);
+	for (unsigned int i = 0; i < program->build_count; i++) {
+		const struct owned_binary *binary = program->builds[i].binary;
+
+		if (destinations[i] && binary)
+			memcpy(destinations[i], binary->bytes, binary->size);
+	}
 	return info_answer_unlock(program->context, query, &row, 1, &program->lock);
 }
 
 static cl_int program_info(struct program *program, const struct query *query)
 {
 	const char *text = program->il ? NULL : program->source;
+	struct platform_device *devices[CONTEXT_MEMBERS_MAX];
+	unsigned int count = program->build_count;
+	size_t sizes[CONTEXT_MEMBERS_MAX];
 
 	pthread_mutex_lock(&program->lock);
+	for (unsigned int i = 0; i < count; i++) {
+		devices[i] = program->builds[i].member->device;
+		sizes[i] = program->builds[i].binary ? program->builds[i].binary->size : 0;
+	}
 
 	const struct info table[] = {
 		INFO(CL_PROGRAM_REFERENCE_COUNT, cl_uint, program->object.refs),
 		INFO_HANDLE(CL_PROGRAM_CONTEXT, program->context),
-		INFO(CL_PROGRAM_NUM_DEVICES, cl_uint, 1),
-		INFO_HANDLE(CL_PROGRAM_DEVICES, device_handle(program->context->platform)),
+		INFO(CL_PROGRAM_NUM_DEVICES, cl_uint, count),
+		{ CL_PROGRAM_DEVICES, devices, count * sizeof(cl_device_id) },
 		{ CL_PROGRAM_SOURCE, text ?: "", text ? program->source_size + 1 : 1 },
 		{ CL_PROGRAM_IL, program->il, program->il ? program->source_size : 0 },
-		INFO(CL_PROGRAM_BINARY_SIZES, size_t, program->binary ? program->binary->size : 0),
+		{ CL_PROGRAM_BINARY_SIZES, sizes, count * sizeof(*sizes) },
 	};
 
 	return info_answer_unlock(program->context, query, table, ARRAY_SIZE(table),
@@ -103,13 +115,14 @@ cl_int clGetProgramInfo(cl_program handle, cl_program_info name, size_t size, vo
 	case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
 		return executable_info(program, &query);
 	case CL_PROGRAM_BINARIES:
-		return copy_binary(program, &query);
+		return copy_binaries(program, &query);
 	default:
 		return program_info(program, &query);
 	}
 }
 
-static cl_int build_info(struct program *program, const struct query *query)
+static cl_int build_info(struct program *program, const struct build *build,
+			 const struct query *query)
 {
 	static const cl_program_binary_type types[] = {
 		[BINARY_OBJECT] = CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
@@ -119,11 +132,11 @@ static cl_int build_info(struct program *program, const struct query *query)
 
 	pthread_mutex_lock(&program->lock);
 
-	const struct binary *parsed = program->binary ? program->binary->parsed : NULL;
+	const struct binary *parsed = build->binary ? build->binary->parsed : NULL;
 	const struct info table[] = {
-		INFO(CL_PROGRAM_BUILD_STATUS, cl_build_status, program->status),
-		info_string(CL_PROGRAM_BUILD_OPTIONS, program->options ?: ""),
-		info_string(CL_PROGRAM_BUILD_LOG, program->log ?: ""),
+		INFO(CL_PROGRAM_BUILD_STATUS, cl_build_status, build->status),
+		info_string(CL_PROGRAM_BUILD_OPTIONS, build->options ?: ""),
+		info_string(CL_PROGRAM_BUILD_LOG, build->log ?: ""),
 		INFO(CL_PROGRAM_BINARY_TYPE, cl_program_binary_type,
 		     parsed ? types[parsed->kind] : CL_PROGRAM_BINARY_TYPE_NONE),
 		INFO(CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, size_t,
@@ -139,8 +152,13 @@ cl_int clGetProgramBuildInfo(cl_program handle, cl_device_id device, cl_program_
 {
 	struct program *program = handle_object(handle, OBJECT_PROGRAM);
 	struct query query = { name, size, value, size_ret };
+	const struct build *build;
 
 	if (!program)
 		return CL_INVALID_PROGRAM;
-	return validate_device(program->context, device) ?: build_info(program, &query);
+	build = program_build_for(program, context_member(program->context, device));
+	if (!build)
+		return refuse(program->context, CL_INVALID_DEVICE,
+			      "%p is none of the program's devices", device);
+	return build_info(program, build, &query);
 }

@@ -25,12 +25,15 @@ cl_command_queue clCreateCommandQueue(cl_context handle, cl_device_id device,
 {
 	struct context *context = handle_object(handle, OBJECT_CONTEXT);
 	struct queue *queue = NULL;
+	struct member *member;
 	cl_int err;
 
 	if (!context)
 		return failure(CL_INVALID_CONTEXT, errcode_ret);
-	err = first_error(validate_device(context, device), validate_flags(context, flags),
-			  queue_create(context, flags, &queue));
+	member = handle_member(context, device);
+	if (!member)
+		return failure(CL_INVALID_DEVICE, errcode_ret);
+	err = validate_flags(context, flags) ?: queue_create(member, flags, &queue);
 	return outcome(err, queue, errcode_ret);
 }
 
@@ -101,7 +104,7 @@ cl_int clGetCommandQueueInfo(cl_command_queue handle, cl_command_queue_info name
 
 	const struct info table[] = {
 		INFO_HANDLE(CL_QUEUE_CONTEXT, queue->context),
-		INFO_HANDLE(CL_QUEUE_DEVICE, device_handle(queue->context->platform)),
+		INFO_HANDLE(CL_QUEUE_DEVICE, queue->member->device),
 		INFO(CL_QUEUE_REFERENCE_COUNT, cl_uint, queue->object.refs),
 		INFO(CL_QUEUE_PROPERTIES, cl_command_queue_properties, queue->flags),
 		{ CL_QUEUE_PROPERTIES_ARRAY, queue->properties, queue->properties_size },

@@ -26,7 +26,7 @@ cl_bitfield usm_capabilities(const struct device *device, cl_uint type)
 
 static cl_int validate_offered(struct context *context, cl_uint type)
 {
-	if (!usm_capabilities(&context->platform->device, type))
+	if (!usm_capabilities(&context->common, type))
 		return refuse(context, CL_INVALID_OPERATION,
 			      "SVMDEV_SVM leaves the device without this kind of USM");
 	return CL_SUCCESS;
@@ -50,28 +50,33 @@ static cl_int read_label(struct context *context, const cl_mem_properties_intel 
 	return CL_SUCCESS;
 }
 
+static cl_int read_device(struct context *context, cl_device_id device, struct svm_label *label)
+{
+	if (!device && label->type != CL_MEM_TYPE_DEVICE_INTEL)
+		return CL_SUCCESS;
+	label->member = handle_member(context, device);
+	return label->member ? CL_SUCCESS : CL_INVALID_DEVICE;
+}
+
 static void *allocate(cl_context handle, cl_uint type, cl_device_id device,
 		      const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
 		      cl_int *errcode_ret)
 {
 	struct context *context = (struct context *)handle;
-	struct svm_label label = { .type = type, .has_device = device };
+	struct svm_label label = { .type = type };
 	cl_svm_mem_flags flags =
 		type == CL_MEM_TYPE_DEVICE_INTEL ? 0 : CL_MEM_SVM_FINE_GRAIN_BUFFER;
 	void *memory;
 	cl_int err;
 
 	err = first_error(handle_validate(context, OBJECT_CONTEXT),
-			  device || type == CL_MEM_TYPE_DEVICE_INTEL ?
-				  validate_device(context, device) :
-				  CL_SUCCESS,
-			  validate_offered(context, type), read_label(context, properties, &label));
+			  read_device(context, device, &label), validate_offered(context, type),
+			  read_label(context, properties, &label));
 	if (err)
 		return failure(err, errcode_ret);
-	memory = svm_alloc(context, flags, size, alignment);
+	memory = svm_alloc_labelled(context, flags, size, alignment, label);
 	if (!memory)
 		return failure(error_code(), errcode_ret);
-	svm_set_label(context, memory, label);
 	return outcome(CL_SUCCESS, memory, errcode_ret);
 }
 
@@ -129,7 +134,7 @@ static cl_int allocation_info(struct context *context, struct svm_description fo
 		INFO_HANDLE(CL_MEM_ALLOC_BASE_PTR_INTEL, label->type ? found.start : NULL),
 		INFO(CL_MEM_ALLOC_SIZE_INTEL, size_t, label->type ? found.size : 0),
 		INFO_HANDLE(CL_MEM_ALLOC_DEVICE_INTEL,
-			    label->has_device ? device_handle(context->platform) : NULL),
+			    label->member ? label->member->device : NULL),
 		INFO(CL_MEM_ALLOC_FLAGS_INTEL, cl_mem_alloc_flags_intel, label->flags),
 	};
 

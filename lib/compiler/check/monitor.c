@@ -8,7 +8,7 @@
 /* LLVM may move or copy other calls of the monitor as it would a store, but this as a barrier. */
 #define GROUP_CALL_NAME CHECK_MONITOR_NAME "_group"
 
-static struct value_set polling, synchronizing, writing_anywhere;
+static struct value_set polling, synchronizing, spanning_devices, writing_anywhere;
 static uint64_t site_count;
 
 #define WORD_OF(field) (offsetof(struct monitor_site, field) / sizeof(uint64_t))
@@ -33,25 +33,35 @@ LLVMValueRef monitor_site(LLVMValueRef instruction, const struct action *action)
 	return constant_words(words, ARRAY_SIZE(words));
 }
 
-static bool is_relaxed(LLVMValueRef atomic)
+/* Leaves @atomic as it is if the order and the scope are known only when the code runs. */
+static void read_atomic(LLVMValueRef operand, union monitor_atomic *atomic)
 {
-	const union monitor_atomic order_only = { .order = UINT8_MAX };
-
-	/* Whether a compare-and-exchange wrote is known only when it runs. */
-	if (LLVMIsABinaryOperator(atomic) && LLVMGetInstructionOpcode(atomic) == LLVMOr)
-		atomic = LLVMGetOperand(atomic, !LLVMIsAConstant(LLVMGetOperand(atomic, 0)));
-	return LLVMIsAConstantInt(atomic) && !(LLVMConstIntGetZExtValue(atomic) & order_only.bits);
+	/* Whether a compare-and-exchange wrote is never known before. */
+	if (LLVMIsABinaryOperator(operand) && LLVMGetInstructionOpcode(operand) == LLVMOr)
+		operand = LLVMGetOperand(operand, !LLVMIsAConstant(LLVMGetOperand(operand, 0)));
+	if (LLVMIsAConstantInt(operand))
+		atomic->bits = LLVMConstIntGetZExtValue(operand);
 }
 
 static void note_waiting(const struct action *action)
 {
+	union monitor_atomic atomic = { .order = MONITOR_SEQ_CST,
+					.scope = MONITOR_SCOPE_ALL_DEVICES };
 	bool is_volatile = action->flags & MONITOR_SITE_VOLATILE;
+	bool is_fence = action->op == MONITOR_OP_FENCE;
 
-	if (is_volatile || action->op == MONITOR_OP_AFTER_ATOMIC)
+	if (action->op == MONITOR_OP_AFTER_ATOMIC)
+		read_atomic(action->operands[1], &atomic);
+	else if (!is_volatile && !is_fence)
+		return;
+	if (is_fence && LLVMIsAConstantInt(action->operands[2]))
+		atomic.scope = LLVMConstIntGetZExtValue(action->operands[2]);
+	if (!is_fence)
 		value_set_add(&polling, ir_current_function());
-	if (is_volatile || action->op == MONITOR_OP_FENCE ||
-	    (action->op == MONITOR_OP_AFTER_ATOMIC && !is_relaxed(action->operands[1])))
+	if (atomic.order != MONITOR_RELAXED)
 		value_set_add(&synchronizing, ir_current_function());
+	if (atomic.scope == MONITOR_SCOPE_ALL_DEVICES)
+		value_set_add(&spanning_devices, ir_current_function());
 }
 
 static LLVMValueRef declare(const char *name, const struct list *args)
@@ -231,6 +241,7 @@ void monitor_flag_kernels(const struct list *kernels)
 {
 	value_set_add_callers(&polling);
 	value_set_add_callers(&synchronizing);
+	value_set_add_callers(&spanning_devices);
 	value_set_add_callers(&writing_anywhere);
 	for (size_t i = 0; i < kernels->count; i++) {
 		struct kernel *kernel = kernels->items[i];
@@ -239,6 +250,8 @@ void monitor_flag_kernels(const struct list *kernels)
 			kernel->info.flags |= MONITOR_KERNEL_POLLS;
 		if (map_get(&synchronizing.members, kernel->item))
 			kernel->info.flags |= MONITOR_KERNEL_SYNCS;
+		if (map_get(&spanning_devices.members, kernel->item))
+			kernel->info.flags |= MONITOR_KERNEL_SPANS_DEVICES;
 		if (map_get(&writing_anywhere.members, kernel->item))
 			kernel->info.flags |= MONITOR_KERNEL_WRITES_ANYWHERE;
 	}

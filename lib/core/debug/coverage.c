@@ -85,9 +85,9 @@ static char *path_of(const struct owned_binary *binary, const struct binary_coun
 
 static uint64_t count_of(const struct owned_binary *binary, const struct binary_counter *counter)
 {
-	struct context *context = binary->context;
+	const struct member *member = binary->member;
 
-	return context->ops->read_counter(context->device, binary->loaded, counter->offset);
+	return member->context->ops->read_counter(member->opened, binary->loaded, counter->offset);
 }
 
 /* lcov wants to know whether the jump that a branch belongs to was reached at all. */

@@ -151,8 +151,9 @@ cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, v
 		     struct buffer **buffer)
 {
 	char why[DEVICE_MESSAGE_SIZE] = "";
-	const struct device_allocation wanted = { size, BUFFER_ALIGNMENT, .contents = host_pointer,
-						  size, why };
+	const struct device_allocation wanted = {
+		size, BUFFER_ALIGNMENT, .contents = host_pointer, size, why, context->only_device
+	};
 	uint64_t start_ns = trace_clock();
 	cl_int err = context_validate_owner(context);
 	void *memory;

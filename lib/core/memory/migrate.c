@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,8 +11,8 @@
 
 struct job {
 	struct host_call call;
-	struct context *context;
-	cl_int (*act)(struct context *context, struct migration_range range, unsigned int how);
+	struct member *member;
+	cl_int (*act)(struct member *member, struct migration_range range, unsigned int how);
 	unsigned int how;
 	unsigned int count;
 	struct migration_range ranges[];
@@ -20,9 +21,9 @@ struct job {
 /* Until some advice has been given, a free has none to clear, and spares the system call. */
 static atomic_bool ever_advised;
 
-static bool has_vram(const struct context *context)
+static bool has_vram(const struct member *member)
 {
-	return context->platform->device.vram_size;
+	return member->device->info.vram_size;
 }
 
 cl_int migrate_validate_range(struct context *context, struct migration_range range)
@@ -46,29 +47,62 @@ static bool belongs_in_ram(struct context *context, struct migration_range range
 	return svm_describe(context, range.start).flags & CL_MEM_SVM_ATOMICS;
 }
 
-static cl_int move(struct context *context, struct migration_range range, unsigned int to_vram)
+static void trace_move(struct member *member, bool to_vram, uint64_t start_ns, size_t size)
 {
+	const char *device =
+		member->context->member_count > 1 ? member->device->label : "the device";
+	char name[64];
+
+	snprintf(name, sizeof(name), "migrate to %s", to_vram ? device : "RAM");
+	trace_span(member->context, TRACE_MIGRATION, name, start_ns, size);
+}
+
+static cl_int move(struct member *member, struct migration_range range, unsigned int to_vram)
+{
+	struct context *context = member->context;
 	uint64_t start_ns = trace_clock();
 	int error;
 
 	if (!range.size || (to_vram && belongs_in_ram(context, range)))
 		return CL_SUCCESS;
-	error = context->ops->migrate(context->device, range.start, range.size, to_vram);
-	trace_span(context, TRACE_MIGRATION, to_vram ? "migrate to the device" : "migrate to RAM",
-		   start_ns, range.size);
+	error = context->ops->migrate(member->opened, range.start, range.size, to_vram);
+	trace_move(member, to_vram, start_ns, range.size);
 	return error ? refuse_range(context, "migrate", range, error) : CL_SUCCESS;
 }
 
-static cl_int give_advice(struct context *context, struct migration_range range,
-			  unsigned int advice)
+/*
+ * The driver keeps advice for each device, and ours holds for the whole context. Pages that prefer
+ * one device are used in place by the others. A device that is gone needs no advice.
+ */
+static int advise_others(const struct member *member, struct migration_range range,
+			 enum device_advice advice)
 {
+	for_each_member(other, member->context) {
+		int error;
+
+		if (other == member || !has_vram(other))
+			continue;
+		error = member->context->ops->advise(other->opened, range.start, range.size,
+						     advice == DEVICE_ADVICE_PREFER_DEVICE ?
+							     DEVICE_ADVICE_NONE :
+							     advice);
+		if (error && error != ENODEV)
+			return error;
+	}
+	return 0;
+}
+
+static cl_int give_advice(struct member *member, struct migration_range range, unsigned int advice)
+{
+	struct context *context = member->context;
 	int error;
 
-	if (!range.size || !has_vram(context) ||
+	if (!range.size || !has_vram(member) ||
 	    (advice > DEVICE_ADVICE_STAY_IN_RAM && belongs_in_ram(context, range)))
 		return CL_SUCCESS;
 	ever_advised = true;
-	error = context->ops->advise(context->device, range.start, range.size, advice);
+	error = advise_others(member, range, advice) ?:
+			context->ops->advise(member->opened, range.start, range.size, advice);
 	return error ? refuse_range(context, "advise on", range, error) : CL_SUCCESS;
 }
 
@@ -78,7 +112,7 @@ static char *run_job(struct host_call *call, const struct event *event)
 	cl_int error = CL_SUCCESS;
 
 	for (unsigned int i = 0; !error && i < job->count; i++)
-		error = job->act(job->context, job->ranges[i], job->how);
+		error = job->act(job->member, job->ranges[i], job->how);
 	return error ? strdup(error_reason()) : NULL;
 }
 
@@ -87,11 +121,11 @@ static cl_int add_job(struct request *request, const struct job *head,
 {
 	struct job *job;
 
-	if (!has_vram(head->context))
+	if (!has_vram(head->member))
 		return CL_SUCCESS;
 	job = malloc(sizeof(*job) + head->count * sizeof(*ranges));
 	if (!job)
-		return refuse_no_memory(head->context);
+		return refuse_no_memory(head->member->context);
 	*job = *head;
 	memcpy(job->ranges, ranges, head->count * sizeof(*ranges));
 	job->call = (struct host_call){ run_job, .uses_svm = !request->buffer_count };
@@ -99,16 +133,17 @@ static cl_int add_job(struct request *request, const struct job *head,
 	return CL_SUCCESS;
 }
 
-cl_int request_migration(struct context *context, struct request *request,
+cl_int request_migration(struct member *member, struct request *request,
 			 const struct migration_range *ranges, unsigned int count,
 			 cl_mem_migration_flags flags)
 {
 	const struct job head = {
-		.context = context, move, !(flags & CL_MIGRATE_MEM_OBJECT_HOST), count
+		.member = member, move, !(flags & CL_MIGRATE_MEM_OBJECT_HOST), count
 	};
 
 	if (flags & ~(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED))
-		return refuse(context, CL_INVALID_VALUE, "unknown migration flags in %#lx", flags);
+		return refuse(member->context, CL_INVALID_VALUE, "unknown migration flags in %#lx",
+			      flags);
 	return add_job(request, &head, ranges);
 }
 
@@ -119,38 +154,43 @@ static cl_int validate_advice(struct context *context, unsigned int advice)
 	return CL_SUCCESS;
 }
 
-cl_int request_advice(struct context *context, struct request *request,
-		      struct migration_range range, unsigned int advice)
+cl_int request_advice(struct member *member, struct request *request, struct migration_range range,
+		      unsigned int advice)
 {
-	const struct job head = { .context = context, give_advice, advice, 1 };
+	const struct job head = { .member = member, give_advice, advice, 1 };
 
-	return validate_advice(context, advice) ?: add_job(request, &head, &range);
+	return validate_advice(member->context, advice) ?: add_job(request, &head, &range);
 }
 
-cl_int migrate_advise(struct context *context, struct migration_range range, unsigned int advice)
+cl_int migrate_advise(struct member *member, struct migration_range range, unsigned int advice)
 {
-	return validate_advice(context, advice) ?: give_advice(context, range, advice);
+	return validate_advice(member->context, advice) ?: give_advice(member, range, advice);
 }
 
 void migrate_forget(struct context *context, const void *start, size_t size)
 {
-	if (ever_advised && has_vram(context)) {
-		uintptr_t page = getpagesize(), first = roundup((uintptr_t)start, page);
-		uintptr_t end = ((uintptr_t)start + size) / page * page;
+	uintptr_t page, first, end;
 
-		if (first < end)
-			context->ops->advise(context->device, (void *)first, end - first,
+	if (!ever_advised)
+		return;
+	page = getpagesize();
+	first = roundup((uintptr_t)start, page);
+	end = ((uintptr_t)start + size) / page * page;
+	for_each_member(member, context) {
+		if (first < end && has_vram(member))
+			context->ops->advise(member->opened, (void *)first, end - first,
 					     DEVICE_ADVICE_NONE);
 	}
 }
 
-cl_int migrate_locate(struct context *context, struct migration_range range, size_t *pages_in_vram)
+cl_int migrate_locate(struct member *member, struct migration_range range, size_t *pages_in_vram)
 {
+	struct context *context = member->context;
 	int error = 0;
 
 	*pages_in_vram = 0;
-	if (range.size && has_vram(context))
-		error = context->ops->locate(context->device, range.start, range.size,
+	if (range.size && has_vram(member))
+		error = context->ops->locate(member->opened, range.start, range.size,
 					     pages_in_vram);
 	return error ? refuse_range(context, "locate", range, error) : CL_SUCCESS;
 }

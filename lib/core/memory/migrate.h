@@ -17,14 +17,14 @@ cl_int migrate_validate_range(struct context *context, struct migration_range ra
  * Each makes @request act on the ranges when its turn comes. If the request is then refused, free
  * its call.
  */
-cl_int request_migration(struct context *context, struct request *request,
+cl_int request_migration(struct member *member, struct request *request,
 			 const struct migration_range *ranges, unsigned int count,
 			 cl_mem_migration_flags flags);
-cl_int request_advice(struct context *context, struct request *request,
-		      struct migration_range range, unsigned int advice);
+cl_int request_advice(struct member *member, struct request *request, struct migration_range range,
+		      unsigned int advice);
 
-cl_int migrate_advise(struct context *context, struct migration_range range, unsigned int advice);
-cl_int migrate_locate(struct context *context, struct migration_range range, size_t *pages_in_vram);
+cl_int migrate_advise(struct member *member, struct migration_range range, unsigned int advice);
+cl_int migrate_locate(struct member *member, struct migration_range range, size_t *pages_in_vram);
 
 /* Ends the advice on the pages that lie wholly in memory which is about to be freed. */
 void migrate_forget(struct context *context, const void *start, size_t size);

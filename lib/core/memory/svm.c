@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <CL/cl_ext.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -57,7 +58,7 @@ static void release(struct work *work)
 
 cl_int svm_validate_supported(struct context *context)
 {
-	if (!context->platform->device.svm)
+	if (!context->common.svm)
 		return refuse(context, CL_INVALID_OPERATION,
 			      "the device has no SVM, as SVMDEV_SVM is none");
 	return CL_SUCCESS;
@@ -66,7 +67,7 @@ cl_int svm_validate_supported(struct context *context)
 static cl_int validate_flags(struct context *context, cl_svm_mem_flags flags)
 {
 	cl_svm_mem_flags known = ACCESS_FLAGS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
-	cl_device_svm_capabilities svm = context->platform->device.svm;
+	cl_device_svm_capabilities svm = context->common.svm;
 
 	if (flags & ~known)
 		return refuse(context, CL_INVALID_VALUE, "the flags 0x%lx do not apply to SVM",
@@ -86,10 +87,10 @@ static cl_int validate_flags(struct context *context, cl_svm_mem_flags flags)
 
 static cl_int validate_extent(struct context *context, size_t size, size_t alignment)
 {
-	if (!size || size > context->platform->alloc_size_max)
+	if (!size || size > alloc_size_max(&context->common))
 		return refuse(context, CL_INVALID_BUFFER_SIZE,
 			      "the size is %zu, not from 1 to the limit of %lu", size,
-			      context->platform->alloc_size_max);
+			      alloc_size_max(&context->common));
 	if (!powerof2(alignment) || alignment > SVM_ALIGNMENT_MAX)
 		return refuse(context, CL_INVALID_VALUE,
 			      "the alignment is %zu, not a power of two up to %u", alignment,
@@ -111,10 +112,18 @@ static bool enter(struct context *context, struct allocation *allocation)
 
 void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, size_t alignment)
 {
+	return svm_alloc_labelled(context, flags, size, alignment, (struct svm_label){});
+}
+
+void *svm_alloc_labelled(struct context *context, cl_svm_mem_flags flags, size_t size,
+			 size_t alignment, struct svm_label label)
+{
+	bool is_devices = label.type == CL_MEM_TYPE_DEVICE_INTEL;
 	char why[DEVICE_MESSAGE_SIZE] = "";
 	const struct device_allocation wanted = { size, alignment ?: SVM_ALIGNMENT_DEFAULT,
-						  flags & CL_MEM_SVM_FINE_GRAIN_BUFFER,
-						  .why = why };
+						  flags & CL_MEM_SVM_FINE_GRAIN_BUFFER, .why = why,
+						  is_devices ? &label.member->device->info :
+							       context->only_device };
 	struct allocation *allocation;
 	void *memory;
 
@@ -124,7 +133,9 @@ void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, si
 	allocation = malloc(sizeof(*allocation));
 	memory = context->checker->alloc(context, &wanted, MEMORY_SVM, flags);
 	if (allocation && memory) {
-		*allocation = (struct allocation){ memory, size, context, .flags = flags };
+		*allocation = (struct allocation){ memory, size, context, .label = label, flags };
+		if (label.type)
+			context->checker->label_usm(memory, label.type, wanted.only_user);
 		resource_init(&allocation->resource, context, release);
 		if (enter(context, allocation))
 			return memory;
@@ -291,21 +302,8 @@ struct svm_owner svm_owner_of(struct context *context, const void *start, size_t
 
 bool svm_is_reachable(struct context *context, const void *pointer)
 {
-	return context->platform->device.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM ||
+	return context->common.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM ||
 	       svm_find(context, pointer, NULL);
-}
-
-void svm_set_label(struct context *context, const void *pointer, struct svm_label label)
-{
-	struct allocation *allocation;
-
-	pthread_mutex_lock(&context->lock);
-	allocation = find_locked(context, pointer);
-	if (allocation)
-		allocation->label = label;
-	pthread_mutex_unlock(&context->lock);
-	if (allocation)
-		context->checker->label_usm(pointer, label.type);
 }
 
 struct svm_description svm_describe(struct context *context, const void *pointer)

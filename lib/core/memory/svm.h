@@ -59,7 +59,7 @@ bool svm_is_reachable(struct context *context, const void *pointer);
 /* What makes an allocation USM. Plain SVM has zeros. */
 struct svm_label {
 	cl_uint type;
-	bool has_device;
+	const struct member *member; /* that it was made for, or NULL */
 	cl_bitfield flags;
 };
 
@@ -70,7 +70,9 @@ struct svm_description {
 	cl_svm_mem_flags flags;
 };
 
-void svm_set_label(struct context *context, const void *pointer, struct svm_label label);
+/* As svm_alloc(), for USM. */
+void *svm_alloc_labelled(struct context *context, cl_svm_mem_flags flags, size_t size,
+			 size_t alignment, struct svm_label label);
 
 /* Describes the allocation around @pointer, or returns zeros. */
 struct svm_description svm_describe(struct context *context, const void *pointer);

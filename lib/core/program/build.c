@@ -24,47 +24,55 @@ static const struct step compiling = { "compilation", CL_COMPILE_PROGRAM_FAILURE
 				       CL_INVALID_COMPILER_OPTIONS };
 static const struct step linking = { "link", CL_LINK_PROGRAM_FAILURE, CL_INVALID_LINKER_OPTIONS };
 
-static cl_int begin(struct program *program, const char *options)
+/* Other threads may be building it for other devices. */
+static bool is_busy(const struct program *program, uint64_t members)
+{
+	for_each_build(build, program) {
+		if (members & member_bit(build->member) && build->status == CL_BUILD_IN_PROGRESS)
+			return true;
+	}
+	return program->link_count;
+}
+
+static cl_int begin(struct program *program, uint64_t members, const char *options)
 {
 	cl_int error = context_validate_owner(program->context);
-	char *kept = strdup(options);
 	bool busy, in_use;
 
-	if (error || !kept) {
-		free(kept);
-		return error ?: refuse_no_memory(program->context);
-	}
+	if (error)
+		return error;
 	pthread_mutex_lock(&program->lock);
-	busy = program->status == CL_BUILD_IN_PROGRESS || program->link_count;
+	busy = is_busy(program, members);
 	in_use = program->kernel_count;
-	if (!busy && !in_use) {
-		program->status = CL_BUILD_IN_PROGRESS;
-		free(program->options);
-		program->options = kept;
-		kept = NULL;
+	for_each_build(build, program) {
+		if (busy || in_use || !(members & member_bit(build->member)))
+			continue;
+		build->status = CL_BUILD_IN_PROGRESS;
+		free(build->options);
+		build->options = strdup(options);
 	}
 	pthread_mutex_unlock(&program->lock);
-	free(kept);
 	if (busy || in_use)
 		return refuse(program->context, CL_INVALID_OPERATION, "the program %s",
 			      busy ? "is being built or linked" : "still has kernels");
 	return CL_SUCCESS;
 }
 
-/* Takes @binary, which is NULL after a failure, and @log. */
-static void end(struct program *program, struct owned_binary *binary, char *log)
+/* Takes @binary, which is NULL after a failure. */
+static void end(struct program *program, struct build *build, struct owned_binary *binary,
+		const char *log)
 {
 	struct owned_binary *old = NULL;
 
 	pthread_mutex_lock(&program->lock);
-	program->status = binary ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
+	build->status = binary ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
 	/* After a failure, a program with no source keeps its binary: the next build needs it. */
-	if (binary != program->binary && (binary || program->source)) {
-		old = program->binary;
-		program->binary = binary;
+	if (binary != build->binary && (binary || program->source)) {
+		old = build->binary;
+		build->binary = binary;
 	}
-	free(program->log);
-	program->log = log;
+	free(build->log);
+	build->log = strdup(log ?: "");
 	pthread_mutex_unlock(&program->lock);
 	owned_binary_release(old);
 }
@@ -85,7 +93,7 @@ static struct binary_bytes prepare_symbols(struct owned_binary *binary)
 
 static cl_int load(struct owned_binary *binary)
 {
-	struct context *context = binary->context;
+	struct context *context = binary->member->context;
 	char why[DEVICE_MESSAGE_SIZE];
 	struct binary_bytes symbols;
 
@@ -94,7 +102,7 @@ static cl_int load(struct owned_binary *binary)
 	symbols = prepare_symbols(binary);
 	if (!context->ops->load_waits)
 		pthread_mutex_lock(&context->lock);
-	binary->loaded = context->ops->load(context->device, binary->parsed, symbols, why);
+	binary->loaded = context->ops->load(binary->member->opened, binary->parsed, symbols, why);
 	if (!context->ops->load_waits)
 		pthread_mutex_unlock(&context->lock);
 	if (!binary->loaded)
@@ -103,33 +111,59 @@ static cl_int load(struct owned_binary *binary)
 	return CL_SUCCESS;
 }
 
-static cl_int run(struct program *program, const struct step *step, struct compile_job *job)
+/* Gives a build the compiler's result. The last to need that takes it, and the others copy it. */
+static cl_int install(struct program *program, struct build *build, struct compile_result *result,
+		      bool is_last)
+{
+	struct owned_binary *binary = NULL;
+	cl_int error;
+
+	if (is_last) {
+		binary = owned_binary_create(build->member, result->bytes, result->size,
+					     result->parsed);
+		error = binary ? CL_SUCCESS : refuse_no_memory(program->context);
+	} else {
+		error = owned_binary_read(build->member, result->bytes, result->size, &binary);
+	}
+	error = error ?: load(binary);
+	if (error)
+		owned_binary_release(binary);
+	end(program, build, error ? NULL : binary, result->log);
+	return error;
+}
+
+/* All devices of a platform run the same code, so one run of the compiler serves all @members. */
+static cl_int run(struct program *program, uint64_t members, const struct step *step,
+		  struct compile_job *job)
 {
 	struct context *context = program->context;
 	uint64_t start_ns = trace_clock();
 	struct compile_result result;
 	enum compile_status status;
-	struct owned_binary *binary;
-	cl_int error;
+	cl_int error = CL_SUCCESS;
 
 	job->target = context->platform->target;
 	status = compile_run(job, &result);
 	trace_span(context, TRACE_BUILD, step->name, start_ns, result.size);
-	if (status != STATUS_DONE) {
+	if (status == STATUS_DONE) {
+		context->checker->warn_of_build(context, result.parsed);
+	} else {
 		error = status == STATUS_INVALID_OPTIONS ? step->bad_options : step->failed;
 		if (status == STATUS_INVALID_BINARY && step == &building)
 			error = CL_INVALID_BINARY;
 		error_report(context, error, "the %s failed:\n%s", step->name, result.log ?: "");
 		free(result.bytes);
-		end(program, NULL, result.log);
-		return error;
 	}
-	context->checker->warn_of_build(context, result.parsed);
-	binary = owned_binary_create(context, result.bytes, result.size, result.parsed);
-	error = binary ? load(binary) : refuse_no_memory(context);
-	if (error)
-		owned_binary_release(binary);
-	end(program, error ? NULL : binary, result.log);
+	for_each_build(build, program) {
+		if (!(members & member_bit(build->member)))
+			continue;
+		members &= ~member_bit(build->member);
+		if (status == STATUS_DONE)
+			error = install(program, build, &result, !members) ?: error;
+		else
+			end(program, build, NULL, result.log);
+	}
+	free(result.log);
 	return error;
 }
 
@@ -143,21 +177,21 @@ static struct compile_file binary_file(const struct owned_binary *binary)
 	return (struct compile_file){ NULL, { binary->bytes, binary->size } };
 }
 
-static cl_int build_binary(struct program *program)
+static cl_int build_binary(struct program *program, struct build *build)
 {
-	const char *target = program->binary->parsed->target;
-	struct compile_file file = binary_file(program->binary);
+	const char *target = build->binary->parsed->target;
+	struct compile_file file = binary_file(build->binary);
 	struct compile_job job = { .kind = BINARY_EXECUTABLE, .options = "", &file, 1 };
 	cl_int error;
 
 	if (!target || strcmp(target, program->context->platform->target) != 0)
-		return run(program, &building, &job);
-	error = load(program->binary);
-	end(program, error ? NULL : program->binary, strdup(""));
+		return run(program, member_bit(build->member), &building, &job);
+	error = load(build->binary);
+	end(program, build, error ? NULL : build->binary, NULL);
 	return error;
 }
 
-cl_int program_build(struct program *program, const char *options)
+cl_int program_build(struct program *program, uint64_t members, const char *options)
 {
 	struct compile_file file = source_file(program, NULL);
 	struct compile_job job = { .kind = BINARY_EXECUTABLE, .options = options ?: "", &file, 1 };
@@ -166,14 +200,18 @@ cl_int program_build(struct program *program, const char *options)
 	if (program->linked)
 		return refuse(program->context, CL_INVALID_OPERATION,
 			      "the program came from a link, and cannot be built");
-	error = begin(program, job.options);
-	if (error)
-		return error;
-	return program->source ? run(program, &building, &job) : build_binary(program);
+	error = begin(program, members, job.options);
+	if (error || program->source)
+		return error ?: run(program, members, &building, &job);
+	for_each_build(build, program) {
+		if (members & member_bit(build->member))
+			error = build_binary(program, build) ?: error;
+	}
+	return error;
 }
 
-cl_int program_compile(struct program *program, const char *options, unsigned int header_count,
-		       const struct program_header *headers)
+cl_int program_compile(struct program *program, uint64_t members, const char *options,
+		       unsigned int header_count, const struct program_header *headers)
 {
 	struct compile_job job = { .kind = BINARY_OBJECT, .options = options ?: "" };
 	struct compile_file *files;
@@ -192,72 +230,105 @@ cl_int program_compile(struct program *program, const char *options, unsigned in
 	files[header_count] = source_file(program, NULL);
 	job.files = files;
 	job.file_count = header_count + 1;
-	error = begin(program, job.options) ?: run(program, &compiling, &job);
+	error = begin(program, members, job.options) ?: run(program, members, &compiling, &job);
 	free(files);
 	return error;
 }
 
-/* Keeps the input from being built again, and so its binary in place, until unpin_input(). */
-static bool pin_input(struct program *input, struct compile_file *file)
+/* Keeps the inputs from being built again, and so their binaries in place, while @change is 1. */
+static void pin_inputs(struct program *const *inputs, unsigned int count, int change)
 {
+	for (unsigned int i = 0; i < count; i++) {
+		pthread_mutex_lock(&inputs[i]->lock);
+		inputs[i]->link_count += change;
+		pthread_mutex_unlock(&inputs[i]->lock);
+	}
+}
+
+/* Returns false if @input has neither an object nor a library for @member. */
+static bool find_input(struct program *input, const struct member *member,
+		       struct compile_file *file)
+{
+	/* An input of another context serves too, as a binary is tied to no device. */
+	const struct build *build = input->context == member->context ?
+					    program_build_for(input, member) :
+					    input->builds;
 	bool linkable;
 
 	pthread_mutex_lock(&input->lock);
-	linkable = input->status != CL_BUILD_IN_PROGRESS && input->binary &&
-		   input->binary->parsed->kind != BINARY_EXECUTABLE;
-	if (linkable) {
-		input->link_count++;
-		*file = binary_file(input->binary);
-	}
+	linkable = build && build->status != CL_BUILD_IN_PROGRESS && build->binary &&
+		   build->binary->parsed->kind != BINARY_EXECUTABLE;
+	if (linkable)
+		*file = binary_file(build->binary);
 	pthread_mutex_unlock(&input->lock);
 	return linkable;
 }
 
-static void unpin_input(struct program *input)
+/*
+ * Fills in a row of @count @files for each build, and sets @members to those that are to be linked.
+ * A device for which no input has anything is left out.
+ */
+static cl_int find_inputs(struct program *program, struct program *const *inputs,
+			  unsigned int count, struct compile_file *files, uint64_t *members)
 {
-	pthread_mutex_lock(&input->lock);
-	input->link_count--;
-	pthread_mutex_unlock(&input->lock);
+	unsigned int missing = 0;
+
+	for_each_build(build, program) {
+		unsigned int found = 0;
+
+		for (unsigned int i = count; i--;) {
+			if (find_input(inputs[i], build->member, &files[i]))
+				found++;
+			else
+				missing = i;
+		}
+		if (found && found < count) {
+			*members = 0;
+			break;
+		}
+		*members |= found ? member_bit(build->member) : 0;
+		files += count;
+	}
+	if (*members)
+		return CL_SUCCESS;
+	return refuse(program->context, CL_INVALID_OPERATION,
+		      "input %u is not a compiled object or a library", missing);
 }
 
-static cl_int link_files(struct context *context, struct compile_job *job, struct program **result)
+static cl_int link_each(struct program *program, uint64_t members, struct compile_job job)
 {
-	struct program *program = program_create(context);
-	cl_int error;
+	cl_int error = begin(program, members, job.options);
 
-	if (!program)
-		return refuse_no_memory(context);
-	program->linked = true;
+	if (error)
+		return error;
 	/* A plain search will do: no other link option contains this text. */
-	if (strstr(job->options, "-create-library"))
-		job->kind = BINARY_LIBRARY;
-	error = begin(program, job->options) ?: run(program, &linking, job);
-	if (!error || error == CL_LINK_PROGRAM_FAILURE)
-		*result = program;
-	else
-		object_release(&program->object);
+	if (strstr(job.options, "-create-library"))
+		job.kind = BINARY_LIBRARY;
+	for_each_build(build, program) {
+		if (members & member_bit(build->member))
+			error = run(program, member_bit(build->member), &linking, &job) ?: error;
+		job.files += job.file_count;
+	}
 	return error;
 }
 
-cl_int program_link(struct context *context, const char *options, unsigned int input_count,
-		    struct program *const *inputs, struct program **program)
+cl_int program_link(struct program *program, const char *options, unsigned int input_count,
+		    struct program *const *inputs)
 {
-	struct compile_file *files = calloc(input_count, sizeof(*files));
-	struct compile_job job = { .kind = BINARY_EXECUTABLE, .options = options ?: "", files };
+	struct compile_file *files =
+		calloc((size_t)program->build_count * input_count, sizeof(*files));
+	const struct compile_job job = { NULL, BINARY_EXECUTABLE, options ?: "", files,
+					 input_count };
+	uint64_t members = 0;
 	cl_int error;
 
 	if (!files)
-		return refuse_no_memory(context);
-	while (job.file_count < input_count &&
-	       pin_input(inputs[job.file_count], &files[job.file_count]))
-		job.file_count++;
-	if (job.file_count < input_count)
-		error = refuse(context, CL_INVALID_OPERATION,
-			       "input %u is not a compiled object or a library", job.file_count);
-	else
-		error = link_files(context, &job, program);
-	while (job.file_count)
-		unpin_input(inputs[--job.file_count]);
+		return refuse_no_memory(program->context);
+	program->linked = true;
+	pin_inputs(inputs, input_count, 1);
+	error = find_inputs(program, inputs, input_count, files, &members) ?:
+			link_each(program, members, job);
+	pin_inputs(inputs, input_count, -1);
 	free(files);
 	return error;
 }

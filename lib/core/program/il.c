@@ -56,7 +56,7 @@ cl_int program_create_il(struct context *context, const void *il, size_t size,
 	if (size > PROGRAM_SOURCE_MAX)
 		return refuse(context, CL_OUT_OF_RESOURCES,
 			      "the module is past the limit of %u MiB", PROGRAM_SOURCE_MAX >> 20);
-	program = program_create(context);
+	program = program_create(context, NULL, 0);
 	if (!program)
 		return refuse_no_memory(context);
 	program->il = malloc(size);
@@ -142,7 +142,7 @@ cl_int program_specialize(struct program *program, uint32_t spec_id, size_t size
 	if (!value)
 		return refuse(context, CL_INVALID_VALUE, "the constant's value is NULL");
 	pthread_mutex_lock(&program->lock);
-	busy = program->status == CL_BUILD_IN_PROGRESS;
+	busy = program_is_being_built(program);
 	if (!busy)
 		found = write_constants(program, spec_id, size, value);
 	pthread_mutex_unlock(&program->lock);

@@ -7,12 +7,6 @@
 #include "core/queue/stream.h"
 #include "core/memory/svm.h"
 
-static size_t kernel_size(const struct binary_kernel *info)
-{
-	return sizeof(struct kernel) + info->arg_count * sizeof(struct kernel_arg) +
-	       info->args_size;
-}
-
 static void kernel_destroy(struct object *object)
 {
 	struct kernel *kernel = container_of(object, struct kernel, object);
@@ -32,9 +26,13 @@ static void kernel_destroy(struct object *object)
 }
 
 /* Hold the program's lock. */
-static struct kernel *make_kernel(struct program *program, const struct binary_kernel *info)
+static struct kernel *make_kernel(struct program *program, const struct binary_kernel *info,
+				  const struct kernel_code *codes)
 {
-	struct kernel *kernel = calloc(1, kernel_size(info));
+	unsigned int count = program->context->member_count;
+	struct kernel *kernel =
+		calloc(1, sizeof(*kernel) + info->arg_count * sizeof(struct kernel_arg) +
+				  count * sizeof(*codes) + info->args_size);
 
 	if (!kernel)
 		return NULL;
@@ -44,8 +42,12 @@ static struct kernel *make_kernel(struct program *program, const struct binary_k
 	kernel->program = program;
 	kernel->info = info;
 	kernel->unset_count = info->arg_count;
-	kernel->local_size = info->local_size;
-	kernel->block = (unsigned char *)&kernel->args[info->arg_count];
+	kernel->codes = memcpy(&kernel->args[info->arg_count], codes, count * sizeof(*codes));
+	kernel->block = (unsigned char *)&kernel->codes[count];
+	for (unsigned int i = 0; i < count; i++)
+		kernel->variables_size =
+			MAX(kernel->variables_size, codes[i].info ? codes[i].info->local_size : 0);
+	kernel->local_size = kernel->variables_size;
 	return kernel;
 }
 
@@ -67,32 +69,88 @@ static unsigned int count_streams(const struct binary_kernel *info)
 	return count;
 }
 
+static bool have_same_arguments(const struct binary_kernel *a, const struct binary_kernel *b)
+{
+	if (a->arg_count != b->arg_count || a->args_size != b->args_size ||
+	    (a->flags ^ b->flags) & BINARY_KERNEL_LACKING)
+		return false;
+	for (uint32_t i = 0; i < a->arg_count; i++) {
+		if (a->args[i].kind != b->args[i].kind || a->args[i].size != b->args[i].size ||
+		    a->args[i].offset != b->args[i].offset ||
+		    strcmp(a->args[i].type_name, b->args[i].type_name) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* Fills in @codes, and sets @first to the first of their kernels. Hold the program's lock. */
+static cl_int find_codes(const struct program *program, const char *name, struct kernel_code *codes,
+			 const struct binary_kernel **first)
+{
+	cl_int error = CL_SUCCESS;
+	bool is_missing = false;
+
+	if (!program_executable(program))
+		return CL_INVALID_PROGRAM_EXECUTABLE;
+	for_each_build(build, program) {
+		const struct binary_kernel *info;
+
+		if (!build_is_executable(build))
+			continue;
+		info = find_info(build->binary->parsed, name);
+		is_missing |= !info;
+		if (!info)
+			continue;
+		*first = *first ?: info;
+		if (info != *first && !have_same_arguments(*first, info))
+			error = CL_INVALID_KERNEL_DEFINITION;
+		codes[build->member->index] = (struct kernel_code){ info, build->binary };
+	}
+	if (!*first)
+		return CL_INVALID_KERNEL_NAME;
+	return is_missing ? CL_INVALID_KERNEL_DEFINITION : error;
+}
+
 cl_int kernel_create(struct program *program, const char *name, struct kernel **kernel)
 {
-	const struct binary_kernel *info;
-	const struct binary *binary;
+	struct kernel_code codes[CONTEXT_MEMBERS_MAX];
+	struct context *context = program->context;
+	const struct binary_kernel *info = NULL;
 	unsigned int streams;
+	cl_int error;
 
 	if (!name)
-		return refuse(program->context, CL_INVALID_VALUE, "the kernel's name is NULL");
+		return refuse(context, CL_INVALID_VALUE, "the kernel's name is NULL");
+	memset(codes, 0, context->member_count * sizeof(*codes));
 	pthread_mutex_lock(&program->lock);
-	binary = program_executable(program);
-	info = binary ? find_info(binary, name) : NULL;
-	streams = info ? count_streams(info) : 0;
-	*kernel = info && streams <= DEVICE_STREAMS_PER_KERNEL ? make_kernel(program, info) : NULL;
+	error = find_codes(program, name, codes, &info);
+	streams = error ? 0 : count_streams(info);
+	*kernel = !error && streams <= DEVICE_STREAMS_PER_KERNEL ?
+			  make_kernel(program, info, codes) :
+			  NULL;
 	pthread_mutex_unlock(&program->lock);
 
-	if (!binary)
-		return refuse(program->context, CL_INVALID_PROGRAM_EXECUTABLE,
-			      "the program has not been built");
-	if (!info)
-		return refuse(program->context, CL_INVALID_KERNEL_NAME,
-			      "the program has no kernel named \"%s\"", name);
+	if (error == CL_INVALID_PROGRAM_EXECUTABLE)
+		return refuse(context, error, "the program has not been built");
+	if (error == CL_INVALID_KERNEL_NAME)
+		return refuse(context, error, "the program has no kernel named \"%s\"", name);
+	if (error)
+		return refuse(
+			context, error,
+			"kernel \"%s\" differs in its arguments, or is missing, on some devices",
+			name);
 	if (streams > DEVICE_STREAMS_PER_KERNEL)
-		return refuse(program->context, CL_OUT_OF_RESOURCES,
+		return refuse(context, CL_OUT_OF_RESOURCES,
 			      "kernel \"%s\" takes %u streams, past the limit of %d", name, streams,
 			      DEVICE_STREAMS_PER_KERNEL);
-	return *kernel ? CL_SUCCESS : refuse_no_memory(program->context);
+	return *kernel ? CL_SUCCESS : refuse_no_memory(context);
+}
+
+bool kernel_is_everywhere(const struct program *program, const char *name)
+{
+	struct kernel_code codes[CONTEXT_MEMBERS_MAX];
+
+	return !find_codes(program, name, codes, &(const struct binary_kernel *){ NULL });
 }
 
 cl_int kernel_declare(struct kernel *kernel, enum kernel_list list, void *const *pointers,
@@ -124,13 +182,14 @@ static cl_int copy_declarations(struct kernel *to, const struct kernel *from)
 cl_int kernel_clone(const struct kernel *source, struct kernel **kernel)
 {
 	pthread_mutex_lock(&source->program->lock);
-	*kernel = make_kernel(source->program, source->info);
+	*kernel = make_kernel(source->program, source->info, source->codes);
 	pthread_mutex_unlock(&source->program->lock);
 	if (!*kernel)
 		return refuse_no_memory(source->program->context);
 	(*kernel)->unset_count = source->unset_count;
 	(*kernel)->local_size = source->local_size;
-	memcpy((*kernel)->args, source->args, kernel_size(source->info) - sizeof(*source));
+	memcpy((*kernel)->args, source->args, source->info->arg_count * sizeof(*source->args));
+	memcpy((*kernel)->block, source->block, source->info->args_size);
 	(*kernel)->buffer_count = source->buffer_count;
 	for (uint32_t i = 0; i < source->info->arg_count; i++) {
 		if (source->args[i].buffer)
@@ -140,6 +199,12 @@ cl_int kernel_clone(const struct kernel *source, struct kernel **kernel)
 		return CL_SUCCESS;
 	object_release(&(*kernel)->object);
 	return error_code();
+}
+
+cl_int kernel_refuse_member(const struct kernel *kernel, const struct member *member, cl_int code)
+{
+	return refuse(member->context, code, "kernel \"%s\" has not been built for %s",
+		      kernel->info->name, member->device->label);
 }
 
 cl_int kernel_refuse_lacking(const struct kernel *kernel)
@@ -207,7 +272,7 @@ void kernel_set_buffer(struct kernel *kernel, unsigned int index, struct buffer 
 /* A size past the limit is refused at the launch, so sums need only stay past it. */
 static void set_local(struct kernel *kernel, unsigned int index, size_t size)
 {
-	size_t end = kernel->info->local_size;
+	size_t end = kernel->variables_size;
 
 	kernel->args[index].local_size = MIN(size, UINT32_MAX);
 	for (uint32_t i = 0; i < kernel->info->arg_count; i++) {

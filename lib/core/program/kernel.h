@@ -26,10 +26,19 @@ struct pointer_list {
 	size_t count;
 };
 
+/* A kernel's code for one device. Both are NULL if its program is not built for that. */
+struct kernel_code {
+	const struct binary_kernel *info;
+	struct owned_binary *binary;
+};
+
 struct kernel {
 	struct object object;
 	struct program *program;
-	const struct binary_kernel *info;
+	const struct binary_kernel
+		*info; /* of its first device. The others have the same arguments. */
+	struct kernel_code *codes; /* for each member of the context */
+	size_t variables_size; /* in local memory: the most that it has on any device */
 	unsigned int unset_count;
 	unsigned int buffer_count;
 	size_t local_size; /* its own variables and its local arguments */
@@ -45,6 +54,12 @@ struct kernel {
 
 cl_int kernel_create(struct program *program, const char *name, struct kernel **kernel);
 cl_int kernel_clone(const struct kernel *source, struct kernel **kernel);
+
+/* Whether each device that @program is built for has the kernel, with the same arguments. */
+bool kernel_is_everywhere(const struct program *program, const char *name);
+
+/* For a device that the kernel has no code for. Returns @code. */
+cl_int kernel_refuse_member(const struct kernel *kernel, const struct member *member, cl_int code);
 
 /* For a kernel with BINARY_KERNEL_LACKING: says what it needs. */
 cl_int kernel_refuse_lacking(const struct kernel *kernel);
@@ -75,12 +90,14 @@ cl_int kernel_declare(struct kernel *kernel, enum kernel_list list, void *const 
  * Makes the checks of clEnqueueNDRangeKernel() and fills in @request, which points to the kernel's
  * arguments. @offset and @local may be NULL. An empty range gives DEVICE_NOP.
  */
-cl_int request_launch(struct request *request, const struct kernel *kernel, unsigned int dims,
-		      const size_t *offset, const size_t *global, const size_t *local);
+cl_int request_launch(struct request *request, const struct member *member,
+		      const struct kernel *kernel, unsigned int dims, const size_t *offset,
+		      const size_t *global, const size_t *local);
 
 /* The same, but the kernel's arguments need not be set. */
-cl_int request_range(struct request *request, const struct kernel *kernel, unsigned int dims,
-		     const size_t *offset, const size_t *global, const size_t *local);
+cl_int request_range(struct request *request, const struct member *member,
+		     const struct kernel *kernel, unsigned int dims, const size_t *offset,
+		     const size_t *global, const size_t *local);
 
 /* Gives a launch equal groups, of a size that a program may ask for. */
 void request_narrow_groups(struct request *request);

@@ -9,12 +9,12 @@
 static void owned_binary_free(struct work *work)
 {
 	struct owned_binary *binary = container_of(work, struct owned_binary, resource.destroy);
-	struct context *context = binary->context;
+	struct context *context = binary->member->context;
 
 	if (binary->loaded) {
 		coverage_end(binary);
 		pthread_mutex_lock(&context->lock);
-		context->ops->unload(context->device, binary->loaded);
+		context->ops->unload(binary->member->opened, binary->loaded);
 		pthread_mutex_unlock(&context->lock);
 	}
 	free(binary->debugger_symbols);
@@ -24,7 +24,7 @@ static void owned_binary_free(struct work *work)
 	object_release(&context->object);
 }
 
-struct owned_binary *owned_binary_create(struct context *context, void *bytes, size_t size,
+struct owned_binary *owned_binary_create(struct member *member, void *bytes, size_t size,
 					 struct binary *parsed)
 {
 	struct owned_binary *binary = malloc(sizeof(*binary));
@@ -35,11 +35,36 @@ struct owned_binary *owned_binary_create(struct context *context, void *bytes, s
 		return NULL;
 	}
 	*binary = (struct owned_binary){
-		.context = context, .bytes = bytes, .size = size, .parsed = parsed
+		.member = member, .bytes = bytes, .size = size, .parsed = parsed
 	};
-	resource_init(&binary->resource, context, owned_binary_free);
-	object_retain(&context->object);
+	resource_init(&binary->resource, member->context, owned_binary_free);
+	object_retain(&member->context->object);
 	return binary;
+}
+
+cl_int owned_binary_read(struct member *member, const void *bytes, size_t size,
+			 struct owned_binary **binary)
+{
+	struct context *context = member->context;
+	struct binary *parsed;
+	const char *why;
+	void *copy;
+
+	if (!bytes || !size)
+		return refuse(context, CL_INVALID_VALUE, "the binary is empty");
+	if (size > BINARY_SIZE_MAX)
+		return refuse(context, CL_INVALID_BINARY, "the binary is past the limit of %u MiB",
+			      BINARY_SIZE_MAX >> 20);
+	copy = malloc(size);
+	if (!copy)
+		return refuse_no_memory(context);
+	parsed = binary_parse(memcpy(copy, bytes, size), size, &why);
+	if (!parsed) {
+		free(copy);
+		return refuse(context, CL_INVALID_BINARY, "cannot read the binary: %s", why);
+	}
+	*binary = owned_binary_create(member, copy, size, parsed);
+	return *binary ? CL_SUCCESS : refuse_no_memory(context);
 }
 
 void owned_binary_release(struct owned_binary *binary)
@@ -53,28 +78,47 @@ static void program_destroy(struct object *object)
 	struct program *program = container_of(object, struct program, object);
 	struct context *context = program->context;
 
-	owned_binary_release(program->binary);
+	for_each_build(build, program) {
+		owned_binary_release(build->binary);
+		free(build->options);
+		free(build->log);
+	}
 	pthread_mutex_destroy(&program->lock);
 	free(program->source);
 	free(program->il);
-	free(program->options);
-	free(program->log);
 	free(program);
 	object_release(&context->object);
 }
 
-struct program *program_create(struct context *context)
+struct program *program_create(struct context *context, struct member *const *members,
+			       unsigned int count)
 {
-	struct program *program = calloc(1, sizeof(*program));
+	struct program *program;
 
+	count = members ? count : context->member_count;
+	program = calloc(1, sizeof(*program) + count * sizeof(struct build));
 	if (!program)
 		return NULL;
 	object_init(&program->object, OBJECT_PROGRAM, program_destroy);
 	object_retain(&context->object);
 	program->context = context;
-	program->status = CL_BUILD_NONE;
+	program->build_count = count;
+	for (unsigned int i = 0; i < count; i++) {
+		program->builds[i].member = members ? members[i] : &context->members[i];
+		program->builds[i].status = CL_BUILD_NONE;
+		program->members |= member_bit(program->builds[i].member);
+	}
 	pthread_mutex_init(&program->lock, NULL);
 	return program;
+}
+
+struct build *program_build_for(struct program *program, const struct member *member)
+{
+	for_each_build(build, program) {
+		if (build->member == member)
+			return build;
+	}
+	return NULL;
 }
 
 /* Programs often count a string's terminator in its length. */
@@ -121,7 +165,7 @@ cl_int program_create_source(struct context *context, unsigned int count,
 				      PROGRAM_SOURCE_MAX >> 20);
 	}
 	source = malloc(size + 1);
-	*program = source ? program_create(context) : NULL;
+	*program = source ? program_create(context, NULL, 0) : NULL;
 	if (!*program) {
 		free(source);
 		return refuse_no_memory(context);
@@ -135,40 +179,20 @@ cl_int program_create_source(struct context *context, unsigned int count,
 	return CL_SUCCESS;
 }
 
-cl_int program_create_binary(struct context *context, const void *bytes, size_t size,
-			     struct program **program)
-{
-	struct owned_binary *binary;
-	struct binary *parsed;
-	const char *why;
-	void *copy;
-
-	if (!bytes || !size)
-		return refuse(context, CL_INVALID_VALUE, "the binary is empty");
-	if (size > BINARY_SIZE_MAX)
-		return refuse(context, CL_INVALID_BINARY, "the binary is past the limit of %u MiB",
-			      BINARY_SIZE_MAX >> 20);
-	copy = malloc(size);
-	if (!copy)
-		return refuse_no_memory(context);
-	parsed = binary_parse(memcpy(copy, bytes, size), size, &why);
-	if (!parsed) {
-		free(copy);
-		return refuse(context, CL_INVALID_BINARY, "cannot read the binary: %s", why);
-	}
-	binary = owned_binary_create(context, copy, size, parsed);
-	*program = binary ? program_create(context) : NULL;
-	if (!*program) {
-		owned_binary_release(binary);
-		return refuse_no_memory(context);
-	}
-	(*program)->binary = binary;
-	return CL_SUCCESS;
-}
-
 const struct binary *program_executable(const struct program *program)
 {
-	if (program->status != CL_BUILD_SUCCESS || !program->binary->loaded)
-		return NULL;
-	return program->binary->parsed;
+	for_each_build(build, program) {
+		if (build_is_executable(build))
+			return build->binary->parsed;
+	}
+	return NULL;
+}
+
+bool program_is_being_built(const struct program *program)
+{
+	for_each_build(build, program) {
+		if (build->status == CL_BUILD_IN_PROGRESS)
+			return true;
+	}
+	return false;
 }

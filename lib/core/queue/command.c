@@ -26,12 +26,14 @@ static void hold(struct command *command, struct resource *resource)
 		command->holds[command->hold_count++] = resource;
 }
 
-static void take_arguments(struct command *command, const struct kernel *kernel, void *room)
+static void take_arguments(struct command *command, const struct request *request, void *room)
 {
+	const struct kernel *kernel = request->kernel;
+
 	command->device.launch.args = memcpy(room, kernel->block, kernel->info->args_size);
 	command->follows_pointers = kernel->reach || kernel->declared[KERNEL_SVM_POINTERS].count ||
 				    kernel->declared[KERNEL_USM_POINTERS].count;
-	hold(command, &kernel->program->binary->resource);
+	hold(command, &request->binary->resource);
 	for (unsigned int i = 0, found = 0; found < kernel->buffer_count; i++) {
 		if (kernel->args[i].buffer) {
 			hold(command, &kernel->args[i].buffer->resource);
@@ -104,7 +106,7 @@ struct command *command_create(struct context *context, const struct request *re
 	command->overflow = overflow;
 	command->device = request->command;
 	if (kernel)
-		take_arguments(command, kernel, command->holds + holds);
+		take_arguments(command, request, command->holds + holds);
 	else
 		take_memory(context, request, command);
 	return command;

@@ -9,6 +9,7 @@
 
 struct buffer;
 struct kernel;
+struct owned_binary;
 
 /* Work that runs on a thread of the host. It starts a block from malloc(). */
 struct host_call {
@@ -33,6 +34,7 @@ struct request {
 	struct event *const *waits; /* valid events of the queue's context */
 	struct device_command command;
 	const struct kernel *kernel; /* of a launch */
+	struct owned_binary *binary; /* which has its code for the queue's device */
 	struct host_call *call; /* the command frees it, unless the request is refused */
 	struct buffer *const *buffers; /* that it names, other than a kernel's arguments */
 	unsigned int buffer_count;

@@ -188,7 +188,8 @@ static bool is_running(const struct event *event)
 	struct context *context = event->context;
 
 	return event->state == STATE_SUBMITTED && event->has_packet &&
-	       event->seqno <= context->ops->started(context->device, event->device_queue->index);
+	       event->seqno <= context->ops->started(event->queue->member->opened,
+						     event->device_queue->index);
 }
 
 cl_int event_status(struct event *event)
@@ -223,7 +224,7 @@ cl_int event_cancel(struct event *event)
 	if (error)
 		return refuse(context, error,
 			      "the %s device cannot take back a command that it has",
-			      context->ops->name);
+			      event->queue->member->device->label);
 	return CL_SUCCESS;
 }
 

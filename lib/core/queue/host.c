@@ -79,14 +79,17 @@ static void print_launch_failure(FILE *out, const struct event *event, const cha
 	const struct context *context = event->context;
 	struct device_positions positions;
 
-	fprintf(out, "kernel \"%s\" failed: ", launch->kernel->name);
+	fprintf(out, "kernel \"%s\" failed", launch->kernel->name);
+	if (context->member_count > 1)
+		fprintf(out, " on %s", event->queue->member->device->label);
+	fputs(": ", out);
 	if (why)
 		fputs(why, out);
 	else
 		fprintf(out, "it ran past SVMDEV_TIMEOUT_MS, %u ms", context->platform->timeout_ms);
 	if (context->ops->positions &&
-	    context->ops->positions(context->device, event->device_queue->index, event->seqno,
-				    &positions))
+	    context->ops->positions(event->queue->member->opened, event->device_queue->index,
+				    event->seqno, &positions))
 		positions_print(out, launch, &positions);
 }
 

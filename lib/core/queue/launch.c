@@ -80,11 +80,14 @@ static void widen_groups(struct device_launch *launch, const struct device *devi
 		launch->local[0] = choose_width(info, launch->global[0], limit);
 }
 
-static cl_int set_local(struct context *context, struct device_launch *launch, const size_t *local)
+static cl_int set_local(const struct member *member, struct device_launch *launch,
+			const size_t *local)
 {
+	struct context *context = member->context;
+
 	for (unsigned int dim = 0; dim < launch->dims; dim++) {
 		uint32_t limit =
-			dim == 2 ? context->platform->device.group_depth_max : ABI_GROUP_SIZE_MAX;
+			dim == 2 ? member->device->info.group_depth_max : ABI_GROUP_SIZE_MAX;
 
 		if (!local[dim])
 			return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
@@ -138,8 +141,11 @@ static cl_int set_range(struct context *context, struct device_launch *launch, c
 	return CL_SUCCESS;
 }
 
-static cl_int validate_arguments(struct context *context, const struct kernel *kernel)
+static cl_int validate_arguments(const struct member *member, const struct kernel *kernel)
 {
+	const struct device *device = &member->device->info;
+	struct context *context = member->context;
+
 	if (kernel->info->flags & BINARY_KERNEL_LACKING)
 		return kernel_refuse_lacking(kernel);
 	for (unsigned int i = 0; kernel->unset_count && i < kernel->info->arg_count; i++) {
@@ -148,11 +154,10 @@ static cl_int validate_arguments(struct context *context, const struct kernel *k
 				      "argument %u of kernel \"%s\" is not set", i,
 				      kernel->info->name);
 	}
-	if (kernel->local_size > context->platform->device.local_size_max)
+	if (kernel->local_size > device->local_size_max)
 		return refuse(context, CL_OUT_OF_RESOURCES,
 			      "kernel \"%s\" needs %zu bytes of local memory, past the limit of %u",
-			      kernel->info->name, kernel->local_size,
-			      context->platform->device.local_size_max);
+			      kernel->info->name, kernel->local_size, device->local_size_max);
 	return CL_SUCCESS;
 }
 
@@ -168,24 +173,28 @@ void request_narrow_groups(struct request *request)
 	}
 }
 
-cl_int request_range(struct request *request, const struct kernel *kernel, unsigned int dims,
-		     const size_t *offset, const size_t *global, const size_t *local)
+cl_int request_range(struct request *request, const struct member *member,
+		     const struct kernel *kernel, unsigned int dims, const size_t *offset,
+		     const size_t *global, const size_t *local)
 {
-	struct context *context = kernel->program->context;
-	const uint32_t *sizes = kernel->info->required_size;
+	const struct kernel_code *code = &kernel->codes[member->index];
+	const uint32_t *sizes = (code->info ?: kernel->info)->required_size;
 	const size_t required[3] = { sizes[0], sizes[1], sizes[2] };
+	struct context *context = member->context;
 	struct device_launch *launch = &request->command.launch;
 	uint64_t items;
 	cl_int error;
 
+	if (!code->info)
+		return kernel_refuse_member(kernel, member, CL_INVALID_PROGRAM_EXECUTABLE);
 	if (dims < 1 || dims > 3)
 		return refuse(context, CL_INVALID_WORK_DIMENSION,
 			      "the range has %u dimensions, not 1, 2 or 3", dims);
 	if (!local && required[0])
 		local = required;
 	*launch = (struct device_launch){
-		.program = kernel->program->binary->loaded,
-		.kernel = kernel->info,
+		.program = code->binary->loaded,
+		.kernel = code->info,
 		.args = kernel->block,
 		.global = { 1, 1, 1 },
 		.local = { 1, 1, 1 },
@@ -197,22 +206,24 @@ cl_int request_range(struct request *request, const struct kernel *kernel, unsig
 	if (error)
 		return error;
 	request->kernel = kernel;
+	request->binary = code->binary;
 	request->command.op = items ? DEVICE_LAUNCH : DEVICE_NOP;
 	if (!items)
 		return CL_SUCCESS;
 	if (!local) {
-		choose_local(launch, &context->platform->device, items);
+		choose_local(launch, &member->device->info, items);
 		return CL_SUCCESS;
 	}
-	error = set_local(context, launch, local) ?: validate_local(context, launch);
+	error = set_local(member, launch, local) ?: validate_local(context, launch);
 	if (!error)
-		widen_groups(launch, &context->platform->device, items);
+		widen_groups(launch, &member->device->info, items);
 	return error;
 }
 
-cl_int request_launch(struct request *request, const struct kernel *kernel, unsigned int dims,
-		      const size_t *offset, const size_t *global, const size_t *local)
+cl_int request_launch(struct request *request, const struct member *member,
+		      const struct kernel *kernel, unsigned int dims, const size_t *offset,
+		      const size_t *global, const size_t *local)
 {
-	return validate_arguments(kernel->program->context, kernel) ?:
-		       request_range(request, kernel, dims, offset, global, local);
+	return validate_arguments(member, kernel) ?:
+		       request_range(request, member, kernel, dims, offset, global, local);
 }

@@ -89,14 +89,17 @@ static void flush(void *data)
 static bool drain(struct context *context)
 {
 	struct output *output = &context->output;
-	struct sink sink = { context };
 	struct event *event;
-	bool found;
+	bool found = false;
 
 	output->wanted = false;
 	output->delivering = true;
 	context_unlock(context);
-	found = context->ops->drain(context->device, deliver, flush, &sink);
+	for_each_member(member, context) {
+		struct sink sink = { context };
+
+		found |= context->ops->drain(member->opened, deliver, flush, &sink);
+	}
 	pthread_mutex_lock(&context->lock);
 	output->delivering = false;
 	output->drains++;
@@ -122,9 +125,9 @@ static void *output_main(void *data)
 			continue;
 		}
 		output->flowing = drain(context);
-		/* From here on the service thread watches for more. */
+		/* From here on the service threads watch for more. */
 		if (!output->flowing)
-			context->ops->kick(context->device);
+			context_kick(context);
 		else if (!output->wanted && !context->closing)
 			context_sleep(context, &output->wakeup, monotonic_ns() + NAP_NS);
 	}
@@ -149,12 +152,13 @@ void output_wake(struct context *context)
 		output->started = !thread_start(&output->thread, NULL, output_main, context);
 }
 
-bool output_poll(struct context *context)
+bool output_poll(struct member *member)
 {
+	struct context *context = member->context;
 	struct output *output = &context->output;
 	bool is_idle = !output->wanted && !output->flowing && !output->delivering;
 
-	if (context->ops->has_output(context->device, is_idle) || output->wanted)
+	if (context->ops->has_output(member->opened, is_idle) || output->wanted)
 		output_wake(context);
 	return output->wanted && !output->started;
 }

@@ -13,6 +13,7 @@
 
 struct context;
 struct event;
+struct member;
 struct stream;
 
 /* All under the context's lock. */
@@ -47,7 +48,7 @@ void output_await(struct event *event);
 
 void output_wake(struct context *context);
 
-/* The service thread calls this each time it wakes. Returns whether it must call again soon. */
-bool output_poll(struct context *context);
+/* A service thread calls this each time it wakes. Returns whether it must call again soon. */
+bool output_poll(struct member *member);
 
 #endif

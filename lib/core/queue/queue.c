@@ -24,15 +24,17 @@ void queue_set_flags(struct queue *queue, cl_command_queue_properties flags)
 		queue->context->has_unordered_commands = true;
 }
 
-cl_int queue_create(struct context *context, cl_command_queue_properties flags,
-		    struct queue **queue)
+cl_int queue_create(struct member *member, cl_command_queue_properties flags, struct queue **queue)
 {
+	struct context *context = member->context;
+
 	*queue = calloc(1, sizeof(**queue));
 	if (!*queue)
 		return refuse_no_memory(context);
 	object_init(&(*queue)->object, OBJECT_QUEUE, queue_destroy);
 	object_retain(&context->object);
 	(*queue)->context = context;
+	(*queue)->member = member;
 	TAILQ_INIT(&(*queue)->unfinished);
 	queue_set_flags(*queue, flags);
 	if (atomic_exchange(&context->has_queue, true))
@@ -197,7 +199,7 @@ cl_int queue_take_failure(struct queue *queue)
 	pthread_mutex_lock(&context->lock);
 	failure = queue->failure;
 	queue->failure = NULL;
-	status = context->schedule.dead ? CL_DEVICE_NOT_AVAILABLE : queue->failure_status;
+	status = queue->member->schedule.dead ? CL_DEVICE_NOT_AVAILABLE : queue->failure_status;
 	pthread_mutex_unlock(&context->lock);
 	if (!failure)
 		return CL_SUCCESS;

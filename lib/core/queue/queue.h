@@ -12,6 +12,7 @@
 struct queue {
 	struct object object;
 	struct context *context;
+	struct member *member; /* its device */
 	cl_command_queue_properties flags;
 	unsigned int trace_id;
 
@@ -31,8 +32,7 @@ struct queue {
 	struct command_buffer *recording; /* if it only records: see opencl/command_buffer.h */
 };
 
-cl_int queue_create(struct context *context, cl_command_queue_properties flags,
-		    struct queue **queue);
+cl_int queue_create(struct member *member, cl_command_queue_properties flags, struct queue **queue);
 void queue_set_flags(struct queue *queue, cl_command_queue_properties flags);
 
 /*

@@ -15,19 +15,33 @@
 
 #define WINDOW_AFTER_FAILURE 2
 
-void schedule_init(struct schedule *schedule)
+static void init_member(struct member *member)
 {
-	TAILQ_INIT(&schedule->launches);
-	TAILQ_INIT(&schedule->others);
-	TAILQ_INIT(&schedule->changed);
+	const struct context *context = member->context;
+	struct device_schedule *schedule = &member->schedule;
+
 	TAILQ_INIT(&schedule->ready);
-	TAILQ_INIT(&schedule->spare_events);
-	pthread_cond_init(&schedule->wakeup, NULL);
 	schedule->open_queues = 1;
+	schedule->queues_max =
+		MIN(context->checker->launches_max / context->member_count, DEVICE_QUEUES_MAX);
 	for (unsigned int i = 0; i < DEVICE_QUEUES_MAX; i++) {
+		schedule->queues[i].member = member;
 		schedule->queues[i].index = i;
 		TAILQ_INIT(&schedule->queues[i].submitted);
 	}
+}
+
+void schedule_init(struct context *context)
+{
+	struct schedule *schedule = &context->schedule;
+
+	TAILQ_INIT(&schedule->launches);
+	TAILQ_INIT(&schedule->others);
+	TAILQ_INIT(&schedule->changed);
+	TAILQ_INIT(&schedule->spare_events);
+	pthread_cond_init(&schedule->wakeup, NULL);
+	for_each_member(member, context)
+		init_member(member);
 }
 
 void schedule_fini(struct schedule *schedule)
@@ -77,7 +91,7 @@ static void notify_at(struct context *context, struct device_queue *queue, uint6
 	if (queue->notify_at && queue->notify_at <= seqno)
 		return;
 	queue->notify_at = seqno;
-	context->ops->notify(context->device, queue->index, seqno);
+	context->ops->notify(queue->member->opened, queue->index, seqno);
 }
 
 void schedule_watch(struct event *event)
@@ -87,23 +101,21 @@ void schedule_watch(struct event *event)
 		notify_at(event->context, event->device_queue, event->seqno);
 }
 
-static unsigned int window_of(const struct context *context, const struct device_queue *queue)
+static unsigned int window_of(const struct device_queue *queue)
 {
-	return queue->window ?: context->platform->device.queue_depth;
+	return queue->window ?: queue->member->device->info.queue_depth;
 }
 
-static bool has_room(const struct context *context, const struct device_queue *queue)
+static bool has_room(const struct device_queue *queue)
 {
-	return queue->last_seqno + 1 - TAILQ_FIRST(&queue->submitted)->seqno <
-	       window_of(context, queue);
+	return queue->last_seqno + 1 - TAILQ_FIRST(&queue->submitted)->seqno < window_of(queue);
 }
 
 /* The queue is topped up while it still has half of its work to go on with. */
 static void watch_for_room(struct context *context, struct device_queue *queue)
 {
 	queue->full = true;
-	notify_at(context, queue,
-		  TAILQ_FIRST(&queue->submitted)->seqno + window_of(context, queue) / 2);
+	notify_at(context, queue, TAILQ_FIRST(&queue->submitted)->seqno + window_of(queue) / 2);
 }
 
 /* The last request has been met, or was for a recalled command. Ask for the next. */
@@ -130,7 +142,7 @@ static void withdraw(struct event *event)
 	event->batched = false;
 	event->state = STATE_BLOCKED;
 	if (TAILQ_EMPTY(&queue->submitted))
-		event->context->schedule.busy_queues &= ~(1U << queue->index);
+		queue->member->schedule.busy_queues &= ~(1U << queue->index);
 }
 
 /* Blocks @first, which may be NULL, and all that follow it in its device queue. */
@@ -145,7 +157,7 @@ static void take_back(struct event *first)
 
 static void block_again(struct event *ready)
 {
-	TAILQ_REMOVE(&ready->context->schedule.ready, ready, by_state);
+	TAILQ_REMOVE(&ready->queue->member->schedule.ready, ready, by_state);
 	ready->state = STATE_BLOCKED;
 	schedule_reconsider(ready);
 }
@@ -156,8 +168,8 @@ static bool fetch_result(struct event *event, struct device_result *result, char
 
 	*result = (struct device_result){};
 	return !event->has_packet ||
-	       context->ops->result(context->device, event->device_queue->index, event->seqno,
-				    result, why);
+	       context->ops->result(event->device_queue->member->opened, event->device_queue->index,
+				    event->seqno, result, why);
 }
 
 static void apply_result(struct event *event, const struct device_result *result, const char *why)
@@ -182,7 +194,7 @@ static void apply_result(struct event *event, const struct device_result *result
  */
 static void resume(struct context *context, struct device_queue *queue)
 {
-	context->ops->recall(context->device, queue->index, true);
+	context->ops->recall(queue->member->opened, queue->index, true);
 	take_back(TAILQ_FIRST(&queue->submitted));
 	queue->notify_at = 0;
 	queue->window = WINDOW_AFTER_FAILURE;
@@ -204,7 +216,7 @@ static bool retire_first(struct context *context, struct device_queue *queue)
 	if (result.outcome != DEVICE_DONE && context->ops->recall)
 		resume(context, queue);
 	else if (queue->window)
-		queue->window = (queue->window + 1) % context->platform->device.queue_depth;
+		queue->window = (queue->window + 1) % queue->member->device->info.queue_depth;
 	/* A command that it was chained behind may still be delivering its output. */
 	if (event->blocker_count || event->has_output)
 		schedule_reconsider(event);
@@ -215,7 +227,7 @@ static bool retire_first(struct context *context, struct device_queue *queue)
 
 void schedule_retire(struct context *context, struct device_queue *queue)
 {
-	uint64_t completed = context->ops->completed(context->device, queue->index);
+	uint64_t completed = context->ops->completed(queue->member->opened, queue->index);
 	struct event *event;
 
 	queue->stalled = false;
@@ -231,12 +243,12 @@ void schedule_retire(struct context *context, struct device_queue *queue)
 	queue->full = false;
 }
 
-static void retire_all(struct context *context)
+static void retire_all(struct member *member)
 {
-	struct schedule *schedule = &context->schedule;
+	struct device_queue *queue;
 
-	for (uint32_t busy = schedule->busy_queues; busy; busy &= busy - 1)
-		schedule_retire(context, &schedule->queues[__builtin_ctz(busy)]);
+	for_each_busy_queue(queue, member)
+		schedule_retire(member->context, queue);
 }
 
 /* Whether the device has nothing to do for it. */
@@ -245,7 +257,7 @@ static bool is_marker(const struct event *event)
 	enum device_op op = event->command->device.op;
 
 	if (op == DEVICE_MAP || op == DEVICE_UNMAP)
-		return !event->context->platform->device.stages;
+		return !event->context->common.stages;
 	return op == DEVICE_NOP;
 }
 
@@ -274,8 +286,8 @@ static void submit(struct event *event, struct device_queue *queue)
 	/* A marker needs the device only to learn the time at which its turn came. */
 	event->has_packet = event->timed || !is_marker(event);
 	if (event->has_packet)
-		queue->last_seqno =
-			context->ops->submit(context->device, queue->index, command, event->timed);
+		queue->last_seqno = context->ops->submit(queue->member->opened, queue->index,
+							 command, event->timed);
 	event->seqno = event->has_packet ? queue->last_seqno : last_of(queue)->seqno;
 	event->state = STATE_SUBMITTED;
 	event->device_queue = queue;
@@ -283,13 +295,13 @@ static void submit(struct event *event, struct device_queue *queue)
 	TAILQ_INSERT_TAIL(&queue->submitted, event, by_state);
 	queue->slow_count += !event->brief;
 	queue->batched_count += event->batched;
-	context->schedule.busy_queues |= 1U << queue->index;
+	queue->member->schedule.busy_queues |= 1U << queue->index;
 
 	event_set_status(event, CL_SUBMITTED);
 	if (event->watched)
 		schedule_watch(event);
 	reconsider_waiters(event);
-	context_need_ticks(context);
+	member_need_ticks(queue->member);
 }
 
 /*
@@ -345,9 +357,9 @@ static bool chain(struct event *event)
 	    context->checker->sees_each_end)
 		return false;
 	queue = queue_of_blockers(event, &waits_for_last);
-	if (!queue)
+	if (!queue || queue->member != event->queue->member)
 		return false;
-	if (!has_room(context, queue)) {
+	if (!has_room(queue)) {
 		if (waits_for_last)
 			watch_for_room(context, queue);
 		return waits_for_last;
@@ -373,7 +385,7 @@ static void watch_blockers(struct event *event, bool all)
 
 static void unblock(struct event *event)
 {
-	struct schedule *schedule = &event->context->schedule;
+	struct device_schedule *schedule = &event->queue->member->schedule;
 
 	if (event->status <= CL_COMPLETE) {
 		event_end(event);
@@ -407,52 +419,61 @@ static void consider(struct event *event)
 }
 
 /* A queue keeps to the device queue that it last used, whose thread is likely to be awake. */
-static struct device_queue *choose_queue(struct context *context, struct event *event)
+static struct device_queue *choose_queue(struct event *event)
 {
-	struct schedule *schedule = &context->schedule;
+	struct device_schedule *schedule = &event->queue->member->schedule;
 	struct device_queue *last = event->queue->device_queue;
 	uint32_t idle = ~schedule->busy_queues & ((1ULL << schedule->open_queues) - 1);
 
 	if (last && idle & 1U << last->index)
 		return last;
-	if (last && !TAILQ_EMPTY(&last->submitted) && batch_allows(event, last) &&
-	    has_room(context, last))
+	if (last && !TAILQ_EMPTY(&last->submitted) && batch_allows(event, last) && has_room(last))
 		return last;
 	return idle ? &schedule->queues[__builtin_ctz(idle)] : NULL;
 }
 
-static struct device_queue *open_queue(struct context *context)
+static struct device_queue *open_queue(struct member *member)
 {
-	struct schedule *schedule = &context->schedule;
+	struct device_schedule *schedule = &member->schedule;
 
-	if (schedule->open_queues == DEVICE_QUEUES_MAX ||
-	    !context->ops->open_queue(context->device, schedule->open_queues))
+	if (schedule->open_queues == schedule->queues_max ||
+	    !member->context->ops->open_queue(member->opened, schedule->open_queues))
 		return NULL;
 	return &schedule->queues[schedule->open_queues++];
 }
 
-/* Returns false if the oldest ready command must wait for a device queue. */
-static bool submit_ready(struct context *context)
+/* Returns false if the oldest ready command must wait for a device queue, or there is none. */
+static bool submit_ready(struct member *member)
 {
-	struct schedule *schedule = &context->schedule;
-	struct event *event = TAILQ_FIRST(&schedule->ready);
+	struct event *event = TAILQ_FIRST(&member->schedule.ready);
 	struct device_queue *queue;
 
+	if (!event)
+		return false;
 	batch_classify(event);
-	queue = choose_queue(context, event);
+	queue = choose_queue(event);
 	if (!queue) {
-		retire_all(context);
-		queue = choose_queue(context, event) ?: open_queue(context);
+		retire_all(member);
+		queue = choose_queue(event) ?: open_queue(member);
 	}
 	if (!queue) {
-		for (uint32_t busy = schedule->busy_queues; busy; busy &= busy - 1)
-			schedule_watch(last_of(&schedule->queues[__builtin_ctz(busy)]));
+		for_each_busy_queue(queue, member)
+			schedule_watch(last_of(queue));
 		return false;
 	}
-	TAILQ_REMOVE(&schedule->ready, event, by_state);
+	TAILQ_REMOVE(&member->schedule.ready, event, by_state);
 	event->batched = !TAILQ_EMPTY(&queue->submitted);
 	submit(event, queue);
 	return true;
+}
+
+static bool submit_any_ready(struct context *context)
+{
+	for_each_member(member, context) {
+		if (submit_ready(member))
+			return true;
+	}
+	return false;
 }
 
 void schedule_run(struct context *context)
@@ -466,8 +487,7 @@ void schedule_run(struct context *context)
 			TAILQ_REMOVE(&schedule->changed, event, by_state);
 			event->listed = false;
 			consider(event);
-		} else if (TAILQ_EMPTY(&schedule->ready) ||
-			   (!submit_ready(context) && TAILQ_EMPTY(&schedule->changed))) {
+		} else if (!submit_any_ready(context) && TAILQ_EMPTY(&schedule->changed)) {
 			return;
 		}
 	}
@@ -475,7 +495,8 @@ void schedule_run(struct context *context)
 
 void schedule_advance(struct context *context)
 {
-	retire_all(context);
+	for_each_member(member, context)
+		retire_all(member);
 	schedule_run(context);
 }
 
@@ -498,8 +519,8 @@ void schedule_add(struct event *event)
 
 struct event *schedule_running(struct context *context, struct device_queue *queue)
 {
-	uint64_t started = context->ops->started(context->device, queue->index);
-	uint64_t completed = context->ops->completed(context->device, queue->index);
+	uint64_t started = context->ops->started(queue->member->opened, queue->index);
+	uint64_t completed = context->ops->completed(queue->member->opened, queue->index);
 	struct event *event;
 
 	TAILQ_FOREACH(event, &queue->submitted, by_state) {
@@ -511,7 +532,7 @@ struct event *schedule_running(struct context *context, struct device_queue *que
 
 void schedule_recall(struct context *context, struct device_queue *queue)
 {
-	uint64_t started = context->ops->recall(context->device, queue->index, false);
+	uint64_t started = context->ops->recall(queue->member->opened, queue->index, false);
 	struct event *event = TAILQ_FIRST(&queue->submitted);
 
 	while (event && event->seqno <= started)
@@ -522,7 +543,7 @@ void schedule_recall(struct context *context, struct device_queue *queue)
 
 static bool abandon_queue(struct context *context, struct device_queue *queue, const char *why_lost)
 {
-	uint64_t completed = context->ops->completed(context->device, queue->index);
+	uint64_t completed = context->ops->completed(queue->member->opened, queue->index);
 	struct event *running = schedule_running(context, queue), *event;
 	char why[DEVICE_MESSAGE_SIZE];
 	struct device_result result;
@@ -540,20 +561,20 @@ static bool abandon_queue(struct context *context, struct device_queue *queue, c
 			running->times[EVENT_STARTED] = queue->running_since_ns;
 		event_set_failure(running, running->stop ? NULL : why_lost);
 		running->has_run = true;
-		running->has_output = context->ops->has_output(context->device, false);
+		running->has_output = context->ops->has_output(queue->member->opened, false);
 	}
 	take_back(TAILQ_FIRST(&queue->submitted));
 	return running;
 }
 
-bool schedule_abandon(struct context *context, const char *why)
+bool schedule_abandon(struct member *member, const char *why)
 {
-	struct schedule *schedule = &context->schedule;
+	struct device_schedule *schedule = &member->schedule;
 	bool any_ran = false;
 
-	retire_all(context);
+	retire_all(member);
 	for (unsigned int i = 0; i < schedule->open_queues; i++) {
-		any_ran |= abandon_queue(context, &schedule->queues[i], why);
+		any_ran |= abandon_queue(member->context, &schedule->queues[i], why);
 		schedule->queues[i].notify_at = 0;
 	}
 	while (!TAILQ_EMPTY(&schedule->ready))
@@ -567,9 +588,11 @@ bool schedule_stop(struct event *event, enum stop_cause cause)
 	struct device_queue *queue = event->device_queue;
 
 	/* A queue has one request to stop at a time, and a later command may need it. */
-	if (event->stop || event->seqno <= context->ops->completed(context->device, queue->index))
+	if (event->stop ||
+	    event->seqno <= context->ops->completed(queue->member->opened, queue->index))
 		return true;
-	if (!context->ops->stop(context->device, queue->index, event->seqno, cause == STOP_TIMEOUT))
+	if (!context->ops->stop(queue->member->opened, queue->index, event->seqno,
+				cause == STOP_TIMEOUT))
 		return false;
 	event->stop = cause;
 	queue->stopped_at_ns = monotonic_ns();

@@ -15,9 +15,10 @@
  * its device queue, B is submitted behind A at once. That is called chaining. B may also wait for
  * earlier commands of that device queue. Chaining keeps an in-order queue on one device queue, and
  * lets it run without the host's help. Any other command waits until it can have a device queue to
- * itself, so it is never behind unrelated work. batch.c has the one exception.
+ * itself, so it is never behind unrelated work. batch.c has the one exception. A command that waits
+ * for one on another device is never chained.
  *
- * Whichever thread holds the context's lock moves commands on. The service thread is woken only
+ * Whichever thread holds the context's lock moves commands on. A service thread is woken only
  * when a command has a callback or a waiter on another device queue, or a ring runs low. Unless
  * noted, hold that lock for the functions here.
  */
@@ -35,6 +36,7 @@
 #define TICK_NS (20UL * NSEC_PER_MSEC)
 
 struct command;
+struct member;
 
 enum stop_cause {
 	STOP_NONE,
@@ -46,6 +48,7 @@ TAILQ_HEAD(event_list, event);
 
 /* The scheduler's view of one of the device's queues. */
 struct device_queue {
+	struct member *member;
 	unsigned int index;
 	struct event_list submitted;
 	unsigned int slow_count; /* submitted commands that are not known to be brief */
@@ -69,24 +72,33 @@ struct brief_kernel {
 	uint64_t items;
 };
 
+/* The scheduler's view of one of the context's devices. */
+struct device_schedule {
+	struct event_list ready;
+	unsigned int open_queues;
+	unsigned int queues_max;
+	uint32_t busy_queues; /* a bit for each that has submitted commands */
+	struct device_queue queues[DEVICE_QUEUES_MAX];
+
+	bool dead; /* the device was lost, and could not be restarted */
+	char why_dead[DEVICE_MESSAGE_SIZE];
+};
+
+#define for_each_busy_queue(queue, member)                                        \
+	for (uint32_t busy = (member)->schedule.busy_queues;                      \
+	     busy && ((queue) = &(member)->schedule.queues[__builtin_ctz(busy)]); \
+	     busy &= busy - 1)
+
 struct schedule {
 	_Atomic uint64_t tickets; /* commands ever enqueued; may be read without the lock */
 	unsigned int unfinished_count;
 	struct event_list launches; /* those that have not ended, oldest first */
 	struct event_list others; /* the same, for the other commands */
 	struct event_list changed; /* blocked ones that schedule_run() has yet to look at */
-	struct event_list ready;
-
-	unsigned int open_queues;
-	uint32_t busy_queues; /* a bit for each that has submitted commands */
-	struct device_queue queues[DEVICE_QUEUES_MAX];
 	struct brief_kernel brief[BRIEF_KERNEL_SLOTS];
 
 	pthread_cond_t wakeup; /* for threads that wait for an event */
 	bool wake_waiters; /* at the next unlock */
-
-	bool dead; /* the device was lost, and could not be restarted */
-	char why_dead[DEVICE_MESSAGE_SIZE];
 
 	/* For reuse. */
 	struct event_list spare_events;
@@ -99,7 +111,7 @@ struct schedule {
 #define SPARES_MAX 4096
 
 /* These two need no lock. */
-void schedule_init(struct schedule *schedule);
+void schedule_init(struct context *context);
 void schedule_fini(struct schedule *schedule);
 
 /* The one of @launches and @others that a run of @command is in. */
@@ -130,7 +142,7 @@ struct event *schedule_running(struct context *context, struct device_queue *que
 void schedule_recall(struct context *context, struct device_queue *queue);
 
 /* Fails the running commands of a lost device, and takes back the rest. False if none ran. */
-bool schedule_abandon(struct context *context, const char *why);
+bool schedule_abandon(struct member *member, const char *why);
 
 /* Asks for a running launch to be stopped. Returns false if the device cannot. */
 bool schedule_stop(struct event *event, enum stop_cause cause);
@@ -148,7 +160,7 @@ bool batch_allows(const struct event *event, const struct device_queue *queue);
 /* Spreads the commands that are batched behind one which has proved slow. */
 void batch_break_up(struct event *slow);
 
-/* service.c. Starts the service thread, which opens the device. Hold no lock. */
-cl_int service_start(struct context *context);
+/* service.c. Starts a service thread, which opens the device. Hold no lock. */
+cl_int service_start(struct member *member);
 
 #endif

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * A context's service thread owns the device. It ends the commands that nobody waits for, watches
- * those that run, and recovers from a lost device.
+ * A service thread owns one of a context's devices. It ends the commands that nobody waits for,
+ * watches those that run, and recovers from a lost device. The first member's thread also looks
+ * after what the whole context shares: its work pools, and its end.
  *
  * While there is work it wakes by itself at each tick, so that a launch never has to wake it.
  */
 #include <errno.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,13 +22,13 @@
 #define STOP_PATIENCE_NS (2UL * NSEC_PER_SEC)
 
 struct start {
-	struct context *context;
+	struct member *member;
 	sem_t done;
 	char why[DEVICE_MESSAGE_SIZE];
 };
 
 struct service {
-	struct context *context;
+	struct member *member;
 	uint64_t tickets; /* at the last look */
 	uint64_t last_ns; /* when it last woke */
 	uint64_t blocked_drain; /* the drain that was under way then, or 0 */
@@ -61,54 +61,58 @@ static void post_loss_report(struct context *context, const char *why)
 	work_post(&context->callbacks, &report->work);
 }
 
-static void recover(struct context *context, const char *why)
+static void recover(struct member *member, const char *why)
 {
-	struct schedule *schedule = &context->schedule;
+	struct device_schedule *schedule = &member->schedule;
+	struct context *context = member->context;
 	char why_dead[DEVICE_MESSAGE_SIZE];
 
-	pthread_mutex_lock(&context->lock);
-	if (!schedule_abandon(context, why))
+	if (!schedule_abandon(member, why))
 		post_loss_report(context, why);
-	schedule->dead = !context->ops->restart(context->device, why_dead);
+	schedule->dead = !context->ops->restart(member->opened, why_dead);
 	if (schedule->dead)
 		explain(schedule->why_dead, "the device is lost: %s", why_dead);
 	/* The new device may have fewer queues ready, so each is asked for again. */
 	schedule->open_queues = 1;
-	schedule_run(context);
-	context_unlock(context);
 }
 
 /* How many compute units the command could use. */
-static uint64_t demand_of(const struct context *context, const struct event *running)
+static uint64_t demand_of(const struct event *running)
 {
 	const struct device_command *command = &running->command->device;
 	uint64_t groups = 1;
 
 	for (int dim = 0; command->op == DEVICE_LAUNCH && dim < 3; dim++)
 		groups *= howmany(command->launch.global[dim], command->launch.local[dim]);
-	return MIN(groups, context->platform->device.compute_units);
+	return MIN(groups, running->queue->member->device->info.compute_units);
 }
 
 /*
  * The part of the time since the last wake that counts towards time limits. Launches are slowed by
  * sharing the device, and stopped by output that the program does not take. Neither is their fault.
+ * Devices that run on the CPU, which are those that can be partitioned, also slow each other.
  */
 static uint64_t time_to_charge(struct service *service, uint64_t now)
 {
-	struct context *context = service->context;
-	uint64_t units = context->platform->device.compute_units, demand = 0;
+	struct context *context = service->member->context;
+	unsigned int number = service->member->device->info.number;
+	uint64_t units = context->platform->devices[number].info.compute_units, demand = 0;
 	uint64_t drain = context->output.delivering ? context->output.drains + 1 : 0;
 	uint64_t elapsed = drain && drain == service->blocked_drain ? 0 : now - service->last_ns;
+	struct device_queue *queue;
 
 	service->last_ns = now;
 	service->blocked_drain = drain;
 	if (!context->platform->timeout_ms)
 		return 0;
-	for (uint32_t busy = context->schedule.busy_queues; busy; busy &= busy - 1) {
-		const struct event *running =
-			schedule_running(context, &context->schedule.queues[__builtin_ctz(busy)]);
+	for_each_member(member, context) {
+		if (member != service->member && !context->common.can_partition)
+			continue;
+		for_each_busy_queue(queue, member) {
+			const struct event *running = schedule_running(context, queue);
 
-		demand += running ? demand_of(context, running) : 0;
+			demand += running ? demand_of(running) : 0;
+		}
 	}
 	return demand > units ? elapsed / demand * units : elapsed;
 }
@@ -136,7 +140,7 @@ static void supervise(struct context *context, struct device_queue *queue, uint6
 	if (context->output.delivering)
 		queue->stopped_at_ns = now;
 	if (running->stop && context->ops->reset && now > queue->stopped_at_ns + STOP_PATIENCE_NS)
-		context->ops->reset(context->device);
+		context->ops->reset(queue->member->opened);
 	if (queue->batched_count > running->batched &&
 	    now - queue->running_since_ns >= BATCH_PATIENCE_NS)
 		batch_break_up(running);
@@ -159,97 +163,107 @@ static bool tick_pools(struct context *context)
 /* Returns for how many milliseconds to sleep next, or -1 for until it is woken. */
 static int tend(struct service *service)
 {
-	struct context *context = service->context;
-	struct schedule *schedule = &context->schedule;
-	uint64_t now, charge_ns, sleep_ns = TICK_NS;
+	struct member *member = service->member;
+	struct context *context = member->context;
+	uint64_t now, charge_ns, sleep_ns = TICK_NS, tickets = context->schedule.tickets;
+	struct device_queue *queue;
 	bool ticking;
 
-	pthread_mutex_lock(&context->lock);
 	schedule_advance(context);
 	now = monotonic_ns();
 	charge_ns = time_to_charge(service, now);
-	for (unsigned int i = 0; i < DEVICE_QUEUES_MAX; i++) {
-		if (!(schedule->busy_queues & 1U << i))
-			continue;
-		supervise(context, &schedule->queues[i], now, charge_ns);
-		if (schedule->queues[i].batched_count)
+	for_each_busy_queue(queue, member) {
+		supervise(context, queue, now, charge_ns);
+		if (queue->batched_count)
 			sleep_ns = BATCH_PATIENCE_NS;
 	}
-	ticking = output_poll(context);
-	ticking |= tick_pools(context);
-	ticking |= schedule->busy_queues || schedule->tickets != service->tickets;
-	context->ticking = ticking;
-	service->tickets = schedule->tickets;
-	context_unlock(context);
+	ticking = output_poll(member);
+	ticking |= !member->index && tick_pools(context);
+	ticking |= member->schedule.busy_queues || tickets != service->tickets;
+	member->ticking = ticking;
+	service->tickets = tickets;
 	return ticking ? (int)(sleep_ns / NSEC_PER_MSEC) : -1;
 }
 
-static bool is_closing(struct context *context)
+static void serve(struct member *member)
 {
-	bool closing;
-
-	pthread_mutex_lock(&context->lock);
-	closing = context->closing;
-	pthread_mutex_unlock(&context->lock);
-	return closing;
-}
-
-static void serve(struct context *context)
-{
-	struct service service = { context };
+	struct context *context = member->context;
+	struct service service = { member };
 	char why[DEVICE_MESSAGE_SIZE];
 	int timeout_ms = -1;
 
 	for (;;) {
-		bool running = context->ops->sleep(context->device, timeout_ms, why);
+		bool running = context->ops->sleep(member->opened, timeout_ms, why);
 
-		if (is_closing(context))
-			return;
+		pthread_mutex_lock(&context->lock);
+		if (context->closing)
+			break;
 		if (!running)
-			recover(context, why);
+			recover(member, why);
 		timeout_ms = tend(&service);
+		context_unlock(context);
+	}
+	pthread_mutex_unlock(&context->lock);
+}
+
+/* Every device stays open until nothing of the context's can use it any more. */
+static void close_context(struct context *context)
+{
+	output_close(context);
+	work_pool_close(&context->host_commands);
+	work_pool_close(&context->callbacks);
+	work_pool_close(&context->cleaners);
+	svm_free_all(context);
+	for_each_member(member, context) {
+		if (member->index && member->opened) {
+			sem_post(&member->may_close);
+			pthread_join(member->service_thread, NULL);
+		}
+	}
+	context->ops->close(context->members->opened);
+	if (context->service_frees) {
+		pthread_detach(pthread_self());
+		context_free(context);
 	}
 }
 
 static void *service_main(void *data)
 {
 	struct start *start = data;
-	struct context *context = start->context;
-	struct device_context *device = context->ops->open(&context->platform->device, start->why);
+	struct member *member = start->member;
+	const struct device_ops *ops = member->context->ops;
+	struct device_context *opened = ops->open(&member->device->info, start->why);
 
 	pthread_setname_np(pthread_self(), "svmdev-service");
-	context->device = device;
+	member->opened = opened;
 	sem_post(&start->done);
-	if (!device)
+	if (!opened)
 		return NULL;
-	serve(context);
-	output_close(context);
-	work_pool_close(&context->host_commands);
-	work_pool_close(&context->callbacks);
-	work_pool_close(&context->cleaners);
-	svm_free_all(context);
-	context->ops->close(device);
-	if (context->service_frees) {
-		pthread_detach(pthread_self());
-		context_free(context);
+	serve(member);
+	if (member->index) {
+		TEMP_FAILURE_RETRY(sem_wait(&member->may_close));
+		ops->close(opened);
+	} else {
+		close_context(member->context);
 	}
 	return NULL;
 }
 
-cl_int service_start(struct context *context)
+cl_int service_start(struct member *member)
 {
-	struct start start = { context };
+	struct start start = { member };
 	int error;
 
 	sem_init(&start.done, 0, 0);
-	error = thread_start(&context->service_thread, NULL, service_main, &start);
+	sem_init(&member->may_close, 0, 0);
+	error = thread_start(&member->service_thread, NULL, service_main, &start);
 	if (error)
 		return refuse(NULL, CL_OUT_OF_RESOURCES, "cannot start a thread: %s",
 			      strerror(error));
 	TEMP_FAILURE_RETRY(sem_wait(&start.done));
-	if (context->device)
+	if (member->opened)
 		return CL_SUCCESS;
-	pthread_join(context->service_thread, NULL);
+	pthread_join(member->service_thread, NULL);
 	return refuse(NULL, CL_DEVICE_NOT_AVAILABLE, "cannot open the %s device: %s",
-		      context->ops->name, start.why);
+		      member->device->label, start.why);
 }

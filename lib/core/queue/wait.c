@@ -34,7 +34,7 @@ static bool wait_on_device(struct event *event, uint64_t deadline_ns)
 		timeout_ns = MIN(timeout_ns, MAX(deadline_ns, now) - now);
 	}
 	context_unlock_and_clean(context);
-	alive = context->ops->wait(context->device, queue->index, seqno, timeout_ns, assist);
+	alive = context->ops->wait(queue->member->opened, queue->index, seqno, timeout_ns, assist);
 	pthread_mutex_lock(&context->lock);
 	return alive || event->state != STATE_SUBMITTED || event->device_queue != queue ||
 	       event->seqno != seqno;

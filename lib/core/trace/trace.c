@@ -74,20 +74,31 @@ static void begin_slice(FILE *out, int track, const char *category, const char *
 	fputs(",\"args\":{", out);
 }
 
-static void put_counters(FILE *out, struct context *context)
+/* The bytes that the whole context has copied are shown with its first device. */
+static void put_member_counters(FILE *out, const struct member *member)
 {
-	struct device_counters counters = context_counters(context);
-	uint64_t now = monotonic_ns();
+	struct device_counters counters = member_counters(member);
+	const struct context *context = member->context;
 
 	begin_record(out, 'C', 0);
-	put_time(out, "ts", now);
-	fprintf(out,
-		",\"name\":\"%s context %u\",\"args\":{\"bytes copied\":%lu,\"page faults\":%lu",
-		context->ops->name, context->trace_id, context->bytes_copied, counters.page_faults);
-	if (context->platform->device.vram_size)
+	put_time(out, "ts", monotonic_ns());
+	fprintf(out, ",\"name\":\"%s context %u\",\"args\":{", member->device->label,
+		context->trace_id);
+	if (!member->index)
+		fprintf(out, "\"bytes copied\":%lu,", context->bytes_copied);
+	fprintf(out, "\"page faults\":%lu", counters.page_faults);
+	if (member->device->info.vram_size)
 		fprintf(out, ",\"bytes migrated to the device\":%lu,\"bytes migrated to RAM\":%lu",
 			counters.bytes_to_vram, counters.bytes_to_ram);
+	if (member->device->info.vram_size && context->platform->device_count > 1)
+		fprintf(out, ",\"bytes taken from other devices\":%lu", counters.bytes_from_peers);
 	fputs("}}", out);
+}
+
+static void put_counters(FILE *out, struct context *context)
+{
+	for_each_member(member, context)
+		put_member_counters(out, member);
 }
 
 /* A viewer would otherwise show only the number of a process or a thread. */
@@ -137,7 +148,7 @@ static struct trace_track *add_track(FILE *out, struct queue *queue)
 	list[tracks->count] = (struct trace_track){ .id = QUEUE_TRACKS + ++count };
 	begin_record(out, 'M', (int)list[tracks->count].id);
 	fprintf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"%s context %u, queue %u",
-		queue->context->ops->name, queue->context->trace_id, queue->trace_id);
+		queue->member->device->label, queue->context->trace_id, queue->trace_id);
 	if (tracks->count)
 		fprintf(out, " (%u)", tracks->count + 1);
 	fputs("\"}}", out);

@@ -21,7 +21,7 @@ static inline uint64_t trace_clock(void)
 
 /* Each of these does nothing unless there is a trace. */
 
-/* Numbers a new context, and starts its counters. Its device is open. */
+/* Numbers a new context, and starts its counters. Its devices are open. */
 void trace_context(struct context *context);
 
 /* Gives a new queue its track. */

@@ -33,19 +33,25 @@ static bool is_usable(int fd, char *why)
 	return usable;
 }
 
-/* libdrm does not list accel nodes. */
-static int open_node(char *why)
+/*
+ * Shows @visit each node that this process can use, until it returns true. Returns a descriptor of
+ * that node, or -1. libdrm does not list accel nodes.
+ */
+static int visit_nodes(bool (*visit)(const struct drm_svmdev_vram_info *node, void *data),
+		       void *data, char *why)
 {
 	glob_t nodes = {};
 	int fd = -1;
 
-	explain(why, "the svmdev module is not loaded: no node in /dev/accel is its own");
 	glob("/dev/accel/accel*", 0, NULL, &nodes);
 	for (size_t i = 0; fd < 0 && i < nodes.gl_pathc; i++) {
+		struct drm_svmdev_vram_info info = {};
+
 		fd = open(nodes.gl_pathv[i], O_RDWR | O_CLOEXEC | O_NONBLOCK);
 		if (fd < 0) {
 			explain(why, "cannot open %s: %m", nodes.gl_pathv[i]);
-		} else if (!is_usable(fd, why)) {
+		} else if (!is_usable(fd, why) || drmIoctl(fd, DRM_IOCTL_SVMDEV_VRAM_INFO, &info) ||
+			   !visit(&info, data)) {
 			close(fd);
 			fd = -1;
 		}
@@ -54,17 +60,55 @@ static int open_node(char *why)
 	return fd;
 }
 
-static bool accel_probe(struct device *device, char *why)
-{
-	int fd = open_node(why);
+struct node_list {
+	bool present[DRM_SVMDEV_DEVICES_MAX];
+	uint64_t vram_size[DRM_SVMDEV_DEVICES_MAX];
+};
 
-	if (fd < 0)
-		return false;
-	device->vram_size = accel_vram_size(fd);
-	close(fd);
-	device->type = CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU;
-	device->description = "a worker process behind svmdev.ko";
-	return cpu_probe(device, why);
+static bool list_node(const struct drm_svmdev_vram_info *node, void *data)
+{
+	struct node_list *list = data;
+
+	if (node->device < DRM_SVMDEV_DEVICES_MAX) {
+		list->present[node->device] = true;
+		list->vram_size[node->device] = node->size;
+	}
+	return false;
+}
+
+/* The devices are listed in the driver's order. A node's own number may change with a rebind. */
+static unsigned int accel_probe(struct device *devices, char *why)
+{
+	struct node_list list = {};
+	unsigned int count = 0;
+
+	explain(why, "the svmdev module is not loaded: no node in /dev/accel is its own");
+	visit_nodes(list_node, &list, why);
+	for (unsigned int id = 0; id < DRM_SVMDEV_DEVICES_MAX; id++) {
+		struct device *device = &devices[count];
+
+		if (!list.present[id])
+			continue;
+		device->driver_id = id;
+		device->vram_size = list.vram_size[id];
+		device->type = CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU;
+		device->description = "a worker process behind svmdev.ko";
+		if (!cpu_probe(device, why))
+			return 0;
+		count++;
+	}
+	return count;
+}
+
+static bool is_node_of(const struct drm_svmdev_vram_info *node, void *device)
+{
+	return node->device == ((const struct device *)device)->driver_id;
+}
+
+static int open_node(const struct device *device, char *why)
+{
+	explain(why, "its node in /dev/accel is gone");
+	return visit_nodes(is_node_of, (void *)device, why);
 }
 
 static void accel_doorbell(struct ring_client *client, unsigned int queue, enum doorbell doorbell)
@@ -117,6 +161,7 @@ static void accel_counters(struct device_context *dc, struct device_counters *co
 		.doorbells = totals.doorbells,
 		.bytes_to_vram = totals.pages_to_vram * getpagesize(),
 		.bytes_to_ram = totals.pages_to_ram * getpagesize(),
+		.bytes_from_peers = totals.pages_from_peers * getpagesize(),
 	};
 }
 
@@ -237,7 +282,7 @@ static bool acquire(struct accel *accel, char *why)
 	accel->aperture_size = aperture_size(accel->client.base.device->compute_units);
 	accel->aperture = mmap(NULL, accel->aperture_size, PROT_NONE,
 			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	accel->fd = open_node(why);
+	accel->fd = open_node(accel->client.base.device, why);
 	accel->kick_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	accel->variables_fd = memfd_create("svmdev-variables", MFD_CLOEXEC);
 	accel->worker_argv[0] = spawn_path("svmdev-worker");

@@ -55,8 +55,6 @@ void accel_unload(struct device_context *dc, struct device_program *program);
 uint64_t accel_read_counter(struct device_context *dc, const struct device_program *program,
 			    uint32_t offset);
 
-/* Returns 0 if the device behind @fd has no memory of its own. */
-uint64_t accel_vram_size(int fd);
 int accel_migrate(struct device_context *dc, const void *start, size_t size, bool to_vram);
 int accel_advise(struct device_context *dc, const void *start, size_t size,
 		 enum device_advice advice);

@@ -13,15 +13,6 @@ static int call(struct device_context *dc, unsigned long number, void *request)
 	return errno == EINVAL ? EFAULT : errno;
 }
 
-/* A driver from before version 1.1 refuses the call. */
-uint64_t accel_vram_size(int fd)
-{
-	struct drm_svmdev_vram_info info = {};
-
-	drmIoctl(fd, DRM_IOCTL_SVMDEV_VRAM_INFO, &info);
-	return info.size;
-}
-
 int accel_migrate(struct device_context *dc, const void *start, size_t size, bool to_vram)
 {
 	struct drm_svmdev_migrate request = {

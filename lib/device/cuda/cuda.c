@@ -202,7 +202,7 @@ static bool cuda_stop(struct device_context *dc, unsigned int index, uint64_t se
 		return false;
 	if (!cuda->stop_deadline_ns) {
 		cuda->stop_deadline_ns = monotonic_ns() + STOP_NS;
-		stop_all_kernels();
+		stop_all_kernels(dc->device->number);
 	}
 	return true;
 }
@@ -233,18 +233,19 @@ static bool cuda_open_queue(struct device_context *dc, unsigned int index)
 
 	if (index < to_cuda(dc)->queue_count)
 		return true;
-	stream = stream_try_get();
+	stream = stream_try_get(dc->device->number);
 	return stream && add_queue(to_cuda(dc), stream);
 }
 
 static bool set_up(struct cuda *cuda, char *why)
 {
+	unsigned int gpu = cuda->base.device->number;
 	struct gpu_stream *stream;
 	int error;
 
-	gpu_enter();
-	error = cuda->base.device->has_time_limit ? stop_prepare() : 0;
-	error = error ?: stream_get(&stream);
+	gpu_enter(gpu);
+	error = cuda->base.device->has_time_limit ? stop_prepare(gpu) : 0;
+	error = error ?: stream_get(gpu, &stream);
 	gpu_leave();
 	if (error)
 		return explain(why, "NVIDIA's driver says: %s", gpu_error_text(error));
@@ -255,7 +256,7 @@ static struct device_context *cuda_open(const struct device *device, char *why)
 {
 	struct cuda *cuda;
 
-	if (!gpu_is_usable(why))
+	if (!gpu_open(device->number, why))
 		return NULL;
 	cuda = calloc(1, sizeof(*cuda));
 	if (!cuda) {

@@ -2,10 +2,10 @@
 /*
  * The cuda device: an NVIDIA GPU, through that vendor's driver.
  *
- * Objects. A process has one CUDA context (gpu.h), one pool of streams (stream.h), and one table
- * each of allocations (memory.h) and of pinned pages (pin.h). A device context, struct cuda, has
- * device queues. Each of those has a stream, an issue thread and a ring of commands. When it first
- * needs them, it also gets staging buffers (transfer.h) and a ring for output (output.h).
+ * Objects. A process has a CUDA context (gpu.h) and a pool of streams (stream.h) for each GPU, and
+ * one table each of allocations (memory.h) and of pinned pages (pin.h). A device context, struct
+ * cuda, has device queues. Each of those has a stream, an issue thread and a ring of commands. When
+ * it first needs them, it also gets staging buffers (transfer.h) and a ring for output (output.h).
  *
  * States. A command is
  *
@@ -17,7 +17,7 @@
  * submitter issues such a command itself. Any other, and all that follow it in its queue, are left
  * to the queue's issue thread, which may block without holding up another queue.
  *
- * A fault loses the GPU for the whole process. From then on nothing is issued or freed.
+ * A fault loses every GPU for the whole process. From then on nothing is issued or freed.
  *
  * Locks, from the outermost:
  *

@@ -42,6 +42,7 @@ struct cu_stream;
 	X(CU_LOG, 5, CU_JIT_ERROR_LOG_BUFFER)                                                \
 	X(CU_LOG_SIZE, 6, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)                                \
 	X(CU_UNIFIED, 4, CU_MEMORYTYPE_UNIFIED)                                              \
+	X(CU_PIN_PORTABLE, 1, CU_MEMHOSTREGISTER_PORTABLE)                                   \
 	X(CU_PIN_MAPPED, 2, CU_MEMHOSTREGISTER_DEVICEMAP)                                    \
 	X(CU_PIN_READ_ONLY, 8, CU_MEMHOSTREGISTER_READ_ONLY)                                 \
 	X(CU_NON_BLOCKING, 1, CU_STREAM_NON_BLOCKING)

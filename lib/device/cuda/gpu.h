@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* NVIDIA's driver, and the one CUDA context that all of a process's device contexts share. */
+/* NVIDIA's driver, and for each GPU the one CUDA context that a process's device contexts share. */
 #ifndef SVMDEV_DEVICE_CUDA_GPU_H
 #define SVMDEV_DEVICE_CUDA_GPU_H
 
@@ -19,22 +19,28 @@
 extern struct cu_calls cu;
 
 /* Probing takes no time. Starting does, and is left until the device is wanted. */
-bool gpu_probe(struct device *device, char *why);
+unsigned int gpu_probe(struct device *devices, char *why);
 bool gpu_start(struct device *device, char *why);
 
-/* Fails in a child of fork(), and once the GPU is lost. */
+/* Fails in a child of fork(), and once the GPUs are lost. */
 bool gpu_is_usable(char *why);
 
+/* Makes the CUDA context of GPU @number, unless that is there. */
+bool gpu_open(unsigned int number, char *why);
+
 /*
- * Calls to the driver go between these. They make our CUDA context the thread's current one, and
- * then restore the program's own. They may nest.
+ * Calls to the driver go between these. They make our CUDA context for a GPU the thread's current
+ * one, and then restore the one before. They may nest.
  */
-void gpu_enter(void);
+void gpu_enter(unsigned int number);
 void gpu_leave(void);
+
+/* The GPU that the thread is in. Outside gpu_enter(), it is one that is open. */
+unsigned int gpu_current(void);
 
 const char *gpu_error_text(int error);
 
-/* The error after which the driver refuses all work until the process ends, or 0. */
+/* The error after which all work is refused, on every GPU, until the process ends; or 0. */
 int gpu_lost(void);
 void gpu_lose(int error);
 

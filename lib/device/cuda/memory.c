@@ -38,6 +38,7 @@ struct alias {
 struct allocation {
 	struct range range;
 	struct deferred release;
+	unsigned int gpu;
 	void *base; /* as the driver gave it, or NULL for fine-grained memory */
 	struct range pages; /* of fine-grained memory that is not from malloc() */
 	struct mapping *mappings;
@@ -149,7 +150,7 @@ static void release(struct deferred *work)
 static void discard(struct allocation *allocation)
 {
 	backlog += host_size_of(allocation);
-	defer(&allocation->release, release);
+	defer(&allocation->release, allocation->gpu, release);
 }
 
 static int pin_or_free(struct allocation *allocation, char *start, size_t size)
@@ -221,10 +222,16 @@ static void limit_backlog(void)
 		backlog_limit = backlog + BACKLOG_STEP;
 }
 
+/* Not every pair of GPUs can reach each other's memory, but all can reach the host's. */
+static bool lies_in_host(const struct device_allocation *wanted)
+{
+	return wanted->fine_grained || !wanted->only_user;
+}
+
 static int take(struct allocation *allocation, const struct device_allocation *wanted)
 {
 	int (*from)(struct allocation *allocation, size_t size, size_t alignment) =
-		wanted->fine_grained ? take_from_host : take_from_gpu;
+		lies_in_host(wanted) ? take_from_host : take_from_gpu;
 	int error;
 
 	limit_backlog();
@@ -241,7 +248,7 @@ static int fill_and_list(struct allocation *allocation, const struct device_allo
 	char *start = allocation->range.start;
 	int error = 0;
 
-	if (wanted->contents && wanted->fine_grained)
+	if (wanted->contents && lies_in_host(wanted))
 		memcpy(start, wanted->contents, wanted->contents_size);
 	else if (wanted->contents)
 		error = transfer_now(start, wanted->contents, wanted->contents_size);
@@ -256,7 +263,7 @@ static void explain_refusal(const struct device_allocation *wanted, int error)
 {
 	if (gpu_lost())
 		gpu_is_usable(wanted->why);
-	else if (wanted->fine_grained)
+	else if (lies_in_host(wanted))
 		explain(wanted->why, "the host's memory cannot be pinned: %s",
 			gpu_error_text(error));
 	else if (error == CU_OUT_OF_MEMORY)
@@ -273,7 +280,8 @@ void *memory_alloc(struct device_context *dc, const struct device_allocation *wa
 	if (!allocation)
 		return NULL;
 	pthread_mutex_init(&allocation->host_copy_lock, NULL);
-	gpu_enter();
+	allocation->gpu = wanted->only_user ? wanted->only_user->number : gpu_current();
+	gpu_enter(allocation->gpu);
 	error = gpu_lost() ?: take(allocation, wanted);
 	if (error) {
 		free(allocation);
@@ -333,7 +341,7 @@ static bool attach_alias(char *start, size_t size, void **address, char *why)
 	listed = ranges_add(&attached_aliases, &alias->range);
 	pthread_mutex_unlock(&lock);
 	if (!listed)
-		defer(&alias->release, alias_release);
+		defer(&alias->release, gpu_current(), alias_release);
 	return listed || explain(why, "out of memory");
 }
 
@@ -364,7 +372,7 @@ void memory_detach(struct device_context *dc, void *start, size_t size)
 		ranges_remove(&attached_aliases, &alias->range);
 	pthread_mutex_unlock(&lock);
 	if (alias)
-		defer(&alias->release, alias_release);
+		defer(&alias->release, gpu_current(), alias_release);
 	else
 		pin_remove(start, size);
 	dc->device->ops->kick(dc);

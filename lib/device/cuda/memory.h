@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * Fine-grained memory is the program's heap, pinned. Coarse-grained memory is the GPU's, and a map
- * gives the host a copy at the same address.
+ * gives the host a copy at the same address. Memory that several GPUs will use is all fine-grained.
  */
 #ifndef SVMDEV_DEVICE_CUDA_MEMORY_H
 #define SVMDEV_DEVICE_CUDA_MEMORY_H

@@ -42,6 +42,7 @@ struct writer {
 struct reader {
 	struct ptx_ring *ring;
 	void *gpu_state; /* a struct ptx_output */
+	unsigned int gpu;
 	struct deferred release;
 	pthread_mutex_t lock; /* so that no thread sees cleared records before the tail has moved */
 	uint64_t position; /* of the next record to deliver */
@@ -91,19 +92,20 @@ void reader_destroy(struct reader *reader)
 	freelocale(reader->locale);
 	pthread_mutex_destroy(&reader->lock);
 	memory_free(NULL, reader->gpu_state);
-	defer(&reader->release, release);
+	defer(&reader->release, reader->gpu, release);
 }
 
-struct reader *reader_create(void)
+struct reader *reader_create(const struct device *device)
 {
 	struct reader *reader = calloc(1, sizeof(*reader));
 	struct ptx_output state = {};
-	const struct device_allocation wanted = { sizeof(state), .contents = &state,
-						  sizeof(state) };
+	const struct device_allocation wanted = { sizeof(state), .contents = &state, sizeof(state),
+						  .only_user = device };
 	void *ring;
 
 	if (!reader)
 		return NULL;
+	reader->gpu = device->number;
 	pthread_mutex_init(&reader->lock, NULL);
 	reader->locale = newlocale(LC_ALL_MASK, "C", NULL);
 	if (!cu.host_alloc(&ring, sizeof(*reader->ring), CU_PIN_MAPPED)) {

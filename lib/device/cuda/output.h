@@ -19,7 +19,7 @@ struct reader_sink {
 };
 
 /* Call it after gpu_enter(). Returns NULL if there is no memory. */
-struct reader *reader_create(void);
+struct reader *reader_create(const struct device *device);
 void reader_destroy(struct reader *reader);
 
 /* What a launch needs to write to the ring. */

@@ -6,6 +6,8 @@
 #include "device/cuda/quiesce.h"
 #include "device/cuda/ranges.h"
 
+#define PIN_FLAGS (CU_PIN_MAPPED | CU_PIN_PORTABLE)
+
 /*
  * Whole pages that the driver has pinned. A user is a range that overlaps them, and an owner is a
  * user that covers them all. Once a pin has no owner, the program may have mapped other pages at
@@ -17,6 +19,7 @@ struct pin {
 	size_t users;
 	size_t owners;
 	bool read_only;
+	unsigned int gpu; /* that it was made in, though all can use it */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -61,7 +64,7 @@ static void drop_pins(const char *start, const char *end, const char *stop)
 	for (const char *at = page_of(start); (pin = first_pin(at, stop)); at = pin->range.end) {
 		pin->owners -= owns(pin, start, end);
 		if (!--pin->users)
-			defer(&pin->unpin, release);
+			defer(&pin->unpin, pin->gpu, release);
 	}
 }
 
@@ -72,17 +75,17 @@ static int create_pin(char *start, char *end)
 
 	if (!pin)
 		return CU_OUT_OF_MEMORY;
-	*pin = (struct pin){ { start, end }, .users = 1, .owners = 1 };
+	*pin = (struct pin){ { start, end }, .users = 1, .owners = 1, .gpu = gpu_current() };
 	if (!ranges_add(&pins, &pin->range)) {
 		free(pin);
 		return CU_OUT_OF_MEMORY;
 	}
-	error = cu.pin(start, end - start, CU_PIN_MAPPED);
+	error = cu.pin(start, end - start, PIN_FLAGS);
 	/* Pages that the program cannot write to, such as a vtable's, must be pinned read-only. */
 	pin->read_only =
 		error == CU_INVALID_VALUE && madvise(start, end - start, MADV_POPULATE_WRITE);
 	if (pin->read_only)
-		error = cu.pin(start, end - start, CU_PIN_MAPPED | CU_PIN_READ_ONLY);
+		error = cu.pin(start, end - start, PIN_FLAGS | CU_PIN_READ_ONLY);
 	if (error) {
 		ranges_remove(&pins, &pin->range);
 		free(pin);
@@ -131,7 +134,7 @@ int pin_try_add(void *start, size_t size)
 {
 	int error;
 
-	gpu_enter();
+	gpu_enter(gpu_current());
 	pthread_mutex_lock(&lock);
 	error = gpu_lost() ?: take_pins(start, (char *)start + size);
 	pthread_mutex_unlock(&lock);

@@ -27,7 +27,7 @@ void profile_fini(struct cuda_queue *queue)
 		put_event(clock, &queue->slots[i].end);
 	}
 	put_event(clock, &clock->reference);
-	gpu_enter();
+	gpu_enter(queue->stream->gpu);
 	while (clock->spare_count)
 		cu.event_destroy(clock->spares[--clock->spare_count]);
 	gpu_leave();
@@ -88,7 +88,7 @@ void profile_read(struct cuda_queue *queue, struct slot *slot, struct device_res
 
 	pthread_mutex_lock(&clock->lock);
 	if (slot->end) {
-		gpu_enter();
+		gpu_enter(queue->stream->gpu);
 		cu.event_wait(slot->end);
 		duration = interval_ns(slot->start, slot->end);
 		end = clock->reference_ns + interval_ns(clock->reference, slot->end);

@@ -8,10 +8,10 @@
 /* Every thread that the GPU can hold gets the stack, so this takes gigabytes. */
 #define RECURSION_STACK_SIZE (8 << 10)
 
-static struct {
+static struct stopper {
 	struct cu_function *function;
 	struct gpu_stream *stream;
-} stopper;
+} stoppers[DEVICES_MAX];
 
 static void release(struct deferred *work)
 {
@@ -101,7 +101,7 @@ struct device_program *module_load(struct device_context *dc, const struct binar
 	pthread_mutex_init(&module->construct_lock, NULL);
 	module->kernels = binary->kernels;
 	gpu_quiesce();
-	gpu_enter();
+	gpu_enter(dc->device->number);
 	loaded = gpu_is_usable(why) && load_kernels(module, dc->device, binary, why);
 	if (!loaded)
 		release(&module->unload);
@@ -112,38 +112,41 @@ struct device_program *module_load(struct device_context *dc, const struct binar
 
 void module_unload(struct device_context *dc, struct device_program *program)
 {
-	defer(&((struct module *)program)->unload, release);
+	defer(&((struct module *)program)->unload, dc->device->number, release);
 	dc->device->ops->kick(dc);
 }
 
-int stop_prepare(void)
+int stop_prepare(unsigned int gpu)
 {
 	static const char text[] = ".version 6.3\n.target " PTX_PROCESSOR "\n.address_size 64\n"
 				   ".visible .entry stop() { trap; }\n";
+	struct stopper *stopper = &stoppers[gpu];
 	struct gpu_stream *stream;
 	struct cu_module *module;
 	int error;
 
-	if (shared_load(stopper.stream))
+	if (shared_load(stopper->stream))
 		return 0;
-	error = stream_get(&stream);
+	error = stream_get(gpu, &stream);
 	if (error)
 		return error;
 	gpu_quiesce();
-	if (!stopper.stream)
+	if (!stopper->stream)
 		error = cu.module_load(&module, text, 0, NULL, NULL) ?:
-				cu.function(&stopper.function, module, "stop");
-	if (error || stopper.stream)
+				cu.function(&stopper->function, module, "stop");
+	if (error || stopper->stream)
 		stream_put(stream);
 	else
-		shared_store(stopper.stream, stream);
+		shared_store(stopper->stream, stream);
 	gpu_resume();
 	return error;
 }
 
-void stop_all_kernels(void)
+void stop_all_kernels(unsigned int gpu)
 {
-	gpu_enter();
-	cu.launch(stopper.function, 1, 1, 1, 1, 1, 1, 0, stopper.stream->handle, NULL, NULL);
+	const struct stopper *stopper = &stoppers[gpu];
+
+	gpu_enter(gpu);
+	cu.launch(stopper->function, 1, 1, 1, 1, 1, 1, 0, stopper->stream->handle, NULL, NULL);
 	gpu_leave();
 }

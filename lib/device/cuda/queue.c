@@ -22,9 +22,9 @@ static bool lacks_reader(const struct cuda_queue *queue, const struct slot *slot
 }
 
 /* The command that must have completed for the stream to have room for @seqno. */
-static uint64_t makes_room_for(uint64_t seqno)
+static uint64_t makes_room_for(const struct cuda_queue *queue, uint64_t seqno)
 {
-	unsigned int depth = stream_depth();
+	unsigned int depth = stream_depth(queue->stream);
 
 	/* The core never submits more than the full depth. */
 	return depth < GPU_QUEUE_DEPTH && seqno > depth ? seqno - depth : 0;
@@ -81,8 +81,9 @@ static int prepare(struct cuda_queue *queue, uint64_t seqno, bool direct)
 	bool needs_reference = profile_needs_reference(queue, slot);
 
 	if (lacks_reader(queue, slot))
-		shared_store(queue->reader, reader_create());
-	stream_await(queue->stream, direct && !needs_reference ? makes_room_for(seqno) : seqno - 1,
+		shared_store(queue->reader, reader_create(queue->device));
+	stream_await(queue->stream,
+		     direct && !needs_reference ? makes_room_for(queue, seqno) : seqno - 1,
 		     GPU_FOREVER);
 	if (lacks_reader(queue, slot))
 		return CU_OUT_OF_MEMORY;
@@ -108,7 +109,7 @@ static void *issue_thread_main(void *data)
 	struct cuda_queue *queue = data;
 
 	pthread_setname_np(pthread_self(), "svmdev-issue");
-	gpu_enter();
+	gpu_enter(queue->stream->gpu);
 	for (;;) {
 		uint32_t wakeups = shared_load(queue->wakeups);
 		uint64_t submitted = shared_load(queue->submitted);
@@ -138,7 +139,7 @@ static void wake_issue_thread(struct cuda_queue *queue)
 static bool try_issue(struct cuda_queue *queue, uint64_t seqno)
 {
 	const struct slot *slot = slot_of(queue, seqno);
-	uint64_t awaited = makes_room_for(seqno);
+	uint64_t awaited = makes_room_for(queue, seqno);
 
 	if (shared_load(queue->issued) != seqno - 1 || gpu_lost() ||
 	    (awaited && cuda_queue_completed(queue) < awaited))
@@ -149,7 +150,7 @@ static bool try_issue(struct cuda_queue *queue, uint64_t seqno)
 	/* A transfer takes the lock too, as the driver would block it while a module loads. */
 	if (!launch_trylock())
 		return false;
-	gpu_enter();
+	gpu_enter(queue->stream->gpu);
 	issue_completion(queue, seqno, issue_timed_work(queue, seqno, true));
 	gpu_leave();
 	launch_unlock();

@@ -28,9 +28,10 @@ void launch_unlock(void)
 	pthread_rwlock_unlock(&launches);
 }
 
-void defer(struct deferred *work, void (*run)(struct deferred *work))
+void defer(struct deferred *work, unsigned int gpu, void (*run)(struct deferred *work))
 {
 	work->run = run;
+	work->gpu = gpu;
 	pthread_mutex_lock(&deferred_lock);
 	SLIST_INSERT_HEAD(&deferred_list, work, link);
 	pthread_mutex_unlock(&deferred_lock);
@@ -63,10 +64,11 @@ static void run_deferred(void)
 {
 	struct deferred *work;
 
-	gpu_enter();
-	while (!gpu_lost() && (work = take_deferred()))
+	while (!gpu_lost() && (work = take_deferred())) {
+		gpu_enter(work->gpu);
 		work->run(work);
-	gpu_leave();
+		gpu_leave();
+	}
 }
 
 /*

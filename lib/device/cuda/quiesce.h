@@ -5,6 +5,7 @@
  * To free, unpin, load or unload, the driver waits for every kernel, and meanwhile blocks the calls
  * of all other threads. A kernel may be waiting for one of those threads, to take its output or to
  * launch its partner. So we do the waiting ourselves, and make such calls only when no kernel runs.
+ * Pinned pages are shared by all GPUs, so that means no kernel on any of them.
  */
 #ifndef SVMDEV_DEVICE_CUDA_QUIESCE_H
 #define SVMDEV_DEVICE_CUDA_QUIESCE_H
@@ -30,10 +31,11 @@ void gpu_resume(void);
 struct deferred {
 	SLIST_ENTRY(deferred) link;
 	void (*run)(struct deferred *work);
+	unsigned int gpu;
 };
 
-/* @run is called when the GPU is next quiesced, or never if it is lost. */
-void defer(struct deferred *work, void (*run)(struct deferred *work));
+/* @run is called in @gpu when the GPUs are next quiesced, or never if they are lost. */
+void defer(struct deferred *work, unsigned int gpu, void (*run)(struct deferred *work));
 bool deferred_exists(void);
 
 /* Runs the deferred work, unless a kernel is running. */

@@ -17,17 +17,18 @@
 #define NAP_SHARE  128
 #define NAP_NS_MAX NSEC_PER_MSEC
 
-static struct {
-	pthread_mutex_t lock;
-	struct gpu_stream *all;
+static struct pool {
 	struct gpu_stream *spares;
 	unsigned int spare_count;
 	unsigned int used_count;
-	unsigned int connections;
 	unsigned int depth;
 	struct deferred refill;
 	bool refill_is_deferred;
-} pool = { .lock = PTHREAD_MUTEX_INITIALIZER };
+} pools[DEVICES_MAX];
+
+/* It guards the pools, and additions to the list. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct gpu_stream *all_streams;
 
 /* A long wait comes as many calls with a time limit. Only the first of them should spin. */
 static __thread struct {
@@ -36,15 +37,17 @@ static __thread struct {
 	uint64_t start_ns;
 } timed_out;
 
-/* Hold the pool's lock. */
+/* Hold the lock. */
 static void add_spare(struct gpu_stream *stream)
 {
-	stream->next_spare = pool.spares;
-	pool.spares = stream;
-	pool.spare_count++;
+	struct pool *pool = &pools[stream->gpu];
+
+	stream->next_spare = pool->spares;
+	pool->spares = stream;
+	pool->spare_count++;
 }
 
-/* The GPU must be quiesced. */
+/* For the current GPU, which must be quiesced. */
 static int create_streams(void)
 {
 	struct gpu_stream *streams;
@@ -58,11 +61,12 @@ static int create_streams(void)
 		error = cu.stream_create(&stream->handle, CU_NON_BLOCKING);
 		if (error)
 			return error;
-		pthread_mutex_lock(&pool.lock);
-		stream->next = pool.all;
-		shared_store(pool.all, stream);
+		pthread_mutex_lock(&lock);
+		stream->gpu = gpu_current();
+		stream->next = all_streams;
+		shared_store(all_streams, stream);
 		add_spare(stream);
-		pthread_mutex_unlock(&pool.lock);
+		pthread_mutex_unlock(&lock);
 	}
 	return 0;
 }
@@ -70,90 +74,97 @@ static int create_streams(void)
 static void refill(struct deferred *work)
 {
 	create_streams();
-	pthread_mutex_lock(&pool.lock);
-	pool.refill_is_deferred = false;
-	pthread_mutex_unlock(&pool.lock);
+	pthread_mutex_lock(&lock);
+	container_of(work, struct pool, refill)->refill_is_deferred = false;
+	pthread_mutex_unlock(&lock);
 }
 
-/* Hold the pool's lock. Streams that share a hardware queue also share its room. */
-static void update_depth(void)
+/* Hold the lock. Streams that share a hardware queue also share its room. */
+static void update_depth(struct pool *pool)
 {
-	if (!pool.connections) {
+	static unsigned int connections;
+
+	if (!connections) {
 		const char *setting = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
 		long count = setting ? strtol(setting, NULL, 10) : 0;
 
-		pool.connections = count > 0 ? MIN(count, DEVICE_QUEUES_MAX) : CONNECTIONS_DEFAULT;
+		connections = count > 0 ? MIN(count, DEVICE_QUEUES_MAX) : CONNECTIONS_DEFAULT;
 	}
-	shared_store(pool.depth,
-		     howmany(GPU_QUEUE_DEPTH, howmany(MAX(pool.used_count, 1), pool.connections)));
+	shared_store(pool->depth,
+		     howmany(GPU_QUEUE_DEPTH, howmany(MAX(pool->used_count, 1), connections)));
 }
 
-static struct gpu_stream *take_spare(unsigned int to_leave)
+static struct gpu_stream *take_spare(unsigned int gpu, unsigned int to_leave)
 {
+	struct pool *pool = &pools[gpu];
 	struct gpu_stream *stream = NULL;
 
-	pthread_mutex_lock(&pool.lock);
-	if (pool.spare_count > to_leave) {
-		stream = pool.spares;
-		pool.spares = stream->next_spare;
-		pool.spare_count--;
-		pool.used_count++;
-		update_depth();
+	pthread_mutex_lock(&lock);
+	if (pool->spare_count > to_leave) {
+		stream = pool->spares;
+		pool->spares = stream->next_spare;
+		pool->spare_count--;
+		pool->used_count++;
+		update_depth(pool);
 	}
-	if (stream && pool.spare_count < SPARES_LOW && !pool.refill_is_deferred) {
-		pool.refill_is_deferred = true;
-		defer(&pool.refill, refill);
+	if (stream && pool->spare_count < SPARES_LOW && !pool->refill_is_deferred) {
+		pool->refill_is_deferred = true;
+		defer(&pool->refill, gpu, refill);
 	}
-	pthread_mutex_unlock(&pool.lock);
+	pthread_mutex_unlock(&lock);
 	return stream;
 }
 
-int stream_get(struct gpu_stream **stream)
+int stream_get(unsigned int gpu, struct gpu_stream **stream)
 {
 	int error = 0;
 
-	while (!error && !(*stream = take_spare(0))) {
+	while (!error && !(*stream = take_spare(gpu, 0))) {
 		gpu_quiesce();
-		error = gpu_lost() ?: shared_load(pool.spares) ? 0 : create_streams();
+		gpu_enter(gpu);
+		error = gpu_lost() ?: shared_load(pools[gpu].spares) ? 0 : create_streams();
+		gpu_leave();
 		gpu_resume();
 	}
 	return error;
 }
 
-struct gpu_stream *stream_try_get(void)
+struct gpu_stream *stream_try_get(unsigned int gpu)
 {
-	return take_spare(SPARES_RESERVED);
+	return take_spare(gpu, SPARES_RESERVED);
 }
 
 void stream_put(struct gpu_stream *stream)
 {
+	struct pool *pool = &pools[stream->gpu];
+
 	/* Its counters may yet be written, by way of a kernel that could not be stopped. */
 	if (gpu_lost())
 		return;
 	shared_store(stream->last_launch, 0);
 	shared_store(stream->completed, 0);
-	pthread_mutex_lock(&pool.lock);
+	pthread_mutex_lock(&lock);
 	add_spare(stream);
-	pool.used_count--;
-	update_depth();
-	pthread_mutex_unlock(&pool.lock);
+	pool->used_count--;
+	update_depth(pool);
+	pthread_mutex_unlock(&lock);
 }
 
 const struct gpu_stream *stream_first(void)
 {
-	return shared_load(pool.all);
+	return shared_load(all_streams);
 }
 
-unsigned int stream_depth(void)
+unsigned int stream_depth(const struct gpu_stream *stream)
 {
-	return shared_load(pool.depth);
+	return shared_load(pools[stream->gpu].depth);
 }
 
 void stream_check(const struct gpu_stream *stream)
 {
 	int error;
 
-	gpu_enter();
+	gpu_enter(stream->gpu);
 	error = cu.stream_query(stream->handle);
 	gpu_leave();
 	if (error && error != CU_NOT_READY)

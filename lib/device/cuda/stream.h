@@ -4,7 +4,7 @@
  * pinned memory, so to look at it takes no call to the driver.
  *
  * Every few dozen streams, the driver waits for all kernels as it creates one. So streams are made
- * ahead of need while the GPU is idle, kept in a pool, and never destroyed.
+ * ahead of need while the GPU is idle, kept in a pool for each GPU, and never destroyed.
  */
 #ifndef SVMDEV_DEVICE_CUDA_STREAM_H
 #define SVMDEV_DEVICE_CUDA_STREAM_H
@@ -22,6 +22,7 @@ struct gpu_stream {
 	uint64_t passed_fence;
 
 	alignas(CACHE_LINE) struct cu_stream *handle;
+	unsigned int gpu;
 	uint64_t last_launch; /* its seqno, which is set under the launch lock */
 	uint64_t last_fence;
 	struct gpu_stream *next; /* of all streams */
@@ -29,19 +30,19 @@ struct gpu_stream {
 };
 
 /* Waits for the running kernels if the pool is empty. Returns 0 or the driver's error. */
-int stream_get(struct gpu_stream **stream);
+int stream_get(unsigned int gpu, struct gpu_stream **stream);
 
 /* For a caller that can do without. It never waits, and may return NULL. */
-struct gpu_stream *stream_try_get(void);
+struct gpu_stream *stream_try_get(unsigned int gpu);
 
 /* The stream must be idle, or the GPU lost. */
 void stream_put(struct gpu_stream *stream);
 
-/* The list of all streams, spare or not. It only grows, so it is read without a lock. */
+/* All streams of all GPUs, spare or not. The list only grows, so it is read without a lock. */
 const struct gpu_stream *stream_first(void);
 
 /* How many unfinished commands a stream may have, so that issuing one more cannot block. */
-unsigned int stream_depth(void);
+unsigned int stream_depth(const struct gpu_stream *stream);
 
 /* Asks the driver whether the GPU has faulted, and so updates gpu_lost(). */
 void stream_check(const struct gpu_stream *stream);

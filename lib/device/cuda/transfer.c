@@ -60,7 +60,7 @@ static int allocate_buffers(struct staging *staging)
 void staging_release(struct staging *staging)
 {
 	if (staging->buffers)
-		defer(&staging->buffers->release, release_buffers);
+		defer(&staging->buffers->release, staging->stream->gpu, release_buffers);
 }
 
 static int copy_by_host(struct transfer *transfer, struct piece piece)
@@ -390,16 +390,17 @@ int transfer_run(struct staging *staging, const struct device_command *command, 
 int transfer_now(void *dst, const void *src, size_t size)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static struct staging staging;
+	static struct staging stagings[DEVICES_MAX];
+	struct staging *staging = &stagings[gpu_current()];
 	enum place from = memory_place(src, size);
 	int error;
 
 	if (from == PLACE_OVERRUN)
 		return CU_INVALID_VALUE;
 	pthread_mutex_lock(&lock);
-	error = staging.stream ? 0 : stream_get(&staging.stream);
-	error = error ?: copy_line(&staging, dst, src, size, route_between(PLACE_GPU, from));
-	error = error ?: stream_finish(staging.stream);
+	error = staging->stream ? 0 : stream_get(gpu_current(), &staging->stream);
+	error = error ?: copy_line(staging, dst, src, size, route_between(PLACE_GPU, from));
+	error = error ?: stream_finish(staging->stream);
 	pthread_mutex_unlock(&lock);
 	return error;
 }

@@ -10,6 +10,9 @@
 #include "device/back_ends.h"
 #include "device/host/program.h"
 
+/* As many as the driver can make, so that a test can run on either kind. */
+#define HOST_DEVICES_MAX DRM_SVMDEV_DEVICES_MAX
+
 struct host_queue {
 	alignas(CACHE_LINE) uint32_t
 		completions; /* grows with each signal, for waiters to sleep on */
@@ -212,12 +215,23 @@ static void host_counters(struct device_context *dc, struct device_counters *cou
 	*counters = (struct device_counters){};
 }
 
-static bool host_probe(struct device *device, char *why)
+static unsigned int host_probe(struct device *devices, char *why)
 {
-	device->description = "threads in the program";
-	device->type = CL_DEVICE_TYPE_CPU;
-	device->in_process = true;
-	return host_prepare_programs(why) && cpu_probe(device, why);
+	const char *wanted = getenv("SVMDEV_HOST_DEVICES");
+	char *end = "";
+	long count = wanted && *wanted ? strtol(wanted, &end, 10) : 1;
+
+	if (*end || count < 1 || count > HOST_DEVICES_MAX)
+		return explain(why, "SVMDEV_HOST_DEVICES is \"%.64s\", not a number from 1 to %d",
+			       wanted, HOST_DEVICES_MAX);
+	for (struct device *device = devices; device < devices + count; device++) {
+		device->description = "threads in the program";
+		device->type = CL_DEVICE_TYPE_CPU;
+		device->in_process = true;
+		if (!cpu_probe(device, why))
+			return 0;
+	}
+	return host_prepare_programs(why) ? count : 0;
 }
 
 const struct device_ops host_ops = {

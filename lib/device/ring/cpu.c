@@ -31,6 +31,7 @@ bool cpu_probe(struct device *device, char *why)
 		return explain(why, "the CPU is older than x86-64-v2");
 
 	device->target = levels[level].target;
+	device->can_partition = true;
 	device->has_images = true;
 	device->has_assertions = true;
 	device->vector_bytes = levels[level].vector_bytes;

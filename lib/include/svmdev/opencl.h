@@ -34,7 +34,7 @@ typedef cl_int (*clSetOutputCallbackSVMDEV_fn)(cl_context context,
 
 #define cl_svmdev_query 1
 
-/* As svmdev_query(). */
+/* As svmdev_query(), for the context's first device. */
 typedef cl_int (*clQueryContextSVMDEV_fn)(cl_context context, enum svmdev_query what,
 					  cl_ulong *value);
 
