@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Heat spreads round a ring that is cut into one arc for each MPI rank. Each rank has a context of
- * its own, and MPI sends and receives the arcs' ends straight from the memory that kernels use.
+ * Heat spreads round a ring that is cut into one arc for each MPI rank. Each rank has a device of
+ * its own, as far as there are enough. MPI sends and receives the arcs' ends straight from the
+ * memory that kernels use.
  *
  *	mpicc mpi.c $(pkg-config --cflags --libs svmdev) -o mpi && mpirun -n 2 ./mpi
  */
@@ -93,13 +94,16 @@ int main(int argc, char **argv)
 	struct svmdev_context *context;
 	struct svmdev_program *program;
 	struct svmdev_kernel *kernel;
+	unsigned int device;
 	cl_ulong copied;
 	int mistakes;
 
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-	context = svmdev_open(NULL);
+	check(!svmdev_device_count(NULL));
+	device = rank % svmdev_device_count(NULL);
+	context = svmdev_open_devices(NULL, &device, 1);
 	check(!context);
 	program = svmdev_build(context, source, NULL);
 	check(!program);
@@ -108,8 +112,8 @@ int main(int argc, char **argv)
 
 	mistakes = simulate(context, kernel);
 	check(svmdev_query(context, SVMDEV_QUERY_BYTES_COPIED, &copied));
-	printf("rank %d of %d on %s: %d cells wrong, %lu bytes copied\n", rank, ranks,
-	       svmdev_device_name(context), mistakes, copied);
+	printf("rank %d of %d on %s %u: %d cells wrong, %lu bytes copied\n", rank, ranks,
+	       svmdev_device_name(context), device, mistakes, copied);
 
 	svmdev_release(kernel);
 	svmdev_release(program);

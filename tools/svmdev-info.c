@@ -19,8 +19,8 @@ static const char usage[] =
 	"Lists svmdev's devices with their levels of shared virtual memory. For a missing one it\n"
 	"says why, and how to get it.\n"
 	"\n"
-	"The exit status is 0 if the named device is there, or with no name if any is. It is 1 if\n"
-	"not, and 2 for a bad argument.\n";
+	"The exit status is 0 if a device of the named kind is there, or with no name if any is. It\n"
+	"is 1 if not, and 2 for a bad argument.\n";
 
 static const char no_module[] =
 	"run in a guest with 'svmdev-vm -- COMMAND'; or, on a test machine with Linux 6.12,\n"
@@ -44,12 +44,12 @@ static cl_ulong query(struct svmdev_context *context, enum svmdev_query what)
 	return value;
 }
 
-static void describe(struct svmdev_context *context)
+static void describe(struct svmdev_context *context, const char *name)
 {
 	cl_ulong svm = query(context, SVMDEV_QUERY_SVM_CAPABILITIES);
 	cl_ulong vram = query(context, SVMDEV_QUERY_VRAM_SIZE);
 
-	printf("%s: available\n", svmdev_device_name(context));
+	printf("%s: available\n", name);
 	printf("  SVM:           %s%s%s%s\n",
 	       svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER ? "coarse" : "none",
 	       svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER ? ", fine" : "",
@@ -74,19 +74,32 @@ static const char *advice(const struct device *device)
 	return device->needs;
 }
 
-static bool report(const struct device *device)
+/* A kind's only device is shown without its number. */
+static bool report(const struct device *device, unsigned int number, unsigned int count)
 {
-	struct svmdev_context *context = svmdev_open(device->name);
+	struct svmdev_context *context = svmdev_open_devices(device->name, &number, 1);
+	char name[32];
 
+	snprintf(name, sizeof(name), count > 1 ? "%s %u" : "%s", device->name, number);
 	if (!context) {
-		printf("%s: missing\n", device->name);
+		printf("%s: missing\n", name);
 		printf("  why:           %s\n", svmdev_reason());
 		printf("  to get it:     %s\n", advice(device));
 		return false;
 	}
-	describe(context);
+	describe(context, name);
 	svmdev_release(context);
 	return true;
+}
+
+static bool report_all(const struct device *device)
+{
+	unsigned int count = svmdev_device_count(device->name);
+	bool found = report(device, 0, count);
+
+	for (unsigned int number = 1; number < count; number++)
+		found |= report(device, number, count);
+	return found;
 }
 
 int main(int argc, char **argv)
@@ -101,7 +114,7 @@ int main(int argc, char **argv)
 		if (argc == 2 && strcmp(argv[1], device->name))
 			continue;
 		known = true;
-		found |= report(device);
+		found |= report_all(device);
 	}
 	if (!known) {
 		fputs(usage, stderr);

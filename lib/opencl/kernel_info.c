@@ -33,7 +33,7 @@ static cl_int find_code(const struct kernel *kernel, cl_device_id device,
 
 	if (err)
 		return err;
-	if (!device && program->build_count > 1)
+	if (!device && program->listed_count > 1)
 		return refuse(program->context, CL_INVALID_DEVICE,
 			      "the kernel has several devices, so one must be named");
 	member = device ? handle_member(program->context, device) : program->builds->member;

@@ -82,6 +82,7 @@ static cl_int read_binaries(struct program *program, cl_uint count, const cl_dev
 			    const size_t *lengths, const unsigned char **binaries, cl_int *statuses)
 {
 	cl_int first_failure = CL_SUCCESS;
+	uint64_t listed = 0;
 
 	for (cl_uint i = 0; i < count; i++) {
 		struct member *member = context_member(program->context, devices[i]);
@@ -93,6 +94,17 @@ static cl_int read_binaries(struct program *program, cl_uint count, const cl_dev
 		if (statuses)
 			statuses[i] = err;
 		first_failure = first_failure ?: err;
+		listed |= member_bit(member);
+	}
+	/* The sub-devices of those that are listed get their parents' binaries. */
+	for (unsigned int i = program->listed_count; !first_failure && i < program->build_count;
+	     i++) {
+		struct build *build = &program->builds[i];
+		const struct owned_binary *parents =
+			program_parent_build(program, build->member, listed)->binary;
+
+		first_failure = owned_binary_read(build->member, parents->bytes, parents->size,
+						  &build->binary);
 	}
 	return first_failure;
 }

@@ -57,13 +57,13 @@ static cl_int copy_binaries(struct program *program, const struct query *query)
 {
 	void *destinations[CONTEXT_MEMBERS_MAX] = {};
 	const struct info row = { query->name, destinations,
-				  program->build_count * sizeof(void *) };
+				  program->listed_count * sizeof(void *) };
 
 	if (query->value && query->size >= row.size)
 		memcpy(destinations, query->value, row.size);
 
 	pthread_mutex_lock(&program->lock);
-	for (unsigned int i = 0; i < program->build_count; i++) {
+	for (unsigned int i = 0; i < program->listed_count; i++) {
 		const struct owned_binary *binary = program->builds[i].binary;
 
 		if (destinations[i] && binary)
@@ -76,7 +76,7 @@ static cl_int program_info(struct program *program, const struct query *query)
 {
 	const char *text = program->il ? NULL : program->source;
 	struct platform_device *devices[CONTEXT_MEMBERS_MAX];
-	unsigned int count = program->build_count;
+	unsigned int count = program->listed_count;
 	size_t sizes[CONTEXT_MEMBERS_MAX];
 
 	pthread_mutex_lock(&program->lock);

@@ -78,6 +78,22 @@ TEST(list_and_scene_in_registered_memory)
 	EXPECT_HAS(run("scene 2>&1 >/dev/null"), "is a ball, whose red is ");
 }
 
+TEST(stencil)
+{
+	const char *output;
+	cl_ulong vram_size;
+
+	setenv("SVMDEV_HOST_DEVICES", "2", 1);
+	SKIP_IF(svmdev_device_count(NULL) < 2, "there is only one GPU");
+	native_open(&native, NULL, NULL);
+	vram_size = native_query(&native, SVMDEV_QUERY_VRAM_SIZE);
+	native_close(&native);
+	output = run("stencil");
+	EXPECT_HAS(output, "devices are right\n");
+	EXPECT_HAS(output, "copied:                0 KiB\n");
+	EXPECT_EQ(!vram_size, !!strstr(output, "between devices: 0 KiB"));
+}
+
 TEST(stream)
 {
 	const char *output = run("stream");

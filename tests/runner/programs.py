@@ -29,6 +29,9 @@ MODULE_PARAMETERS = {
     "stress": ["devices=3", "vram_mib=4"],
 }
 
+# The library's tests whose names end so get a guest with two devices.
+ON_TWO_DEVICES = ("devices", "examples")
+
 
 @dataclass
 class Program:
@@ -131,8 +134,9 @@ def in_guest(build: Path, kernel: str) -> list[Program]:
     guest = ["--kernel", kernel, "--swap", "512M", "--scratch", "256M"]
 
     def on_accel(path: Path) -> Program:
+        devices = ["--module-param", "devices=2"] if path.name.endswith(ON_TWO_DEVICES) else []
         return Program(f"{prefix}accel/{path.name}", build, [str(path)],
-                       guest_cpu() | {"SVMDEV_DEVICE": "accel"}, limit, guest,
+                       guest_cpu() | {"SVMDEV_DEVICE": "accel"}, limit, guest + devices,
                        host_program(build, path))
 
     def kselftest(path: Path) -> Program:

@@ -96,6 +96,16 @@ def test_the_process_and_its_threads_have_names(path):
         [("process_name", "howto"), ("thread_name", "howto")]
 
 
+def test_each_device_has_tracks_and_counters(path):
+    assert run([BUILD / "examples/stencil"], path, SVMDEV_HOST_DEVICES="2").returncode == 0
+    tracks = {record["tid"]: record["args"]["name"] for record in records(path)
+              if record.get("name") == "thread_name"}
+    assert {tracks[kernel["tid"]] for kernel in slices(path, "kernel")} == {
+        "host 0 context 1, queue 1", "host 1 context 1, queue 2"}
+    assert {record["name"] for record in records(path) if record["ph"] == "C"} == {
+        "host 0 context 1", "host 1 context 1"}
+
+
 def test_its_buffer_fallback_copies(path):
     assert run(HOWTO, path, SVMDEV_SVM="none").returncode == 0
     assert [(each["name"], each["args"]["bytes"]) for each in slices(path, "copy")] == \

@@ -34,7 +34,8 @@ static bool is_busy(const struct program *program, uint64_t members)
 	return program->link_count;
 }
 
-static cl_int begin(struct program *program, uint64_t members, const char *options)
+/* @heirs are those of the @members that were not asked for. */
+static cl_int begin(struct program *program, uint64_t members, uint64_t heirs, const char *options)
 {
 	cl_int error = context_validate_owner(program->context);
 	bool busy, in_use;
@@ -48,6 +49,7 @@ static cl_int begin(struct program *program, uint64_t members, const char *optio
 		if (busy || in_use || !(members & member_bit(build->member)))
 			continue;
 		build->status = CL_BUILD_IN_PROGRESS;
+		build->is_inherited = heirs & member_bit(build->member);
 		free(build->options);
 		build->options = strdup(options);
 	}
@@ -56,6 +58,25 @@ static cl_int begin(struct program *program, uint64_t members, const char *optio
 		return refuse(program->context, CL_INVALID_OPERATION, "the program %s",
 			      busy ? "is being built or linked" : "still has kernels");
 	return CL_SUCCESS;
+}
+
+/* A sub-device that has no build of its own uses its parent's. This adds those to @members. */
+static cl_int begin_with_heirs(struct program *program, uint64_t *members, const char *options)
+{
+	cl_int error = context_validate_owner(program->context);
+	uint64_t heirs = 0;
+
+	if (error)
+		return error;
+	pthread_mutex_lock(&program->lock);
+	for_each_build(build, program) {
+		if ((build->status == CL_BUILD_NONE || build->is_inherited) &&
+		    program_parent_build(program, build->member, *members))
+			heirs |= member_bit(build->member) & ~*members;
+	}
+	pthread_mutex_unlock(&program->lock);
+	*members |= heirs;
+	return begin(program, *members, heirs, options);
 }
 
 /* Takes @binary, which is NULL after a failure. */
@@ -200,7 +221,7 @@ cl_int program_build(struct program *program, uint64_t members, const char *opti
 	if (program->linked)
 		return refuse(program->context, CL_INVALID_OPERATION,
 			      "the program came from a link, and cannot be built");
-	error = begin(program, members, job.options);
+	error = begin_with_heirs(program, &members, job.options);
 	if (error || program->source)
 		return error ?: run(program, members, &building, &job);
 	for_each_build(build, program) {
@@ -230,7 +251,8 @@ cl_int program_compile(struct program *program, uint64_t members, const char *op
 	files[header_count] = source_file(program, NULL);
 	job.files = files;
 	job.file_count = header_count + 1;
-	error = begin(program, members, job.options) ?: run(program, members, &compiling, &job);
+	error = begin_with_heirs(program, &members, job.options) ?:
+			run(program, members, &compiling, &job);
 	free(files);
 	return error;
 }
@@ -282,7 +304,7 @@ static cl_int find_inputs(struct program *program, struct program *const *inputs
 			else
 				missing = i;
 		}
-		if (found && found < count) {
+		if (found < count && found) {
 			*members = 0;
 			break;
 		}
@@ -297,7 +319,7 @@ static cl_int find_inputs(struct program *program, struct program *const *inputs
 
 static cl_int link_each(struct program *program, uint64_t members, struct compile_job job)
 {
-	cl_int error = begin(program, members, job.options);
+	cl_int error = begin(program, members, 0, job.options);
 
 	if (error)
 		return error;

@@ -90,26 +90,45 @@ static void program_destroy(struct object *object)
 	object_release(&context->object);
 }
 
+static void add_build(struct program *program, struct member *member)
+{
+	program->builds[program->build_count++] = (struct build){ member, .status = CL_BUILD_NONE };
+	program->members |= member_bit(member);
+}
+
 struct program *program_create(struct context *context, struct member *const *members,
 			       unsigned int count)
 {
-	struct program *program;
+	struct program *program =
+		calloc(1, sizeof(*program) + context->member_count * sizeof(struct build));
 
-	count = members ? count : context->member_count;
-	program = calloc(1, sizeof(*program) + count * sizeof(struct build));
 	if (!program)
 		return NULL;
 	object_init(&program->object, OBJECT_PROGRAM, program_destroy);
 	object_retain(&context->object);
 	program->context = context;
-	program->build_count = count;
-	for (unsigned int i = 0; i < count; i++) {
-		program->builds[i].member = members ? members[i] : &context->members[i];
-		program->builds[i].status = CL_BUILD_NONE;
-		program->members |= member_bit(program->builds[i].member);
+	program->listed_count = members ? count : context->member_count;
+	for (unsigned int i = 0; i < program->listed_count; i++)
+		add_build(program, members ? members[i] : &context->members[i]);
+	for_each_member(member, context) {
+		if (!(program->members & member_bit(member)) &&
+		    program_parent_build(program, member, program->members))
+			add_build(program, member);
 	}
 	pthread_mutex_init(&program->lock, NULL);
 	return program;
+}
+
+struct build *program_parent_build(struct program *program, const struct member *member,
+				   uint64_t set)
+{
+	for (const struct platform_device *device = member->device; (device = device->parent);) {
+		const struct member *parent = context_member(program->context, device);
+
+		if (parent && set & member_bit(parent))
+			return program_build_for(program, parent);
+	}
+	return NULL;
 }
 
 struct build *program_build_for(struct program *program, const struct member *member)

@@ -34,6 +34,7 @@ struct owned_binary {
 /* What a program has for one device. */
 struct build {
 	struct member *member;
+	bool is_inherited; /* it was last built only because a parent device was */
 	cl_build_status status;
 	char *options; /* NULL before the first build, as is @log */
 	char *log;
@@ -52,6 +53,8 @@ struct program {
 	void *il; /* the SPIR-V as it was given, or NULL */
 	bool linked; /* it came from a link */
 	uint64_t members; /* the set of those that it has builds for */
+	unsigned int
+		listed_count; /* the builds after these are for sub-devices that were not named */
 	unsigned int build_count;
 
 	/* Guards all below. While the program has a kernel, they do not change. */
@@ -79,10 +82,14 @@ void owned_binary_release(struct owned_binary *binary);
 
 /*
  * Returns a program with neither source nor binary, or NULL. It is for the @count different
- * @members, in that order, or for NULL for all of the context's.
+ * @members, in that order, and for their sub-devices; or for NULL for all of the context's.
  */
 struct program *program_create(struct context *context, struct member *const *members,
 			       unsigned int count);
+
+/* Returns the build for the nearest of @member's parent devices that is in the set, or NULL. */
+struct build *program_parent_build(struct program *program, const struct member *member,
+				   uint64_t set);
 
 /* Returns NULL if @member is none of the program's devices. */
 struct build *program_build_for(struct program *program, const struct member *member);

@@ -148,15 +148,12 @@ TEST_F(opencl, absent_features)
 	cl_queue_properties on_device[] = {
 		CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0
 	};
-	cl_device_partition_property equally[] = { CL_DEVICE_PARTITION_EQUALLY, 1, 0 };
-	cl_uint count;
 
 	EXPECT_FALSE(device_info(cl_bool, CL_DEVICE_PIPE_SUPPORT));
 	EXPECT_NONE(CL_INVALID_OPERATION, clCreatePipe, cl.context, 0, 4, 4, NULL);
 	EXPECT_NONE(CL_INVALID_QUEUE_PROPERTIES, clCreateCommandQueueWithProperties, cl.context,
 		    cl.device, on_device);
 	EXPECT_NONE(CL_INVALID_CONTEXT, clCreateFromGLBuffer, cl.context, 0, 1);
-	EXPECT_EQ(CL_INVALID_VALUE, clCreateSubDevices(cl.device, equally, 0, NULL, &count));
 }
 
 TEST_F(opencl, properties_come_back)
