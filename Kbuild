@@ -26,6 +26,7 @@ svmdev-y := \
 	kernel/svmdev_worker.o
 
 svmdev-$(CONFIG_DEVICE_PRIVATE) += \
+	kernel/svmdev_backing.o \
 	kernel/svmdev_migrate.o \
 	kernel/svmdev_place.o \
 	kernel/svmdev_stranded.o \

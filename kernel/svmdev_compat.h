@@ -26,10 +26,6 @@
 	svmdev_alloc(kzalloc, array_size(count, sizeof(object)), ##__VA_ARGS__)
 #endif
 
-#ifdef alloc_pages_bulk_array
-#define alloc_pages_bulk alloc_pages_bulk_array
-#endif
-
 #ifdef SVMDEV_HAS_HUGEPAGE_ARGUMENT
 #undef vma_alloc_folio
 #define vma_alloc_folio(...) alloc_hooks(vma_alloc_folio_noprof(__VA_ARGS__, false))

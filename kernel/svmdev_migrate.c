@@ -63,29 +63,6 @@ static unsigned long svmdev_migrate_report(const struct migrate_vma *args, u64 i
 	return pages;
 }
 
-/* Backing pages, which come from the page allocator several at a time. */
-struct svmdev_stock {
-	struct page *pages[32];
-	unsigned long count;
-	/* The most that will still be taken. */
-	unsigned long wanted;
-};
-
-/* Returns NULL without memory. */
-static struct page *svmdev_stock_take(struct svmdev_stock *stock)
-{
-	if (!stock->wanted || svmdev_should_fail_allocation())
-		return NULL;
-	if (!stock->count) {
-		memset(stock->pages, 0, sizeof(stock->pages));
-		stock->count = alloc_pages_bulk(GFP_HIGHUSER | SVMDEV_GFP_OPTIONAL,
-						min(stock->wanted, ARRAY_SIZE(stock->pages)),
-						stock->pages);
-	}
-	stock->wanted--;
-	return stock->count ? stock->pages[--stock->count] : NULL;
-}
-
 static bool svmdev_entry_may_enter(unsigned long entry, const struct svmdev_vram *vram)
 {
 	struct page *page = migrate_pfn_to_page(entry);
@@ -112,16 +89,13 @@ static unsigned long svmdev_entry_copy_to_vram(unsigned long entry, struct svmde
 		return 0;
 	frames = svmdev_frame_of(folio_page(folio, 0));
 	for (unsigned long i = 0; i < pages; i++) {
-		frames[i].backing = svmdev_stock_take(stock);
+		frames[i].backing =
+			svmdev_stock_copy(stock, from ? svmdev_page_data(from + i) : NULL);
 		if (!frames[i].backing) {
 			folio_unlock(folio);
 			folio_put(folio);
 			return 0;
 		}
-		if (from)
-			copy_highpage(frames[i].backing, svmdev_page_data(from + i));
-		else
-			clear_highpage(frames[i].backing);
 	}
 	return migrate_pfn(folio_pfn(folio)) | (entry & MIGRATE_PFN_COMPOUND);
 }
@@ -129,7 +103,7 @@ static unsigned long svmdev_entry_copy_to_vram(unsigned long entry, struct svmde
 static void svmdev_copy_to_vram(struct migrate_vma *args, struct svmdev_vram *vram,
 				struct svmdev_chunk *chunk)
 {
-	struct svmdev_stock stock = { .wanted = args->cpages * svmdev_entry_pages(args->src[0]) };
+	struct svmdev_stock stock = { &vram->backing, LIST_HEAD_INIT(stock.pages) };
 
 	for (unsigned long i = 0; i < args->npages; i++) {
 		if (!svmdev_entry_may_enter(args->src[i], vram))
@@ -138,8 +112,7 @@ static void svmdev_copy_to_vram(struct migrate_vma *args, struct svmdev_vram *vr
 		if (!args->dst[i])
 			break;
 	}
-	while (stock.count)
-		__free_page(stock.pages[--stock.count]);
+	svmdev_stock_return(&stock);
 }
 
 static unsigned long svmdev_migrate_count_from_peers(const struct migrate_vma *args)

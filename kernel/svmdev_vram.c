@@ -117,6 +117,7 @@ static void svmdev_vram_folio_free(struct folio *folio)
 {
 	struct svmdev_frame *frames = svmdev_frame_of(folio_page(folio, 0));
 	struct svmdev_vram *vram = svmdev_vram_of(folio_page(folio, 0));
+	struct svmdev_stock stock = { &vram->backing, LIST_HEAD_INIT(stock.pages) };
 	struct svmdev_chunk *chunk = frames->chunk;
 	long pages = folio_nr_pages(folio);
 
@@ -127,7 +128,8 @@ static void svmdev_vram_folio_free(struct folio *folio)
 	folio_clear_dirty(folio);
 
 	for (long i = 0; i < pages && frames[i].backing; i++)
-		__free_page(frames[i].backing);
+		svmdev_stock_add(&stock, frames[i].backing);
+	svmdev_stock_return(&stock);
 
 	guard(spinlock)(&vram->lock);
 	memset(frames, 0, pages * sizeof(*frames));
@@ -163,7 +165,7 @@ struct svmdev_vram *svmdev_vram_create(unsigned int device, u64 bytes)
 	if (!vram)
 		return ERR_PTR(-ENOMEM);
 	vram->frames = kvcalloc(size, sizeof(*vram->frames), GFP_KERNEL | __GFP_NOWARN);
-	if (!vram->frames) {
+	if (!vram->frames || svmdev_backing_init(&vram->backing, device)) {
 		err = ERR_PTR(-ENOMEM);
 		goto err_free;
 	}
@@ -171,7 +173,7 @@ struct svmdev_vram *svmdev_vram_create(unsigned int device, u64 bytes)
 	region = request_free_mem_region(&iomem_resource, bytes, KBUILD_MODNAME);
 	if (IS_ERR(region)) {
 		err = region;
-		goto err_free;
+		goto err_backing;
 	}
 	vram->device = device;
 	vram->size = size;
@@ -192,6 +194,8 @@ struct svmdev_vram *svmdev_vram_create(unsigned int device, u64 bytes)
 
 err_release:
 	release_mem_region(region->start, resource_size(region));
+err_backing:
+	svmdev_backing_fini(&vram->backing);
 err_free:
 	kvfree(vram->frames);
 	kvfree(vram);
@@ -206,6 +210,7 @@ void svmdev_vram_destroy(struct svmdev_vram *vram)
 	memunmap_pages(&vram->pagemap);
 	svmdev_vrams[vram->device] = NULL;
 	release_mem_region(vram->pagemap.range.start, range_len(&vram->pagemap.range));
+	svmdev_backing_fini(&vram->backing);
 	kvfree(vram->frames);
 	kvfree(vram);
 }

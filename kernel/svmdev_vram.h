@@ -8,6 +8,7 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
+#include "svmdev_backing.h"
 #include "svmdev_span.h"
 
 struct svmdev_chunk;
@@ -45,6 +46,8 @@ struct svmdev_vram {
 	struct svmdev_frame *frames;
 	/** @sweeper: Evicts the stranded chunks. */
 	struct delayed_work sweeper;
+	/** @backing: Where the frames get their backing pages. */
+	struct svmdev_backing backing;
 
 	/**
 	 * @lock: Guards what follows, the tenants' shares, the chunks and &svmdev_frame.chunk.
