@@ -90,7 +90,7 @@ struct binary_kernel {
  */
 struct binary_dependency {
 	const char *path;
-	bool absent; /* there was no such file, and one would hide a header that was read */
+	bool absent; /* the compiler looked for this file or folder, and did not find it */
 	uint8_t hash[16]; /* the canonical XXH3_128bits() of its contents */
 };
 

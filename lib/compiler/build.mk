@@ -4,16 +4,21 @@ LLVM_CONFIG ?= llvm-config-22
 LLVM_PREFIX := $(shell $(LLVM_CONFIG) --prefix 2>/dev/null)
 
 COMPILER := $(LIBEXEC)/svmdev-cc
-COMPILER_FLAGS := -Ilib -iquote lib/compiler -isystem $(LLVM_PREFIX)/include \
-	-DCLANG_PATH='"$(LLVM_PREFIX)/bin/clang"' \
-	-DCLANG_HEADERS='"$(LLVM_PREFIX)/lib/clang/22/include"'
+COMPILER_FLAGS := -Ilib -iquote lib/compiler -isystem $(LLVM_PREFIX)/include
+
+# Of clang's own headers, kernels get OpenCL's and those of freestanding C.
+clang_include := $(LLVM_PREFIX)/lib/clang/22/include
+clang_headers := $(patsubst $(clang_include)/%,$(LIBEXEC)/include/%,$(wildcard $(addprefix \
+	$(clang_include)/,opencl-c*.h std*.h __std*.h float.h __float*.h limits.h iso646.h)))
+clang_libraries := CodeGen Frontend Options Serialization Parse Sema APINotes Edit \
+	AnalysisLifetimeSafety Analysis ASTMatchers AST Support Lex Basic
 
 SPIRV_GRAMMARS ?= /usr/include/spirv/unified1
 SPIRV_NAMES := $(BUILD)/obj/spirv-names.c
 
 compiler_sources := $(filter-out %/runtime.c,$(call sources_in,compiler binary)) $(SPIRV_NAMES)
 compiler_objects := $(compiler_sources:%.c=$(BUILD)/obj/svmdev-cc/%.o) \
-		    $(BUILD)/obj/svmdev-cc/lib/compiler/support/metadata.o
+		    $(addprefix $(BUILD)/obj/svmdev-cc/lib/compiler/,support/metadata.o front/clang.o)
 
 include lib/compiler/builtins/build.mk
 
@@ -28,13 +33,20 @@ $(SPIRV_NAMES): lib/compiler/front/spirv/names.py $(SPIRV_GRAMMARS)/spirv.core.g
 		$(SPIRV_GRAMMARS)/extinst.opencl.std.100.grammar.json
 	$(call show,GEN) python3 $^ >$@
 
+# LLVM's own DWARF is large, and stops Debian 12's valgrind. Empty this to debug the compiler.
+COMPILER_STRIP ?= -Wl,--strip-debug
+
 # Loading and relocating the shared libLLVM would take longer than compiling a small kernel.
-$(COMPILER): $(compiler_objects) | $(BUILTINS) $(PTX_BUILTINS) $(LIBEXEC)/runtime.o
+$(COMPILER): $(compiler_objects) | $(BUILTINS) $(PTX_BUILTINS) $(LIBEXEC)/runtime.o $(clang_headers)
 	$(call show,LD) $(CC) $(LDFLAGS) -B$(LLVM_PREFIX)/bin -fuse-ld=lld -no-pie -Wl,--gc-sections \
-		$^ -L$(LLVM_PREFIX)/lib \
+		$(COMPILER_STRIP) \
+		$^ -L$(LLVM_PREFIX)/lib $(clang_libraries:%=-lclang%) \
 		$$($(LLVM_CONFIG) --link-static --libs x86codegen nvptxcodegen passes linker \
-			bitwriter irreader) \
+			bitwriter irreader frontenddriver frontendhlsl coverage option) \
 		-Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lz -static-libgcc -l:libzstd.so.1 -lm -o $@
+
+$(LIBEXEC)/include/%: $(clang_include)/%
+	$(call show,COPY) cp $< $@
 
 $(LIBEXEC)/runtime.o: lib/compiler/target/x86/runtime/runtime.c lib/compiler/target/x86/runtime/runtime.h
 	$(call show,CC) $(LLVM_PREFIX)/bin/clang -O2 $(WARNINGS) -ffreestanding -fPIE \

@@ -102,7 +102,7 @@ static void add_binary(const struct command *command, struct binary_bytes bytes)
 	if (input->kind == BINARY_EXECUTABLE &&
 	    (command->input_count > 1 || command->kind != BINARY_EXECUTABLE))
 		fail(STATUS_INVALID_BINARY, "an executable cannot be linked again");
-	units_add(input->ir);
+	units_add(units_parse(input->ir));
 }
 
 static void add_input(const struct command *command, const char *path, struct binary *output)
@@ -115,7 +115,7 @@ static void add_input(const struct command *command, const char *path, struct bi
 	if (command->input_count > 1 || binary_has_magic(source.text.data, source.text.size)) {
 		add_binary(command, source.text);
 	} else if (spirv_has_magic(source.text)) {
-		units_add(spirv_read(source.text, &command->options));
+		units_add(units_parse(spirv_read(source.text, &command->options)));
 	} else {
 		units_add(front_compile(&source, output));
 		sources_embed(&source);

@@ -108,6 +108,42 @@ TEST_F(cache, header_hidden_by_a_new_one)
 	EXPECT_EQ(1, answer(with_header, "-Inear -Ifar"));
 }
 
+TEST_F(cache, header_in_a_folder_that_was_not_there)
+{
+	mkdir("far", 0700);
+	write_text("far/n.h", "#define N 1");
+	EXPECT_EQ(1, answer(with_header, "-Inear -Ifar"));
+	mkdir("near", 0700);
+	write_text("near/n.h", "#define N 2");
+	EXPECT_EQ(2, answer(with_header, "-Inear -Ifar"));
+}
+
+TEST_F(cache, test_for_a_header_is_cached_until_the_answer_changes)
+{
+	const char *source = "#if __has_include(<sub/n.h>)\n#define N 2\n#else\n#define N 1\n"
+			     "#endif\n" ANSWER("N");
+	char entry[PATH_MAX];
+
+	EXPECT_EQ(1, answer(source, "-I."));
+	EXPECT_EQ(1, find_entries(entry));
+	mkdir("sub", 0700);
+	EXPECT_EQ(1, answer(source, "-I."));
+	write_text("sub/n.h", "");
+	EXPECT_EQ(2, answer(source, "-I."));
+	unlink("sub/n.h");
+	EXPECT_EQ(1, answer(source, "-I."));
+}
+
+TEST_F(cache, only_a_use_of_the_time_keeps_a_program_out)
+{
+	char entry[PATH_MAX];
+
+	EXPECT_EQ(9, answer("#define JOIN(a, b) a##b\n" ANSWER("sizeof(JOIN(__TI, ME__))"), NULL));
+	EXPECT_EQ(0, find_entries(entry));
+	EXPECT_EQ(1, answer("/* No __TIME__ here. */" ANSWER("1"), NULL));
+	EXPECT_EQ(1, find_entries(entry));
+}
+
 TEST_F(cache, header_of_another_current_folder)
 {
 	mkdir("other", 0700);

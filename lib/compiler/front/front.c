@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <dirent.h>
 #include <errno.h>
-#include <signal.h>
+#include <search.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "depends.h"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "clang.h"
 #include "deviations.h"
 #include "intel.h"
 #include "sources.h"
@@ -19,15 +19,27 @@
 
 #define FINE_GRAIN_MACRO "-DCL_KERNEL_REQUIRE_SVM_FINE_GRAIN_BUFFER="
 
+/* The start of the names of the C and the C++ header. */
+#define INDIRECT_HEADER "svmdev/indirect.h"
+
+#define LINE_TABLES "-debug-info-kind=line-tables-only"
+
+struct run {
+	struct clang_job job;
+	struct list args;
+	struct list files; /* of struct clang_file */
+	const char *clang_headers;
+	struct list dependencies;
+	void *paths; /* of the dependencies, in a tsearch() tree */
+	bool has_lines;
+	bool calls_indirectly;
+};
+
 static const char *const fixed_args[] = {
-	CLANG_PATH,
-	"-cc1",
 	"-triple",
 	"spir64",
-	"-emit-llvm-bc",
 	"-O2",
 	"-disable-llvm-passes",
-	"-disable-llvm-verifier",
 	"-disable-free",
 	"-discard-value-names",
 	"-relaxed-aliasing",
@@ -46,8 +58,6 @@ static const char *const fixed_args[] = {
 	"-nostdsysteminc",
 	"-nobuiltininc",
 	"-internal-isystem",
-	CLANG_HEADERS,
-	"-internal-isystem",
 	KERNEL_HEADERS,
 	"-D__OPENCL_VERSION__=310",
 	"-DCL_VERSION_3_1=310",
@@ -55,8 +65,6 @@ static const char *const fixed_args[] = {
 	/* FINE_GRAIN_MACRO is a harmless attribute, whose arguments this drops if there are any. */
 	"-D__unused__(...)=__unused__",
 	"-Wno-gcc-compat",
-	"-MT",
-	"program",
 };
 
 /* clang itself defines only the extensions that it knows, and most only from OpenCL C 2.0 on. */
@@ -77,25 +85,32 @@ static void add_pair(struct list *args, const char *flag, const char *value)
 	list_add(args, value);
 }
 
-static void add_file(struct list *args, const char *name, const char *path)
+static void add_file(struct run *run, const char *name, struct binary_bytes text)
 {
-	if (strchr(name, ';'))
-		fail(STATUS_BUILD_ERROR, "the file name '%s' has a semicolon in it", name);
-	add_pair(args, "-remap-file", text_of("%s;%s", name, path));
+	struct clang_file *file = allocate(1, sizeof(*file));
+
+	if (!text.data)
+		fail(STATUS_BUILD_ERROR, "cannot read %s: %s", name, strerror(errno));
+	*file = (struct clang_file){ name, text.data, text.size };
+	list_add(&run->files, file);
 }
 
-static void add_kernel_headers(struct list *args)
+static void add_kernel_headers(struct run *run)
 {
 	const char *path = support_path("../../include/svmdev");
 	DIR *folder = opendir(path);
 	struct dirent *entry;
 
+	add_pair(&run->args, "-internal-isystem", run->clang_headers);
+	add_pair(&run->args, "-include", INTEL_HEADER);
+	add_file(run, KERNEL_HEADERS "/" INTEL_HEADER,
+		 (struct binary_bytes){ intel_declarations, strlen(intel_declarations) });
 	if (!folder)
 		return;
 	while ((entry = readdir(folder)))
 		if (entry->d_name[0] != '.')
-			add_file(args, text_of(KERNEL_HEADERS "/svmdev/%s", entry->d_name),
-				 text_of("%s/%s", path, entry->d_name));
+			add_file(run, text_of(KERNEL_HEADERS "/svmdev/%s", entry->d_name),
+				 read_file(text_of("%s/%s", path, entry->d_name)));
 	closedir(folder);
 }
 
@@ -103,64 +118,69 @@ static void add_kernel_headers(struct list *args)
  * Embedded headers appear in the current folder, as the source does. Of two with one name, the
  * first is used.
  */
-static void add_embedded_headers(struct list *args, const struct list *headers)
+static void add_embedded_headers(struct run *run, const struct list *headers)
 {
 	if (headers->count)
-		list_add(args, "-I.");
+		list_add(&run->args, "-I.");
 	for (size_t i = headers->count; i--;) {
 		const struct embedded_header *header = headers->items[i];
 
-		add_file(args, text_of("%s%s", *header->name == '/' ? "" : "./", header->name),
-			 header->path);
+		add_file(run, text_of("%s%s", *header->name == '/' ? "" : "./", header->name),
+			 read_file(header->path));
 	}
 }
 
-/* Returns a path by which clang, too, can open it. */
-static char *memory_file(struct binary_bytes contents)
+static int compare_paths(const void *a, const void *b)
 {
-	int fd = memfd_create("svmdev-cc", 0);
-
-	if (fd < 0 || write(fd, contents.data, contents.size) != contents.size)
-		fail(STATUS_BUILD_ERROR, "cannot make a file in memory: %s", strerror(errno));
-	return text_of("/proc/self/fd/%d", fd);
+	return strcmp(a, b);
 }
 
-/* A header that clang finds among the system's is no dependency, so the build can be cached. */
-static void include_intel_declarations(struct list *args)
+/* The cache's key covers the compiler's own headers, so those are no dependencies. */
+static void note_lookup(struct clang_job *job, struct clang_file file)
 {
-	struct binary_bytes text = { intel_declarations, strlen(intel_declarations) };
+	struct run *run = container_of(job, struct run, job);
+	struct binary_dependency *dependency;
 
-	add_file(args, KERNEL_HEADERS "/" INTEL_HEADER, memory_file(text));
-	add_pair(args, "-include", INTEL_HEADER);
+	if (starts_with(file.name, KERNEL_HEADERS) || starts_with(file.name, run->clang_headers) ||
+	    tfind(file.name, &run->paths, compare_paths))
+		return;
+	dependency = allocate(1, sizeof(*dependency));
+	dependency->path = text_of("%s", file.name);
+	dependency->absent = !file.text;
+	if (file.text)
+		XXH128_canonicalFromHash((XXH128_canonical_t *)dependency->hash,
+					 XXH3_128bits(file.text, file.size));
+	tsearch(dependency->path, &run->paths, compare_paths);
+	list_add(&run->dependencies, dependency);
 }
 
-/* The bitcode comes through a pipe, as clang would replace a file by renaming. */
-static struct binary_bytes run_clang(char **args)
+static void note_include(struct clang_job *job, const char *name)
 {
-	struct binary_bytes bitcode;
-	int ends[2], status;
-	pid_t child;
+	container_of(job, struct run, job)->calls_indirectly |= starts_with(name, INDIRECT_HEADER);
+}
 
-	if (pipe(ends))
-		fail(STATUS_BUILD_ERROR, "cannot make a pipe: %s", strerror(errno));
-	signal(SIGCHLD, SIG_DFL);
-	child = fork();
-	if (!child) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		dup2(ends[1], STDOUT_FILENO);
-		execv(args[0], args);
-	}
-	if (child <= 0)
-		fail(STATUS_BUILD_ERROR, "cannot run %s: %s", args[0], strerror(errno));
-	close(ends[1]);
-	bitcode = read_file(text_of("/proc/self/fd/%d", ends[0]));
-	if (waitpid(child, &status, 0) < 0 || !bitcode.data)
-		fail(STATUS_BUILD_ERROR, "cannot read clang's output: %s", strerror(errno));
-	if (WIFSIGNALED(status))
-		fail(STATUS_BUILD_ERROR, "clang crashed: %s", strsignal(WTERMSIG(status)));
-	if (WEXITSTATUS(status))
-		_exit(STATUS_BUILD_ERROR);
-	return bitcode;
+static LLVMModuleRef run_clang(struct run *run)
+{
+	run->job = (struct clang_job){
+		.args = (const char **)run->args.items,
+		.arg_count = run->args.count,
+		.files = (const struct clang_file **)run->files.items,
+		.file_count = run->files.count,
+		.on_lookup = note_lookup,
+		.on_include = note_include,
+	};
+	return clang_compile(&run->job, ir.context);
+}
+
+static void list_dependencies(struct binary *binary, const struct run *run)
+{
+	struct binary_dependency *all = allocate(run->dependencies.count, sizeof(*all));
+
+	for (size_t i = 0; i < run->dependencies.count; i++)
+		all[i] = *(struct binary_dependency *)run->dependencies.items[i];
+	binary->dependencies = all;
+	binary->dependency_count = run->dependencies.count;
+	binary->unrepeatable = run->job.unrepeatable;
 }
 
 const char *front_source_name(const struct source *source)
@@ -172,18 +192,17 @@ const char *front_source_name(const struct source *source)
 	return *path == '-' || *path == '@' ? text_of("./%s", path) : path;
 }
 
-static void add_debug_info(struct list *args, const struct source *source)
+static void add_debug_info(struct run *run, const struct source *source)
 {
 	const struct options *options = source->options;
 	const char *folder = sources_folder(source);
+	struct list *args = &run->args;
 
-	/* Line tables slow the build. The error for an undeclared indirect call needs them too. */
-	if (options->debug)
-		list_add(args, "-debug-info-kind=standalone");
-	else if (source->target->checked || source->target->covered ||
-		 options->reports_vectorizer || starts_with(options->standard, "CLC++") ||
-		 strstr(source->text.data, "svmdev/indirect.h"))
-		list_add(args, "-debug-info-kind=line-tables-only");
+	/* Line tables slow the build, so they are made only for what may need them. */
+	run->has_lines = options->debug || source->target->checked || source->target->covered ||
+			 options->reports_vectorizer || starts_with(options->standard, "CLC++");
+	if (run->has_lines)
+		list_add(args, options->debug ? "-debug-info-kind=standalone" : LINE_TABLES);
 	if (folder)
 		list_add(args, text_of("-fdebug-compilation-dir=%s", folder));
 	/* The ends of lifetimes add branches that the source does not have. */
@@ -211,35 +230,45 @@ static void add_language(struct list *args, const struct source *source)
 		list_add(args, extension_args[i]);
 }
 
-struct binary_bytes front_compile(const struct source *source, struct binary *binary)
+static void describe(struct run *run, const struct source *source)
 {
 	const struct options *options = source->options;
-	const char *rule_path = memory_file((struct binary_bytes){});
 	const char *name = front_source_name(source);
-	struct binary_bytes bitcode;
-	struct list args = {};
+	struct list *args = &run->args;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_args); i++)
-		list_add(&args, fixed_args[i]);
-	add_language(&args, source);
-	list_add(&args, source->target->checked ? FINE_GRAIN_MACRO "__annotate__(\"" FINE_GRAIN_MARK
-								   "\")" :
-						  FINE_GRAIN_MACRO "__unused__");
-	add_debug_info(&args, source);
-	add_kernel_headers(&args);
-	include_intel_declarations(&args);
-	add_embedded_headers(&args, &source->headers);
+		list_add(args, fixed_args[i]);
+	add_language(args, source);
+	list_add(args, source->target->checked ? FINE_GRAIN_MACRO "__annotate__(\"" FINE_GRAIN_MARK
+								  "\")" :
+						 FINE_GRAIN_MACRO "__unused__");
+	add_debug_info(run, source);
+	add_kernel_headers(run);
+	add_embedded_headers(run, &source->headers);
 	for (size_t i = 0; i < ARRAY_SIZE(lenient_args) && !options->strict; i++)
-		list_add(&args, lenient_args[i]);
+		list_add(args, lenient_args[i]);
 	for (size_t i = 0; i < options->clang_args.count; i++)
-		list_add(&args, options->clang_args.items[i]);
-	add_file(&args, name, memory_file(source->text));
-	add_pair(&args, "-dependency-file", rule_path);
-	add_pair(&args, "-o", "-");
-	add_pair(&args, "-x", starts_with(options->standard, "CLC++") ? "clcpp" : "cl");
-	add_pair(&args, name, NULL);
+		list_add(args, options->clang_args.items[i]);
+	add_file(run, name, source->text);
+	add_pair(args, "-x", starts_with(options->standard, "CLC++") ? "clcpp" : "cl");
+	list_add(args, name);
+}
 
-	bitcode = run_clang((char **)args.items);
-	depends_record(binary, source, name, read_file(rule_path).data);
-	return bitcode;
+LLVMModuleRef front_compile(const struct source *source, struct binary *binary)
+{
+	struct run run = { .clang_headers = support_path("include") };
+	LLVMModuleRef unit;
+
+	describe(&run, source);
+	unit = run_clang(&run);
+	/* The error for an indirect call to an undeclared function names its line. */
+	if (unit && run.calls_indirectly && !run.has_lines) {
+		list_add(&run.args, LINE_TABLES);
+		unit = run_clang(&run);
+	}
+	fputs(run.job.log, stderr);
+	if (!unit)
+		_exit(STATUS_BUILD_ERROR);
+	list_dependencies(binary, &run);
+	return unit;
 }

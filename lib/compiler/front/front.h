@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* From source text to portable IR, by running clang. */
+/* From source text to portable IR, with clang. */
 #ifndef SVMDEV_COMPILER_FRONT_H
 #define SVMDEV_COMPILER_FRONT_H
 
@@ -26,7 +26,7 @@ struct source {
 /* The name by which the compiler knows the source. */
 const char *front_source_name(const struct source *source);
 
-/* Returns bitcode, and sets the dependencies of @binary. */
-struct binary_bytes front_compile(const struct source *source, struct binary *binary);
+/* Returns a unit of portable IR, and sets the dependencies of @binary. */
+LLVMModuleRef front_compile(const struct source *source, struct binary *binary);
 
 #endif

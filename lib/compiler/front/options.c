@@ -116,7 +116,7 @@ static void parse_flag(struct options *options, const char *word)
 
 struct options options_parse(const char *text)
 {
-	struct options options = { .text = text, .standard = "CL1.2" };
+	struct options options = { .standard = "CL1.2" };
 	struct list words = split_words(text);
 
 	for (size_t i = 0; i < words.count; i++) {
@@ -132,8 +132,6 @@ struct options options_parse(const char *text)
 			value = words.items[++i];
 		if (!*value)
 			fail(STATUS_INVALID_OPTIONS, "option '%s' needs a value", word);
-		if (word[1] == 'I')
-			list_add(&options.include_folders, value);
 		list_add(&options.clang_args, text_of("-%c%s", word[1], value));
 	}
 	return options;

@@ -6,11 +6,9 @@
 #include "support/util.h"
 
 struct options {
-	const char *text;
 	const char *standard; /* as clang names it */
 	const char *later_standard; /* as it was given, if it names no version of the language */
 	struct list clang_args;
-	struct list include_folders;
 	bool strict; /* warnings are errors */
 	bool unoptimized;
 	bool debug;

@@ -4,7 +4,6 @@
 #include <llvm-c/Linker.h>
 #include <string.h>
 
-#include "support/ir.h"
 #include "units.h"
 
 static const char *const mark_names[] = {
@@ -24,7 +23,7 @@ static void keep_inline_functions(LLVMModuleRef unit)
 			LLVMSetLinkage(f, LLVMWeakODRLinkage);
 }
 
-void units_add(struct binary_bytes bitcode)
+LLVMModuleRef units_parse(struct binary_bytes bitcode)
 {
 	LLVMMemoryBufferRef buffer =
 		LLVMCreateMemoryBufferWithMemoryRangeCopy(bitcode.data, bitcode.size, "program");
@@ -33,6 +32,11 @@ void units_add(struct binary_bytes bitcode)
 	if (LLVMParseBitcodeInContext2(ir.context, buffer, &unit) ||
 	    !starts_with(LLVMGetTarget(unit), "spir64"))
 		fail(STATUS_INVALID_BINARY, "the binary's portable IR cannot be read");
+	return unit;
+}
+
+void units_add(LLVMModuleRef unit)
+{
 	keep_inline_functions(unit);
 	if (!ir.module)
 		ir.module = unit;

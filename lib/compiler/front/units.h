@@ -3,9 +3,10 @@
 #ifndef SVMDEV_COMPILER_FRONT_UNITS_H
 #define SVMDEV_COMPILER_FRONT_UNITS_H
 
-#include "support/util.h"
+#include "support/ir.h"
 
-void units_add(struct binary_bytes bitcode);
+LLVMModuleRef units_parse(struct binary_bytes bitcode);
+void units_add(LLVMModuleRef unit);
 struct binary_bytes units_bitcode(void);
 
 /* What the options asked for. A mark stays in the IR, and holds for whatever it is linked into. */

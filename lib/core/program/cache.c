@@ -108,12 +108,11 @@ static char *read_path(const char *path, size_t *size)
 static bool is_unchanged(const struct binary_dependency *dependency)
 {
 	XXH128_canonical_t hash;
-	struct stat status;
 	size_t size;
 	char *bytes;
 
 	if (dependency->absent)
-		return stat(dependency->path, &status) || !S_ISREG(status.st_mode);
+		return access(dependency->path, F_OK);
 	bytes = read_path(dependency->path, &size);
 	if (!bytes)
 		return false;
