@@ -10,6 +10,7 @@
 #include "resolve/indirect.h"
 #include "support/kernel.h"
 #include "target/x86/linker.h"
+#include "target/x86/objects.h"
 #include "lower/locals.h"
 #include "optimize.h"
 #include "lower/primitives.h"
@@ -177,6 +178,7 @@ static void build_x86(struct binary *binary, const struct program *program,
 {
 	const char *last_symbol = NULL;
 	const struct linker *linker;
+	struct list objects;
 
 	if (target->has_mask_registers)
 		rsqrt_mark();
@@ -189,7 +191,8 @@ static void build_x86(struct binary *binary, const struct program *program,
 	hide_names();
 	for (size_t i = 0; i < program->kernels.count; i++)
 		name_entry(program->kernels.items[i], true);
-	linker = linker_link(target_emit());
+	objects = objects_emit();
+	linker = linker_link(&objects);
 	for (size_t i = 0; i < program->kernels.count; i++) {
 		struct kernel *kernel = program->kernels.items[i];
 

@@ -174,12 +174,16 @@ static void add_runtime(struct linker *linker)
 	add_object(linker, runtime.data);
 }
 
-struct linker *linker_link(struct binary_bytes object)
+struct linker *linker_link(const struct list *objects)
 {
 	struct linker *linker = allocate(1, sizeof(*linker));
 	const struct extent *parts = linker->parts;
+	bool imports = false;
 
-	if (has_imports(add_object(linker, object.data)))
+	linker->objects = allocate(objects->count + 1, sizeof(*linker->objects));
+	for (size_t i = 0; i < objects->count; i++)
+		imports |= has_imports(add_object(linker, objects->items[i]));
+	if (imports)
 		add_runtime(linker);
 
 	/* Even a program without kernels has a page of text. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The final link: from LLVM's ELF object to a binary's self-contained code. */
+/* The final link: from LLVM's ELF objects to a binary's self-contained code. */
 #ifndef SVMDEV_COMPILER_TARGET_X86_LINKER_H
 #define SVMDEV_COMPILER_TARGET_X86_LINKER_H
 
@@ -24,7 +24,7 @@ struct extent {
 	uint64_t end;
 };
 
-/* Both objects are LLVM's own work, so they are trusted to be well formed. */
+/* The objects are LLVM's own work, so they are trusted to be well formed. */
 struct object {
 	const char *bytes;
 	const Elf64_Shdr *sections;
@@ -36,7 +36,7 @@ struct object {
 };
 
 struct linker {
-	struct object objects[2]; /* the program, and the runtime if it needs that */
+	struct object *objects; /* the program's, and the runtime if it may need that */
 	size_t object_count;
 	void *symbols; /* a tsearch() tree */
 	struct extent parts[PART_NONE];
@@ -47,9 +47,8 @@ struct linker {
 /* Returns a symbol that no other has: the prefix, a number, a dot and @name. */
 const char *linker_hidden_name(const char *name);
 
-struct linker;
-
-struct linker *linker_link(struct binary_bytes object);
+/* @objects has the bytes of each. */
+struct linker *linker_link(const struct list *objects);
 uint32_t linker_offset_of(const struct linker *linker, const char *symbol);
 
 /* @constructor is a symbol, or NULL. */
