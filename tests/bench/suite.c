@@ -11,6 +11,7 @@
  * has its size in bytes.
  *
  * It prints each kernel's time, and a weighted sum of its first results for runtimes to agree on.
+ * It leaves out a kernel that does not build, as some use features that are optional.
  */
 #include <libgen.h>
 #include <string.h>
@@ -174,9 +175,15 @@ static double weigh(const struct argument *result)
 
 static void measure(const char *name, const char *source)
 {
-	struct problem problem = { opencl_kernel(&cl, source, "-cl-std=CL3.0", name) };
+	cl_program program = opencl_source(&cl, source);
+	struct problem problem = {};
 	double first, sum = 0;
 
+	if (!clBuildProgram(program, 0, NULL, "-cl-std=CL3.0", NULL, NULL))
+		problem.kernel = clCreateKernel(program, name, NULL);
+	clReleaseProgram(program);
+	if (!problem.kernel)
+		return;
 	srand48(1);
 	read_problem(&problem, source);
 	run(&problem);
