@@ -441,7 +441,8 @@ enum drm_svmdev_place {
 /**
  * struct drm_svmdev_migrate - Moves a range, and returns when that is done.
  *
- * To make room in VRAM it evicts other pages, but none that this context has in this range.
+ * To make room in VRAM it evicts other pages, but none that this context has in this range. It
+ * fails with ENOMEM if RAM is short, having perhaps moved a part. No page is lost.
  */
 struct drm_svmdev_migrate {
 	/** @start: The range's address. */

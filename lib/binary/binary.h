@@ -67,6 +67,8 @@ static inline bool binary_arg_has_address(const struct binary_arg *arg)
 #define BINARY_KERNEL_OUTPUT	(1 << 5) /* PTX that may write records */
 #define BINARY_KERNEL_SIZED_SUB_GROUPS (1 << 6) /* it requires its sub_group_size */
 #define BINARY_KERNEL_LACKING (1 << 7) /* it has no code, and its attributes say what it needs */
+/* Two bits with the dimension along which its lanes run. */
+#define BINARY_KERNEL_LANE_DIMENSION_SHIFT 8
 
 struct binary_kernel {
 	const char *name;
@@ -83,6 +85,11 @@ struct binary_kernel {
 	uint32_t sub_group_size;
 	uint32_t entry; /* the offset of its abi_entry in the loaded code */
 };
+
+static inline unsigned int binary_lane_dimension(const struct binary_kernel *kernel)
+{
+	return (kernel->flags >> BINARY_KERNEL_LANE_DIMENSION_SHIFT & 3) % 3;
+}
 
 /*
  * A file that the build read, other than its inputs and the compiler's own. A relative path starts

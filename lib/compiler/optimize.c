@@ -10,6 +10,7 @@
 #include "lower/outline.h"
 #include "optimize.h"
 #include "lower/subgroup.h"
+#include "vectorize/dimension.h"
 #include "vectorize/masks.h"
 #include "vectorize/vectorize.h"
 
@@ -59,6 +60,10 @@ static void prepare_items(const struct list *kernels, const struct target *targe
 	for (size_t i = 0; i < kernels->count; i++) {
 		struct kernel *kernel = kernels->items[i];
 
+		/* Reports and debuggers take lanes to be neighbours in dimension 0. */
+		if (target && !check_is_on() && !debug_is_on() &&
+		    !map_get(&users.members, kernel->item))
+			dimension_choose(kernel);
 		use_short_id(kernel->item);
 		if (has_lanes)
 			kernel->info.sub_group_size = kernel->required_sub_group_size ?:

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lower/equality.h"
+#include "lower/memory.h"
 #include "support/components.h"
 #include "support/private.h"
 #include "target/target.h"
@@ -19,6 +20,9 @@
 		"loop-unroll<" unrolling                                              \
 		";no-partial;no-runtime;no-peeling>,sroa,gvn,sccp," COMBINE           \
 		",dse,adce,simplifycfg<hoist-common-insts>"
+
+/* Reordering a sum brings its invariant terms together, which can then leave the loop. */
+#define SCALAR_PASSES COMBINE ",reassociate,loop-mssa(licm),gvn," COMBINE
 
 #define LINEAR_PASSES "lower-constant-intrinsics,sccp,adce,simplifycfg"
 
@@ -65,4 +69,12 @@ void simplify(LLVMValueRef function)
 	/* Private arrays become registers only if the loops over them are unrolled. */
 	target_run_passes(function,
 			  private_variables(function).count ? ALL_PASSES("O3") : ALL_PASSES("O2"));
+}
+
+void simplify_for_scalar_code(LLVMValueRef function)
+{
+	if (is_too_large(function))
+		return;
+	memory_skip_settled_updates(function);
+	target_run_passes(function, SCALAR_PASSES);
 }

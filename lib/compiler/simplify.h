@@ -8,4 +8,7 @@
 /* A function that is too large for LLVM's slower passes gets only those that take linear time. */
 void simplify(LLVMValueRef function);
 
+/* What is worth doing only to a function that will not be vectorized. */
+void simplify_for_scalar_code(LLVMValueRef function);
+
 #endif

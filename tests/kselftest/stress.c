@@ -33,7 +33,7 @@ struct region {
 /* Shared by all processes. */
 static struct totals {
 	uint64_t rounds, pages, invalidations, workers_lost, clients_killed;
-	uint64_t pages_to_vram, pages_evicted, cpu_faults, bounces;
+	uint64_t pages_to_vram, pages_evicted, cpu_faults, bounces, moves_refused;
 	uint64_t pages_between, unbinds, peers_lost;
 	pid_t workers[CLIENTS];
 } *totals;
@@ -101,17 +101,27 @@ static void disturb(uint64_t *words, size_t pages)
 	}
 }
 
+/* The driver will not have a process killed to make room for a move, so one may fail. */
+static int try_to_move(struct device *device, uint64_t *words, size_t pages, uint32_t place)
+{
+	struct drm_svmdev_migrate move = { (uintptr_t)words, pages * PAGE, place };
+	int error = request(device->fd, DRM_IOCTL_SVMDEV_MIGRATE, &move);
+
+	add_to(&totals->moves_refused, error == ENOMEM);
+	return error == ENOMEM ? 0 : error;
+}
+
 static void migrate(struct region *region, uint64_t *words, size_t pages)
 {
 	switch (random_below(&seed, 8)) {
 	case 0 ... 2:
-		to_vram(dev, words, pages);
+		REQUIRE(!try_to_move(dev, words, pages, DRM_SVMDEV_PLACE_VRAM));
 		break;
 	case 3 ... 4:
-		to_vram(dev, region->words, REGION_PAGES);
+		REQUIRE(!try_to_move(dev, region->words, REGION_PAGES, DRM_SVMDEV_PLACE_VRAM));
 		break;
 	case 5:
-		to_ram(dev, words, pages);
+		REQUIRE(!try_to_move(dev, words, pages, DRM_SVMDEV_PLACE_RAM));
 		break;
 	case 6:
 		advise_pages(dev, words, pages,
@@ -198,11 +208,10 @@ static void open_peer(void)
 static void move_to_peer(uint64_t *words, size_t pages)
 {
 	uint32_t choice = random_below(&seed, 8);
-	struct drm_svmdev_migrate move = { (uintptr_t)words, pages * PAGE, DRM_SVMDEV_PLACE_VRAM };
-	struct drm_svmdev_advise advise = { move.start, move.size, choice };
+	struct drm_svmdev_advise advise = { (uintptr_t)words, pages * PAGE, choice };
 	int error = choice <= DRM_SVMDEV_ADVICE_ON_FAULT ?
 			    request(peer.fd, DRM_IOCTL_SVMDEV_ADVISE, &advise) :
-			    request(peer.fd, DRM_IOCTL_SVMDEV_MIGRATE, &move);
+			    try_to_move(&peer, words, pages, DRM_SVMDEV_PLACE_VRAM);
 
 	REQUIRE(!error || error == ENODEV);
 }
@@ -461,6 +470,7 @@ TEST(eight_clients)
 	       totals->clients_killed);
 	TH_LOG("%lu pages moved to the device, %lu evicted, %lu CPU faults, %lu bounces",
 	       totals->pages_to_vram, totals->pages_evicted, totals->cpu_faults, totals->bounces);
+	TH_LOG("%lu moves refused for lack of memory", totals->moves_refused);
 	TH_LOG("%lu pages moved between devices, %lu unbinds, %lu peers lost",
 	       totals->pages_between, totals->unbinds, totals->peers_lost);
 	EXPECT_TRUE(has_done_enough());

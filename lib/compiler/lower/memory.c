@@ -93,6 +93,64 @@ static void simplify_counter(LLVMValueRef update)
 			      operation == LLVMAtomicRMWBinOpUIncWrap ? 1 : -1));
 }
 
+bool memory_update_may_settle(LLVMValueRef update)
+{
+	if (!LLVMIsAAtomicRMWInst(update) || LLVMGetOrdering(update) != LLVMAtomicOrderingMonotonic)
+		return false;
+	switch (LLVMGetAtomicRMWBinOp(update)) {
+	case LLVMAtomicRMWBinOpAnd:
+	case LLVMAtomicRMWBinOpOr:
+	case LLVMAtomicRMWBinOpMax:
+	case LLVMAtomicRMWBinOpMin:
+	case LLVMAtomicRMWBinOpUMax:
+	case LLVMAtomicRMWBinOpUMin:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void update_only_if_needed(LLVMValueRef update)
+{
+	LLVMBasicBlockRef after = LLVMGetInstructionParent(update), before, needed;
+	LLVMValueRef old, new, updated, result;
+
+	if (!memory_update_may_settle(update))
+		return;
+	ir_before(update);
+	old = ir_load(LLVMTypeOf(update), ir_address(update), LLVMGetAlignment(update));
+	LLVMSetOrdering(old, LLVMAtomicOrderingMonotonic);
+	ir_split_before(update);
+	before = LLVMGetInstructionParent(old);
+	needed = ir_add_block(ir_function_of(update));
+	LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(before));
+
+	ir_at_end(before);
+	new = memory_combine(LLVMGetAtomicRMWBinOp(update), old, LLVMGetOperand(update, 1));
+	LLVMBuildCondBr(ir.builder, LLVMBuildICmp(ir.builder, LLVMIntNE, old, new, ""), needed,
+			after);
+	ir_at_end(needed);
+	updated = LLVMInstructionClone(update);
+	LLVMInsertIntoBuilder(ir.builder, updated);
+	LLVMBuildBr(ir.builder, after);
+
+	ir_before(update);
+	result = LLVMBuildPhi(ir.builder, LLVMTypeOf(update), "");
+	ir_add_incoming(result, old, before);
+	ir_add_incoming(result, updated, needed);
+	ir_replace(update, result);
+}
+
+void memory_skip_settled_updates(LLVMValueRef function)
+{
+	struct list instructions = ir_instructions(function);
+
+	for (size_t i = 0; i < instructions.count; i++)
+		if (ir_address(instructions.items[i]) &&
+		    space_of(ir_address(instructions.items[i])) != SPACE_LOCAL)
+			update_only_if_needed(instructions.items[i]);
+}
+
 static void forget_alignment(LLVMValueRef instruction)
 {
 	if (ir_calls(instruction, "llvm.mem"))

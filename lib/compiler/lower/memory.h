@@ -20,4 +20,10 @@ void memory_relax_local_atomics(void);
 /* Programs pass memory from malloc() as float16 *, and an unaligned move costs nothing more. */
 void memory_forget_alignment(void);
 
+/* Relaxed minimums, maximums, ANDs and ORs soon settle, after which they change nothing. */
+bool memory_update_may_settle(LLVMValueRef update);
+
+/* Such an update is then as good as a load, which needs no lock. */
+void memory_skip_settled_updates(LLVMValueRef function);
+
 #endif

@@ -92,6 +92,33 @@ LLVMValueRef context_global_id(unsigned int dimension)
 			    context_get(CONTEXT_X + dimension), "");
 }
 
+static bool loads_field(LLVMValueRef value, size_t field, unsigned int dimension)
+{
+	LLVMValueRef address = LLVMIsALoadInst(value) ? LLVMGetOperand(value, 0) : NULL;
+
+	return address && LLVMIsAGetElementPtrInst(address) &&
+	       LLVMGetOperand(address, 0) == context_param(ir_function_of(value), CONTEXT_GROUP) &&
+	       LLVMGetOperand(address, 1) == ir_i64(field + dimension * sizeof(uint64_t));
+}
+
+static LLVMValueRef left_of(LLVMValueRef value, LLVMOpcode opcode)
+{
+	return value && LLVMGetInstructionOpcode(value) == opcode ? LLVMGetOperand(value, 0) : NULL;
+}
+
+bool context_is_global_id(LLVMValueRef value, unsigned int dimension)
+{
+	LLVMValueRef first = left_of(value, LLVMAdd), product = left_of(first, LLVMAdd);
+
+	return left_of(product, LLVMMul) &&
+	       loads_field(LLVMGetOperand(product, 0), GROUP_FIELD(group_id), dimension) &&
+	       loads_field(LLVMGetOperand(product, 1), GROUP_FIELD(enqueued_local_size),
+			   dimension) &&
+	       loads_field(LLVMGetOperand(first, 1), GROUP_FIELD(global_offset), dimension) &&
+	       LLVMGetOperand(value, 1) ==
+		       context_param(ir_function_of(value), CONTEXT_X + dimension);
+}
+
 static LLVMValueRef rebuild_function(LLVMValueRef old)
 {
 	LLVMTypeRef type = LLVMGlobalGetValueType(old);

@@ -34,6 +34,9 @@ LLVMValueRef context_get(enum context_field field);
 LLVMValueRef context_global_id(unsigned int dimension);
 LLVMValueRef context_pointer(size_t field, LLVMTypeRef type);
 
+/* Whether @value is a sum that context_global_id() has built, for a @dimension other than 0. */
+bool context_is_global_id(LLVMValueRef value, unsigned int dimension);
+
 /* Loads element @index of the integer or array at @field of @group. */
 LLVMValueRef group_integer(LLVMValueRef group, size_t field, unsigned int index);
 

@@ -299,6 +299,12 @@ LLVMValueRef ir_address(LLVMValueRef instruction)
 	}
 }
 
+uint64_t ir_access_size(LLVMValueRef access)
+{
+	return ir_size_of(
+		LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access));
+}
+
 bool ir_is_plain_access(LLVMValueRef instruction)
 {
 	return (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) &&

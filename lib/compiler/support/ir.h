@@ -81,6 +81,7 @@ bool ir_calls(LLVMValueRef value, const char *name_prefix);
 /* The address that a load, a store or an atomic operation uses, or NULL. */
 LLVMValueRef ir_address(LLVMValueRef instruction);
 bool ir_is_plain_access(LLVMValueRef instruction);
+uint64_t ir_access_size(LLVMValueRef access); /* in bytes */
 
 /* Whether its result depends on its operands alone, and it does nothing else. */
 bool ir_is_pure(LLVMValueRef instruction);

@@ -40,6 +40,11 @@ static bool can_mask_lanes(const struct access *access)
 	return can_mask(access) && access->spacing == access->size;
 }
 
+static bool masks_gaps(const struct access *access)
+{
+	return access->lanes->target->has_mask_registers && can_mask(access);
+}
+
 static unsigned int spacing_of(const struct access *access)
 {
 	int64_t stride = access->shape.stride < 0 ? -access->shape.stride : access->shape.stride;
@@ -50,8 +55,8 @@ static unsigned int spacing_of(const struct access *access)
 		return 0;
 	if (spacing == access->size)
 		return spacing;
-	/* The gaps need a mask. */
-	if (!access->lanes->target->has_mask_registers || !can_mask(access))
+	/* A store needs a mask for the gaps. A load may read them. */
+	if (!masks_gaps(access) && (access->value || !mask_is_full(access->lanes->mask)))
 		return 0;
 	return spacing <= larger(SPACING_MAX, 2 * access->size) ? spacing : 0;
 }
@@ -172,12 +177,35 @@ static LLVMValueRef block_address(const struct access *access)
 	return ir_offset(base, ir_i64(access->shape.stride * (access->lanes->count - 1)));
 }
 
+/*
+ * Each gap lies between two elements that lanes read, so it is in one of their pages. That is not
+ * so of the gap after the last lane. The second half is therefore loaded from a little earlier.
+ */
+static LLVMValueRef load_with_gaps(const struct access *access)
+{
+	unsigned int half = access->lanes->count * access->spacing / 2;
+	unsigned int gap = access->spacing - access->size,
+		     count = access->lanes->count * access->size;
+	LLVMTypeRef type = LLVMVectorType(ir_element(access->type), half);
+	LLVMValueRef address = block_address(access), first = ir_load(type, address, 1);
+	int *indices = allocate(count, sizeof(*indices));
+
+	for (unsigned int i = 0; i < count; i++)
+		indices[i] =
+			place_in_block(access, i) + (place_in_block(access, i) < half ? 0 : gap);
+	address = ir_offset(address, ir_i64((half - gap) * access->element_size));
+	return vector_shuffle(first, ir_load(type, address, 1), indices, count);
+}
+
 static LLVMValueRef access_block(const struct access *access, LLVMValueRef mask)
 {
 	LLVMTypeRef type =
 		LLVMVectorType(ir_element(access->type), access->lanes->count * access->spacing);
-	LLVMValueRef address = block_address(access), block;
+	LLVMValueRef address, block;
 
+	if (access->spacing > access->size && !masks_gaps(access))
+		return load_with_gaps(access);
+	address = block_address(access);
 	mask = block_mask(access, mask);
 	if (!access->value) {
 		block = mask_is_full(mask) ? ir_load(type, address, 1) :

@@ -70,17 +70,6 @@ static LLVMValueRef earlier_sums(const struct lanes *lanes, LLVMValueRef terms)
 	return LLVMBuildSub(ir.builder, sums, terms, "");
 }
 
-/* Relaxed minimums, maximums, ANDs and ORs soon settle, after which they change nothing. */
-static bool may_change_nothing(LLVMValueRef atomic)
-{
-	const struct reduction *reduction =
-		LLVMIsAAtomicRMWInst(atomic) ? reduction_of(atomic) : NULL;
-
-	return reduction && !is_sum(reduction->operation) &&
-	       reduction->operation != LLVMAtomicRMWBinOpXor &&
-	       LLVMGetOrdering(atomic) == LLVMAtomicOrderingMonotonic;
-}
-
 /* A relaxed update that changes nothing is as good as a load, which needs no lock. */
 static LLVMValueRef update_where_needed(const struct lanes *lanes, LLVMValueRef atomic)
 {
@@ -115,7 +104,7 @@ LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction)
 	const struct reduction *reduction = reduction_for(lanes, instruction);
 	LLVMValueRef terms, update;
 
-	if (!reduction && may_change_nothing(instruction))
+	if (!reduction && memory_update_may_settle(instruction))
 		return update_where_needed(lanes, instruction);
 	if (!reduction)
 		return widen_serially(lanes, instruction);

@@ -20,28 +20,36 @@ enum {
 	SCALAR_LOOP_BRANCH = 16,
 	GATHER = 28,
 	SCATTER = 28,
+	MASKED_GATHER_BY_HAND = 48, /* in a loop, where lanes that are off still cost */
 	SCALAR_DIVISION = 48,
 	SCALAR_SUM = 48, /* the latency of adding to a float in each iteration */
 	SCALAR_BRANCH = 80, /* often mispredicted */
 };
 
-static uint64_t bytes_moved(LLVMValueRef access)
+/* The lanes' copies of a private array will be interleaved, so one index gives neighbours. */
+static bool is_same_private_element(const struct shapes *shapes, LLVMValueRef address)
 {
-	LLVMValueRef data = LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access;
-
-	return ir_size_of(LLVMTypeOf(data));
+	for (; LLVMIsAGetElementPtrInst(address); address = LLVMGetOperand(address, 0))
+		for (int i = 1; i < LLVMGetNumOperands(address); i++)
+			if (!shape_is_uniform(shapes, LLVMGetOperand(address, i)))
+				return false;
+	return LLVMIsAAllocaInst(address);
 }
 
 bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access)
 {
 	struct shape shape = shape_of(shapes, ir_address(access));
 
-	return shape.kind == SHAPE_VARYING || labs(shape.stride) > bytes_moved(access);
+	if (shape.kind == SHAPE_VARYING)
+		return !is_same_private_element(shapes, ir_address(access));
+	return labs(shape.stride) > ir_access_size(access);
 }
 
 static bool is_gather(const struct shapes *shapes, LLVMValueRef value)
 {
-	return LLVMIsALoadInst(value) && shape_of(shapes, ir_address(value)).kind == SHAPE_VARYING;
+	return LLVMIsALoadInst(value) &&
+	       shape_of(shapes, ir_address(value)).kind == SHAPE_VARYING &&
+	       cost_is_scattered(shapes, value);
 }
 
 /* Each pass over the function follows the chains of loads through one more loop iteration. */
@@ -90,17 +98,20 @@ static unsigned int scalar_cost(const struct shapes *shapes, const struct flow_b
 }
 
 static unsigned int vector_cost(const struct shapes *shapes, const struct flow_block *block,
-				LLVMValueRef value)
+				LLVMValueRef value, const struct target *target)
 {
 	if (!ir_is_plain_access(value) || !cost_is_scattered(shapes, value))
 		return VECTOR_OPERATION;
+	if (!target->has_mask_registers && block->loop_depth &&
+	    !flow_is_converged(&shapes->flow, block))
+		return MASKED_GATHER_BY_HAND;
 	if (LLVMIsAStoreInst(value))
 		return SCATTER;
 	return is_gather(shapes, value) || !flow_is_converged(&shapes->flow, block) ? GATHER :
 										      STRIDED_LOAD;
 }
 
-bool cost_favours_scalar(const struct shapes *shapes)
+bool cost_favours_scalar(const struct shapes *shapes, const struct target *target)
 {
 	const struct flow *flow = &shapes->flow;
 	uint64_t scalar = 2 * SCALAR_OPERATION, vector = 0;
@@ -117,7 +128,7 @@ bool cost_favours_scalar(const struct shapes *shapes)
 			if (shape_of(shapes, i).kind != SHAPE_VARYING)
 				continue;
 			scalar += trips * scalar_cost(shapes, b, i);
-			vector += masked_trips * vector_cost(shapes, b, i);
+			vector += masked_trips * vector_cost(shapes, b, i, target);
 		}
 	}
 	return scalar < vector && !cost_chases_pointers(shapes);
@@ -133,7 +144,7 @@ bool cost_streams_whole_registers(const struct shapes *shapes, unsigned int vect
 
 		if (shape_of(shapes, value).kind != SHAPE_VARYING || LLVMIsATerminatorInst(value))
 			continue;
-		if (ir_address(value) && bytes_moved(value) >= vector_size)
+		if (ir_address(value) && ir_access_size(value) >= vector_size)
 			moves++;
 		else
 			others++;

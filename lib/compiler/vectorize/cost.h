@@ -4,6 +4,7 @@
 #define SVMDEV_COMPILER_COST_H
 
 #include "support/shape.h"
+#include "target/target.h"
 
 /* Whether the lanes of a load, a store or an atomic operation are not next to each other. */
 bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access);
@@ -12,7 +13,7 @@ bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access);
 bool cost_chases_pointers(const struct shapes *shapes);
 
 /* Whether gathering and scattering would cost more than vectors save. */
-bool cost_favours_scalar(const struct shapes *shapes);
+bool cost_favours_scalar(const struct shapes *shapes, const struct target *target);
 
 /* Whether it mostly moves vectors of its own that fill a register of @vector_size bytes. */
 bool cost_streams_whole_registers(const struct shapes *shapes, unsigned int vector_size);

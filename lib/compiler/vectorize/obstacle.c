@@ -238,7 +238,7 @@ static LLVMValueRef worst_access(const struct shapes *shapes)
 	return worst;
 }
 
-const struct obstacle *obstacle_in_cost(const struct shapes *shapes, unsigned int vector_size)
+const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struct target *target)
 {
 	LLVMValueRef print = unavoidable_print(&shapes->flow);
 	struct shape_scope guarded = shapes->scope;
@@ -250,11 +250,11 @@ const struct obstacle *obstacle_in_cost(const struct shapes *shapes, unsigned in
 		return obstacle_at(worst_access(shapes),
 				   text_of("it has more than %d irregular accesses",
 					   IRREGULAR_ACCESSES_MAX));
-	if (cost_streams_whole_registers(shapes, vector_size))
+	if (cost_streams_whole_registers(shapes, target->vector_size))
 		return obstacle_at(shapes->function, "its own vectors fill the registers");
 	guarded.speculated = guards_find(shapes);
 	unmasked = shapes_find(shapes->function, guarded);
-	if (cost_favours_scalar(&unmasked))
+	if (cost_favours_scalar(&unmasked, target))
 		return obstacle_at(worst_access(&unmasked),
 				   "it does little but use scattered addresses");
 	return NULL;

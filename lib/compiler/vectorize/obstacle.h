@@ -4,6 +4,7 @@
 #define SVMDEV_COMPILER_OBSTACLE_H
 
 #include "support/shape.h"
+#include "target/target.h"
 
 struct obstacle {
 	const char *why;
@@ -17,6 +18,6 @@ const struct obstacle *obstacle_in_types(const struct shapes *shapes);
 const struct obstacle *obstacle_in_waiting(const struct shapes *shapes);
 
 /* Vector code would be right, but slower. */
-const struct obstacle *obstacle_in_cost(const struct shapes *shapes, unsigned int vector_size);
+const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struct target *target);
 
 #endif

@@ -108,7 +108,7 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target,
 		obstacle = obstacle_in_size(function)		 ?:
 				   obstacle_in_waiting(&shapes)	 ?:
 				   obstacle_in_branches(&shapes) ?:
-				   obstacle_in_cost(&shapes, target->vector_size);
+								   obstacle_in_cost(&shapes, target);
 	if (obstacle)
 		return (struct vectorized){ .obstacle = obstacle };
 

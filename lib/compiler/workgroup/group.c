@@ -8,6 +8,7 @@
 #include "joins.h"
 #include "region.h"
 #include "rows.h"
+#include "simplify.h"
 
 /* A kernel that works on tiles seldom has rows of more work-items than this. */
 #define TILE_WIDTH 16
@@ -40,7 +41,7 @@ static unsigned int likely_row_length(const struct kernel *kernel)
 	if (kernel->info.flags & BINARY_KERNEL_UNGROUPED)
 		return ABI_UNGROUPED_SIZE_MAX;
 	if (kernel->info.required_size[0])
-		return kernel->info.required_size[0];
+		return kernel->info.required_size[binary_lane_dimension(&kernel->info)];
 	if (kernel->info.flags & BINARY_KERNEL_BARRIERS &&
 	    LLVMGetFirstUse(context_param(kernel->item, CONTEXT_Y)))
 		return TILE_WIDTH;
@@ -85,6 +86,8 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 	if (builder->vector_target && row_length > 1)
 		code = vectorize(region, builder->vector_target, row_length,
 				 builder->kernel->is_flat ? info->sub_group_size : 1);
+	if (builder->vector_target && !code.partial.function)
+		simplify_for_scalar_code(region);
 	builder->obstacle = builder->obstacle ?: code.obstacle;
 	info->lanes = larger(info->lanes, larger(code.full.lanes, code.partial.lanes));
 	ir_at_end(here);
@@ -210,6 +213,7 @@ static void report(const struct builder *builder, const char *kernel_place)
 {
 	const struct binary_kernel *info = &builder->kernel->info;
 	const struct obstacle *obstacle = builder->obstacle;
+	unsigned int along = binary_lane_dimension(info);
 
 	if (obstacle)
 		fprintf(stderr, "%sremark: %skernel '%s' runs one work-item at a time: %s\n",
@@ -218,8 +222,9 @@ static void report(const struct builder *builder, const char *kernel_place)
 	if (!units_have_mark(UNIT_VECTORIZER_REPORT))
 		return;
 	if (info->lanes > 1)
-		fprintf(stderr, "%sremark: %skernel '%s' is vectorized, %u work-items wide\n",
-			kernel_place, obstacle ? "part of " : "", info->name, info->lanes);
+		fprintf(stderr, "%sremark: %skernel '%s' is vectorized, %u work-items wide%s\n",
+			kernel_place, obstacle ? "part of " : "", info->name, info->lanes,
+			along ? text_of(" in dimension %u", along) : "");
 	else if (!obstacle)
 		fprintf(stderr, "%sremark: kernel '%s' runs one work-item at a time: %s\n",
 			kernel_place, info->name,

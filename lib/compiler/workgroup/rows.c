@@ -19,6 +19,7 @@
 
 /* The work-items that share a local id in dimensions 1 and 2. */
 struct row {
+	const struct kernel *kernel;
 	const struct list *args;
 	LLVMValueRef context[CONTEXT_FIELDS]; /* of the one with local id 0 */
 };
@@ -91,6 +92,14 @@ static void end_loop(struct loop loop, unsigned int step, LLVMValueRef end)
 	end_loop_at(loop, LLVMBuildNUWAdd(ir.builder, loop.value, ir_i64(step), ""), end);
 }
 
+/* In this file dimension 0 is that of the lanes. The program may call it by another number. */
+static unsigned int program_dimension(const struct kernel *kernel, unsigned int dimension)
+{
+	unsigned int lanes = binary_lane_dimension(&kernel->info);
+
+	return !dimension ? lanes : dimension == lanes ? 0 : dimension;
+}
+
 static LLVMValueRef real_size(const struct rows *rows, unsigned int dimension)
 {
 	uint32_t required = rows->kernel->info.required_size[dimension];
@@ -105,7 +114,7 @@ static LLVMValueRef local_size(const struct rows *rows, unsigned int dimension)
 	LLVMValueRef size = ir_i64(1);
 
 	if (!rows->kernel->is_flat)
-		return real_size(rows, dimension);
+		return real_size(rows, program_dimension(rows->kernel, dimension));
 	for (unsigned int i = 0; i < 3 && !dimension; i++)
 		size = LLVMBuildMul(ir.builder, size, real_size(rows, i), "");
 	return size;
@@ -117,7 +126,8 @@ static LLVMValueRef linear_id(const struct row *row)
 
 	for (int i = 1; i >= 0; i--) {
 		LLVMValueRef size =
-			group_integer(row->context[CONTEXT_GROUP], GROUP_FIELD(local_size), i);
+			group_integer(row->context[CONTEXT_GROUP], GROUP_FIELD(local_size),
+				      program_dimension(row->kernel, i));
 
 		id = add(LLVMBuildMul(ir.builder, id, size, ""), row->context[CONTEXT_X + i]);
 	}
@@ -188,7 +198,7 @@ static LLVMValueRef build_remainder(const struct rows *rows, struct variant part
 	LLVMValueRef remainder = declare_remainder(rows, partial), start, run_end, left, continues;
 	struct list params = ir_params(remainder), args = { params.items, rows->args.count };
 	LLVMValueRef *ends = (LLVMValueRef *)params.items + args.count + CONTEXT_FIELDS;
-	struct row row = { .args = &args };
+	struct row row = { rows->kernel, &args };
 	struct loop runs, y, lanes;
 	LLVMBasicBlockRef row_done;
 
@@ -223,11 +233,15 @@ static LLVMValueRef build_remainder(const struct rows *rows, struct variant part
 static struct row first_row(const struct rows *rows)
 {
 	return (struct row){
+		.kernel = rows->kernel,
 		.args = &rows->args,
 		.context[CONTEXT_GROUP] = rows->group,
 		.context[CONTEXT_STACK_TOP] = rows->stack_top,
 		.context[CONTEXT_GLOBAL_X] =
-			rows->kernel->is_flat ? ir_i64(0) : group_first_global_id(rows->group, 0),
+			rows->kernel->is_flat ?
+				ir_i64(0) :
+				group_first_global_id(rows->group,
+						      program_dimension(rows->kernel, 0)),
 	};
 }
 

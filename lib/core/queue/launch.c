@@ -24,7 +24,7 @@ static uint32_t largest_divisor(uint64_t size, uint32_t limit, unsigned int dim)
 	return divisor;
 }
 
-/* Work-items run in lanes along the first dimension, so whole sets of lanes matter most there. */
+/* Work-items run in lanes along one dimension, so whole sets of lanes matter most there. */
 static uint32_t choose_width(const struct binary_kernel *info, uint64_t size, uint32_t limit)
 {
 	uint32_t lanes = MAX(MIN(info->lanes, limit), 1), width;
@@ -52,31 +52,40 @@ static uint32_t longest_row(const struct binary_kernel *info)
 static void choose_local(struct device_launch *launch, const struct device *device, uint64_t items)
 {
 	const struct binary_kernel *info = launch->kernel;
+	unsigned int along = binary_lane_dimension(info);
 	uint64_t share = items / device->compute_units / GROUPS_PER_UNIT;
 	uint32_t limit = MIN(MAX(share, MAX(info->lanes, 1)), longest_row(info));
 
-	launch->local[0] = choose_width(info, launch->global[0], limit);
-	for (unsigned int dim = 1; dim < launch->dims; dim++) {
-		limit /= launch->local[dim - 1];
+	launch->local[along] = choose_width(info, launch->global[along], limit);
+	limit /= launch->local[along];
+	for (unsigned int dim = 0; dim < launch->dims; dim++) {
+		if (dim == along)
+			continue;
 		if (dim == 2)
 			limit = MIN(limit, device->group_depth_max);
 		launch->local[dim] =
 			largest_divisor(launch->global[dim], MIN(limit, info->group_size_max), dim);
+		limit /= launch->local[dim];
 	}
 }
 
 /*
- * A local size that suits a GPU leaves lanes idle here. A kernel that cannot observe how it is
- * grouped gets wider groups than the program asked for.
+ * A local size that suits a GPU leaves lanes idle here, so a kernel that cannot observe how it is
+ * grouped gets another. A launch of few groups keeps them, as they may wait for each other.
  */
-static void widen_groups(struct device_launch *launch, const struct device *device, uint64_t items)
+static void regroup(struct device_launch *launch, const struct device *device, uint64_t items)
 {
 	const struct binary_kernel *info = launch->kernel;
 	uint64_t share = items / device->compute_units / GROUPS_PER_UNIT;
 	uint32_t rows = launch->local[1] * launch->local[2];
 	uint32_t limit = MIN(share, rows > 1 ? info->group_size_max : longest_row(info)) / rows;
 
-	if (info->flags & BINARY_KERNEL_UNGROUPED && limit >= 2 * launch->local[0])
+	if (!(info->flags & BINARY_KERNEL_UNGROUPED) || share < launch->local[0] * rows)
+		return;
+	/* The program's rows stay if they can, as they may be a tile that suits the cache. */
+	if (binary_lane_dimension(info))
+		choose_local(launch, device, items);
+	else if (limit >= 2 * launch->local[0])
 		launch->local[0] = choose_width(info, launch->global[0], limit);
 }
 
@@ -216,7 +225,7 @@ cl_int request_range(struct request *request, const struct member *member,
 	}
 	error = set_local(member, launch, local) ?: validate_local(context, launch);
 	if (!error)
-		widen_groups(launch, &member->device->info, items);
+		regroup(launch, &member->device->info, items);
 	return error;
 }
 

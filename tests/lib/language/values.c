@@ -214,4 +214,24 @@ TEST_F(opencl, denormal_results_are_flushed_only_when_asked)
 	}
 }
 
+/* On several cores, the functions of a large program get their machine code in separate objects. */
+TEST_F(opencl, long_functions_share_variables_and_call_each_other)
+{
+	static const char source[] =
+		"global int total = 5;\n"
+		"constant int table[] = { 3, 1, 4, 1 };\n"
+		"#define TEN(x) x x x x x x x x x x\n"
+		"#define LONG(name, next) __attribute__((noinline)) int name(int x) { \\\n"
+		"  TEN(TEN(x = (x * 5 + table[x & 3]) % 1009;)) total++; return next; }\n"
+		"LONG(a, x + \"text\"[x & 3]) LONG(b, a(x)) LONG(c, b(x)) LONG(d, c(x))\n"
+		"KERNEL {\n"
+		"  int x = data[0];\n"
+		"  for (int i = 0; i < 400; i++) x = (x * 5 + table[x & 3]) % 1009;\n"
+		"  CHECK(d(data[0]) == x + \"text\"[x & 3] && total == 9);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "-cl-std=CL2.0",
+				    &(struct language_range){ .global = { 1 }, .local = { 1 } }));
+}
+
 TEST_HARNESS_MAIN

@@ -13,23 +13,35 @@
 		return CONVERT(WIDE(to), whole >= (from)(beyond)) ? (WIDE(to))(highest) : result; \
 	}
 
+/* Where @from can hold the highest value, a minimum and a maximum are enough. */
+#define CLAMP(suffix, round, to, from, lowest, highest, beyond)                      \
+	BUILTIN WIDE(to) PASTE(WIDE(convert_##to), suffix)(WIDE(from) value)         \
+	{                                                                            \
+		WIDE(from) inside = (lowest) ? (value == value ? value : 0) : value; \
+                                                                                     \
+		inside = inside > (from)(lowest) ? inside : (WIDE(from))(lowest);    \
+		inside = inside < (from)(highest) ? inside : (WIDE(from))(highest);  \
+		return CONVERT(WIDE(to), round(inside));                             \
+	}
+
 /* The conversion itself rounds toward zero. */
 #define UNROUNDED(value) (value)
 
-#define EACH_MODE(...)                                              \
-	SATURATE(_sat, UNROUNDED, __VA_ARGS__)                      \
-	SATURATE(_sat_rtz, UNROUNDED, __VA_ARGS__)                  \
-	SATURATE(_sat_rte, __builtin_elementwise_rint, __VA_ARGS__) \
-	SATURATE(_sat_rtp, __builtin_elementwise_ceil, __VA_ARGS__) \
-	SATURATE(_sat_rtn, __builtin_elementwise_floor, __VA_ARGS__)
+#define EACH_MODE(FORM, ...)                                    \
+	FORM(_sat, UNROUNDED, __VA_ARGS__)                      \
+	FORM(_sat_rtz, UNROUNDED, __VA_ARGS__)                  \
+	FORM(_sat_rte, __builtin_elementwise_rint, __VA_ARGS__) \
+	FORM(_sat_rtp, __builtin_elementwise_ceil, __VA_ARGS__) \
+	FORM(_sat_rtn, __builtin_elementwise_floor, __VA_ARGS__)
 
-#define CONVERSIONS(to, ...) EACH_MODE(to, float, __VA_ARGS__) EACH_MODE(to, double, __VA_ARGS__)
+#define CONVERSIONS(FORM, to, ...) \
+	EACH_MODE(FORM, to, float, __VA_ARGS__) EACH_MODE(FORM, to, double, __VA_ARGS__)
 
-CONVERSIONS(char, CHAR_MIN, CHAR_MAX, 0x1p7)
-CONVERSIONS(uchar, 0, UCHAR_MAX, 0x1p8)
-CONVERSIONS(short, SHRT_MIN, SHRT_MAX, 0x1p15)
-CONVERSIONS(ushort, 0, USHRT_MAX, 0x1p16)
-CONVERSIONS(int, INT_MIN, INT_MAX, 0x1p31)
-CONVERSIONS(uint, 0, UINT_MAX, 0x1p32)
-CONVERSIONS(long, LONG_MIN, LONG_MAX, 0x1p63)
-CONVERSIONS(ulong, 0, ULONG_MAX, 0x1p64)
+CONVERSIONS(CLAMP, char, CHAR_MIN, CHAR_MAX, 0x1p7)
+CONVERSIONS(CLAMP, uchar, 0, UCHAR_MAX, 0x1p8)
+CONVERSIONS(CLAMP, short, SHRT_MIN, SHRT_MAX, 0x1p15)
+CONVERSIONS(CLAMP, ushort, 0, USHRT_MAX, 0x1p16)
+CONVERSIONS(SATURATE, int, INT_MIN, INT_MAX, 0x1p31)
+CONVERSIONS(SATURATE, uint, 0, UINT_MAX, 0x1p32)
+CONVERSIONS(SATURATE, long, LONG_MIN, LONG_MAX, 0x1p63)
+CONVERSIONS(SATURATE, ulong, 0, ULONG_MAX, 0x1p64)

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The ways in which work-items are put in lanes must not show in their results. */
+#include <sys/mman.h>
+
+#include "support/language.h"
+#include "support/opencl-fixture.h"
+
+#define LONGEST 70
+
+/* The ids A, B and C go from the slowest in memory to the fastest. */
+#define PLACE                                                                                           \
+	"#define AT(d) (int)(get_global_id(d) - get_global_offset(d))\n"                                \
+	"#define PLACE ((AT(A) * (int)get_global_size(B) + AT(B)) * (int)get_global_size(C) + AT(C))\n" \
+	"#define PACK(f) (f(0) + (f(1) << 10) + (f(2) << 20))\n"
+
+static const char ungrouped[] =
+	PLACE "kernel void k(global int *out) { out[PLACE] += PACK(get_global_id); }";
+
+/* Each work-item gets its group's first id through local memory, and keeps its own in private. */
+static const char grouped[] = PLACE "#define FIRST(d) (get_global_id(d) - get_local_id(d))\n"
+				    "kernel void k(global int *out) {\n"
+				    "  local int first;\n"
+				    "  int own = out[PLACE] + PACK(get_local_id);\n"
+				    "  if (!PACK(get_local_id)) first = PACK(FIRST);\n"
+				    "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+				    "  out[PLACE] = first + own;\n"
+				    "}";
+
+static bool ids_are_right(cl_kernel kernel, const int order[3])
+{
+	size_t global[3], local[3], offset[3], count = 1, id[3];
+	bool has_local = pick(4), is_right = true;
+	cl_mem buffer;
+	int *out;
+
+	for (int d = 0; d < 3; d++) {
+		global[d] = 1 + pick(d == order[2] ? LONGEST : 9);
+		local[d] = 1 + pick(d == order[2] ? 40 : 4);
+		offset[d] = pick(900);
+		count *= global[d];
+	}
+	out = calloc(count, sizeof(*out));
+	buffer = opencl_buffer(&cl, count * sizeof(*out), out);
+	opencl_must(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
+	opencl_must(clEnqueueNDRangeKernel(cl.queue, kernel, 3, offset, global,
+					   has_local ? local : NULL, 0, NULL, NULL));
+	opencl_must(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, count * sizeof(*out), out, 0,
+					NULL, NULL));
+	for (size_t i = 0; i < count; i++) {
+		size_t rest = i;
+
+		for (int place = 2; place >= 0; place--) {
+			id[order[place]] = offset[order[place]] + rest % global[order[place]];
+			rest /= global[order[place]];
+		}
+		is_right &= out[i] == id[0] + (id[1] << 10) + (id[2] << 20);
+	}
+	clReleaseMemObject(buffer);
+	free(out);
+	return is_right;
+}
+
+TEST_F(opencl, any_dimension_may_be_the_fastest_in_memory)
+{
+	static const int orders[][3] = { { 2, 1, 0 }, { 2, 0, 1 }, { 0, 1, 2 }, { 1, 0, 2 } };
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(orders); i++) {
+		const int *order = orders[i / 2];
+		char options[64];
+		cl_kernel kernel;
+
+		sprintf(options, "-cl-std=CL3.0 -DA=%d -DB=%d -DC=%d", order[0], order[1],
+			order[2]);
+		kernel = own(opencl_kernel(&cl, i % 2 ? grouped : ungrouped, options, "k"));
+		for (int round = 0; round < 25; round++) {
+			ASSERT_TRUE(ids_are_right(kernel, order))
+			TH_LOG("kernel %zu, round %d", i, round);
+		}
+	}
+}
+
+static const char *remarks_on(const char *body)
+{
+	char source[256];
+	cl_program program;
+
+	sprintf(source,
+		"kernel void k(global float *a, int n) { int x = get_global_id(0), "
+		"y = get_global_id(1), z = get_global_id(2); %s; }",
+		body);
+	program = own(opencl_source(&cl, source));
+	opencl_must(clBuildProgram(program, 0, NULL, "-Rvectorize", NULL, NULL));
+	return opencl_log(&cl, program);
+}
+
+TEST_F(opencl, lanes_follow_the_addresses)
+{
+	NEEDS_CPU("it has no lanes to choose");
+	EXPECT_TEXT(remarks_on("a[y * n + x] *= 2"), "wide\n");
+	EXPECT_TEXT(remarks_on("a[x * n + y] *= 2"), "wide in dimension 1\n");
+	EXPECT_TEXT(remarks_on("a[(x * n + y) * n + z] *= 2"), "wide in dimension 2\n");
+	/* Work-items that never read their id in dimension 0 are not spread along it. */
+	EXPECT_TEXT(remarks_on("a[y] += get_group_id(0)"), "wide in dimension 1\n");
+}
+
+/* Loads may read the gaps between work-items' elements, but nothing beyond the last. */
+TEST_F(opencl, spaced_loads_stay_inside_their_array)
+{
+	static const char source[] = "kernel void k(global const T *in, global long *out) {\n"
+				     "  long i = get_global_id(0); ulong x = in[i * STEP];\n"
+				     "  out[i] = ((x * 3 ^ x >> 1) * 5 ^ x >> 2) * 7 ^ x >> 3;\n"
+				     "}";
+	static const struct {
+		const char *name;
+		int size;
+	} types[] = { { "uchar", 1 }, { "ushort", 2 }, { "uint", 4 }, { "long", 8 } };
+	static const int steps[] = { 2, 3, 8, -2, -5 };
+	const size_t count = 64, page = getpagesize();
+	char *pages, *start, options[64];
+	long *out;
+
+	NEEDS(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
+	pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	ASSERT_EQ(0, mprotect(pages + page, page, PROT_READ | PROT_WRITE));
+	for (size_t i = 0; i < page; i++)
+		pages[page + i] = i * 37 % 101;
+	out = opencl_svm(&cl, count * sizeof(*out));
+	for (size_t i = 0; i < ARRAY_SIZE(types) * ARRAY_SIZE(steps); i++) {
+		int size = types[i % ARRAY_SIZE(types)].size, step = steps[i / ARRAY_SIZE(types)];
+		cl_kernel kernel;
+
+		sprintf(options, "-DT=%s -DSTEP=%d", types[i % ARRAY_SIZE(types)].name, step);
+		kernel = own(opencl_kernel(&cl, source, options, "k"));
+		start = pages + 2 * page - size - (step > 0 ? (count - 1) * step * size : 0);
+		opencl_must(clSetKernelArgSVMPointer(kernel, 0, start));
+		opencl_must(clSetKernelArgSVMPointer(kernel, 1, out));
+		ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, count, count));
+		for (long item = 0; item < count; item++) {
+			unsigned long x = 0;
+
+			memcpy(&x, start + item * step * size, size);
+			ASSERT_EQ(((x * 3 ^ x >> 1) * 5 ^ x >> 2) * 7 ^ x >> 3, out[item])
+			TH_LOG("%s", options);
+		}
+	}
+	munmap(pages, 3 * page);
+}
+
+TEST_HARNESS_MAIN
