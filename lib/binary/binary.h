@@ -69,6 +69,8 @@ static inline bool binary_arg_has_address(const struct binary_arg *arg)
 #define BINARY_KERNEL_LACKING (1 << 7) /* it has no code, and its attributes say what it needs */
 /* Two bits with the dimension along which its lanes run. */
 #define BINARY_KERNEL_LANE_DIMENSION_SHIFT 8
+#define BINARY_KERNEL_TILED \
+	(1 << 10) /* its lanes scatter, and the next row may use the same lines */
 
 struct binary_kernel {
 	const char *name;

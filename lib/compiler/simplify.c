@@ -22,7 +22,8 @@
 		",dse,adce,simplifycfg<hoist-common-insts>"
 
 /* Reordering a sum brings its invariant terms together, which can then leave the loop. */
-#define SCALAR_PASSES COMBINE ",reassociate,loop-mssa(licm),gvn," COMBINE
+#define SCALAR_PASSES \
+	COMBINE ",reassociate,loop-mssa(licm),gvn,loop(indvars),loop-vectorize," COMBINE
 
 #define LINEAR_PASSES "lower-constant-intrinsics,sccp,adce,simplifycfg"
 

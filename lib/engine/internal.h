@@ -159,7 +159,7 @@ struct engine {
 	struct engine_thread helpers[];
 };
 
-/* A job that takes less is over before a sleeping helper could join it. */
+/* Linux takes 10 to 20 µs to wake a thread. A job that takes less is over before a helper joins. */
 #define SOLO_TICKS 40000
 
 /* dispatch.c */

@@ -255,12 +255,26 @@ static bool check(struct batch batch)
 	return false;
 }
 
+/* The library would fall back to a lower level, and the result would be reported for this one. */
+static bool has_cpu_for(struct batch batch)
+{
+	const bool present[COUNT_OF(cpus)] = { true, __builtin_cpu_supports("x86-64-v3"),
+					       __builtin_cpu_supports("x86-64-v4") };
+
+	return present[batch.setting % COUNT_OF(cpus)];
+}
+
 static void test_setting(unsigned int setting, unsigned int first, unsigned int end)
 {
 	struct batch batch = { .setting = setting };
 	unsigned int kernels = 0;
 	bool passed = true;
 
+	if (!has_cpu_for(batch)) {
+		ksft_test_result_skip("this CPU is not %s, %s\n", cpu_of(batch),
+				      route_of(batch)->name);
+		return;
+	}
 	for (batch.first = first; batch.first < end; batch.first += batch.count) {
 		unsigned int number = batch.first / KERNELS_IN_PROGRAM;
 

@@ -3,6 +3,7 @@
 
 #include "cost.h"
 
+#define NARROW_SPACING_MAX	 4
 #define CHAIN_MIN		 3
 #define STREAMING_OPERATIONS_MAX 3 /* for each move */
 
@@ -16,6 +17,7 @@ enum {
 	SCALAR_OPERATION = 4,
 	SCALAR_ACCESS = 8,
 
+	NARROWLY_SPACED_LOAD = 4, /* a few whole vectors, and shuffles */
 	STRIDED_LOAD = 10,
 	SCALAR_LOOP_BRANCH = 16,
 	GATHER = 28,
@@ -107,8 +109,12 @@ static unsigned int vector_cost(const struct shapes *shapes, const struct flow_b
 		return MASKED_GATHER_BY_HAND;
 	if (LLVMIsAStoreInst(value))
 		return SCATTER;
-	return is_gather(shapes, value) || !flow_is_converged(&shapes->flow, block) ? GATHER :
-										      STRIDED_LOAD;
+	if (is_gather(shapes, value) || !flow_is_converged(&shapes->flow, block))
+		return GATHER;
+	return labs(shape_of(shapes, ir_address(value)).stride) <=
+			       NARROW_SPACING_MAX * ir_access_size(value) ?
+		       NARROWLY_SPACED_LOAD :
+		       STRIDED_LOAD;
 }
 
 bool cost_favours_scalar(const struct shapes *shapes, const struct target *target)

@@ -2,12 +2,8 @@
 #include "dimension.h"
 #include "support/components.h"
 #include "support/context.h"
-
-/*
- * A value's step is how much it grows when one id grows by 1. This stands for any step that is
- * large, or not known until run time.
- */
-#define STEP_FAR (1 << 20)
+#include "support/steps.h"
+#include "target/target.h"
 
 /* Work-items with a smaller step than this many elements probably have few neighbours. */
 #define SCATTERED_ELEMENTS_MIN 16
@@ -15,79 +11,17 @@
 /* How many times more often an access is taken to run if it is in a loop. */
 #define LOOP_WEIGHT 8
 
-/* Each pass takes the steps once more round a loop. They nearly always settle after two. */
-#define PASSES 3
-
-static intptr_t step_of(const struct map *steps, LLVMValueRef value)
-{
-	return (intptr_t)map_get(steps, value);
-}
-
-static intptr_t largest_step(const struct map *steps, LLVMValueRef user)
-{
-	intptr_t step = 0;
-
-	for (int i = 0; i < LLVMGetNumOperands(user); i++)
-		step = larger(step, step_of(steps, LLVMGetOperand(user, i)));
-	return step;
-}
-
-static intptr_t scaled(intptr_t step, int64_t factor)
-{
-	return smaller(step * smaller(factor < 0 ? -(uint64_t)factor : factor, STEP_FAR), STEP_FAR);
-}
-
-static intptr_t product_step(const struct map *steps, LLVMValueRef product)
-{
-	for (int i = 0; i < 2; i++)
-		if (LLVMIsAConstantInt(LLVMGetOperand(product, i)))
-			return scaled(largest_step(steps, product),
-				      LLVMConstIntGetSExtValue(LLVMGetOperand(product, i)));
-	return scaled(largest_step(steps, product), STEP_FAR);
-}
-
-static intptr_t find_step(const struct map *steps, LLVMValueRef value)
-{
-	intptr_t step = 0;
-
-	switch (LLVMGetInstructionOpcode(value)) {
-	case LLVMGetElementPtr:
-		step = step_of(steps, LLVMGetOperand(value, 0));
-		for (int i = 1; i < LLVMGetNumOperands(value); i++)
-			step = larger(step, scaled(step_of(steps, LLVMGetOperand(value, i)),
-						   ir_gep_step(value, i).scale));
-		return step;
-	case LLVMMul:
-		return product_step(steps, value);
-	case LLVMShl:
-		if (LLVMIsAConstantInt(LLVMGetOperand(value, 1)))
-			step = LLVMConstIntGetZExtValue(LLVMGetOperand(value, 1));
-		return scaled(largest_step(steps, value),
-			      step > 0 && step < 32 ? 1L << step : STEP_FAR);
-	case LLVMLoad:
-	case LLVMFPToSI:
-	case LLVMFPToUI:
-		return scaled(largest_step(steps, value), STEP_FAR);
-	default:
-		return largest_step(steps, value);
-	}
-}
-
 /* The accesses that would be scattered if lanes ran along @dimension, each by its weight. */
 static uint64_t count_scattered(LLVMValueRef item, const struct list *instructions,
 				const struct map *looping, unsigned int dimension)
 {
-	struct map steps = {};
+	struct steps steps = {};
 	uint64_t count = 0;
 
-	map_put(&steps, context_param(item, CONTEXT_X + dimension), (void *)1);
+	steps_give(&steps, context_param(item, CONTEXT_X + dimension), 1);
 	if (!dimension)
-		map_put(&steps, context_param(item, CONTEXT_GLOBAL_X), (void *)1);
-	for (size_t i = 0; i < PASSES * instructions->count; i++) {
-		LLVMValueRef value = instructions->items[i % instructions->count];
-
-		map_put(&steps, value, (void *)find_step(&steps, value));
-	}
+		steps_give(&steps, context_param(item, CONTEXT_GLOBAL_X), 1);
+	steps_find(&steps, instructions);
 	for (size_t i = 0; i < instructions->count; i++) {
 		LLVMValueRef access = instructions->items[i];
 
@@ -148,40 +82,38 @@ static bool has_several_items(const struct kernel *kernel, unsigned int dimensio
 	       (!dimension && is_used(kernel->item, CONTEXT_GLOBAL_X));
 }
 
-static unsigned int best_dimension(const struct kernel *kernel)
+/* A dimension along which lanes cannot run has UINT64_MAX. */
+static void count_for_each(const struct kernel *kernel, uint64_t scattered[3])
 {
 	const uint32_t *required = kernel->info.required_size;
 	struct list instructions = ir_instructions(kernel->item);
 	struct map looping = find_looping_blocks(kernel->item);
-	bool has_rows = has_several_items(kernel, 0);
-	uint64_t limit = UINT64_MAX;
-	unsigned int best = 0;
 
-	/* Dimension 0 is usually the longest, so another must be clearly better. */
-	if (has_rows)
-		limit = (count_scattered(kernel->item, &instructions, &looping, 0) + 1) / 2;
-	for (unsigned int dimension = 1; dimension < 3 && limit; dimension++) {
-		uint64_t count;
-
-		if (!has_several_items(kernel, dimension) || required[dimension] < required[0])
-			continue;
-		count = count_scattered(kernel->item, &instructions, &looping, dimension);
-		best = count < limit ? dimension : best;
-		limit = smaller(count, limit);
-	}
-	return best;
+	for (unsigned int i = 0; i < 3; i++)
+		scattered[i] = has_several_items(kernel, i) && required[i] >= required[0] ?
+				       count_scattered(kernel->item, &instructions, &looping, i) :
+				       UINT64_MAX;
 }
 
 void dimension_choose(struct kernel *kernel)
 {
-	unsigned int dimension;
+	unsigned int best;
+	uint64_t scattered[3];
 
 	/* Sub-groups, output and functions that were not inlined all need the usual order. */
 	if (is_used(kernel->item, CONTEXT_LINEAR) ||
 	    (!has_several_items(kernel, 1) && !has_several_items(kernel, 2)))
 		return;
-	dimension = best_dimension(kernel);
-	if (dimension)
-		swap_ids(kernel->item, dimension);
-	kernel->info.flags |= dimension << BINARY_KERNEL_LANE_DIMENSION_SHIFT;
+	/* An id may have been read for nothing. */
+	target_run_passes(kernel->item, "adce");
+	count_for_each(kernel, scattered);
+	best = scattered[2] < scattered[1] ? 2 : 1;
+	/* Dimension 0 is usually the longest, so another must be more than twice as good. */
+	if (scattered[best] >= scattered[0] - scattered[0] / 2)
+		best = 0;
+	if (best)
+		swap_ids(kernel->item, best);
+	kernel->info.flags |= best << BINARY_KERNEL_LANE_DIMENSION_SHIFT;
+	if (scattered[best] && scattered[best] != UINT64_MAX)
+		kernel->info.flags |= BINARY_KERNEL_TILED;
 }

@@ -83,6 +83,7 @@ bool mask_is_full(LLVMValueRef mask);
 
 /* Each of these returns the vector of @instruction's results, or NULL if it has none. */
 LLVMValueRef widen_operation(const struct lanes *lanes, LLVMValueRef instruction);
+LLVMValueRef widen_division(const struct lanes *lanes, LLVMValueRef instruction);
 LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction);
 LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction);
 

@@ -3,6 +3,7 @@
 #include "cost.h"
 #include "debug/debug.h"
 #include "guard.h"
+#include "inner.h"
 #include "obstacle.h"
 #include "support/private.h"
 
@@ -252,6 +253,9 @@ const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struc
 					   IRREGULAR_ACCESSES_MAX));
 	if (cost_streams_whole_registers(shapes, target->vector_size))
 		return obstacle_at(shapes->function, "its own vectors fill the registers");
+	if (inner_loops_walk_rows(shapes))
+		return obstacle_at(worst_access(shapes),
+				   "its loop over its own row is vectorized instead");
 	guarded.speculated = guards_find(shapes);
 	unmasked = shapes_find(shapes->function, guarded);
 	if (cost_favours_scalar(&unmasked, target))

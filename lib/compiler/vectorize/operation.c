@@ -92,32 +92,6 @@ static LLVMValueRef widen_call(const struct lanes *lanes, LLVMValueRef call)
 	return ir_call(ir_intrinsic(intrinsic->name, types + 1, 1), &args);
 }
 
-/* x86 divides no integer vectors, but a quotient of small integers is exact in floating point. */
-static LLVMValueRef widen_division(const struct lanes *lanes, LLVMValueRef division)
-{
-	LLVMOpcode opcode = LLVMGetInstructionOpcode(division);
-	LLVMValueRef a = operand(lanes, division, 0), b = operand(lanes, division, 1), result;
-	LLVMTypeRef type = LLVMTypeOf(a), real;
-	unsigned int bits = LLVMGetIntTypeWidth(ir_element(type));
-	bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
-	LLVMOpcode to_real = is_signed ? LLVMSIToFP : LLVMUIToFP;
-
-	if (LLVMIsAConstant(b))
-		return LLVMBuildBinOp(ir.builder, opcode, a, b, "");
-	if (bits > 32)
-		return LLVMBuildBinOp(ir.builder, opcode, a,
-				      vector_blend(lanes->mask, b, ir_int(type, 1)), "");
-
-	real = ir_with_element(type, bits > 16 ? ir.f64 : ir.f32);
-	result = LLVMBuildCast(ir.builder, to_real, a, real, "");
-	result = LLVMBuildFDiv(ir.builder, result, LLVMBuildCast(ir.builder, to_real, b, real, ""),
-			       "");
-	result = LLVMBuildCast(ir.builder, is_signed ? LLVMFPToSI : LLVMFPToUI, result, type, "");
-	if (opcode == LLVMSDiv || opcode == LLVMUDiv)
-		return result;
-	return LLVMBuildSub(ir.builder, a, LLVMBuildMul(ir.builder, result, b, ""), "");
-}
-
 /* A vector of booleans as an integer with a bit for each. */
 static LLVMValueRef pack_booleans(const struct lanes *lanes, LLVMValueRef vector, LLVMTypeRef type)
 {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "debug/debug.h"
 #include "guard.h"
+#include "interleave.h"
 #include "lanes.h"
 #include "obstacle.h"
 #include "support/private.h"
@@ -100,6 +102,8 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target,
 	if (obstacle)
 		return (struct vectorized){ .obstacle = obstacle };
 	shapes = prepare(function, scope);
+	if (!debug_is_on() && interleave_stores(&shapes))
+		shapes = shapes_find(function, scope);
 	obstacle = obstacle_in_types(&shapes);
 	if (obstacle && !optional)
 		fail(STATUS_BUILD_ERROR, "%sa kernel cannot have sub-groups: %s", obstacle->place,

@@ -5,19 +5,22 @@
 #include "support/private.h"
 #include "width.h"
 
-#define WIDTH_MAX	64
+/* A mask of lanes must fit in one integer register. */
+#define WIDTH_MAX ABI_LANES_MAX
+
+/* Those of the lanes that go on, that have left, and that take a branch inside. */
 #define MASKS_IN_A_LOOP 3
 
 /* Longer code has enough parallelism already, and more lanes would slow the build. */
 #define UNROLLED_INSTRUCTIONS_MAX 600
 
-/* With no more than this, the loop over work-items is itself a large part of the time. */
+/* With no more than this, the three instructions of the loop over work-items are a quarter of all. */
 #define TINY_INSTRUCTIONS_MAX 10
 
-/* The processor itself overlaps the iterations of a loop that is no longer than this. */
+/* A processor's scheduler holds 60 to 100 operations, so it overlaps two iterations of this length. */
 #define OVERLAPPED_INSTRUCTIONS_MAX 40
 
-/* Registers of results that can be on their way through the processor's pipelines. */
+/* Results that can be on their way at once: two arithmetic units, with a latency of four cycles. */
 #define REGISTERS_IN_FLIGHT 8
 
 static bool is_in_vector(const struct shapes *shapes, LLVMValueRef value)

@@ -9,6 +9,7 @@
 #include "region.h"
 #include "rows.h"
 #include "simplify.h"
+#include "tally.h"
 
 /* A kernel that works on tiles seldom has rows of more work-items than this. */
 #define TILE_WIDTH 16
@@ -26,6 +27,7 @@ struct builder {
 	struct rows rows;
 	const struct obstacle *obstacle;
 	bool has_many_regions;
+	bool has_tally;
 };
 
 static void describe_group(LLVMValueRef function, unsigned int index)
@@ -86,6 +88,11 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 	if (builder->vector_target && row_length > 1)
 		code = vectorize(region, builder->vector_target, row_length,
 				 builder->kernel->is_flat ? info->sub_group_size : 1);
+	if (builder->has_tally) {
+		tally_redirect(builder->kernel, region);
+		tally_redirect(builder->kernel, code.full.function);
+		tally_redirect(builder->kernel, code.partial.function);
+	}
 	if (builder->vector_target && !code.partial.function)
 		simplify_for_scalar_code(region);
 	builder->obstacle = builder->obstacle ?: code.obstacle;
@@ -167,6 +174,18 @@ static void run_regions(struct builder *builder, const struct barrier_plan *plan
 			     done);
 	}
 	ir_at_end(done);
+}
+
+static void run_whole_items(struct builder *builder)
+{
+	/* A report must name the work-item whose addition faults. */
+	builder->has_tally =
+		builder->vector_target && !debug_is_on() && tally_suits(builder->kernel);
+	if (builder->has_tally)
+		tally_clear(builder->rows.group);
+	run_items(builder, builder->kernel->item);
+	if (builder->has_tally)
+		tally_flush(builder->rows.group);
 }
 
 static LLVMValueRef load_arg(const struct builder *builder, unsigned int index)
@@ -254,7 +273,7 @@ void group_build(struct kernel *kernel, const struct target *vector_target)
 	if (plan)
 		run_regions(&builder, plan);
 	else
-		run_items(&builder, kernel->item);
+		run_whole_items(&builder);
 	denormals_end_group();
 	LLVMBuildRetVoid(ir.builder);
 	LLVMSetLinkage(kernel->item, LLVMInternalLinkage);

@@ -6,6 +6,9 @@
 /* With fewer, groups of unequal cost would leave cores idle. */
 #define GROUPS_PER_UNIT 16
 
+/* The floats in a cache line. */
+#define TILE_SIDE 16U
+
 /* The largest divisor of @size up to @limit. It is cached, as launches in a loop repeat sizes. */
 static uint32_t largest_divisor(uint64_t size, uint32_t limit, unsigned int dim)
 {
@@ -49,6 +52,17 @@ static uint32_t longest_row(const struct binary_kernel *info)
 						       info->group_size_max;
 }
 
+/* A tile is only as wide as its lanes need, so that its lines stay cached for the rows below. */
+static uint32_t widest_row(const struct device_launch *launch, uint64_t items)
+{
+	const struct binary_kernel *info = launch->kernel;
+	uint64_t rows = items / launch->global[binary_lane_dimension(info)];
+
+	return info->flags & BINARY_KERNEL_TILED && rows >= TILE_SIDE ?
+		       MAX(info->lanes, TILE_SIDE) :
+		       UINT32_MAX;
+}
+
 static void choose_local(struct device_launch *launch, const struct device *device, uint64_t items)
 {
 	const struct binary_kernel *info = launch->kernel;
@@ -56,7 +70,8 @@ static void choose_local(struct device_launch *launch, const struct device *devi
 	uint64_t share = items / device->compute_units / GROUPS_PER_UNIT;
 	uint32_t limit = MIN(MAX(share, MAX(info->lanes, 1)), longest_row(info));
 
-	launch->local[along] = choose_width(info, launch->global[along], limit);
+	launch->local[along] =
+		choose_width(info, launch->global[along], MIN(limit, widest_row(launch, items)));
 	limit /= launch->local[along];
 	for (unsigned int dim = 0; dim < launch->dims; dim++) {
 		if (dim == along)
@@ -82,8 +97,7 @@ static void regroup(struct device_launch *launch, const struct device *device, u
 
 	if (!(info->flags & BINARY_KERNEL_UNGROUPED) || share < launch->local[0] * rows)
 		return;
-	/* The program's rows stay if they can, as they may be a tile that suits the cache. */
-	if (binary_lane_dimension(info))
+	if (binary_lane_dimension(info) || info->flags & BINARY_KERNEL_TILED)
 		choose_local(launch, device, items);
 	else if (limit >= 2 * launch->local[0])
 		launch->local[0] = choose_width(info, launch->global[0], limit);

@@ -145,4 +145,94 @@ TEST_F(opencl, spaced_loads_stay_inside_their_array)
 	munmap(pages, 3 * page);
 }
 
+/* Runs "void work(global uint *data, int i)" for @count work-items, and then in a plain loop. */
+static bool matches_one_by_one(const char *work, size_t count)
+{
+	static const char kernels[] =
+		"kernel void together(global uint *data) { work(data, get_global_id(0)); }\n"
+		"kernel void in_turn(global uint *data) { for (int i = 0; i < COUNT; i++) work(data, i); }";
+	const size_t size = 64 * count * sizeof(uint32_t);
+	uint32_t *start = malloc(size), *results[2] = { malloc(size), malloc(size) };
+	char source[1024], options[64];
+	bool is_same;
+
+	for (size_t i = 0; i < size / sizeof(*start); i++)
+		start[i] = pick(1 << 16) << pick(17);
+	sprintf(source, "void work(global uint *data, int i) { %s }\n%s", work, kernels);
+	for (int in_turn = 0; in_turn < 2; in_turn++) {
+		cl_mem buffer = own(opencl_buffer(&cl, size, start));
+		cl_kernel kernel;
+
+		sprintf(options, "-DCOUNT=%zu %s", count, in_turn ? "-cl-opt-disable" : "");
+		kernel = own(opencl_kernel(&cl, source, options, in_turn ? "in_turn" : "together"));
+		opencl_must(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
+		opencl_must(opencl_run(&cl, kernel, in_turn ? 1 : count, 0));
+		opencl_must(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, size,
+						results[in_turn], 0, NULL, NULL));
+	}
+	is_same = !memcmp(results[0], results[1], size) && memcmp(results[0], start, size);
+	free(start);
+	free(results[0]);
+	free(results[1]);
+	return is_same;
+}
+
+TEST_F(opencl, stores_to_neighbouring_fields)
+{
+	static const char *const works[] = {
+		"global uchar *p = (global uchar *)data + 3 * i; p[2] = i; p[0] = i * 3; p[1] = ~i;",
+		"global ushort *p = (global ushort *)data; if (i % 5) { p[2 * i] = i; p[2 * i + 1] = -i; }",
+		"data[3 * (COUNT - i)] = i; data[3 * (COUNT - i) + 1] = 7; data[3 * (COUNT - i) + 2] = ~i;",
+		/* These must not be merged: there is a gap, or a load that may see the first store. */
+		"data[3 * i] = i; data[3 * i + 2] = -i;",
+		"uint j = data[2 * i] & 1; data[2 * i] = i; data[2 * i + 1] = data[2 * i + j] + 1;",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(works); i++) {
+		EXPECT_TRUE(matches_one_by_one(works[i], 1003))
+		TH_LOG("%s", works[i]);
+	}
+}
+
+TEST_F(opencl, atomic_counts_all_arrive)
+{
+	static const char *const works[] = {
+		"atomic_inc(&data[data[COUNT + i] % 7]);",
+		"uint x = data[40 * COUNT + i]; atomic_add(&data[x % 9000], x); if (x & 1) atomic_dec(data);",
+		/* A work-item must see its own addition. */
+		"uint j = data[2 * i + 1] & 1; atomic_add(&data[2 * i], 5); data[2 * i + 1] = data[2 * i + j];",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(works); i++) {
+		EXPECT_TRUE(matches_one_by_one(works[i], 20011))
+		TH_LOG("%s", works[i]);
+	}
+}
+
+TEST_F(opencl, division_of_longs_both_small_and_large)
+{
+	EXPECT_TRUE(matches_one_by_one(
+		"global long *p = (global long *)data + i;"
+		"long a = i % 200 ? i * 2141053L : *p, b = i % 300 ? i % 77 + 1 : -3;"
+		"*p = a / b + 3 * (a % b) + 5 * ((ulong)a / b) + 7 * ((ulong)a % 10) + a / 8;",
+		2003));
+}
+
+TEST_F(opencl, loops_over_a_row_of_ones_own)
+{
+	static const char *const works[] = {
+		"uint sum = 0; for (int j = 0; j < 40 + i % 20; j++) sum += data[i * 64 + j]; data[i * 64] = sum;",
+		/* Each iteration may read what the last one wrote. */
+		"int back = data[i * 64] % 3; for (int j = 3; j < 50 + back; j++) data[i * 64 + j] += data[i * 64 + j - back];",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(works); i++) {
+		EXPECT_TRUE(matches_one_by_one(works[i], 101))
+		TH_LOG("%s", works[i]);
+	}
+	if (device_is_cpu())
+		EXPECT_TEXT(remarks_on("for (int j = 0; j < n; j++) a[x * n + j] *= 2"),
+			    "own row is vectorized");
+}
+
 TEST_HARNESS_MAIN

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Loads, stores and rounding of halves. They work on bits, as not every processor converts. */
+/* Loads, stores and rounding of halves. A plain conversion rounds only to the nearest. */
 #include "width.h"
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 #define HALF_INFINITY 0x7c00
 #define HALF_LARGEST  0x7bff
@@ -16,13 +18,7 @@ enum rounding {
 
 HELPER floatn from_half(ushortn stored)
 {
-	uintn bits = CONVERT(uintn, stored);
-	uintn magnitude = bits & 0x7fff;
-	uintn normal = (magnitude << 13) +
-		       (magnitude >= HALF_INFINITY ? (uintn)(224 << 23) : (uintn)(112 << 23));
-	uintn subnormal = AS(uintn, CONVERT(floatn, AS(intn, magnitude)) * 0x1p-24f);
-
-	return AS(floatn, (magnitude < 0x400 ? subnormal : normal) | (bits & HALF_SIGN) << 16);
+	return CONVERT(floatn, AS(WIDE(half), stored));
 }
 
 HELPER ushortn to_half(floatn value, enum rounding mode)
@@ -35,16 +31,11 @@ HELPER ushortn to_half(floatn value, enum rounding mode)
 		AS(floatn, __builtin_elementwise_min(magnitude, (uintn)(113 << 23))) * 0x1p24f;
 	uintn normal = magnitude - (112 << 23), limit, result;
 
-	if (mode == TO_EVEN) {
-		normal += 0xfff + (normal >> 13 & 1);
-		units = __builtin_elementwise_rint(units);
-		limit = HALF_INFINITY;
-	} else {
-		normal = away ? normal + 0x1fff : normal;
-		units = away ? __builtin_elementwise_ceil(units) : units;
-		limit = away || magnitude == 0x7f800000 ? (uintn)HALF_INFINITY :
-							  (uintn)HALF_LARGEST;
-	}
+	if (mode == TO_EVEN)
+		return AS(ushortn, CONVERT(WIDE(half), value));
+	normal = away ? normal + 0x1fff : normal;
+	units = away ? __builtin_elementwise_ceil(units) : units;
+	limit = away || magnitude == 0x7f800000 ? (uintn)HALF_INFINITY : (uintn)HALF_LARGEST;
 	result = magnitude < 113 << 23 ? AS(uintn, CONVERT(intn, units)) :
 					 __builtin_elementwise_min(normal >> 13, limit);
 	result = magnitude > 0x7f800000 ? (uintn)HALF_NAN : result;

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * A value's step is about how much it changes when an id or a loop's counter goes up by one. Steps
+ * are guesses, good only for choosing between ways that are all correct.
+ */
+#ifndef SVMDEV_COMPILER_SUPPORT_STEPS_H
+#define SVMDEV_COMPILER_SUPPORT_STEPS_H
+
+#include "ir.h"
+
+/* It stands for any step that is large, or not known until run time. */
+#define STEP_FAR (1 << 20)
+
+/* All zeros is one in which nothing changes. */
+struct steps {
+	struct map given;
+	struct map found;
+};
+
+void steps_give(struct steps *steps, LLVMValueRef value, int64_t step);
+
+/* Finds the steps of @instructions from the given ones. */
+void steps_find(struct steps *steps, const struct list *instructions);
+
+uint64_t step_of(const struct steps *steps, LLVMValueRef value);
+
+#endif

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "lanes.h"
+
+/* x86 divides no integer vectors, but a quotient of small integers is exact in floating point. */
+static LLVMValueRef divide_as_reals(LLVMValueRef a, LLVMValueRef b, bool is_signed, bool remainder)
+{
+	LLVMTypeRef type = LLVMTypeOf(a);
+	LLVMTypeRef real =
+		ir_with_element(type, LLVMGetIntTypeWidth(ir_element(type)) > 16 ? ir.f64 : ir.f32);
+	LLVMOpcode to_real = is_signed ? LLVMSIToFP : LLVMUIToFP;
+	LLVMValueRef result = LLVMBuildCast(ir.builder, to_real, a, real, "");
+
+	result = LLVMBuildFDiv(ir.builder, result, LLVMBuildCast(ir.builder, to_real, b, real, ""),
+			       "");
+	result = LLVMBuildCast(ir.builder, is_signed ? LLVMFPToSI : LLVMFPToUI, result, type, "");
+	return remainder ?
+		       LLVMBuildSub(ir.builder, a, LLVMBuildMul(ir.builder, result, b, ""), "") :
+		       result;
+}
+
+/* Most 64-bit operands are ids and sizes, which fit in 31 bits. */
+static LLVMValueRef divide_longs(const struct lanes *lanes, LLVMValueRef division, bool remainder)
+{
+	LLVMValueRef a = form_vector(lanes, LLVMGetOperand(division, 0)),
+		     b = form_vector(lanes, LLVMGetOperand(division, 1)), result;
+	LLVMTypeRef type = LLVMTypeOf(a), narrow = ir_with_element(type, ir.i32);
+	LLVMValueRef bits =
+		vector_blend(lanes->mask, LLVMBuildOr(ir.builder, a, b, ""), ir_int(type, 0));
+	LLVMValueRef is_large =
+		LLVMBuildICmp(ir.builder, LLVMIntUGT, LLVMBuildFreeze(ir.builder, bits, ""),
+			      ir_int(type, INT32_MAX), "");
+	LLVMBasicBlockRef small = ir_add_block(lanes->function),
+			  large = ir_add_block(lanes->function);
+	LLVMBasicBlockRef after = ir_add_block(lanes->function);
+	LLVMValueRef of_small, of_large;
+
+	LLVMBuildCondBr(ir.builder, mask_any(is_large), large, small);
+	ir_at_end(small);
+	of_small = divide_as_reals(LLVMBuildTrunc(ir.builder, a, narrow, ""),
+				   LLVMBuildTrunc(ir.builder, b, narrow, ""), true, remainder);
+	of_small = LLVMBuildZExt(ir.builder, of_small, type, "");
+	LLVMBuildBr(ir.builder, after);
+	ir_at_end(large);
+	of_large =
+		LLVMBuildBinOp(ir.builder, LLVMGetInstructionOpcode(division), a,
+			       LLVMIsAConstant(b) ? b :
+						    vector_blend(lanes->mask, b, ir_int(type, 1)),
+			       "");
+	LLVMBuildBr(ir.builder, after);
+	ir_at_end(after);
+	result = LLVMBuildPhi(ir.builder, type, "");
+	ir_add_incoming(result, of_small, small);
+	ir_add_incoming(result, of_large, large);
+	return result;
+}
+
+static bool is_power_of_two(LLVMValueRef value)
+{
+	return LLVMIsAConstantInt(value) &&
+	       __builtin_popcountl(LLVMConstIntGetZExtValue(value)) == 1;
+}
+
+LLVMValueRef widen_division(const struct lanes *lanes, LLVMValueRef division)
+{
+	LLVMOpcode opcode = LLVMGetInstructionOpcode(division);
+	bool remainder = opcode == LLVMSRem || opcode == LLVMURem;
+	LLVMTypeRef element = ir_element(LLVMTypeOf(division));
+	LLVMValueRef a, b;
+
+	if (element == ir.i64 && !is_power_of_two(LLVMGetOperand(division, 1)))
+		return divide_longs(lanes, division, remainder);
+	a = form_vector(lanes, LLVMGetOperand(division, 0));
+	b = form_vector(lanes, LLVMGetOperand(division, 1));
+	if (LLVMIsAConstant(b))
+		return LLVMBuildBinOp(ir.builder, opcode, a, b, "");
+	if (LLVMGetIntTypeWidth(element) > 32)
+		return LLVMBuildBinOp(ir.builder, opcode, a,
+				      vector_blend(lanes->mask, b, ir_int(LLVMTypeOf(b), 1)), "");
+	return divide_as_reals(a, b, opcode == LLVMSDiv || opcode == LLVMSRem, remainder);
+}
