@@ -225,25 +225,16 @@ static bool has_known_addresses(const struct access *access)
 	return access->shape.kind == SHAPE_LINEAR && mask_is_full(access->lanes->mask);
 }
 
-/* Masked-off lanes get the address of a dummy variable, so that no lane needs a branch. */
 static LLVMValueRef *lane_addresses(const struct access *access)
 {
 	const struct lanes *lanes = access->lanes;
 	LLVMValueRef *addresses = allocate(lanes->count, sizeof(LLVMValueRef));
-	LLVMValueRef vector, spare;
 
-	if (has_known_addresses(access)) {
-		for (unsigned int i = 0; i < lanes->count; i++)
-			addresses[i] = ir_offset(form_base(lanes, access->address),
-						 ir_i64(i * access->shape.stride));
-		return addresses;
-	}
-	spare = LLVMBuildPointerCast(ir.builder, ir_variable(access->type),
-				     LLVMTypeOf(access->address), "");
-	spare = vector_splat(lanes, spare);
-	vector = vector_blend(lanes->mask, form_vector(lanes, access->address), spare);
+	if (!has_known_addresses(access))
+		return addresses_of_lanes(lanes, access->instruction, access->type);
 	for (unsigned int i = 0; i < lanes->count; i++)
-		addresses[i] = LLVMBuildExtractElement(ir.builder, vector, ir_i64(i), "");
+		addresses[i] = ir_offset(form_base(lanes, access->address),
+					 ir_i64(i * access->shape.stride));
 	return addresses;
 }
 

@@ -11,29 +11,6 @@
 /* How many times more often an access is taken to run if it is in a loop. */
 #define LOOP_WEIGHT 8
 
-/* The accesses that would be scattered if lanes ran along @dimension, each by its weight. */
-static uint64_t count_scattered(LLVMValueRef item, const struct list *instructions,
-				const struct map *looping, unsigned int dimension)
-{
-	struct steps steps = {};
-	uint64_t count = 0;
-
-	steps_give(&steps, context_param(item, CONTEXT_X + dimension), 1);
-	if (!dimension)
-		steps_give(&steps, context_param(item, CONTEXT_GLOBAL_X), 1);
-	steps_find(&steps, instructions);
-	for (size_t i = 0; i < instructions->count; i++) {
-		LLVMValueRef access = instructions->items[i];
-
-		if (ir_is_plain_access(access) &&
-		    step_of(&steps, ir_address(access)) >=
-			    SCATTERED_ELEMENTS_MIN * ir_access_size(access))
-			count += map_get(looping, LLVMGetInstructionParent(access)) ? LOOP_WEIGHT :
-										      1;
-	}
-	return count;
-}
-
 static struct map find_looping_blocks(LLVMValueRef function)
 {
 	struct list blocks = ir_blocks(function), components = components_find(&blocks);
@@ -82,23 +59,57 @@ static bool has_several_items(const struct kernel *kernel, unsigned int dimensio
 	       (!dimension && is_used(kernel->item, CONTEXT_GLOBAL_X));
 }
 
-/* A dimension along which lanes cannot run has UINT64_MAX. */
-static void count_for_each(const struct kernel *kernel, uint64_t scattered[3])
+static bool is_scattered(const struct steps *steps, LLVMValueRef access)
+{
+	return step_of(steps, ir_address(access)) >=
+	       SCATTERED_ELEMENTS_MIN * ir_access_size(access);
+}
+
+/* What lanes along one dimension would be like. */
+struct prospect {
+	bool is_possible;
+	struct steps steps;
+	uint64_t scattered; /* accesses, each by its weight */
+	bool wants_tiles; /* one of those has neighbours along another dimension */
+};
+
+static void survey(const struct kernel *kernel, struct prospect prospects[3])
 {
 	const uint32_t *required = kernel->info.required_size;
 	struct list instructions = ir_instructions(kernel->item);
 	struct map looping = find_looping_blocks(kernel->item);
 
-	for (unsigned int i = 0; i < 3; i++)
-		scattered[i] = has_several_items(kernel, i) && required[i] >= required[0] ?
-				       count_scattered(kernel->item, &instructions, &looping, i) :
-				       UINT64_MAX;
+	steps_give(&prospects[0].steps, context_param(kernel->item, CONTEXT_GLOBAL_X), 1);
+	for (unsigned int d = 0; d < 3; d++) {
+		prospects[d].is_possible =
+			has_several_items(kernel, d) && required[d] >= required[0];
+		prospects[d].scattered = prospects[d].is_possible ? 0 : UINT64_MAX;
+		steps_give(&prospects[d].steps, context_param(kernel->item, CONTEXT_X + d), 1);
+		steps_find(&prospects[d].steps, &instructions);
+	}
+	for (size_t i = 0; i < instructions.count; i++) {
+		LLVMValueRef access = instructions.items[i];
+		bool has_neighbours = false;
+
+		if (!ir_is_plain_access(access))
+			continue;
+		for (struct prospect *p = prospects; p < prospects + 3; p++)
+			has_neighbours |= p->is_possible && !is_scattered(&p->steps, access);
+		for (struct prospect *p = prospects; p < prospects + 3; p++) {
+			if (!p->is_possible || !is_scattered(&p->steps, access))
+				continue;
+			p->scattered += map_get(&looping, LLVMGetInstructionParent(access)) ?
+						LOOP_WEIGHT :
+						1;
+			p->wants_tiles |= has_neighbours;
+		}
+	}
 }
 
 void dimension_choose(struct kernel *kernel)
 {
+	struct prospect along[3] = {};
 	unsigned int best;
-	uint64_t scattered[3];
 
 	/* Sub-groups, output and functions that were not inlined all need the usual order. */
 	if (is_used(kernel->item, CONTEXT_LINEAR) ||
@@ -106,14 +117,16 @@ void dimension_choose(struct kernel *kernel)
 		return;
 	/* An id may have been read for nothing. */
 	target_run_passes(kernel->item, "adce");
-	count_for_each(kernel, scattered);
-	best = scattered[2] < scattered[1] ? 2 : 1;
+	survey(kernel, along);
+	best = along[2].scattered < along[1].scattered ? 2 : 1;
 	/* Dimension 0 is usually the longest, so another must be more than twice as good. */
-	if (scattered[best] >= scattered[0] - scattered[0] / 2)
+	if (along[best].scattered >= along[0].scattered - along[0].scattered / 2)
+		best = 0;
+	if (!along[best].is_possible)
 		best = 0;
 	if (best)
 		swap_ids(kernel->item, best);
 	kernel->info.flags |= best << BINARY_KERNEL_LANE_DIMENSION_SHIFT;
-	if (scattered[best] && scattered[best] != UINT64_MAX)
+	if (along[best].wants_tiles)
 		kernel->info.flags |= BINARY_KERNEL_TILED;
 }

@@ -87,6 +87,9 @@ LLVMValueRef widen_division(const struct lanes *lanes, LLVMValueRef instruction)
 LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction);
 LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction);
 
+/* Each lane's address for @access, which moves a @type. Those of lanes that are off are harmless. */
+LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access, LLVMTypeRef type);
+
 /* For a call of CHECK_TEST_NAME. */
 void widen_test(const struct lanes *lanes, LLVMValueRef test);
 

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Takes a vector of addresses apart, for processors that cannot gather or scatter. Where they are a
+ * base plus an index, only the index is taken apart. It is narrower, and the processor's addressing
+ * modes do the rest for nothing.
+ */
+#include "lanes.h"
+
+/* The operand of a getelementptr or an extension that is its only vector, or -1. */
+static int varying_operand(LLVMValueRef value)
+{
+	int found = -1, count = 0;
+
+	if (!LLVMIsAGetElementPtrInst(value) && !LLVMIsASExtInst(value) && !LLVMIsAZExtInst(value))
+		return -1;
+	for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+		if (ir_is_kind(LLVMTypeOf(LLVMGetOperand(value, i)), LLVMVectorTypeKind)) {
+			found = i;
+			count++;
+		}
+	}
+	return count == 1 ? found : -1;
+}
+
+static LLVMValueRef index_in(LLVMValueRef vector)
+{
+	while (varying_operand(vector) >= 0)
+		vector = LLVMGetOperand(vector, varying_operand(vector));
+	return vector;
+}
+
+/* Builds what @vector has in a lane where index_in() has @index. */
+static LLVMValueRef with_index(LLVMValueRef vector, LLVMValueRef index)
+{
+	int varying = varying_operand(vector), count;
+	LLVMValueRef *operands;
+
+	if (varying < 0)
+		return index;
+	count = LLVMGetNumOperands(vector);
+	operands = allocate(count, sizeof(LLVMValueRef));
+	for (int i = 0; i < count; i++)
+		operands[i] = LLVMGetOperand(vector, i);
+	operands[varying] = with_index(operands[varying], index);
+	if (!LLVMIsAGetElementPtrInst(vector))
+		return LLVMBuildCast(ir.builder, LLVMGetInstructionOpcode(vector), operands[0],
+				     ir_element(LLVMTypeOf(vector)), "");
+	return LLVMBuildGEP2(ir.builder, LLVMGetGEPSourceElementType(vector), operands[0],
+			     operands + 1, count - 1, "");
+}
+
+LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access, LLVMTypeRef type)
+{
+	LLVMValueRef *addresses = allocate(lanes->count, sizeof(LLVMValueRef));
+	LLVMValueRef vector = form_vector(lanes, ir_address(access)), index, spare;
+
+	/* Lanes that are off get the address of a dummy variable, so that none needs a branch. */
+	if (!mask_is_full(lanes->mask)) {
+		spare = LLVMBuildPointerCast(ir.builder, ir_variable(type),
+					     LLVMTypeOf(ir_address(access)), "");
+		vector = vector_blend(lanes->mask, vector, vector_splat(lanes, spare));
+	}
+	index = index_in(vector);
+	for (unsigned int i = 0; i < lanes->count; i++)
+		addresses[i] = with_index(vector, LLVMBuildExtractElement(ir.builder, index,
+									  ir_i64(i), ""));
+	return addresses;
+}
