@@ -4,6 +4,7 @@
 #include "cost.h"
 
 #define NARROW_SPACING_MAX	 4
+#define SEARCHED_VALUES_MAX	 32
 #define CHAIN_MIN		 3
 #define STREAMING_OPERATIONS_MAX 3 /* for each move */
 
@@ -99,13 +100,31 @@ static unsigned int scalar_cost(const struct shapes *shapes, const struct flow_b
 	}
 }
 
+/*
+ * Lanes whose addresses follow from their ids alone often share cache lines, which one work-item at
+ * a time would fetch again and again. Lanes that read their addresses from memory seldom do.
+ */
+static bool comes_from_data(const struct shapes *shapes, LLVMValueRef value, struct map *seen)
+{
+	if (!LLVMIsAInstruction(value) || shape_is_uniform(shapes, value) ||
+	    seen->count > SEARCHED_VALUES_MAX || !map_add(seen, value))
+		return false;
+	if (LLVMIsALoadInst(value))
+		return true;
+	for (int i = 0; i < LLVMGetNumOperands(value); i++)
+		if (comes_from_data(shapes, LLVMGetOperand(value, i), seen))
+			return true;
+	return false;
+}
+
 static unsigned int vector_cost(const struct shapes *shapes, const struct flow_block *block,
 				LLVMValueRef value, const struct target *target)
 {
 	if (!ir_is_plain_access(value) || !cost_is_scattered(shapes, value))
 		return VECTOR_OPERATION;
 	if (!target->has_mask_registers && block->loop_depth &&
-	    !flow_is_converged(&shapes->flow, block))
+	    !flow_is_converged(&shapes->flow, block) &&
+	    comes_from_data(shapes, ir_address(value), &(struct map){}))
 		return MASKED_GATHER_BY_HAND;
 	if (LLVMIsAStoreInst(value))
 		return SCATTER;
