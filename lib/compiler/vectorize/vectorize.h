@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * The whole-function vectorizer. From the function of one work-item, it makes variants that run
- * several neighbours in dimension 0 at once, one in each lane of a vector.
+ * several neighbours in dimension 0 at once, one in each lane of a vector. dimension.h may have put
+ * another of the program's dimensions in that place.
  */
 #ifndef SVMDEV_COMPILER_VECTORIZE_H
 #define SVMDEV_COMPILER_VECTORIZE_H
