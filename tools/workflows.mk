@@ -2,7 +2,7 @@
 # The commands that do their own set-up: they install the packages they lack, then build.
 
 WORKFLOWS := demo test test-debug test-latest test-long test-sanitize lint lint-deb bench install \
-	uninstall deb kselftest-install record
+	uninstall bundle deb kselftest-install record
 .PHONY: $(WORKFLOWS)
 
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -15,7 +15,7 @@ demo:
 
 # TESTS chooses tests by name, as in TESTS='kselftest accel/svm'.
 test:
-	@tools/install-packages demo test
+	@tools/install-packages demo test bundle
 	@$(MAKE) $(JOBS) all
 	@$(BUILD_ENV) tests/run $(TESTS)
 
@@ -73,6 +73,11 @@ install:
 
 uninstall:
 	@tools/install --undo
+
+bundle:
+	@tools/install-packages demo bundle
+	@$(MAKE) $(JOBS) all PARTS='kernel lib tools'
+	@$(BUILD_ENV) VERSION=$(VERSION) tools/bundle/make-bundle
 
 deb:
 	@tools/install-packages demo deb

@@ -43,7 +43,7 @@ $(COMPILER): $(compiler_objects) | $(BUILTINS) $(PTX_BUILTINS) $(LIBEXEC)/runtim
 		$^ -L$(LLVM_PREFIX)/lib $(clang_libraries:%=-lclang%) \
 		$$($(LLVM_CONFIG) --link-static --libs x86codegen nvptxcodegen passes linker \
 			bitwriter irreader frontenddriver frontendhlsl coverage option) \
-		-Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lz -static-libgcc -l:libzstd.so.1 -lm -o $@
+		-Wl,-Bstatic -lstdc++ -lz -lzstd -Wl,-Bdynamic -static-libgcc -lm -o $@
 
 $(LIBEXEC)/include/%: $(clang_include)/%
 	$(call show,COPY) cp $< $@

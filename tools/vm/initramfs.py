@@ -2,32 +2,22 @@
 """The guest's first files: busybox, the init scripts and the kernel's modules."""
 
 import lzma
-import os
 import stat
 from pathlib import Path
 
-from .host import output_of, program
+from . import modules
+from .host import program
 from .options import Options
 
 
 def kernel_modules(options: Options) -> list[Path]:
     """The kernel's own modules that this run needs, in the order of loading."""
-    names = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
-    if options.swap or options.scratch:
-        names += ["virtio_blk"]
-    if options.scratch:
-        # An older ext4 asks for its checksum by name as it mounts, when there is no modprobe.
-        index = (options.kernel_folder / "modules/modules.dep").read_text()
-        names += ["crc32c_generic", "ext4"] if "/crc32c_generic.ko" in index else ["ext4"]
-    if options.module:
-        names += output_of(program("modinfo", "kmod"), "-F", "depends", options.module) \
-            .replace(",", " ").split()
-    release = (options.kernel_folder / "modules").resolve().name
-    plan = output_of(program("modprobe", "kmod"), "--config", os.devnull, "--show-depends", "--all",
-                     "--dirname", options.kernel_folder.resolve() / "root",
-                     "--set-version", release, *names)
-    paths = [line.split()[1] for line in plan.splitlines() if line.startswith("insmod ")]
-    return [Path(path) for path in dict.fromkeys(paths)]
+    names = [*modules.FOR_FILES,
+             *(modules.FOR_DISKS if options.swap or options.scratch else []),
+             *(modules.FOR_SCRATCH if options.scratch else []),
+             *(modules.needed_by(options.module) if options.module else [])]
+    folder = options.kernel_folder / "modules"
+    return [folder / path for path in modules.in_order(folder, names)]
 
 
 def member(name: str, data: bytes) -> bytes:
@@ -39,8 +29,8 @@ def member(name: str, data: bytes) -> bytes:
 
 def sources(options: Options) -> list[Path]:
     here = Path(__file__).parent
-    return [here / "init", here / "supervise", Path(program("busybox", "busybox-static")),
-            *kernel_modules(options)]
+    busybox = options.busybox or Path(program("busybox", "busybox-static"))
+    return [here / "init", here / "supervise", busybox, *kernel_modules(options)]
 
 
 def archive(paths: list[Path]) -> bytes:

@@ -39,6 +39,7 @@ class Options(argparse.Namespace):
     build: Path | None
     icd: Path
     kernel_folder: Path
+    busybox: Path | None = None
     # None if the driver is built into the kernel.
     module: Path | None
 

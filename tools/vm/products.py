@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
-"""Finds the guest's kernel, the module and the library, in a checkout or in an installed tree."""
+"""Finds the guest's kernel, the module and the library, in a checkout, an installed tree or a bundle."""
 
 import os
 import subprocess
@@ -11,6 +11,7 @@ from .options import KERNELS, Options, Refusal
 
 # The checkout, or PREFIX/share/svmdev.
 TOP = Path(__file__).resolve().parents[2]
+BUNDLED_GUEST = TOP / "guest"
 
 
 def in_checkout(options: Options) -> None:
@@ -60,8 +61,13 @@ def in_prefix(options: Options) -> None:
     options.icd = TOP.parents[1] / "lib/libsvmdev.so.1"
     if options.kernel not in KERNELS:
         return from_tree(options)
-    options.kernel_folder = cached(options.kernel)
-    options.module = cached("module", options.kernel_folder) / "svmdev.ko"
+    if options.kernel == "stock" and BUNDLED_GUEST.exists():
+        options.kernel_folder = BUNDLED_GUEST
+        options.module = BUNDLED_GUEST / "svmdev.ko"
+        options.busybox = BUNDLED_GUEST / "busybox"
+    else:
+        options.kernel_folder = cached(options.kernel)
+        options.module = cached("module", options.kernel_folder) / "svmdev.ko"
 
 
 def find(options: Options) -> Options:
