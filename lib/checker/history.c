@@ -6,8 +6,8 @@
  * that of each ended command that is ordered neither way. So it makes no difference when they ran.
  *
  * A kernel with atomics, fences or volatile accesses may signal to others, which cannot be seen
- * here. So it counts as ordered with all. Between devices that holds only if some kernel has signals
- * of a wide enough scope, so a second order is kept that counts no signals.
+ * here. So it counts as ordered with all. Between devices that holds only if some kernel has
+ * signals of a wide enough scope, so a second order is kept that counts no signals.
  *
  * A command's place in the history, and its bit in a set, is its ticket modulo HISTORY_SIZE.
  */

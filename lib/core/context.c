@@ -137,7 +137,7 @@ static void context_destroy(struct object *object)
 	struct context *context = container_of(object, struct context, object);
 
 	context->checker->release(context);
-	/* The first service thread will wait for the context's other threads, and this may be one. */
+	/* The first service thread waits for the context's other threads, and this may be one. */
 	close_and_free(context, !work_is_running());
 }
 

@@ -51,9 +51,11 @@ struct member {
 	struct device_schedule schedule;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @each is declared. */
 #define for_each_member(each, context)                 \
 	for (struct member *each = (context)->members; \
 	     each < (context)->members + (context)->member_count; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct context {
 	struct object object;
@@ -169,7 +171,7 @@ void context_detach(struct context *context, void *start, size_t size);
 
 struct device_counters member_counters(const struct member *member);
 
-/* @what is one of the SVMDEV_QUERY values of <svmdev.h>. Counters are those of the whole context. */
+/* @what is one of the SVMDEV_QUERY values of <svmdev.h>. Counters cover the whole context. */
 cl_int member_query(struct member *member, unsigned int what, uint64_t *value);
 
 #endif

@@ -159,7 +159,7 @@ struct engine {
 	struct engine_thread helpers[];
 };
 
-/* Linux takes 10 to 20 µs to wake a thread. A job that takes less is over before a helper joins. */
+/* Waking a thread takes 10 to 20 µs. A job that takes less is over before a helper joins. */
 #define SOLO_TICKS 40000
 
 /* dispatch.c */

@@ -40,7 +40,10 @@ static cl_int find_code(const struct kernel *kernel, cl_device_id device,
 	if (!member)
 		return CL_INVALID_DEVICE;
 	*info = kernel->codes[member->index].info;
-	return *info ? CL_SUCCESS : kernel_refuse_member(kernel, member, CL_INVALID_DEVICE);
+	if (*info)
+		return CL_SUCCESS;
+	kernel_refuse_member(kernel, member, CL_INVALID_DEVICE);
+	return CL_INVALID_DEVICE;
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id device,

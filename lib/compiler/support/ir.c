@@ -301,8 +301,9 @@ LLVMValueRef ir_address(LLVMValueRef instruction)
 
 uint64_t ir_access_size(LLVMValueRef access)
 {
-	return ir_size_of(
-		LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access));
+	LLVMValueRef data = LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access;
+
+	return ir_size_of(LLVMTypeOf(data));
 }
 
 bool ir_is_plain_access(LLVMValueRef instruction)

@@ -43,8 +43,8 @@ static const char *const function_attributes[][2] = {
 static const char *const llvm_flags[] = {
 	"svmdev-cc",
 	/*
-	 * Kernels for GPUs keep tiles of up to 64 sums in private arrays, which become registers only
-	 * if their loops are unrolled. A sum takes about nine instructions before that.
+	 * Kernels for GPUs keep tiles of up to 64 sums in private arrays, which become registers
+	 * only if their loops are unrolled. A sum takes about nine instructions before that.
 	 */
 	"-unroll-threshold-aggressive=600",
 };

@@ -87,7 +87,7 @@ LLVMValueRef widen_division(const struct lanes *lanes, LLVMValueRef instruction)
 LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction);
 LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction);
 
-/* Each lane's address for @access, which moves a @type. Those of lanes that are off are harmless. */
+/* Each lane's address for @access, which moves a @type. A lane that is off gets a harmless one. */
 LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access, LLVMTypeRef type);
 
 /* For a call of CHECK_TEST_NAME. */

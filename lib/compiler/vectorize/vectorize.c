@@ -109,10 +109,9 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target,
 		fail(STATUS_BUILD_ERROR, "%sa kernel cannot have sub-groups: %s", obstacle->place,
 		     obstacle->why);
 	if (optional && !obstacle)
-		obstacle = obstacle_in_size(function)		 ?:
-				   obstacle_in_waiting(&shapes)	 ?:
-				   obstacle_in_branches(&shapes) ?:
-								   obstacle_in_cost(&shapes, target);
+		obstacle = obstacle_in_size(function) ?: obstacle_in_waiting(&shapes);
+	if (optional && !obstacle)
+		obstacle = obstacle_in_branches(&shapes) ?: obstacle_in_cost(&shapes, target);
 	if (obstacle)
 		return (struct vectorized){ .obstacle = obstacle };
 

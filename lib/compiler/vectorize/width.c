@@ -14,13 +14,13 @@
 /* Longer code has enough parallelism already, and more lanes would slow the build. */
 #define UNROLLED_INSTRUCTIONS_MAX 600
 
-/* With no more than this, the three instructions of the loop over work-items are a quarter of all. */
+/* Up to this, the three instructions of the loop over work-items are a quarter of all. */
 #define TINY_INSTRUCTIONS_MAX 10
 
-/* A processor's scheduler holds 60 to 100 operations, so it overlaps two iterations of this length. */
+/* A processor's scheduler holds 60 to 100 operations, so it overlaps iterations of this length. */
 #define OVERLAPPED_INSTRUCTIONS_MAX 40
 
-/* Results that can be on their way at once: two arithmetic units, with a latency of four cycles. */
+/* Results that can be under way at once: two arithmetic units, with a latency of four cycles. */
 #define REGISTERS_IN_FLIGHT 8
 
 static bool is_in_vector(const struct shapes *shapes, LLVMValueRef value)

@@ -135,10 +135,8 @@ cl_int kernel_create(struct program *program, const char *name, struct kernel **
 	if (error == CL_INVALID_KERNEL_NAME)
 		return refuse(context, error, "the program has no kernel named \"%s\"", name);
 	if (error)
-		return refuse(
-			context, error,
-			"kernel \"%s\" differs in its arguments, or is missing, on some devices",
-			name);
+		return refuse(context, error,
+			      "some devices lack kernel \"%s\", or give it other arguments", name);
 	if (streams > DEVICE_STREAMS_PER_KERNEL)
 		return refuse(context, CL_OUT_OF_RESOURCES,
 			      "kernel \"%s\" takes %u streams, past the limit of %d", name, streams,

@@ -41,9 +41,11 @@ struct build {
 	struct owned_binary *binary; /* NULL if there is none */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @each is declared. */
 #define for_each_build(each, program)                  \
 	for (__auto_type each = &(program)->builds[0]; \
 	     each < (program)->builds + (program)->build_count; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct program {
 	struct object object;
@@ -53,8 +55,7 @@ struct program {
 	void *il; /* the SPIR-V as it was given, or NULL */
 	bool linked; /* it came from a link */
 	uint64_t members; /* the set of those that it has builds for */
-	unsigned int
-		listed_count; /* the builds after these are for sub-devices that were not named */
+	unsigned int listed_count; /* later builds are for sub-devices that were not named */
 	unsigned int build_count;
 
 	/* Guards all below. While the program has a kernel, they do not change. */

@@ -194,7 +194,8 @@ void gpu_enter(unsigned int number)
 
 void gpu_leave(void)
 {
-	if (!--depth || entered[depth - 1] != entered[depth])
+	depth--;
+	if (!depth || entered[depth - 1] != entered[depth])
 		cu.context_pop(&(struct cu_context *){ NULL });
 }
 
