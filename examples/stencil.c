@@ -76,7 +76,7 @@ static void simulate(struct svmdev_kernel *spread, struct plate *plates[2])
 							    { WIDTH, HALF },
 							    .offset = { 0, 1 + half * HALF } };
 
-			/* Fetch the other's edge, which is read, and take back our own, to write it. */
+			/* Fetch the other's edge to read it, and our own to write it. */
 			check(svmdev_migrate(devices[half], now->heat[HALF + 1 - half], ROW, 0,
 					     NULL));
 			check(svmdev_migrate(devices[half], next->heat[HALF + half], ROW, 0, NULL));

@@ -20,7 +20,7 @@ struct svmdev_backing {
 };
 
 /**
- * struct svmdev_stock - Backing pages that one caller has at hand, so that it seldom takes the lock.
+ * struct svmdev_stock - Backing pages that a caller has at hand, so that it seldom takes the lock.
  */
 struct svmdev_stock {
 	/** @backing: Where they come from, and return to. */

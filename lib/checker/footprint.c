@@ -125,7 +125,7 @@ struct command_race *footprints_clash(const struct footprint *later,
 
 	if (!find_pair(&race, later->uses, later->count, earlier->uses, earlier->count,
 		       is_across && !(later->spans_devices && earlier->spans_devices))) {
-		/* A real driver gives each device a copy of the whole buffer, and keeps only one. */
+		/* A real driver gives each device a copy of the whole buffer, and keeps one. */
 		if (!is_across || !find_pair(&race, later->buffers, later->buffer_count,
 					     earlier->buffers, earlier->buffer_count, true))
 			return NULL;
@@ -155,7 +155,7 @@ static const struct {
 	[CLASH_ATOMICS] = { " an atomic, with a scope too narrow for two devices, that ",
 			    "give the atomics of both memory_scope_all_svm_devices" },
 	[CLASH_BUFFER] = { " a buffer that ",
-			   "give each device a sub-buffer of its own, or make one wait for the other" },
+			   "give each device its own sub-buffer, or make one wait for the other" },
 };
 
 void command_race_report(struct context *context, const struct command_race *race)

@@ -132,7 +132,11 @@ static char *line_after(const char *source, const char *label)
 
 static cl_uint read_sizes(const char *text, size_t *sizes)
 {
-	return sscanf(text, "%zux%zux%zu", &sizes[0], &sizes[1], &sizes[2]);
+	int count = sscanf(text, "%zux%zux%zu", &sizes[0], &sizes[1], &sizes[2]);
+
+	if (count < 1)
+		errx(2, "\"%s\" gives no sizes", text);
+	return count;
 }
 
 static void read_problem(struct problem *problem, const char *source)

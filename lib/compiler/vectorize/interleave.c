@@ -51,10 +51,10 @@ static struct place place_of(LLVMValueRef address)
 		LLVMValueRef index = LLVMGetOperand(place.base, 1);
 		int64_t scale = ir_gep_step(place.base, 1).scale;
 
+		if (place.index && !LLVMIsAConstantInt(index))
+			break;
 		if (LLVMIsAConstantInt(index))
 			place.offset += scale * LLVMConstIntGetSExtValue(index);
-		else if (place.index)
-			break;
 		else
 			set_index(&place, index, scale);
 		place.base = LLVMGetOperand(place.base, 0);

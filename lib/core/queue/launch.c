@@ -80,7 +80,7 @@ static void choose_local(struct device_launch *launch, const struct device *devi
 			limit = MIN(limit, device->group_depth_max);
 		launch->local[dim] =
 			largest_divisor(launch->global[dim], MIN(limit, info->group_size_max), dim);
-		limit /= launch->local[dim];
+		limit /= MAX(launch->local[dim], 1);
 	}
 }
 

@@ -179,7 +179,7 @@ TWINS(two_devices_write_halves_of_one_buffer)
 	}
 	finish();
 	expect(" 1 writes a buffer that kernel \"set\" on ");
-	expect("a sub-buffer of its own");
+	expect("its own sub-buffer");
 }
 
 TEST(parts_of_one_device_share_its_memory_and_its_scope)

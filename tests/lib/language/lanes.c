@@ -8,9 +8,10 @@
 #define LONGEST 70
 
 /* The ids A, B and C go from the slowest in memory to the fastest. */
-#define PLACE                                                                                           \
-	"#define AT(d) (int)(get_global_id(d) - get_global_offset(d))\n"                                \
-	"#define PLACE ((AT(A) * (int)get_global_size(B) + AT(B)) * (int)get_global_size(C) + AT(C))\n" \
+#define PLACE                                                            \
+	"#define AT(d) (int)(get_global_id(d) - get_global_offset(d))\n" \
+	"#define SIZE(d) (int)get_global_size(d)\n"                      \
+	"#define PLACE ((AT(A) * SIZE(B) + AT(B)) * SIZE(C) + AT(C))\n"  \
 	"#define PACK(f) (f(0) + (f(1) << 10) + (f(2) << 20))\n"
 
 static const char ungrouped[] =
@@ -63,6 +64,7 @@ static bool ids_are_right(cl_kernel kernel, const int order[3])
 TEST_F(opencl, any_dimension_may_be_the_fastest_in_memory)
 {
 	static const int orders[][3] = { { 2, 1, 0 }, { 2, 0, 1 }, { 0, 1, 2 }, { 1, 0, 2 } };
+
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(orders); i++) {
 		const int *order = orders[i / 2];
 		char options[64];
@@ -84,7 +86,7 @@ static const char *remarks_on(const char *body)
 	cl_program program;
 
 	sprintf(source,
-		"kernel void k(global float *a, int n) { int x = get_global_id(0), "
+		"kernel void k(global float *a, int n) { int x = get_global_id(0),\n"
 		"y = get_global_id(1), z = get_global_id(2); %s; }",
 		body);
 	program = own(opencl_source(&cl, source));
@@ -150,7 +152,8 @@ static bool matches_one_by_one(const char *work, size_t count)
 {
 	static const char kernels[] =
 		"kernel void together(global uint *data) { work(data, get_global_id(0)); }\n"
-		"kernel void in_turn(global uint *data) { for (int i = 0; i < COUNT; i++) work(data, i); }";
+		"kernel void in_turn(global uint *data)\n"
+		"{ for (int i = 0; i < COUNT; i++) work(data, i); }";
 	const size_t size = 64 * count * sizeof(uint32_t);
 	uint32_t *start = malloc(size), *results[2] = { malloc(size), malloc(size) };
 	char source[1024], options[64];
@@ -183,7 +186,7 @@ TEST_F(opencl, stores_to_neighbouring_fields)
 		"global uchar *p = (global uchar *)data + 3 * i; p[2] = i; p[0] = i * 3; p[1] = ~i;",
 		"global ushort *p = (global ushort *)data; if (i % 5) { p[2 * i] = i; p[2 * i + 1] = -i; }",
 		"data[3 * (COUNT - i)] = i; data[3 * (COUNT - i) + 1] = 7; data[3 * (COUNT - i) + 2] = ~i;",
-		/* These must not be merged: there is a gap, or a load that may see the first store. */
+		/* These cannot be merged: there is a gap, or a load that may see a store. */
 		"data[3 * i] = i; data[3 * i + 2] = -i;",
 		"uint j = data[2 * i] & 1; data[2 * i] = i; data[2 * i + 1] = data[2 * i + j] + 1;",
 	};
@@ -211,11 +214,12 @@ TEST_F(opencl, atomic_counts_all_arrive)
 
 TEST_F(opencl, division_of_longs_both_small_and_large)
 {
-	EXPECT_TRUE(matches_one_by_one(
-		"global long *p = (global long *)data + i;"
-		"long a = i % 200 ? i * 2141053L : *p, b = i % 300 ? i % 77 + 1 : -3;"
-		"*p = a / b + 3 * (a % b) + 5 * ((ulong)a / b) + 7 * ((ulong)a % 10) + a / 8;",
-		2003));
+	static const char work[] =
+		"global long *p = (global long *)data + i;\n"
+		"long a = i % 200 ? i * 2141053L : *p, b = i % 300 ? i % 77 + 1 : -3;\n"
+		"*p = a / b + 3 * (a % b) + 5 * ((ulong)a / b) + 7 * ((ulong)a % 10) + a / 8;";
+
+	EXPECT_TRUE(matches_one_by_one(work, 2003));
 }
 
 TEST_F(opencl, loops_over_a_row_of_ones_own)

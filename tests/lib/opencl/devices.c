@@ -103,9 +103,8 @@ TEST_F(opencl, a_kernel_must_be_alike_on_all)
 	cl_uint count;
 
 	NEEDS_TWO();
-	program = own(
-		opencl_source(on,
-			      "kernel void varies(TYPE x) {} kernel void NAME() {}\n" ANSWER("1")));
+	program = own(opencl_source(on, "kernel void varies(TYPE x) {}\n"
+					"kernel void NAME() {}\n" ANSWER("1")));
 	opencl_must(clBuildProgram(program, 1, &devices[0], "-DTYPE=int -DNAME=a", NULL, NULL));
 	opencl_must(clBuildProgram(program, 1, &devices[1], "-DTYPE=float -DNAME=b", NULL, NULL));
 	EXPECT_NONE(CL_INVALID_KERNEL_DEFINITION, clCreateKernel, program, "varies");
@@ -160,8 +159,8 @@ TEST_F(opencl, binaries_are_in_the_order_of_the_devices)
 		binaries[i] = malloc(sizes[i]);
 		reversed[i] = devices[1 - i];
 	}
-	opencl_must(
-		clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(binaries), binaries, NULL));
+	ASSERT_EQ(CL_SUCCESS,
+		  clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(binaries), binaries, NULL));
 
 	program = own(create(clCreateProgramWithBinary, on->context, 2, reversed, sizes,
 			     (const unsigned char **)binaries, NULL));
@@ -192,8 +191,8 @@ TEST_F(opencl, a_link_needs_all_inputs_of_a_device_or_none)
 	parts[0] = own(opencl_source(on, "int value(void);" ANSWER("value()")));
 	parts[1] = own(opencl_source(on, "int value(void) { return 5; }"));
 	for (int i = 0; i < 2; i++)
-		opencl_must(
-			clCompileProgram(parts[i], 1, &devices[1], "", 0, NULL, NULL, NULL, NULL));
+		opencl_must(clCompileProgram(parts[i], 1, &devices[1], NULL, 0, NULL, NULL, NULL,
+					     NULL));
 	linked = own(create(clLinkProgram, on->context, 0, NULL, "", 2, parts, NULL, NULL));
 	EXPECT_EQ(CL_BUILD_NONE, status_on(linked, 0));
 	EXPECT_EQ(5, answer_of(&on[1], linked));
@@ -249,8 +248,8 @@ TEST_F(opencl, device_usm_has_its_device_and_can_be_copied_to_another)
 					      memory[i], CL_MEM_ALLOC_DEVICE_INTEL));
 	}
 	opencl_must(USM(EnqueueMemcpy)(on[0].queue, CL_TRUE, memory[0], &value, 4, 0, NULL, NULL));
-	opencl_must(
-		USM(EnqueueMemcpy)(on[1].queue, CL_TRUE, memory[1], memory[0], 4, 0, NULL, NULL));
+	ASSERT_EQ(CL_SUCCESS,
+		  USM(EnqueueMemcpy)(on[1].queue, CL_TRUE, memory[1], memory[0], 4, 0, NULL, NULL));
 	value = 0;
 	opencl_must(USM(EnqueueMemcpy)(on[1].queue, CL_TRUE, &value, memory[1], 4, 0, NULL, NULL));
 	EXPECT_EQ(42, value);
