@@ -37,13 +37,15 @@ $(SPIRV_NAMES): lib/compiler/front/spirv/names.py $(SPIRV_GRAMMARS)/spirv.core.g
 COMPILER_STRIP ?= -Wl,--strip-debug
 
 # Loading and relocating the shared libLLVM would take longer than compiling a small kernel.
+# A bundle puts the shared libraries beside the program.
 $(COMPILER): $(compiler_objects) | $(BUILTINS) $(PTX_BUILTINS) $(LIBEXEC)/runtime.o $(clang_headers)
 	$(call show,LD) $(CC) $(LDFLAGS) -B$(LLVM_PREFIX)/bin -fuse-ld=lld -no-pie -Wl,--gc-sections \
 		$(COMPILER_STRIP) \
 		$^ -L$(LLVM_PREFIX)/lib $(clang_libraries:%=-lclang%) \
 		$$($(LLVM_CONFIG) --link-static --libs x86codegen nvptxcodegen passes linker \
 			bitwriter irreader frontenddriver frontendhlsl coverage option) \
-		-Wl,-Bstatic -lstdc++ -lz -lzstd -Wl,-Bdynamic -static-libgcc -lm -o $@
+		-Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -static-libgcc -lz -lzstd -lm \
+		-Wl,-rpath,'$$ORIGIN' -o $@
 
 $(LIBEXEC)/include/%: $(clang_include)/%
 	$(call show,COPY) cp $< $@
