@@ -19,7 +19,9 @@ endif
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes -Wvla \
 	    -Wno-missing-field-initializers
-COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 $(WARNINGS) -MMD -MP
+# Newer OpenCL headers have command buffers only among their beta extensions.
+COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 -DCL_ENABLE_BETA_EXTENSIONS \
+		$(WARNINGS) -MMD -MP
 
 # For example SANITIZE=address,undefined. It covers the library and its tests.
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
 # svmdev-info, svmdev-gdb, and the man pages, which come from the headers and from each tool's --help.
 
-# This package has Linux's script, and spares an install the download of a kernel.
-KERNEL_DOC ?= /usr/lib/linux-kbuild-6.1/scripts/kernel-doc
+# Debian's linux-kbuild has Linux's script, and spares an install the download of a kernel.
+KERNEL_DOC ?= $(firstword $(wildcard /usr/lib/linux-kbuild-*/scripts/kernel-doc))
 MAN := $(BUILD)/share/man
 
 all: $(BUILD)/bin/svmdev-info $(BUILD)/bin/svmdev-gdb $(MAN)/man1/svmdev-gdb.1 \
