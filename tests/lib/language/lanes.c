@@ -180,6 +180,17 @@ static bool matches_one_by_one(const char *work, size_t count)
 	return is_same;
 }
 
+static bool all_match(const char *const *works, size_t work_count, size_t count)
+{
+	for (size_t i = 0; i < work_count; i++) {
+		if (!matches_one_by_one(works[i], count)) {
+			printf("# wrong: %s\n", works[i]);
+			return false;
+		}
+	}
+	return true;
+}
+
 TEST_F(opencl, stores_to_neighbouring_fields)
 {
 	static const char *const works[] = {
@@ -191,10 +202,7 @@ TEST_F(opencl, stores_to_neighbouring_fields)
 		"uint j = data[2 * i] & 1; data[2 * i] = i; data[2 * i + 1] = data[2 * i + j] + 1;",
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(works); i++) {
-		EXPECT_TRUE(matches_one_by_one(works[i], 1003))
-		TH_LOG("%s", works[i]);
-	}
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
 }
 
 TEST_F(opencl, atomic_counts_all_arrive)
@@ -206,10 +214,7 @@ TEST_F(opencl, atomic_counts_all_arrive)
 		"uint j = data[2 * i + 1] & 1; atomic_add(&data[2 * i], 5); data[2 * i + 1] = data[2 * i + j];",
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(works); i++) {
-		EXPECT_TRUE(matches_one_by_one(works[i], 20011))
-		TH_LOG("%s", works[i]);
-	}
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 20011));
 }
 
 TEST_F(opencl, division_of_longs_both_small_and_large)
@@ -230,10 +235,7 @@ TEST_F(opencl, loops_over_a_row_of_ones_own)
 		"int back = data[i * 64] % 3; for (int j = 3; j < 50 + back; j++) data[i * 64 + j] += data[i * 64 + j - back];",
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(works); i++) {
-		EXPECT_TRUE(matches_one_by_one(works[i], 101))
-		TH_LOG("%s", works[i]);
-	}
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 101));
 	if (device_is_cpu())
 		EXPECT_TEXT(remarks_on("for (int j = 0; j < n; j++) a[x * n + j] *= 2"),
 			    "own row is vectorized");
