@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <grp.h>
 #include <linux/userfaultfd.h>
+#include <linux/kernel-page-flags.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -128,10 +129,32 @@ void drain_page_batches(void)
 	REQUIRE(!syscall(SYS_move_pages, 0, 0, NULL, &node, &status, 0));
 }
 
+static bool is_being_written(uint64_t frame)
+{
+	int fd = open_file("/proc/kpageflags", O_RDONLY);
+	uint64_t flags;
+
+	REQUIRE(pread(fd, &flags, sizeof(flags), frame * sizeof(flags)) > 0);
+	close(fd);
+	return flags & 1 << KPF_WRITEBACK;
+}
+
+/*
+ * Returns once the pages are at rest. Linux cannot migrate a page to a device while it writes the
+ * page to swap. The end of the write may then leave a reference to it in a CPU's batch.
+ */
 void page_out(void *address, size_t pages)
 {
+	uint64_t *frames = calloc(pages, sizeof(*frames));
+
+	for (size_t i = 0; i < pages; i++)
+		frames[i] = frame_of((char *)address + i * PAGE);
 	drain_page_batches();
 	REQUIRE(!madvise(address, pages * PAGE, MADV_PAGEOUT));
+	for (size_t i = 0; i < pages; i++)
+		REQUIRE(EVENTUALLY(!frames[i] || !is_being_written(frames[i])));
+	drain_page_batches();
+	free(frames);
 }
 
 int open_file(const char *path, int flags)
