@@ -16,12 +16,22 @@ ifneq ($(words $(BUILD))$(findstring :,$(BUILD)),1)
 $(error make cannot take a space or a colon in BUILD='$(BUILD)')
 endif
 
+# ARCH=arm64 on x86-64 cross-builds into $(BUILD)/arm64.
+NATIVE_ARCH := $(patsubst aarch64,arm64,$(shell uname -m))
+ARCH := $(NATIVE_ARCH)
+MACHINE := $(ARCH:arm64=aarch64)
+NATIVE_BUILD := $(BUILD)
+ifneq ($(ARCH),$(NATIVE_ARCH))
+include tools/cross.mk
+endif
+
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes -Wvla \
 	    -Wno-missing-field-initializers
-# Newer OpenCL headers have command buffers only among their beta extensions.
+# Newer OpenCL headers have command buffers only among their beta extensions. On arm64, GCC would
+# fuse multiplications with additions, and so round otherwise than on x86-64.
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 -DCL_ENABLE_BETA_EXTENSIONS \
-		$(WARNINGS) -MMD -MP
+		-ffp-contract=off $(WARNINGS) -MMD -MP
 
 # For example SANITIZE=address,undefined. It covers the library and its tests.
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \

@@ -113,7 +113,7 @@ static const struct drm_driver svmdev_drm_driver = {
 	.name = KBUILD_MODNAME,
 	.desc = "Virtual accelerator with shared virtual memory",
 	.major = 1,
-	.minor = 3,
+	.minor = 4,
 };
 
 static void svmdev_destroy_workqueue(struct drm_device *drm, void *queue)

@@ -13,12 +13,13 @@
 #include "svmdev_ioctl.h"
 #include "svmdev_place.h"
 #include "svmdev_trace.h"
+#include "svmdev_window.h"
 #include "svmdev_worker.h"
 
 static bool svmdev_aperture_is_valid(u64 start, u64 size)
 {
 	return PAGE_ALIGNED(start | size) && size && start > DRM_SVMDEV_WINDOW_START &&
-	       start < DRM_SVMDEV_WINDOW_END && size < DRM_SVMDEV_WINDOW_END - start;
+	       start < SVMDEV_WINDOW_END && size < SVMDEV_WINDOW_END - start;
 }
 
 static bool svmdev_rings_are_valid(u32 stream_size, u32 command_size, u32 queue_count)
@@ -139,7 +140,7 @@ static int svmdev_ioctl_snapshot(struct drm_device *drm, void *data, struct drm_
 	if (IS_ERR(ctx))
 		return PTR_ERR(ctx);
 	if (args->flags || !args->count || args->count > DRM_SVMDEV_SNAPSHOT_PAGES_MAX ||
-	    !PAGE_ALIGNED(args->start) || args->start >= DRM_SVMDEV_WINDOW_END)
+	    !PAGE_ALIGNED(args->start) || args->start >= SVMDEV_WINDOW_END)
 		return -EINVAL;
 
 	states = kzalloc(args->count, GFP_KERNEL);
@@ -151,6 +152,16 @@ static int svmdev_ioctl_snapshot(struct drm_device *drm, void *data, struct drm_
 		err = -EFAULT;
 	kfree(states);
 	return err;
+}
+
+static int svmdev_ioctl_address_info(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_svmdev_address_info *args = data;
+
+	args->window_end = SVMDEV_WINDOW_END;
+	args->page_size = PAGE_SIZE;
+	args->address_bits = order_base_2(SVMDEV_WINDOW_END);
+	return 0;
 }
 
 static int svmdev_ioctl_vram_info(struct drm_device *drm, void *data, struct drm_file *file)
@@ -170,7 +181,7 @@ static int svmdev_check_range(u64 start, u64 size, struct svmdev_span *span)
 	struct vm_area_struct *vma;
 	u64 end;
 
-	if (check_add_overflow(start, size, &end) || end > DRM_SVMDEV_WINDOW_END)
+	if (check_add_overflow(start, size, &end) || end > SVMDEV_WINDOW_END)
 		return -EINVAL;
 	*span = svmdev_span_of_bytes(start, end);
 	if (mmap_read_lock_killable(current->mm))
@@ -260,4 +271,5 @@ const struct drm_ioctl_desc svmdev_ioctls[] = {
 	DRM_IOCTL_DEF_DRV(SVMDEV_ADVISE, svmdev_ioctl_advise, 0),
 	DRM_IOCTL_DEF_DRV(SVMDEV_LOCATE, svmdev_ioctl_locate, 0),
 	DRM_IOCTL_DEF_DRV(SVMDEV_LOG, svmdev_ioctl_log, 0),
+	DRM_IOCTL_DEF_DRV(SVMDEV_ADDRESS_INFO, svmdev_ioctl_address_info, 0),
 };

@@ -6,6 +6,6 @@
 
 #include "svmdev_accel.h"
 
-extern const struct drm_ioctl_desc svmdev_ioctls[DRM_SVMDEV_LOG + 1];
+extern const struct drm_ioctl_desc svmdev_ioctls[DRM_SVMDEV_ADDRESS_INFO + 1];
 
 #endif

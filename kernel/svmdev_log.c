@@ -275,7 +275,8 @@ size_t svmdev_log_print(struct svmdev_log *log, u64 *next, u64 end, char *text, 
 void svmdev_log_close(struct svmdev_log *log)
 {
 	scoped_guard(mutex, &log->lock)
-		WRITE_ONCE(log->closed, true);
+		/* Pairs with svmdev_reader_may_wait(). */
+		smp_store_release(&log->closed, true);
 	wake_up_all(&log->readers);
 }
 

@@ -42,7 +42,8 @@ static bool svmdev_reader_has_text(const struct svmdev_reader *reader)
 
 static bool svmdev_reader_may_wait(const struct svmdev_reader *reader)
 {
-	return reader->end == U64_MAX && !READ_ONCE(reader->sdev->log.closed);
+	/* Pairs with the closing of the log, so that its last records are seen. */
+	return reader->end == U64_MAX && !smp_load_acquire(&reader->sdev->log.closed);
 }
 
 /* Returns 0 if there is no text now. */
@@ -93,10 +94,11 @@ static ssize_t svmdev_reader_read(struct file *file, char __user *buffer, size_t
 static __poll_t svmdev_reader_poll(struct file *file, poll_table *wait)
 {
 	struct svmdev_reader *reader = file->private_data;
+	__poll_t closed;
 
 	poll_wait(file, &reader->sdev->log.readers, wait);
-	return (svmdev_reader_has_text(reader) ? EPOLLIN | EPOLLRDNORM : 0) |
-	       (svmdev_reader_may_wait(reader) ? 0 : EPOLLHUP);
+	closed = svmdev_reader_may_wait(reader) ? 0 : EPOLLHUP;
+	return closed | (svmdev_reader_has_text(reader) ? EPOLLIN | EPOLLRDNORM : 0);
 }
 
 static void svmdev_reader_harvest(struct work_struct *work)

@@ -105,7 +105,6 @@ struct svmdev_mmu_fill {
 	struct svmdev_mmu *mmu;
 	const struct svmdev_fault *fault;
 	struct svmdev_block *block;
-	struct mm_struct *mm;
 	unsigned long written;
 };
 
@@ -115,7 +114,7 @@ static int svmdev_mmu_fill_entry(pte_t *pte, unsigned long address, void *data)
 	struct svmdev_mmu_fill *fill = data;
 	unsigned long pfn = fill->fault->pfns[pte_index(address)];
 	bool written = fill->fault->write && address == fill->fault->address;
-	pte_t old = ptep_get(pte);
+	pte_t old = ptep_get(pte), entry;
 	struct page *page;
 	bool write;
 
@@ -131,8 +130,12 @@ static int svmdev_mmu_fill_entry(pte_t *pte, unsigned long address, void *data)
 	} else if (WARN_ON_ONCE(pte_pfn(old) != page_to_pfn(page)) || !write) {
 		return 0;
 	}
-	set_pte_at(fill->mm, address, pte,
-		   pte_mkspecial(mk_pte(page, write ? PAGE_SHARED : PAGE_READONLY)));
+	entry = pte_mkspecial(mk_pte(page, write ? PAGE_SHARED : PAGE_READONLY));
+	/*
+	 * On arm64 a clean entry is read-only, and set_pte_at() may call functions that are not
+	 * exported. It does nothing more for an entry that is special and not executable.
+	 */
+	set_pte(pte, write ? pte_mkdirty(entry) : entry);
 	fill->written++;
 	return 0;
 }
@@ -156,13 +159,12 @@ unsigned long svmdev_mmu_map(struct svmdev_mmu *mmu, struct svmdev_fault *fault)
 		.mmu = mmu,
 		.fault = fault,
 		.block = is_new ? fault->spare_block : block,
-		.mm = window->vm_mm,
 	};
 
 	if (!svmdev_mmu_clip(window, &start, &end))
 		return 0;
 	/* The page table exists, so this neither allocates nor fails. */
-	apply_to_page_range(fill.mm, start, end - start, svmdev_mmu_fill_entry, &fill);
+	apply_to_page_range(window->vm_mm, start, end - start, svmdev_mmu_fill_entry, &fill);
 	if (is_new && fill.written) {
 		fill.block->start = ALIGN_DOWN(start, SVMDEV_BLOCK_SIZE);
 		rb_add(&fill.block->node, &mmu->blocks, svmdev_block_is_before);

@@ -257,11 +257,14 @@ static long svmdev_job_try_vram(struct svmdev_job *job, bool again)
 	return max(wanted - ret, 0);
 }
 
-/* Linux would move locked pages too. A userfaultfd's handler expects to find its pages in RAM. */
+/*
+ * Linux would move locked pages too. A userfaultfd's handler expects to find its pages in RAM.
+ * Device memory has no memory tags.
+ */
 static bool svmdev_vma_may_enter_vram(struct vm_area_struct *vma)
 {
 	return vma_is_anonymous(vma) && vma->vm_flags & VM_READ && !userfaultfd_armed(vma) &&
-	       !(vma->vm_flags & (VM_LOCKED | VM_SPECIAL | VM_SHADOW_STACK));
+	       !(vma->vm_flags & (VM_LOCKED | VM_SPECIAL | VM_SHADOW_STACK | VM_MTE));
 }
 
 /*

@@ -23,7 +23,7 @@ static unsigned long svmdev_window_start(const struct svmdev_context *ctx, int w
 
 static unsigned long svmdev_window_end(const struct svmdev_context *ctx, int window)
 {
-	return window ? DRM_SVMDEV_WINDOW_END : ctx->aperture_start;
+	return window ? SVMDEV_WINDOW_END : ctx->aperture_start;
 }
 
 /* Runs with no mmap lock, because the client's must not nest in the worker's. */

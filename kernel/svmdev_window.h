@@ -2,6 +2,20 @@
 #ifndef SVMDEV_WINDOW_H
 #define SVMDEV_WINDOW_H
 
+#include <linux/sched.h>
+#include <linux/sizes.h>
+
+#include "svmdev_accel.h"
+
+/* Where the addresses end that Linux gives a 64-bit program by default. */
+#ifdef CONFIG_ARM64
+#define SVMDEV_WINDOW_END DEFAULT_MAP_WINDOW_64
+#else
+#define SVMDEV_WINDOW_END DRM_SVMDEV_WINDOW_END
+#endif
+
+static_assert(PAGE_SIZE == SZ_4K, "The shared memory is laid out in pages of 4 KiB");
+
 struct svmdev_worker;
 struct vm_area_struct;
 

@@ -11,7 +11,7 @@ BACKPORT_KERNELS := $(BACKPORTS:%=$(KERNELS)/%.linked)
 LINUX_SOURCE := $(KERNELS)/source.linked
 
 $(STOCK_KERNEL) $(DEBUG_KERNEL) $(BACKPORT_KERNELS) $(LINUX_SOURCE): $(KERNELS)/%.linked:
-	@mkdir -p $(@D) && folder=$$(tools/get-kernel $*) && ln -sfn "$$folder" $(@D)/$* && touch $@
+	@mkdir -p $(@D) && folder=$$(tools/get-kernel --arch $(ARCH) $*) && ln -sfn "$$folder" $(@D)/$* && touch $@
 
 $(DEBUG_KERNEL): tools/debug.config
 

@@ -32,7 +32,7 @@ static const struct device {
 } devices[] = {
 	{ "accel", "you need to be root or in the group 'render', with no 'ulimit -v'" },
 	{ "cuda", "you need a GPU of compute capability 7.5 and NVIDIA's driver 530, or later" },
-	{ "host", "you need an x86-64-v2 processor" },
+	{ "host", "you need an arm64 processor, or x86-64-v2 or later" },
 	{},
 };
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
 # The commands that do their own set-up: they install the packages they lack, then build.
 
-WORKFLOWS := demo test test-debug test-latest test-long test-sanitize lint lint-deb bench install \
+WORKFLOWS := demo test test-arm64 test-debug test-latest test-long test-sanitize lint lint-deb bench install \
 	uninstall bundle deb kselftest-install record
 .PHONY: $(WORKFLOWS)
 
@@ -18,6 +18,11 @@ test:
 	@tools/install-packages demo test bundle
 	@$(MAKE) $(JOBS) all
 	@$(BUILD_ENV) tests/run $(TESTS)
+
+test-arm64:
+	@tools/install-packages demo test cross
+	@$(MAKE) $(JOBS) all ARCH=arm64
+	@$(BUILD_ENV) tests/run --arm64 $(TESTS)
 
 test-debug:
 	@tools/install-packages demo test debug

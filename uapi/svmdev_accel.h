@@ -48,6 +48,8 @@ extern "C" {
 #define DRM_SVMDEV_ADVISE    0x0a
 #define DRM_SVMDEV_LOCATE    0x0b
 #define DRM_SVMDEV_LOG	     0x0c
+/* Since version 1.4. */
+#define DRM_SVMDEV_ADDRESS_INFO 0x0d
 
 /* These numbers are served on a worker's descriptor only. */
 #define DRM_SVMDEV_WORKER_ATTACH 0x40
@@ -59,11 +61,12 @@ extern "C" {
 
 /*
  * The low window runs from DRM_SVMDEV_WINDOW_START to the aperture, the high one from the aperture
- * to DRM_SVMDEV_WINDOW_END. The worker maps each from its descriptor, shared, readable and
- * writable, with these exact bounds and with its start address as the offset.
+ * to &drm_svmdev_address_info.window_end. The worker maps each from its descriptor, shared,
+ * readable and writable, with these exact bounds and with its start address as the offset.
  */
 #define DRM_SVMDEV_WINDOW_START 0x10000ULL
-#define DRM_SVMDEV_WINDOW_END	0x7ffffffff000ULL
+/* The end on x86-64 alone. DRM_IOCTL_SVMDEV_ADDRESS_INFO tells it on any processor. */
+#define DRM_SVMDEV_WINDOW_END 0x7ffffffff000ULL
 
 /*
  * The shared memory is mapped whole, at this offset, from either descriptor. The worker maps it
@@ -188,10 +191,25 @@ struct drm_svmdev_record {
 };
 
 /**
+ * struct drm_svmdev_address_info - Returns how the device addresses memory. It needs no context.
+ */
+struct drm_svmdev_address_info {
+	/**
+	 * @window_end: The end of the high window. Linux maps nothing above it unless a program
+	 * asks for such an address, and the device cannot reach that memory.
+	 */
+	__u64 window_end;
+	/** @page_size: The bytes of a page, in every call that counts or aligns to pages. */
+	__u32 page_size;
+	/** @address_bits: The bits of an address that the device translates. */
+	__u32 address_bits;
+};
+
+/**
  * struct drm_svmdev_context_init - Makes the calling process this file's client.
  *
  * It fails with EEXIST if the file has a context, and with EBUSY in a worker. Every other client
- * ioctl but VRAM_INFO, mmap and read fail with ENXIO before it, and with EPERM in any other address
+ * ioctl but ADDRESS_INFO and VRAM_INFO, mmap and read fail with ENXIO before it, and with EPERM in any other address
  * space.
  *
  * The context ends when the client exits or execs, or closes a descriptor of this file while it
@@ -403,7 +421,7 @@ struct drm_svmdev_log {
  * move one is a hint: a page that cannot move stays, as all do if the device has no VRAM.
  *
  * A range is given in bytes, and stands for every page that it touches. A call fails with EINVAL if
- * the range ends above DRM_SVMDEV_WINDOW_END, and with EFAULT if a part of it is not mapped.
+ * the range ends above the high window, and with EFAULT if a part of it is not mapped.
  *
  * Each node is a device with VRAM of its own, and the devices are each other's peers. A device uses
  * a page in a peer's VRAM where it is, unless its own context has advice that moves the page. Pages
@@ -664,6 +682,7 @@ struct drm_svmdev_event_worker_lost {
 #define DRM_IOCTL_SVMDEV_ADVISE	       DRM_IOCTL_SVMDEV(W, ADVISE, advise)
 #define DRM_IOCTL_SVMDEV_LOCATE	       DRM_IOCTL_SVMDEV(WR, LOCATE, locate)
 #define DRM_IOCTL_SVMDEV_LOG	       DRM_IOCTL_SVMDEV(W, LOG, log)
+#define DRM_IOCTL_SVMDEV_ADDRESS_INFO  DRM_IOCTL_SVMDEV(R, ADDRESS_INFO, address_info)
 #define DRM_IOCTL_SVMDEV_WORKER_ATTACH DRM_IOCTL_SVMDEV(W, WORKER_ATTACH, worker_attach)
 #define DRM_IOCTL_SVMDEV_WORKER_SLEEP  DRM_IOCTL_SVMDEV(W, WORKER_SLEEP, worker_sleep)
 #define DRM_IOCTL_SVMDEV_WORKER_SIGNAL DRM_IOCTL_SVMDEV(W, WORKER_SIGNAL, worker_signal)

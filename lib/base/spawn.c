@@ -61,8 +61,8 @@ char *spawn_path(const char *name)
 
 static __bare long close_listed_from(int first)
 {
-	long folder =
-		bare_syscall(SYS_open, (long)"/proc/self/fd", O_RDONLY | O_DIRECTORY, 0, 0, 0, 0);
+	long folder = bare_syscall(SYS_openat, AT_FDCWD, (long)"/proc/self/fd",
+				   O_RDONLY | O_DIRECTORY, 0, 0, 0);
 	struct dirent64 entries[4];
 	long size;
 
@@ -108,7 +108,7 @@ static __bare long place_descriptors(int *fds, int count)
 			return fds[i];
 	}
 	for (int i = 0; i < count; i++)
-		bare_syscall(SYS_dup2, fds[i], i, 0, 0, 0, 0);
+		bare_syscall(SYS_dup3, fds[i], i, 0, 0, 0, 0);
 	return close_from(count);
 }
 

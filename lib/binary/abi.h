@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* How compiled x86-64 code is called, and how it calls back. */
+/* How code for a CPU is called, and how it calls back. */
 #ifndef SVMDEV_BINARY_ABI_H
 #define SVMDEV_BINARY_ABI_H
 
@@ -24,9 +24,6 @@
 
 /* The alignment of local memory, of each local argument and of scratch: that of a long16. */
 #define ABI_ALIGN 128
-
-/* Rounds to nearest, keeps denormals and masks every exception. */
-#define ABI_MXCSR 0x1f80
 
 enum abi_service {
 	/*
@@ -103,7 +100,7 @@ struct abi_group {
 };
 
 /*
- * Runs every work-item of one group, under ABI_MXCSR. @args is aligned to 8 bytes only,
+ * Runs every work-item of one group, in FLOAT_MODE_DEFAULT. @args is aligned to 8 bytes only,
  * and holds each argument at its binary_arg.offset.
  */
 typedef void abi_entry(const void *args, struct abi_group *group);

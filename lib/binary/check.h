@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arch/address.h"
 #include "base/bitmap.h"
 
 /* In binary_kernel.flags: it has a pointer that only ABI_SERVICE_CHECK_LOOKUP can place. */
@@ -81,8 +82,7 @@ struct check_region {
 	struct check_mapping *mappings;
 };
 
-#define CHECK_ADDRESS_BITS 47
-#define CHECK_SLAB_BITS	   24
+#define CHECK_SLAB_BITS 24
 
 /* Slots of one size, each with room to spare around its region. A slab is never unmapped. */
 struct check_slab {
@@ -97,7 +97,7 @@ struct check_slab {
 static inline struct check_slab *check_slab_at(struct check_slab *const *directory,
 					       uint64_t address)
 {
-	if (address >> CHECK_ADDRESS_BITS)
+	if (address >> ADDRESS_BITS)
 		return NULL;
 	return __atomic_load_n(&directory[address >> CHECK_SLAB_BITS], __ATOMIC_ACQUIRE);
 }

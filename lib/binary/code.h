@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Puts a binary's x86-64 code in memory. It allocates nothing and makes no system call. */
+/* Puts a binary's machine code in memory. It allocates nothing and makes no system call. */
 #ifndef SVMDEV_BINARY_CODE_H
 #define SVMDEV_BINARY_CODE_H
 

@@ -34,12 +34,12 @@ struct pool {
 };
 
 struct check_slab **check_directory;
-static struct pool pools[2][CHECK_ADDRESS_BITS];
+static struct pool pools[2][ADDRESS_BITS];
 
 void heap_forget(void)
 {
 	for (int guarded = 0; guarded < 2; guarded++) {
-		for (int bits = 0; bits < CHECK_ADDRESS_BITS; bits++) {
+		for (int bits = 0; bits < ADDRESS_BITS; bits++) {
 			pools[guarded][bits] = (struct pool){};
 			TAILQ_INIT(&pools[guarded][bits].quarantine);
 		}
@@ -59,8 +59,8 @@ bool heap_start(void)
 	if (check_directory)
 		return true;
 	heap_forget();
-	check_directory = reserve(sizeof(void *) << (CHECK_ADDRESS_BITS - CHECK_SLAB_BITS),
-				  PROT_READ | PROT_WRITE);
+	check_directory =
+		reserve(sizeof(void *) << (ADDRESS_BITS - CHECK_SLAB_BITS), PROT_READ | PROT_WRITE);
 	return check_directory;
 }
 
@@ -180,7 +180,7 @@ struct region *heap_take(size_t size, size_t alignment, bool guarded)
 	struct pool *pool;
 
 	slot_bits = MAX(slot_bits, guarded ? PAGE_BITS : 0);
-	if (slot_bits >= CHECK_ADDRESS_BITS)
+	if (slot_bits >= ADDRESS_BITS)
 		return NULL;
 	pool = &pools[guarded][slot_bits];
 	region = take_old(pool, slot_bits) ?: take_new(pool, slot_bits, guarded);
@@ -197,7 +197,7 @@ void heap_put(struct region *region)
 	int64_t shift = region->shared.object.shift;
 	struct pool *pool = &pools[shift != 0][region->slab->slot_bits];
 
-	if (slot_size(region) >= PAGE_BYTES)
+	if (slot_size(region) >= getpagesize())
 		madvise(region->slot + shift, slot_size(region),
 			shift ? MADV_REMOVE : MADV_DONTNEED);
 	TAILQ_INSERT_TAIL(&pool->quarantine, region, link);

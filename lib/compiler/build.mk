@@ -16,7 +16,11 @@ clang_libraries := CodeGen Frontend Options Serialization Parse Sema APINotes Ed
 SPIRV_GRAMMARS ?= /usr/include/spirv/unified1
 SPIRV_NAMES := $(BUILD)/obj/spirv-names.c
 
-compiler_sources := $(filter-out %/runtime.c,$(call sources_in,compiler binary)) $(SPIRV_NAMES)
+# Of the processors' back ends, the compiler has that of its own.
+llvm_back_end := $(if $(filter arm64,$(ARCH)),aarch64codegen,x86codegen)
+other_target := lib/compiler/target/$(filter-out $(ARCH),x86_64 arm64)
+compiler_sources := $(filter-out %/runtime.c $(other_target)/%,$(call sources_in,compiler binary)) \
+		    $(SPIRV_NAMES)
 compiler_objects := $(compiler_sources:%.c=$(BUILD)/obj/svmdev-cc/%.o) \
 		    $(addprefix $(BUILD)/obj/svmdev-cc/lib/compiler/,support/metadata.o front/clang.o)
 
@@ -41,8 +45,8 @@ COMPILER_STRIP ?= -Wl,--strip-debug
 $(COMPILER): $(compiler_objects) | $(BUILTINS) $(PTX_BUILTINS) $(LIBEXEC)/runtime.o $(clang_headers)
 	$(call show,LD) $(CC) $(LDFLAGS) -B$(LLVM_PREFIX)/bin -fuse-ld=lld -no-pie -Wl,--gc-sections \
 		$(COMPILER_STRIP) \
-		$^ -L$(LLVM_PREFIX)/lib $(clang_libraries:%=-lclang%) \
-		$$($(LLVM_CONFIG) --link-static --libs x86codegen nvptxcodegen passes linker \
+		$^ -L$(SYSROOT)$(LLVM_PREFIX)/lib $(clang_libraries:%=-lclang%) \
+		$$($(LLVM_CONFIG) --link-static --libs $(llvm_back_end) nvptxcodegen passes linker \
 			bitwriter irreader frontenddriver frontendhlsl coverage option) \
 		-Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -static-libgcc -lz -lzstd -lm \
 		-Wl,-rpath,'$$ORIGIN' -o $@
@@ -50,8 +54,9 @@ $(COMPILER): $(compiler_objects) | $(BUILTINS) $(PTX_BUILTINS) $(LIBEXEC)/runtim
 $(LIBEXEC)/include/%: $(clang_include)/%
 	$(call show,COPY) cp $< $@
 
-$(LIBEXEC)/runtime.o: lib/compiler/target/x86/runtime/runtime.c lib/compiler/target/x86/runtime/runtime.h
-	$(call show,CC) $(LLVM_PREFIX)/bin/clang -O2 $(WARNINGS) -ffreestanding -fPIE \
-		-fno-stack-protector -fasynchronous-unwind-tables -c $< -o $@
+$(LIBEXEC)/runtime.o: lib/compiler/target/$(ARCH)/runtime.c lib/compiler/target/cpu/runtime.h
+	$(call show,CC) $(LLVM_PREFIX)/bin/clang --target=$(MACHINE)-linux-gnu -O2 $(WARNINGS) \
+		-iquote lib/compiler -ffreestanding -fPIE -fno-stack-protector -fasynchronous-unwind-tables \
+		-c $< -o $@
 
 all: $(COMPILER)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/arch/levels.h"
 #include "lower/denormals.h"
 #include "front/deviations.h"
 #include "front/front.h"
@@ -26,8 +27,9 @@ struct command {
 static _Noreturn void fail_usage(void)
 {
 	fail(STATUS_INVALID_OPTIONS,
-	     "usage: svmdev-cc --target x86-64-v2|x86-64-v3|x86-64-v4|ptx [--kind executable|object|library]\n"
-	     "\t[--options STRING] [--header NAME=PATH]... [-S] -o OUT INPUT...");
+	     "usage: svmdev-cc --target TARGET [--kind executable|object|library]\n"
+	     "\t[--options STRING] [--header NAME=PATH]... [-S] -o OUT INPUT...\n"
+	     "TARGET is ptx for NVIDIA's GPUs, and " CPU_LEVEL_NAMES " for this machine");
 }
 
 static enum binary_kind kind_named(const char *name)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The passes for x86-64, which turn the function of one work-item into its kernel's abi_entry. */
+/* The passes for a CPU, which turn the function of one work-item into its kernel's abi_entry. */
 #ifndef SVMDEV_COMPILER_OPTIMIZE_H
 #define SVMDEV_COMPILER_OPTIMIZE_H
 

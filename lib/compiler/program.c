@@ -9,8 +9,9 @@
 #include "support/context.h"
 #include "resolve/indirect.h"
 #include "support/kernel.h"
-#include "target/x86/linker.h"
-#include "target/x86/objects.h"
+#include "target/cpu/arch.h"
+#include "target/cpu/linker.h"
+#include "target/cpu/objects.h"
 #include "lower/locals.h"
 #include "optimize.h"
 #include "lower/primitives.h"
@@ -19,8 +20,7 @@
 #include "resolve/images.h"
 #include "resolve/lacking.h"
 #include "resolve/resolve.h"
-#include "target/x86/rsqrt.h"
-#include "target/x86/symbol_file.h"
+#include "target/cpu/symbol_file.h"
 #include "lower/subgroup.h"
 #include "front/sources.h"
 #include "front/units.h"
@@ -173,18 +173,16 @@ static void name_entry(struct kernel *kernel, bool is_hidden)
 	kernel->symbol = text_of("%s", ir_name(entry));
 }
 
-static void build_x86(struct binary *binary, const struct program *program,
-		      const struct target *target)
+static void build_for_cpu(struct binary *binary, const struct program *program,
+			  const struct target *target)
 {
 	const char *last_symbol = NULL;
 	const struct linker *linker;
 	struct list objects;
 
-	if (target->has_mask_registers)
-		rsqrt_mark();
+	arch_prepare(target);
 	optimize_kernels(&program->kernels, program->optimize ? target : NULL);
-	if (target->has_mask_registers)
-		rsqrt_lower();
+	arch_finish(target);
 	for (size_t i = 0; i < program->kernels.count && debug_is_on(); i++)
 		name_entry(program->kernels.items[i], false);
 	debug_finish();
@@ -260,7 +258,7 @@ void program_build(struct binary *binary, const struct target *target)
 		binary->code =
 			ptx_build(&program.kernels, program.has_constructor, program.optimize);
 	else
-		build_x86(binary, &program, target);
+		build_for_cpu(binary, &program, target);
 	for (size_t i = 0; i < program.kernels.count; i++)
 		kernel_check_sub_group_size(program.kernels.items[i]);
 	list_kernels(binary, &program);

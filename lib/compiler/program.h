@@ -7,7 +7,7 @@
  *                 Indirect calls become direct ones. The library in builtins/ is linked in.
  *     lower/      Ids, printf() and local variables become hidden parameters, the "context".
  *
- * For NVIDIA's GPUs, target/ptx/ does the rest. For x86-64, optimize.c runs these:
+ * For NVIDIA's GPUs, target/ptx/ does the rest. For a CPU, optimize.c runs these:
  *
  *  3. lower/      Nearly every call is inlined.
  *  4. check/      For the checker, each memory access gets a bounds test.
@@ -16,7 +16,7 @@
  *  7. vectorize/  Each region gets variants that run several work-items in the lanes of a vector.
  *  8. workgroup/  Loops over the work-items of a group call those, in the kernel's entry.
  *  9. lower/      Long functions are outlined in parts, and LLVM optimizes once more.
- * 10. target/     LLVM makes objects, and target/x86/ links them into code with no imports.
+ * 10. target/     LLVM makes objects, and target/cpu/ links them into code with no imports.
  *
  * debug/ carries debugging information through all of these, and adds the counters for coverage.
  * support/ has the helpers for LLVM's C API, and the analyses of control flow and divergence.

@@ -15,6 +15,7 @@ enum {
 struct worker_setup {
 	uint64_t aperture_start;
 	uint64_t aperture_size;
+	uint64_t window_end;
 	uint64_t generation;
 	uint64_t cores;
 	uint64_t awaits_debugger;

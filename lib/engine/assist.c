@@ -51,7 +51,7 @@ static bool join_job(struct engine *engine, struct engine_queue *queue, uint64_t
 	shared_store(queue->shared.was_assisted, 1);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	locale = uselocale(engine->locale);
-	set_float_mode(ABI_MXCSR);
+	set_float_mode(FLOAT_MODE_DEFAULT);
 	joined = pool_join(&engine->helpers[engine->helper_count - 1], queue, seqno);
 	set_float_mode(mode);
 	uselocale(locale);

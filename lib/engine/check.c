@@ -153,8 +153,10 @@ static bool is_the_devices(const struct access_case *subject)
 			return true;
 	}
 	for (size_t i = 0; i < MIN(shared_load(engine->program_count), CHECK_PROGRAMS_MAX); i++) {
-		if (lies_in(subject, shared_load(engine->programs[i].start),
-			    shared_load(engine->programs[i].size)))
+		/* The size is written last, so it is read first. */
+		uint64_t size = shared_load(engine->programs[i].size);
+
+		if (lies_in(subject, shared_load(engine->programs[i].start), size))
 			return true;
 	}
 	return false;
@@ -199,7 +201,7 @@ static enum check_verdict judge_stray(struct access_case *subject)
 	}
 	if (subject->address < PAGE_BYTES)
 		return CHECK_NULL;
-	if (slab || !lies_in(subject, 0, 1UL << CHECK_ADDRESS_BITS))
+	if (slab || !lies_in(subject, 0, 1UL << ADDRESS_BITS))
 		return CHECK_WILD;
 	return judge_host(subject);
 }

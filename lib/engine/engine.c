@@ -89,7 +89,7 @@ static void set_up_thread(struct engine_thread *thread)
 
 	prctl(PR_SET_NAME, "svmdev-engine", 0, 0, 0);
 	/* Neither the program's rounding mode nor its decimal comma is the device's. */
-	set_float_mode(ABI_MXCSR);
+	set_float_mode(FLOAT_MODE_DEFAULT);
 	uselocale(thread->engine->locale);
 	/* A sanitizer gives each thread a signal stack, and later unmaps the one that it finds. */
 	sigaltstack(NULL, &inherited);

@@ -111,7 +111,7 @@ void run_units(struct engine_thread *thread, const struct job *job, uint64_t beg
 		return;
 	}
 	/* The kernel may have been flushing denormals. */
-	set_float_mode(ABI_MXCSR);
+	set_float_mode(FLOAT_MODE_DEFAULT);
 	monitor_leave_group(thread);
 	stream_end_group(thread);
 	if (thread->error)

@@ -39,6 +39,8 @@ static void run_groups(struct engine_thread *thread, const void *data, uint64_t 
 		place_group(group, dim, rest ? rest % range->groups[dim] : 0);
 		rest = rest ? rest / range->groups[dim] : 0;
 	}
+	/* A new program may lie where one was that this thread has run. */
+	fetch_code_again();
 	enter_section(thread, SECTION_KERNEL);
 	for (;;) {
 		int dim = 0;
@@ -85,13 +87,18 @@ static void construct(struct engine_queue *queue, abi_entry *constructor)
 
 static bool map_text(const struct ring_program *program, const struct code_layout *layout)
 {
+	/* The text ends with a page, but may start inside one if pages are larger than 4 KiB. */
+	size_t lead = (uintptr_t)program->base % getpagesize();
+	size_t size = lead + layout->text_size;
+
 	if (program->text_is_mapped)
 		return true;
-	if (mmap(program->base, layout->text_size, PROT_READ | PROT_WRITE,
+	if (mmap(program->base - lead, size, PROT_READ | PROT_WRITE,
 		 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
 		return false;
 	code_load_text(program->code, program->base);
-	return !mprotect(program->base, layout->text_size, PROT_READ | PROT_EXEC);
+	__builtin___clear_cache(program->base, program->base + layout->text_size);
+	return !mprotect(program->base - lead, size, PROT_READ | PROT_EXEC);
 }
 
 /* Sets the queue's error if it fails. */

@@ -35,7 +35,7 @@
 
 #define SMALL_STACK_SIZE (256 << 10)
 
-/* How long a side spins before it sleeps, in time-stamp counter ticks: some tens of µs. */
+/* How long a side spins before it sleeps, in ticks(): some tens of µs. */
 #define SPIN_TICKS 100000
 
 /* What a side that sleeps on a counter puts in its flag. */

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 
 #include "engine/aperture.h"
+#include "base/arch/start.h"
 #include "base/arch/syscall.h"
 
 #define PAGE_BYTES 4096UL
@@ -24,16 +25,30 @@ struct first_frame {
 	char name[16];
 };
 
-/* The first stack may lie in the aperture, so leave it at once. */
-__asm__(".section .rodata\n"
+extern const char carried[] __asm__("carried") __attribute__((visibility("hidden")));
+__asm__(".pushsection .rodata\n"
 	".balign 16\n"
 	"carried: .incbin \"" WORKER_PATH "\"\n"
-	".lcomm boot_stack, 16384\n"
-	".text\n"
-	".globl _start\n"
-	"_start: mov $boot_stack + 16384, %rsp\n"
-	"and $-16, %rsp\n"
-	"call boot\n");
+	".popsection\n");
+
+/* The first stack may lie in the aperture, so leave it at once. */
+static __attribute__((used, aligned(16))) char boot_stack[16384];
+__asm__(".text\n .globl _start\n _start: " START_ON_STACK("boot_stack + 16384", "boot"));
+
+/* The compiler may call these two for an initialiser as well. */
+void *memcpy(void *to, const void *from, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		((volatile char *)to)[i] = ((const char *)from)[i];
+	return to;
+}
+
+void *memset(void *to, int byte, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		((volatile char *)to)[i] = (char)byte;
+	return to;
+}
 
 static long must(long result)
 {
@@ -56,13 +71,12 @@ static void map(uint64_t start, uint64_t size, int protection)
 static void load_segment(const char *file, const Elf64_Phdr *segment, uint64_t base)
 {
 	uint64_t address = base + segment->p_vaddr, start = address & -PAGE_BYTES;
-	uint64_t size = address + segment->p_memsz - start, count = segment->p_filesz;
-	const char *source = file + segment->p_offset;
+	uint64_t size = address + segment->p_memsz - start;
 	int protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
 			 (segment->p_flags & PF_X ? PROT_EXEC : 0);
 
 	map(start, size, PROT_READ | PROT_WRITE);
-	__asm__ volatile("rep movsb" : "+D"(address), "+S"(source), "+c"(count) : : "memory");
+	memcpy((void *)address, file + segment->p_offset, segment->p_filesz);
 	must(bare_syscall(SYS_mprotect, (long)start, (long)size, protection, 0, 0, 0));
 }
 
@@ -86,12 +100,10 @@ static struct first_frame *build_frame(const Elf64_Ehdr *header, const struct wo
 
 static __attribute__((used)) void boot(void)
 {
+	const Elf64_Ehdr *header = (const void *)carried;
+	const Elf64_Phdr *segments = (const void *)(carried + header->e_phoff);
 	struct worker_setup setup = {};
-	const Elf64_Phdr *segments;
-	const Elf64_Ehdr *header;
 
-	__asm__("mov $carried, %0" : "=r"(header));
-	segments = (const void *)((const char *)header + header->e_phoff);
 	must(bare_syscall(SYS_prctl, PR_SET_DUMPABLE, 0, 0, 0, 0, 0));
 	/* It may have been run from a copy, which has no name. */
 	must(bare_syscall(SYS_prctl, PR_SET_NAME, (long)"svmdev-worker", 0, 0, 0, 0));
@@ -104,10 +116,5 @@ static __attribute__((used)) void boot(void)
 		if (segments[i].p_type == PT_LOAD)
 			load_segment((const char *)header, &segments[i], setup.aperture_start);
 	}
-	__asm__ volatile("mov %0, %%rsp\n"
-			 "jmp *%1"
-			 :
-			 : "r"(build_frame(header, &setup)),
-			   "r"(setup.aperture_start + header->e_entry)
-			 : "memory");
+	jump_on_stack(setup.aperture_start + header->e_entry, build_frame(header, &setup));
 }

@@ -2,14 +2,17 @@
 # The worker is a static musl program, as static glibc cannot run at a high address. The first
 # stage, which has no C library, carries it.
 
-MUSL_LIB := /usr/lib/x86_64-linux-musl
+MUSL_LIB ?= $(SYSROOT)/usr/lib/$(MACHINE)-linux-musl
+MUSL_INCLUDE ?= $(SYSROOT)/usr/include/$(MACHINE)-linux-musl
 WORKER_OBJ := $(BUILD)/obj/worker
 WORKER_SOURCES := $(filter-out %/boot.c,$(call sources_in,worker engine format)) \
 		  lib/base/probe.c lib/binary/code.c lib/binary/symbols.c
 # The kernel's headers come last, for the ones that musl lacks.
 WORKER_FLAGS = $(COMMON_FLAGS) $(LIB_INCLUDES) -nostdinc \
-	       -isystem /usr/include/x86_64-linux-musl -isystem $(shell $(CC) -print-file-name=include) \
-	       -idirafter /usr/include/x86_64-linux-gnu -idirafter /usr/include
+	       -isystem $(MUSL_INCLUDE) -isystem $(shell $(CC) -print-file-name=include) \
+	       -idirafter $(SYSROOT)/usr/include/$(MACHINE)-linux-gnu -idirafter $(SYSROOT)/usr/include
+# GCC would call libgcc for atomics, in a way that only glibc supports.
+WORKER_FLAGS += $(if $(filter arm64,$(ARCH)),-mno-outline-atomics)
 
 all: $(LIBEXEC)/svmdev-worker $(LIBEXEC)/svmdev-worker.symbols
 

@@ -11,8 +11,8 @@ static enum drm_svmdev_loss classify(int signal, const siginfo_t *info)
 		return DRM_SVMDEV_LOSS_SYSCALL;
 	if (signal != SIGSEGV && signal != SIGBUS)
 		return DRM_SVMDEV_LOSS_TRAP;
-	/* A general protection fault comes with no address. */
-	if (info->si_code == SI_KERNEL)
+	/* An address that is not canonical gives a signal with no address. */
+	if (info->si_code == SI_KERNEL || (signal == SIGBUS && info->si_code == BUS_ADRALN))
 		return DRM_SVMDEV_LOSS_BAD_ADDRESS;
 	if (engine_is_stack_guard(info->si_addr))
 		return DRM_SVMDEV_LOSS_STACK_OVERFLOW;

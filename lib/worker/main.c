@@ -55,7 +55,7 @@ static struct ring *attach(const struct worker_setup *setup)
 	struct ring *ring;
 
 	map_window(DRM_SVMDEV_WINDOW_START, setup->aperture_start);
-	map_window(setup->aperture_start + setup->aperture_size, DRM_SVMDEV_WINDOW_END);
+	map_window(setup->aperture_start + setup->aperture_size, setup->window_end);
 	if (device_call(DRM_IOCTL_SVMDEV_WORKER_ATTACH, &request))
 		err(1, "the driver refused the worker");
 	ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_DEVICE_FD,

@@ -10,6 +10,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 
+#include "base/arch/syscall.h"
 #include "worker/worker.h"
 
 #define LOAD(field)  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
@@ -29,7 +30,7 @@ void sandbox_enter(void)
 {
 	struct sock_filter rules[] = {
 		LOAD(arch),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYSCALL_ARCH, 1, 0),
 		RETURN(TRAP),
 
 		LOAD(nr),
@@ -42,6 +43,7 @@ void sandbox_enter(void)
 
 		ALLOW_IF(SYS_ioctl, 0, WORKER_DEVICE_FD),
 		ALLOW(SYS_clock_gettime),
+		ALLOW(SYS_getcpu),
 		ALLOW(SYS_sched_yield),
 		ALLOW(SYS_restart_syscall),
 		/* To load programs. */

@@ -2,7 +2,7 @@
 
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
-all: $(BENCHMARKS)
+all: $(if $(SYSROOT),,$(BENCHMARKS))
 
 $(BUILD)/obj/tests/bench/machine.o: TEST_FLAGS += -march=native -fopenmp
 $(BUILD)/tests/bench/machine: TEST_LIBS += -fopenmp

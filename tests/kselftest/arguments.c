@@ -21,12 +21,25 @@ TEST(version)
 	ASSERT_EQ(0, request(open_node(), DRM_IOCTL_VERSION, &version));
 	EXPECT_STREQ("svmdev", name);
 	EXPECT_EQ(1, version.version_major);
-	EXPECT_LE(2, version.version_minor);
+	EXPECT_LE(4, version.version_minor);
+}
+
+TEST(address_info)
+{
+	struct drm_svmdev_address_info info;
+
+	ASSERT_EQ(0, request(open_node(), DRM_IOCTL_SVMDEV_ADDRESS_INFO, &info));
+	EXPECT_EQ(WINDOW_END, info.window_end);
+	EXPECT_EQ(getpagesize(), info.page_size);
+	EXPECT_EQ(ADDRESS_BITS, info.address_bits);
+	/* The first stack is the highest mapping. */
+	EXPECT_GT(info.window_end, (uintptr_t)&info);
+	EXPECT_LT(info.window_end / 2, (uintptr_t)&info);
 }
 
 TEST(context_init)
 {
-	const uint64_t start = APERTURE_START, end = DRM_SVMDEV_WINDOW_END;
+	const uint64_t start = APERTURE_START, end = WINDOW_END;
 	const struct drm_svmdev_context_init bad[] = {
 		{ start + 1, PAGE, 16384 },
 		{ start, PAGE + 1, 16384 },
@@ -99,7 +112,7 @@ TEST_F(device, client_calls)
 /* The answers are the same whether or not the device has memory. */
 TEST_F(device, calls_on_ranges)
 {
-	const uint64_t start = (uintptr_t)map_pages(2), end = DRM_SVMDEV_WINDOW_END;
+	const uint64_t start = (uintptr_t)map_pages(2), end = WINDOW_END;
 	const struct {
 		uint64_t start, size;
 		int error;

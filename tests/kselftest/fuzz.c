@@ -20,7 +20,7 @@ static uint64_t random_field(uint64_t *seed)
 				   PAGE,
 				   16384,
 				   APERTURE_START,
-				   DRM_SVMDEV_WINDOW_END,
+				   WINDOW_END,
 				   1UL << 32,
 				   (QUEUES - 1UL) << 32 | 1,
 				   (uint64_t)QUEUES << 32 | 1,
@@ -110,7 +110,7 @@ TEST_F(device, client_ioctls_and_scribbled_pages)
 		DRM_IOCTL_SVMDEV_COUNTERS,     DRM_IOCTL_SVMDEV_SNAPSHOT,
 		DRM_IOCTL_SVMDEV_VRAM_INFO,    DRM_IOCTL_SVMDEV_MIGRATE,
 		DRM_IOCTL_SVMDEV_ADVISE,       DRM_IOCTL_SVMDEV_LOCATE,
-		DRM_IOCTL_SVMDEV_LOG,
+		DRM_IOCTL_SVMDEV_LOG,	       DRM_IOCTL_SVMDEV_ADDRESS_INFO,
 	};
 	uint64_t seed = test_seed(), args[ARG_WORDS], accepted = 0;
 	pthread_t scribbler;

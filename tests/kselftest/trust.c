@@ -229,7 +229,7 @@ TEST(any_thread_shows_whether_the_client_is_dumpable)
 
 TEST_F(device, worker_cannot_be_a_client)
 {
-	long fd = device_syscall(dev, SYS_open, (long)node_path(), O_RDWR);
+	long fd = device_syscall(dev, SYS_openat, AT_FDCWD, (long)node_path(), O_RDWR);
 
 	ASSERT_LE(0, fd);
 	EXPECT_EQ(-EBUSY, device_syscall(dev, SYS_ioctl, fd, DRM_IOCTL_SVMDEV_CONTEXT_INIT,

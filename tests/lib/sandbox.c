@@ -18,7 +18,12 @@
 /* The compiler lets no system call through, so write some over the code, as a debugger can. */
 static void write_system_calls(pid_t worker)
 {
+#ifdef __x86_64__
 	static const unsigned char call_getpid[] = { 0xb8, SYS_getpid, 0, 0, 0, 0x0f, 0x05, 0xc3 };
+#else
+	static const uint32_t call_getpid[] = { 0xd2800008 | SYS_getpid << 5, 0xd4000001,
+						0xd65f03c0 };
+#endif
 	unsigned long start, end;
 	char path[32], *line;
 	int memory;

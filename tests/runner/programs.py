@@ -2,6 +2,7 @@
 """The test programs of each suite, and how each is started."""
 
 import os
+import platform
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -32,6 +33,9 @@ MODULE_PARAMETERS = {
 # The library's tests whose names end so get a guest with two devices.
 ON_TWO_DEVICES = ("devices", "examples")
 
+# On arm64 the library's tests run on accel. These add what is particular to host, and the compiler.
+HOST_ON_ARM64 = ("unit/", "host/bad-ranges", "host/checker-signals", "host/queues", "host/saved-")
+
 
 @dataclass
 class Program:
@@ -56,7 +60,8 @@ class Program:
         inherited = {name: value for name, value in os.environ.items()
                      if not name.startswith(("MAKE", "MFLAGS", "SVMDEV_DEVICE"))}
         return inherited | self.settings | {
-            "BUILD": str(self.build),
+            # svmdev-vm adds the folder of another processor itself.
+            "BUILD": str(self.build.parent if "--arch" in self.guest else self.build),
             "OCL_ICD_VENDORS": str(self.build / "svmdev.icd"),
             "XDG_CACHE_HOME": str(self.build / "cache"),
         }
@@ -72,6 +77,8 @@ def built(build: Path, folder: str) -> list[Path]:
 
 def guest_cpu() -> dict[str, str]:
     """Has host and guest compile for one CPU, which both can run, so that they share a cache."""
+    if platform.machine() != "x86_64":
+        return {}
     has_avx2 = " avx2 " in Path("/proc/cpuinfo").read_text()
     return {"SVMDEV_CPU": "x86-64-v3" if has_avx2 else "x86-64-v2"}
 
@@ -151,6 +158,21 @@ def in_guest(build: Path, kernel: str) -> list[Program]:
         *(on_accel(path) for path in built(build, "lib")),
         *(with_checker(on_accel(path)) for path in tests_of_queues(build)),
     ]
+
+
+def on_arm64(build: Path) -> list[Program]:
+    """Everything runs in guests, the compiler too. They keep what it made in the build folder."""
+    def in_arm64_guest(program: Program, **settings: str) -> Program:
+        options = [*program.guest, "--arch", "arm64", "--writable", str(build / "cache")]
+        chosen = {name: value for name, value in program.settings.items() if name != "SVMDEV_CPU"}
+        return replace(program, name=f"arm64/{program.name}", settings={}, guest=options,
+                       command=["env", *map("=".join, (chosen | settings).items()), *program.command],
+                       limit=LONG_LIMIT, warmer=None)
+
+    (build / "cache").mkdir(parents=True, exist_ok=True)
+    without_driver = [program for program in on_host(build) if program.name.startswith(HOST_ON_ARM64)]
+    return [in_arm64_guest(program, **({"SEEDS": "200"} if "compiler-random" in program.name else {}))
+            for program in in_guest(build, "stock") + without_driver]
 
 
 def is_about_the_driver(program: Program) -> bool:

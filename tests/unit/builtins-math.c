@@ -2,6 +2,7 @@
 /* The maths builtins against long double, within the bounds of the OpenCL C specification. */
 #include <float.h>
 
+#include "base/arch/levels.h"
 #include "builtins.h"
 
 #ifndef SAMPLES
@@ -334,7 +335,7 @@ TEST(double_vectors_are_within_bounds)
 
 TEST(bounds_hold_without_a_fused_multiply_add)
 {
-	ASSERT_EQ(0, setenv("SVMDEV_CPU", "x86-64-v2", true));
+	ASSERT_EQ(0, setenv("SVMDEV_CPU", CPU_LEVEL_OLDEST, true));
 	check_functions(_metadata, true, 1);
 	check_functions(_metadata, false, 1);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* What the compiler accepts, what it refuses, and what its log says. */
+#include "base/arch/levels.h"
 #include "support/language.h"
 #include "support/opencl-fixture.h"
 #include "support/opencl-program.h"
@@ -184,7 +185,7 @@ TEST(half_conversions_and_fma_without_the_instructions)
 		"}";
 	struct opencl old;
 
-	setenv("SVMDEV_CPU", "x86-64-v2", 1);
+	setenv("SVMDEV_CPU", CPU_LEVEL_OLDEST, 1);
 	opencl_open(&old);
 	EXPECT_EQ(0, language_check(&old, source, "",
 				    &(struct language_range){ .global = { 65536 } }));

@@ -16,6 +16,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include "base/arch/levels.h"
 #include "random/print.h"
 #include "support/opencl.h"
 #include "support/spirv.h"
@@ -29,7 +30,7 @@
 /* LLVM's vector-combine pass makes vectors of lengths that SPIR-V does not have. */
 #define SPIRV_OPTIONS "-mllvm -disable-vector-combine -fno-crash-diagnostics"
 
-static const char *const cpus[] = { "x86-64-v2", "x86-64-v3", "x86-64-v4" };
+#define LEVELS COUNT_OF(((const struct cpu_level[])CPU_LEVELS))
 
 enum {
 	ROUTE_SOURCE,
@@ -60,7 +61,7 @@ static const struct route {
 	[ROUTE_STEPWISE] = { "unoptimized with -g", "-g -cl-opt-disable" },
 };
 
-#define SETTINGS (COUNT_OF(cpus) * COUNT_OF(routes))
+#define SETTINGS (LEVELS * COUNT_OF(routes))
 
 /* Kernels that are built as one program. */
 struct batch {
@@ -78,19 +79,25 @@ static struct tally {
 	bool clang_is_to_blame; /* if the process ends now */
 } *tally;
 
+/* Settings count the levels from the oldest. */
+static struct cpu_level level_of(struct batch batch)
+{
+	const struct cpu_level levels[] = CPU_LEVELS;
+
+	return levels[LEVELS - 1 - batch.setting % LEVELS];
+}
+
+/* A level that the processor lacks gives way to the highest that it has. */
 static const char *cpu_of(struct batch batch)
 {
-	unsigned int level = batch.setting % COUNT_OF(cpus);
-
-	/* A level that the processor lacks gives way to the highest that it has. */
-	if (!__builtin_cpu_supports("x86-64-v4"))
-		level = MIN(level, !!__builtin_cpu_supports("x86-64-v3"));
-	return cpus[level];
+	while (!level_of(batch).present)
+		batch.setting--;
+	return level_of(batch).target;
 }
 
 static const struct route *route_of(struct batch batch)
 {
-	return &routes[batch.setting / COUNT_OF(cpus)];
+	return &routes[batch.setting / LEVELS];
 }
 
 static unsigned int number_from(const char *variable, unsigned int otherwise)
@@ -245,7 +252,7 @@ static bool check(struct batch batch)
 	if (tally->clang_is_to_blame && route_of(batch) == &routes[ROUTE_SPIRV_O2]) {
 		ksft_print_msg("seeds from %u go through -O0, as clang fails at -O2\n",
 			       batch.first);
-		batch.setting -= (ROUTE_SPIRV_O2 - ROUTE_SPIRV_O0) * COUNT_OF(cpus);
+		batch.setting -= (ROUTE_SPIRV_O2 - ROUTE_SPIRV_O0) * LEVELS;
 		return check(batch);
 	}
 	ksft_print_msg("FIRST_SEED=%u SEEDS=%u %s (%s, %s)\n", batch.first, batch.count, fault,
@@ -255,23 +262,14 @@ static bool check(struct batch batch)
 	return false;
 }
 
-/* The library would fall back to a lower level, and the result would be reported for this one. */
-static bool has_cpu_for(struct batch batch)
-{
-	const bool present[COUNT_OF(cpus)] = { true, __builtin_cpu_supports("x86-64-v3"),
-					       __builtin_cpu_supports("x86-64-v4") };
-
-	return present[batch.setting % COUNT_OF(cpus)];
-}
-
 static void test_setting(unsigned int setting, unsigned int first, unsigned int end)
 {
 	struct batch batch = { .setting = setting };
 	unsigned int kernels = 0;
 	bool passed = true;
 
-	if (!has_cpu_for(batch)) {
-		ksft_test_result_skip("this CPU is not %s, %s\n", cpu_of(batch),
+	if (!level_of(batch).present) {
+		ksft_test_result_skip("this CPU is not %s, %s\n", level_of(batch).target,
 				      route_of(batch)->name);
 		return;
 	}
@@ -295,7 +293,7 @@ static void test_setting(unsigned int setting, unsigned int first, unsigned int 
 /* A kernel from a longer run, in which splitting vectors leaves blocks that nothing reaches. */
 static void test_unreachable_blocks(void)
 {
-	const unsigned int seed = 4115, setting = ROUTE_SPIRV_O0 * COUNT_OF(cpus) + 1;
+	const unsigned int seed = 4115, setting = ROUTE_SPIRV_O0 * LEVELS + LEVELS / 2;
 
 	ksft_test_result(check((struct batch){ seed, 1, setting }),
 			 "seed %u, which has unreachable blocks\n", seed);

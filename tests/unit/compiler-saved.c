@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Machine code from a compiler with a known fault is not run, but made again from the IR. */
+#include "base/arch/levels.h"
 #include "support/opencl-fixture.h"
 #include "support/opencl-program.h"
 
@@ -19,7 +20,7 @@ TEST(wrong_code_in_a_saved_binary_is_made_again)
 	cl_kernel kernel;
 	int *sum;
 
-	setenv("SVMDEV_CPU", "x86-64-v2", 1);
+	setenv("SVMDEV_CPU", CPU_LEVEL_OLDEST, 1);
 	opencl_open(&cl);
 	program = create(load_binary, &cl,
 			 (struct saved_binary){ tree_sum, tree_sum_end - tree_sum });

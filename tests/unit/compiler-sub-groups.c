@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* A kernel that requires a size of sub-group runs with that size, or fails alone. */
+#include "base/arch/levels.h"
 #include "support/opencl-fixture.h"
 #include "support/spirv.h"
 
@@ -23,7 +24,7 @@ FIXTURE_VARIANT_ADD(route, spirv){ true };
 /* Every processor has this level, whose vectors hold four work-items. */
 FIXTURE_SETUP(route)
 {
-	setenv("SVMDEV_CPU", "x86-64-v2", 1);
+	setenv("SVMDEV_CPU", CPU_LEVEL_OLDEST, 1);
 	opencl_open(&cl);
 }
 

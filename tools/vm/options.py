@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import platform
 import re
 from pathlib import Path
 from typing import NoReturn
@@ -10,6 +11,7 @@ from typing import NoReturn
 SPLAT, HANG, FAILED_BOOT = 123, 124, 125
 DEFAULT_TIMEOUT = 600
 KERNELS = ("stock", "debug", "latest", "7.3", "7.2")
+NATIVE_ARCH = platform.machine().replace("aarch64", "arm64")
 
 
 class Refusal(Exception):
@@ -19,6 +21,7 @@ class Refusal(Exception):
 class Options(argparse.Namespace):
     # One of KERNELS, or the absolute path of a Linux tree.
     kernel: str
+    arch: str
     timeout: int
     memory: int
     cpus: int
@@ -40,6 +43,8 @@ class Options(argparse.Namespace):
     icd: Path
     kernel_folder: Path
     busybox: Path | None = None
+    # The programs and libraries of another processor, which the guest sees over the host's.
+    root: Path | None = None
     # None if the driver is built into the kernel.
     module: Path | None
 
@@ -95,6 +100,8 @@ def make_parser() -> Parser:
     add("--kernel", type=kernel, default="stock",
         help="stock: Debian's kernel (default); debug: one with lockdep and KASAN; latest: "
         "Debian's newest that the module supports; 7.3 or 7.2: that series; or a built Linux tree")
+    add("--arch", choices=["x86_64", "arm64"], default=NATIVE_ARCH,
+        help="the guest's processor (default: this machine's); arm64 on x86_64 needs a checkout")
     add("--timeout", type=number, metavar="SECONDS",
         help=f"COMMAND's time limit, 0 for none (default: {DEFAULT_TIMEOUT}; none for a shell)")
     add("--memory", type=mebibytes, default=2048, metavar="SIZE", help="RAM (default: 2G)")

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from . import tree
-from .options import KERNELS, Options, Refusal
+from .options import KERNELS, NATIVE_ARCH, Options, Refusal
 
 # The checkout, or PREFIX/share/svmdev.
 TOP = Path(__file__).resolve().parents[2]
@@ -17,6 +17,10 @@ BUNDLED_GUEST = TOP / "guest"
 def in_checkout(options: Options) -> None:
     name = os.environ.get("BUILD") or "build"
     options.build = TOP / name
+    if options.arch != NATIVE_ARCH:
+        options.build /= options.arch
+        options.root = cached(options, "root") / "root"
+        options.busybox = options.root / "bin/busybox"
     options.icd = options.build / "svmdev.icd"
     if options.kernel not in KERNELS:
         return from_tree(options)
@@ -27,15 +31,15 @@ def in_checkout(options: Options) -> None:
     # A plain 'make' keeps the stock module fresh, but not the others.
     if not stock or not (options.module.exists() and options.kernel_folder.exists()):
         environment = {k: v for k, v in os.environ.items() if not k.startswith("MAKE")}
-        make = ["make", "-s", "-C", str(TOP), f"BUILD={name}", "PARTS=kernel",
+        make = ["make", "-s", "-C", str(TOP), f"BUILD={name}", f"ARCH={options.arch}", "PARTS=kernel",
                 "module" if stock else f"{options.kernel}-module"]
         if subprocess.call(make, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr):
             raise Refusal(f"{options.module} did not build")
 
 
-def cached(*what: str | Path) -> Path:
-    result = subprocess.run([TOP / "tools/get-kernel", *what], stdin=subprocess.DEVNULL,
-                            stdout=subprocess.PIPE)
+def cached(options: Options, *what: str | Path) -> Path:
+    result = subprocess.run([TOP / "tools/get-kernel", "--arch", options.arch, *what],
+                            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
     if result.returncode:
         raise Refusal("its kernel or the module could not be made: see the lines above")
     return Path(os.fsdecode(result.stdout.rstrip()))
@@ -43,19 +47,23 @@ def cached(*what: str | Path) -> Path:
 
 def from_tree(options: Options) -> None:
     """A tree that has the driver configured runs its own copy."""
+    if options.arch != "x86_64":
+        raise Refusal("--kernel takes a Linux tree only for x86_64")
     driver = tree.check(Path(options.kernel), options).get("CONFIG_DRM_ACCEL_SVMDEV")
     if driver == "y" and options.no_module:
         raise Refusal(f"--no-module cannot work, as {options.kernel} has the driver built in")
-    options.kernel_folder = cached("tree", options.kernel)
+    options.kernel_folder = cached(options, "tree", options.kernel)
     if driver == "y":
         options.module = None
     elif driver == "m":
         options.module = Path(options.kernel) / "drivers/accel/svmdev/svmdev.ko"
     else:
-        options.module = cached("module", options.kernel_folder) / "svmdev.ko"
+        options.module = cached(options, "module", options.kernel_folder) / "svmdev.ko"
 
 
 def in_prefix(options: Options) -> None:
+    if options.arch != NATIVE_ARCH:
+        raise Refusal(f"--arch {options.arch} needs a checkout, in which to cross-build svmdev")
     options.build = None
     # The .icd file may be outside the prefix, and the loader takes a library as well.
     options.icd = TOP.parents[1] / "lib/libsvmdev.so.1"
@@ -66,8 +74,8 @@ def in_prefix(options: Options) -> None:
         options.module = BUNDLED_GUEST / "svmdev.ko"
         options.busybox = BUNDLED_GUEST / "busybox"
     else:
-        options.kernel_folder = cached(options.kernel)
-        options.module = cached("module", options.kernel_folder) / "svmdev.ko"
+        options.kernel_folder = cached(options, options.kernel)
+        options.module = cached(options, "module", options.kernel_folder) / "svmdev.ko"
 
 
 def find(options: Options) -> Options:

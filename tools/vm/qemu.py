@@ -8,19 +8,51 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import initramfs
 from .host import output_of, program
-from .options import Options
+from .options import NATIVE_ARCH, Options
 
 # The script 'init' knows the ports by their order.
 PORTS = ["control", "stdin", "stdout", "stderr", "terminal"]
 Sockets = dict[str, socket.socket]
 
 
-def has_kvm() -> bool:
-    if not re.search(r"^flags\s*:.* (vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.M):
+@dataclass
+class Board:
+    """What differs between the processors."""
+    program: str
+    package: str
+    machine: str
+    emulated_cpu: str
+    parameters: list[str]
+    devices: list[str]
+
+
+BOARDS = {
+    "x86_64": Board(
+        "qemu-system-x86_64", "qemu-system-x86",
+        "q35,sata=off,smbus=off,i8042=off,vmport=off,smm=off",
+        # 'rep movsb' would copy a byte at a time, and a fifth level slows each page walk.
+        "max,erms=off,la57=off",
+        # A busy host stalls the guest, which would then distrust its clocks, or time them for long.
+        ["console=ttyS0", "reboot=triple", "noreplace-smp", "tsc=reliable", "no_timer_check",
+         "lpj=10000000"],
+        # Guests that start from one snapshot must not share their random numbers.
+        ["-device", "vmgenid"]),
+    # 'max' would sign every return address, which is very slow to emulate.
+    "arm64": Board("qemu-system-aarch64", "qemu-system-arm", "virt,gic-version=3", "neoverse-n1",
+                   ["console=ttyAMA0"], []),
+}
+
+
+def has_kvm(options: Options) -> bool:
+    if options.arch != NATIVE_ARCH:
+        return False
+    if options.arch == "x86_64" and \
+            not re.search(r"^flags\s*:.* (vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.M):
         return False
     try:
         os.close(os.open("/dev/kvm", os.O_RDWR))
@@ -31,12 +63,10 @@ def has_kvm() -> bool:
 
 def kernel_parameters(options: Options) -> str:
     return " ".join([
-        "console=ttyS0", f"loglevel={8 if options.log else 5}", "printk.time=1",
-        "oops=panic", "panic=-1", "reboot=triple",
+        *BOARDS[options.arch].parameters, f"loglevel={8 if options.log else 5}", "printk.time=1",
+        "oops=panic", "panic=-1",
         # The script 'supervise' starts the other CPUs, and says why.
-        "maxcpus=1", "noreplace-smp",
-        # A busy host stalls the guest, which would then distrust its clocks, or time them for long.
-        "tsc=reliable", "no_timer_check", "lpj=10000000",
+        "maxcpus=1",
         "mitigations=off", "cryptomgr.notests",
         *(["kmemleak=on"] if options.kmemleak else []),
         *(["nokaslr"] if options.gdb else []),
@@ -46,19 +76,17 @@ def kernel_parameters(options: Options) -> str:
 
 
 def machine(options: Options) -> list[str]:
-    # Emulated, 'rep movsb' copies a byte at a time, and a fifth level slows each page walk.
-    accel, cpu = ("kvm", "host") if has_kvm() else ("tcg,thread=multi", "max,erms=off,la57=off")
+    board = BOARDS[options.arch]
+    accel, cpu = ("kvm", "host") if has_kvm(options) else ("tcg,thread=multi", board.emulated_cpu)
     words = [
-        program("qemu-system-x86_64", "qemu-system-x86"),
+        program(board.program, board.package),
         "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
-        "-machine", "q35,sata=off,smbus=off,i8042=off,vmport=off,smm=off",
+        "-machine", board.machine, *board.devices,
         "-accel", accel, "-cpu", cpu, "-smp", str(options.cpus), "-m", str(options.memory),
         "-kernel", str(options.kernel_folder.resolve() / "vmlinux"),
         "-append", kernel_parameters(options),
         # A snapshot is taken of a paused guest, and must not resume as one.
         "-global", "migration.store-global-state=off",
-        # Guests that start from one snapshot must not share their random numbers.
-        "-device", "vmgenid",
         "-serial", "chardev:console", "-mon", "monitor,mode=control",
         "-device", f"virtio-serial-pci,max_ports={len(PORTS) + 1}",
     ]
@@ -77,6 +105,8 @@ def share(tag: str, path: Path, readonly: str) -> list[str]:
 
 def shares(options: Options) -> list[str]:
     words = share("host", Path("/"), readonly="on")
+    if options.root:
+        words += share("foreign", options.root, readonly="on")
     for index, path in enumerate(options.writable):
         words += share(f"writable{index}", path, readonly="off")
     return words

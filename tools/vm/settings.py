@@ -35,6 +35,7 @@ def script(options: Options) -> bytes:
         "folder": os.getcwd(),
         "now": int(time.time()) + 1,
         "cpus": options.cpus,
+        "foreign": options.root or "",
         "swap": options.swap or "",
         "scratch": options.scratch or "",
         "kmemleak": options.kmemleak or "",

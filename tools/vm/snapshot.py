@@ -17,7 +17,7 @@ SAVE_LIMIT = 120
 
 def place(options: Options, files: list[Path]) -> Path | None:
     """Where the snapshot of this machine belongs, or None if it is to boot afresh."""
-    if qemu.has_kvm() or options.log or options.gdb or \
+    if qemu.has_kvm(options) or options.log or options.gdb or \
             not os.access(options.kernel_folder, os.W_OK):
         return None
     machine = qemu.machine(options)

@@ -38,7 +38,7 @@ def judge(guest: Guest) -> int:
         why = "the guest did not come up in time" if guest.timed_out else "see the lines above"
         return fail(FAILED_BOOT, f"failed boot: {why}", tail)
     if splat is not None:
-        stale = "] Oops: int3: " in log[splat] and not has_kvm()
+        stale = "] Oops: int3: " in log[splat] and not has_kvm(guest.options)
         why = "an int3, most likely the emulator's fault" if stale else "see the lines above"
         return fail(SPLAT, f"kernel splat: {why}", log[splat:splat + LINES_SHOWN])
     if told.get("unwritable") == "Broken pipe":

@@ -6,12 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define BREAKPOINT_OPCODE 0xcc
+#ifdef __x86_64__
 
 /* Whether a debugger has put one at the start of @function. */
 static inline bool has_breakpoint(void (*function)(void))
 {
-	return *(const volatile uint8_t *)function == BREAKPOINT_OPCODE;
+	const uint8_t int3 = 0xcc;
+
+	return *(const volatile uint8_t *)function == int3;
 }
 
 static inline __attribute__((always_inline)) void trap_to_debugger(void)
@@ -19,4 +21,20 @@ static inline __attribute__((always_inline)) void trap_to_debugger(void)
 	__asm__ volatile("int3\n nop");
 }
 
+#else /* arm64 */
+
+static inline bool has_breakpoint(void (*function)(void))
+{
+	const uint32_t brk = 0xd4200000, immediate = 0x001fffe0;
+
+	return (*(const volatile uint32_t *)function & ~immediate) == brk;
+}
+
+/* The processor would run the instruction again, but gdb steps over one that it did not put there. */
+static inline __attribute__((always_inline)) void trap_to_debugger(void)
+{
+	__asm__ volatile("brk #0xf000\n nop");
+}
+
+#endif
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Arithmetic that x86 does otherwise than OpenCL asks. */
+/* Arithmetic that a CPU does otherwise than OpenCL asks. */
 #ifndef SVMDEV_COMPILER_LOWER_ARITHMETIC_H
 #define SVMDEV_COMPILER_LOWER_ARITHMETIC_H
 

@@ -2,35 +2,28 @@
 #include <string.h>
 
 #include "denormals.h"
-#include "binary/abi.h"
+#include "target/cpu/arch.h"
 
 #define MARK "svmdev.flushed"
-
-/* Operands keep their values, as builtins such as vstore_half() need. */
-#define MXCSR_FLUSH_RESULTS 0x8000
 
 void denormals_mark_flushed(void)
 {
 	LLVMGetOrInsertNamedMetadata(ir.module, MARK, strlen(MARK));
 }
 
-static void set_mxcsr(uint32_t value)
+static bool are_flushed(void)
 {
-	void *variable;
-
-	if (!LLVMGetNamedMetadata(ir.module, MARK, strlen(MARK)))
-		return;
-	variable = ir_variable(ir.i32);
-	ir_store(ir_i32(value), variable, sizeof(value));
-	ir_call(ir_intrinsic("llvm.x86.sse.ldmxcsr", NULL, 0), &(struct list){ &variable, 1 });
+	return LLVMGetNamedMetadata(ir.module, MARK, strlen(MARK));
 }
 
 void denormals_begin_group(void)
 {
-	set_mxcsr(ABI_MXCSR | MXCSR_FLUSH_RESULTS);
+	if (are_flushed())
+		arch_flush_denormals(true);
 }
 
 void denormals_end_group(void)
 {
-	set_mxcsr(ABI_MXCSR);
+	if (are_flushed())
+		arch_flush_denormals(false);
 }

@@ -49,7 +49,7 @@ static bool is_event(LLVMValueRef value)
 	return ir_is_kind(LLVMTypeOf(value), LLVMTargetExtTypeKind);
 }
 
-/* x86 has no way to pass an event_t. */
+/* A CPU has no way to pass an event_t. */
 static bool passes_events(LLVMValueRef function)
 {
 	LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
@@ -61,7 +61,7 @@ static bool passes_events(LLVMValueRef function)
 }
 
 /*
- * x86 cannot hold an event_t either. An asynchronous copy is complete when its call returns, so
+ * A CPU cannot hold an event_t either. An asynchronous copy is complete when its call returns, so
  * events carry nothing and can be dropped.
  */
 static void erase_events(LLVMValueRef function)

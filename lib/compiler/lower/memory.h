@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Memory accesses, changed to suit x86. */
+/* Memory accesses, changed to suit a CPU. */
 #ifndef SVMDEV_COMPILER_LOWER_MEMORY_H
 #define SVMDEV_COMPILER_LOWER_MEMORY_H
 
@@ -8,7 +8,7 @@
 /* Builds what an atomic @operation stores. Returns NULL for one that OpenCL C does not have. */
 LLVMValueRef memory_combine(LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef operand);
 
-/* x86 has a locked addition, but needs a loop for the counters of atomic_inc() and atomic_dec(). */
+/* A CPU has an atomic addition, but needs a loop for the counters of atomic_inc() and atomic_dec(). */
 void memory_simplify_counters(void);
 
 /*

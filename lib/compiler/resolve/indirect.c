@@ -4,7 +4,7 @@
 #include "indirect.h"
 #include "sets.h"
 
-/* Not canonical on x86. Bit 0 stays clear, as it marks a pointer to a virtual member. */
+/* No function has such an address. Bit 0 stays clear, as it marks a pointer to a virtual member. */
 #define TOKEN_TAG  0x5d00000000000000
 #define TOKEN_BITS 0x00fffffffffffffe
 

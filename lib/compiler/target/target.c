@@ -6,30 +6,13 @@
 #include <string.h>
 
 #include "binary/ptx.h"
+#include "cpu/arch.h"
 #include "target.h"
 
 /* In LLVM's encoding of the uwtable attribute. */
 #define UNWIND_ANYWHERE 2
 
-static const struct target targets[] = {
-	{ .name = "x86-64-v2", .vector_size = 16, .vector_registers = 16 },
-	{
-		.name = "x86-64-v3",
-		.vector_size = 32,
-		.vector_registers = 16,
-		.has_fma = true,
-		.has_masked_moves = true,
-	},
-	{
-		.name = "x86-64-v4",
-		.vector_size = 64,
-		.vector_registers = 32,
-		.has_fma = true,
-		.has_masked_moves = true,
-		.has_mask_registers = true,
-	},
-	{ .name = PTX_TARGET, .has_fma = true, .is_ptx = true },
-};
+static const struct target ptx = { .name = PTX_TARGET, .has_fma = true, .is_ptx = true };
 
 static const char *const function_attributes[][2] = {
 	{ "min-legal-vector-width", "512" },
@@ -65,13 +48,13 @@ const struct target *target_named(const char *name)
 {
 	static struct target target;
 
-	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
-		target = targets[i];
-		if (!target.is_ptx) {
-			target.monitored = strstr(name, BINARY_TARGET_MONITORED);
-			target.checked = target.monitored || strstr(name, BINARY_TARGET_CHECKED);
-			target.covered = strstr(name, BINARY_TARGET_COVERED);
-		}
+	if (!strcmp(name, ptx.name))
+		return &ptx;
+	for (size_t i = 0; i < arch.target_count; i++) {
+		target = arch.targets[i];
+		target.monitored = strstr(name, BINARY_TARGET_MONITORED);
+		target.checked = target.monitored || strstr(name, BINARY_TARGET_CHECKED);
+		target.covered = strstr(name, BINARY_TARGET_COVERED);
 		if (!strcmp(name, target_full_name(&target)))
 			return &target;
 	}
@@ -129,14 +112,13 @@ static void create_machine(const char *triple, const char *processor, const char
 	LLVMSetTarget(ir.module, triple);
 }
 
-/* Address spaces stay as they are: to x86 they are all the same memory. */
-static void start_x86(const char *processor, LLVMCodeGenOptLevel level)
+/* Address spaces stay as they are: to a CPU they are all the same memory. */
+static void start_cpu(const char *processor, LLVMCodeGenOptLevel level)
 {
-	LLVMInitializeX86TargetInfo();
-	LLVMInitializeX86Target();
-	LLVMInitializeX86TargetMC();
-	LLVMInitializeX86AsmPrinter();
-	create_machine("x86_64-unknown-linux-gnu", processor, "", level);
+	arch_start();
+	create_machine(arch.triple, processor, "", level);
+	/* Without optimization, arm64 would use this selector, which knows only address space 0. */
+	LLVMSetTargetMachineGlobalISel(machine, false);
 	file_type = LLVMObjectFile;
 }
 
@@ -158,7 +140,7 @@ void target_adopt(const struct target *target, bool optimize)
 	if (target->is_ptx)
 		start_ptx(level);
 	else
-		start_x86(target->name, level);
+		start_cpu(target->processor, level);
 	LLVMSetModuleInlineAsm2(ir.module, "", 0);
 	LLVMSetModuleDataLayout(ir.module, LLVMCreateTargetDataLayout(machine));
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))

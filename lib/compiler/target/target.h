@@ -7,6 +7,7 @@
 
 struct target {
 	const char *name;
+	const char *processor; /* LLVM's name for it */
 	unsigned int vector_size; /* bytes in a register */
 	unsigned int vector_registers;
 	bool has_fma;

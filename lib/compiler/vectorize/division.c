@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lanes.h"
 
-/* x86 divides no integer vectors, but a quotient of small integers is exact in floating point. */
+/* A CPU divides no integer vectors, but a quotient of small integers is exact in floating point. */
 static LLVMValueRef divide_as_reals(LLVMValueRef a, LLVMValueRef b, bool is_signed, bool remainder)
 {
 	LLVMTypeRef type = LLVMTypeOf(a);

@@ -13,7 +13,7 @@
 #include "device/back_ends.h"
 
 #define UAPI_MAJOR 1
-#define UAPI_MINOR 2 /* the oldest that will do */
+#define UAPI_MINOR 4 /* the oldest that will do */
 
 /* Whatever killed the last worker may catch the next as it starts. */
 #define START_ATTEMPTS 8
@@ -267,9 +267,12 @@ static bool init_context(struct accel *accel, char *why)
 		.command_size = sizeof(struct ring) - offsetof(struct ring, worker_ready),
 		.extra_queues = RING_QUEUES - 1,
 	};
+	struct drm_svmdev_address_info addresses;
 
-	if (drmIoctl(accel->fd, DRM_IOCTL_SVMDEV_CONTEXT_INIT, &request))
+	if (drmIoctl(accel->fd, DRM_IOCTL_SVMDEV_ADDRESS_INFO, &addresses) ||
+	    drmIoctl(accel->fd, DRM_IOCTL_SVMDEV_CONTEXT_INIT, &request))
 		return explain_refusal(why);
+	accel->window_end = addresses.window_end;
 	accel->client.ring = mmap(NULL, sizeof(struct ring), PROT_READ | PROT_WRITE, MAP_SHARED,
 				  accel->fd, DRM_SVMDEV_SHARED_OFFSET);
 	return accel->client.ring != MAP_FAILED || explain(why, "cannot map the rings: %m");

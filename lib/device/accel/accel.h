@@ -21,6 +21,7 @@ struct accel {
 	int kick_fd;
 	char *aperture;
 	size_t aperture_size;
+	uint64_t window_end;
 
 	/* Program-scope variables lie in a file, so that they outlive a worker. */
 	int variables_fd;

@@ -89,6 +89,7 @@ static bool start_and_greet(struct accel *accel, bool awaits_debugger, char *why
 	const struct worker_setup setup = {
 		.aperture_start = (uintptr_t)accel->aperture,
 		.aperture_size = accel->aperture_size,
+		.window_end = accel->window_end,
 		.generation = accel->client.generation,
 		.cores = accel->client.base.device->compute_units,
 		.awaits_debugger = awaits_debugger,

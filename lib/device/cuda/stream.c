@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <stdlib.h>
 
+#include "base/arch/cpu.h"
 #include "device/cuda/quiesce.h"
 #include "device/cuda/stream.h"
 
@@ -189,7 +190,7 @@ static bool await_counter(const struct gpu_stream *stream, const uint64_t *count
 			break;
 		}
 		if (now - start < SPIN_NS) {
-			__builtin_ia32_pause();
+			cpu_relax();
 			continue;
 		}
 		stream_check(stream);

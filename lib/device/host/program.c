@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <valgrind/valgrind.h>
 
+#include "binary/format.h"
 #include "binary/symbols.h"
 #include "device/host/program.h"
 
@@ -26,6 +27,9 @@ bool host_prepare_programs(char *why)
 
 	pthread_atfork(debugger_lock, debugger_unlock, debugger_unlock);
 	keeps_files = *wanted;
+	if (getpagesize() != FORMAT_PAGE)
+		return !keeps_files ||
+		       explain(why, "SVMDEV_PERF needs a kernel with pages of 4 KiB");
 	/* valgrind reads a file as it is mapped, and needs it no longer. */
 	if (!keeps_files && RUNNING_ON_VALGRIND)
 		snprintf(folder, sizeof(folder), "%s", secure_getenv("TMPDIR") ?: P_tmpdir);
@@ -83,23 +87,32 @@ static bool run_from_file(struct ring_program *program, char *why)
 	return program->text_is_mapped;
 }
 
+/* The variables must start with one of this machine's pages, which may be larger than the format's. */
+static size_t room_before(const struct ring_program *program)
+{
+	return -code_layout(program->code).text_size % getpagesize();
+}
+
 struct device_program *host_load(struct device_context *dc, const struct binary *binary,
 				 struct binary_bytes symbols, char *why)
 {
 	struct device_program *program = ring_program_create(binary, symbols, why);
 	bool has_file = *folder && symbols.size;
+	char *memory;
 
 	if (!program)
 		return NULL;
 	if (has_file)
 		program->size += getpagesize();
-	program->shared.base = mmap(NULL, program->size, PROT_NONE,
-				    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (program->shared.base == MAP_FAILED) {
+	program->size += room_before(&program->shared);
+	memory = mmap(NULL, program->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+		      -1, 0);
+	if (memory == MAP_FAILED) {
 		explain(why, "cannot reserve %zu bytes for the program: %m", program->size);
 		free(program);
 		return NULL;
 	}
+	program->shared.base = memory + room_before(&program->shared);
 	if (has_file && !run_from_file(&program->shared, why)) {
 		host_unload(dc, program);
 		return NULL;
@@ -110,7 +123,8 @@ struct device_program *host_load(struct device_context *dc, const struct binary 
 void host_unload(struct device_context *dc, struct device_program *program)
 {
 	debugger_withdraw(&program->shared);
-	munmap(program->shared.base, program->size);
+	munmap(program->shared.base - (uintptr_t)program->shared.base % getpagesize(),
+	       program->size);
 	free(program);
 }
 

@@ -2,20 +2,13 @@
 /* The machine's CPUs and memory, which the accel and host devices both run on. */
 #include <stdlib.h>
 
+#include "base/arch/levels.h"
 #include "base/machine.h"
 #include "device/ring/client.h"
 
 bool cpu_probe(struct device *device, char *why)
 {
-	const struct {
-		const char *target;
-		unsigned int vector_bytes;
-		bool present;
-	} levels[] = {
-		{ "x86-64-v4", 64, __builtin_cpu_supports("x86-64-v4") },
-		{ "x86-64-v3", 32, __builtin_cpu_supports("x86-64-v3") },
-		{ "x86-64-v2", 16, __builtin_cpu_supports("x86-64-v2") },
-	};
+	const struct cpu_level levels[] = CPU_LEVELS;
 	const char *wanted = secure_getenv("SVMDEV_CPU") ?: "";
 	size_t level = 0;
 	struct cgroup_limits limits = machine_cgroup_limits("/proc/self/cgroup", "/sys/fs/cgroup");
@@ -23,12 +16,11 @@ bool cpu_probe(struct device *device, char *why)
 	while (*wanted && level < ARRAY_SIZE(levels) && strcmp(wanted, levels[level].target) != 0)
 		level++;
 	if (level == ARRAY_SIZE(levels))
-		return explain(why, "SVMDEV_CPU is \"%s\", not x86-64-v2, x86-64-v3 or x86-64-v4",
-			       wanted);
+		return explain(why, "SVMDEV_CPU is \"%s\", not " CPU_LEVEL_NAMES, wanted);
 	while (level < ARRAY_SIZE(levels) && !levels[level].present)
 		level++;
 	if (level == ARRAY_SIZE(levels))
-		return explain(why, "the CPU is older than x86-64-v2");
+		return explain(why, "the CPU is older than " CPU_LEVEL_OLDEST);
 
 	device->target = levels[level].target;
 	device->can_partition = true;

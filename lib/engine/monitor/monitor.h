@@ -213,8 +213,7 @@ struct monitor {
 		uint64_t number;
 		struct shadow_page *page;
 	} page_cache[1 << PAGE_CACHE_BITS];
-	struct shadow_page *
-		*directory[1 << (CHECK_ADDRESS_BITS - SHADOW_PAGE_BITS - 2 * TABLE_BITS)];
+	struct shadow_page **directory[1 << (ADDRESS_BITS - SHADOW_PAGE_BITS - 2 * TABLE_BITS)];
 
 	/* uninitialized.c */
 	struct unwritten_load unwritten_loads[UNWRITTEN_LOADS];

@@ -95,8 +95,7 @@ static void grow_channels(struct monitor *monitor)
 /* The groups that one thread runs take over each other's channels. */
 static uint64_t key_of(const struct monitor_group *group, uint64_t address, enum reach reach)
 {
-	return address | (reach == REACH_GROUP ? group->thread->part + 1UL : 0)
-				 << CHECK_ADDRESS_BITS;
+	return address | (reach == REACH_GROUP ? group->thread->part + 1UL : 0) << ADDRESS_BITS;
 }
 
 static bool is_current(const struct monitor_group *group, const struct channel *channel,

@@ -14,6 +14,15 @@
 #define PAGE_WORDS (PAGE / sizeof(uint64_t))
 #define MIB	   (1024 * 1024UL)
 
+/* What DRM_IOCTL_SVMDEV_ADDRESS_INFO tells. On arm64, the tests need a kernel with 48 or 52 bits. */
+#ifdef __x86_64__
+#define ADDRESS_BITS 47
+#define WINDOW_END   DRM_SVMDEV_WINDOW_END
+#else
+#define ADDRESS_BITS 48
+#define WINDOW_END   (1ULL << ADDRESS_BITS)
+#endif
+
 /* The worker is linked at the start. The end is inside a page table, to try that case. */
 #define APERTURE_START 0x200000000000UL
 #define APERTURE_END   (APERTURE_START + 1025 * MIB)

@@ -4,13 +4,12 @@
 #include <asm/errno.h>
 #include <asm/signal.h>
 #include <asm/siginfo.h>
-#include <asm/unistd.h>
 #include <linux/mman.h>
 #include <linux/prctl.h>
 #include <linux/sched.h>
 #include <linux/time_types.h>
 
-#include "command.h"
+#include "worker-arch.h"
 
 #define STACK_SIZE 65536
 
@@ -19,20 +18,6 @@ static struct shared *const shared = (void *)WORKER_SHARED;
 static struct command *running;
 static int threads_busy, threads_faulted;
 static void *recovery[5];
-
-static long call(struct system_call args)
-{
-	register long r10 asm("r10") = args.d;
-	register long r8 asm("r8") = args.e;
-	register long r9 asm("r9") = args.f;
-	long result = args.number;
-
-	asm volatile("syscall"
-		     : "+a"(result)
-		     : "D"(args.a), "S"(args.b), "d"(args.c), "r"(r10), "r"(r8), "r"(r9)
-		     : "rcx", "r11", "memory");
-	return result;
-}
 
 #define SYSCALL(...) call((struct system_call){ __VA_ARGS__ })
 
@@ -57,7 +42,7 @@ static void doze(void)
 static void exit_thread(void)
 {
 	/* The next command may reuse this stack, so the thread ends without touching it. */
-	asm volatile("lock decl %0; syscall" : "+m"(threads_busy) : "a"(__NR_exit), "D"(0));
+	count_down_and_exit(&threads_busy);
 }
 
 /* A thread's stack tells which one it is. */
@@ -123,14 +108,9 @@ static uint64_t visit_words(const struct command *command)
 static void start_thread(char *stack)
 {
 	long flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
-	long result = __NR_clone;
 
 	__atomic_fetch_add(&threads_busy, 1, __ATOMIC_SEQ_CST);
-	asm volatile("syscall; test %%rax, %%rax; jnz 1f; call thread_main; 1:"
-		     : "+a"(result)
-		     : "D"(flags), "S"(stack + STACK_SIZE)
-		     : "rcx", "r11", "memory");
-	if (result < 0)
+	if (clone_thread(flags, stack + STACK_SIZE) < 0)
 		SYSCALL(__NR_exit_group, 1);
 }
 
@@ -228,7 +208,7 @@ static bool catch_faults(int signal)
 	if (SYSCALL(__NR_prctl, PR_SET_DUMPABLE, 0) || !catch_faults(SIGBUS) ||
 	    !catch_faults(SIGSEGV) ||
 	    !map(DRM_SVMDEV_WINDOW_START, APERTURE_START, DRM_SVMDEV_WINDOW_START) ||
-	    !map(APERTURE_END, DRM_SVMDEV_WINDOW_END, APERTURE_END) ||
+	    !map(APERTURE_END, WINDOW_END, APERTURE_END) ||
 	    request(DRM_IOCTL_SVMDEV_WORKER_ATTACH, &attach) ||
 	    !map(WORKER_SHARED, WORKER_SHARED + sizeof(*shared), DRM_SVMDEV_SHARED_OFFSET))
 		SYSCALL(__NR_exit_group, 1);
@@ -238,4 +218,4 @@ static bool catch_faults(int signal)
 
 /* The windows replace the first stack, so leave it at once. */
 static_assert(STACK_SIZE == 65536, "_start has the size too");
-asm(".globl _start; _start: lea stacks + 65536(%rip), %rsp; call serve");
+asm(".text\n .globl _start\n _start: " START_ON_STACK("stacks + 65536", "serve"));

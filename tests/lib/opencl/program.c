@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Building, compiling and linking, and saved binaries. */
+#include "base/arch/levels.h"
 #include "support/opencl-fixture.h"
 #include "support/opencl-program.h"
 
@@ -262,6 +263,7 @@ TEST_F(opencl, damaged_and_foreign_binaries)
 /* A process reads SVMDEV_CPU once, so a child makes the binary. */
 TEST(binary_for_another_cpu)
 {
+	const struct cpu_level levels[] = CPU_LEVELS, *newest = levels;
 	const size_t room = 1 << 20;
 	size_t *shared =
 		mmap(NULL, room, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -269,11 +271,13 @@ TEST(binary_for_another_cpu)
 	cl_program program;
 	int status;
 
-	if (!__builtin_cpu_supports("avx2"))
+	while (!newest->present)
+		newest++;
+	if (!strcmp(newest->target, CPU_LEVEL_OLDEST))
 		SKIP(return, "this processor can run only one of the targets");
 	if (!fork()) {
 		setenv("SVMDEV_DEVICE", "host", 1);
-		setenv("SVMDEV_CPU", "x86-64-v2", 1);
+		setenv("SVMDEV_CPU", CPU_LEVEL_OLDEST, 1);
 		opencl_open(&cl);
 		binary = save_binary(opencl_build(&cl, ANSWER("fma(*out + 6.0f, 7, 1)"), NULL));
 		shared[0] = binary.size;
@@ -289,8 +293,10 @@ TEST(binary_for_another_cpu)
 	opencl_must(build(program, NULL));
 	EXPECT_EQ(43, answer_of(&cl, program));
 	rebuilt = save_binary(program);
-	EXPECT_NE(NULL, memmem(binary.bytes, binary.size, "x86-64-v2", 9));
-	EXPECT_EQ(NULL, memmem(rebuilt.bytes, rebuilt.size, "x86-64-v2", 9));
+	EXPECT_NE(NULL,
+		  memmem(binary.bytes, binary.size, CPU_LEVEL_OLDEST, strlen(CPU_LEVEL_OLDEST)));
+	EXPECT_EQ(NULL,
+		  memmem(rebuilt.bytes, rebuilt.size, CPU_LEVEL_OLDEST, strlen(CPU_LEVEL_OLDEST)));
 	free(rebuilt.bytes);
 	clReleaseProgram(program);
 	opencl_close(&cl);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* A binary that an earlier release saved still runs, on any device. */
+#include "base/arch/levels.h"
 #include "support/opencl-fixture.h"
 
 extern const unsigned char format1[], format1_end[];
@@ -41,7 +42,7 @@ TEST_F(opencl, format_1)
 /* On a CPU device this runs the saved machine code, for as long as its ABI is the current one. */
 TEST(format_1_on_its_own_target)
 {
-	setenv("SVMDEV_CPU", "x86-64-v2", 1);
+	setenv("SVMDEV_CPU", CPU_LEVEL_OLDEST, 1);
 	opencl_open(&cl);
 	check_squares(_metadata);
 }

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-#include "runtime.h"
+#include "target/cpu/runtime.h"
+
+/* x86-64-v2 cannot convert a half. One is passed in the low bits of a vector register. */
+float __extendhfsf2(float half);
+float __truncdfhf2(double value);
+float __truncsfhf2(float value);
 
 static uint32_t bits_of_float(float value)
 {

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "arch.h"
 #include "binary/format.h"
 #include "binary/symbols.h"
 #include "symbol_file.h"
@@ -132,7 +133,7 @@ static void relocate(struct writer *writer, const Elf64_Rela *entry, char *bytes
 	const Elf64_Sym *symbol = &object->symbols[ELF64_R_SYM(entry->r_info)];
 	uint64_t value = symbol->st_value + entry->r_addend;
 
-	if (ELF64_R_TYPE(entry->r_info) != R_X86_64_64) {
+	if (ELF64_R_TYPE(entry->r_info) != arch.address_relocation) {
 		memcpy(bytes + entry->r_offset, &value, sizeof(uint32_t));
 		return;
 	}
@@ -165,8 +166,7 @@ static void add_debug_section(struct writer *writer, size_t index, const char *n
 static void add_debug_sections(struct writer *writer)
 {
 	const struct object *object = writer->linker->objects;
-	const Elf64_Ehdr *header = (const void *)object->bytes;
-	const char *names = object->bytes + object->sections[header->e_shstrndx].sh_offset;
+	const char *names = object->section_names;
 
 	for (size_t i = 0; i < object->section_count && writer->section_count < SECTIONS_MAX; i++)
 		if (starts_with(names + object->sections[i].sh_name, ".debug_"))
@@ -230,7 +230,7 @@ static void complete_headers(struct writer *writer)
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 			     EV_CURRENT },
 		.e_type = ET_DYN,
-		.e_machine = EM_X86_64,
+		.e_machine = arch.elf_machine,
 		.e_version = EV_CURRENT,
 		.e_phoff = offsetof(struct headers, segments),
 		.e_shoff = offsetof(struct headers, sections),

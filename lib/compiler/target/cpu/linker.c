@@ -3,10 +3,9 @@
 #include <search.h>
 #include <string.h>
 
+#include "arch.h"
 #include "binary/format.h"
 #include "linker.h"
-
-#define TRAP_INSTRUCTION 0xcc
 
 struct symbol {
 	const char *name;
@@ -21,6 +20,7 @@ static struct object *add_object(struct linker *linker, const char *bytes)
 	object->bytes = bytes;
 	object->sections = (const void *)(bytes + header->e_shoff);
 	object->section_count = header->e_shnum;
+	object->section_names = bytes + object->sections[header->e_shstrndx].sh_offset;
 	object->offsets = allocate(object->section_count, sizeof(*object->offsets));
 	for (size_t i = 0; i < object->section_count; i++) {
 		const Elf64_Shdr *section = &object->sections[i];
@@ -42,11 +42,11 @@ static bool has_imports(const struct object *object)
 	return false;
 }
 
-static enum part part_of(const Elf64_Shdr *section)
+static enum part part_of(const struct object *object, const Elf64_Shdr *section)
 {
 	if (!(section->sh_flags & SHF_ALLOC))
 		return PART_NONE;
-	if (section->sh_type == SHT_X86_64_UNWIND)
+	if (!strcmp(object->section_names + section->sh_name, ".eh_frame"))
 		return PART_UNWIND;
 	if (section->sh_type == SHT_NOBITS)
 		return PART_ZEROS;
@@ -63,7 +63,7 @@ static void place(struct linker *linker, enum part part, uint64_t start)
 		for (size_t i = 0; i < o->section_count; i++) {
 			const Elf64_Shdr *section = &o->sections[i];
 
-			if (part_of(section) != part)
+			if (part_of(o, section) != part)
 				continue;
 			if (section->sh_addralign > FORMAT_PAGE)
 				fail(STATUS_BUILD_ERROR,
@@ -121,18 +121,11 @@ static void relocate(struct linker *linker, const struct object *object, uint64_
 	else
 		value += object->offsets[symbol->st_shndx] + symbol->st_value;
 
-	switch (ELF64_R_TYPE(entry->r_info)) {
-	case R_X86_64_64:
-		memcpy(linker->memory + place, &value, sizeof(uint64_t));
+	if (ELF64_R_TYPE(entry->r_info) == arch.address_relocation) {
+		memcpy(linker->memory + place, &value, sizeof(value));
 		list_add(&linker->relocations, (void *)place);
-		break;
-	case R_X86_64_PC32:
-	case R_X86_64_PLT32:
-		value -= place;
-		memcpy(linker->memory + place, &value, sizeof(uint32_t));
-		break;
-	default:
-		fail(STATUS_INTERNAL_ERROR, "relocation type %lu", ELF64_R_TYPE(entry->r_info));
+	} else {
+		arch_relocate(ELF64_R_TYPE(entry->r_info), linker->memory + place, place, value);
 	}
 }
 
@@ -141,7 +134,7 @@ static void load_object(struct linker *linker, const struct object *object)
 	for (size_t i = 0; i < object->section_count; i++) {
 		const Elf64_Shdr *section = &object->sections[i];
 
-		if (part_of(section) != PART_NONE && part_of(section) != PART_ZEROS)
+		if (part_of(object, section) != PART_NONE && part_of(object, section) != PART_ZEROS)
 			memcpy(linker->memory + object->offsets[i],
 			       object->bytes + section->sh_offset, section->sh_size);
 	}
@@ -150,7 +143,7 @@ static void load_object(struct linker *linker, const struct object *object)
 		const Elf64_Rela *entries = (const void *)(object->bytes + section->sh_offset);
 
 		if (section->sh_type != SHT_RELA ||
-		    part_of(&object->sections[section->sh_info]) == PART_NONE)
+		    part_of(object, &object->sections[section->sh_info]) == PART_NONE)
 			continue;
 		for (size_t j = 0; j < section->sh_size / sizeof(*entries); j++)
 			relocate(linker, object, object->offsets[section->sh_info], &entries[j]);
@@ -193,7 +186,7 @@ struct linker *linker_link(const struct list *objects)
 	place(linker, PART_DATA, format_whole_pages(parts[PART_UNWIND].end));
 	place(linker, PART_ZEROS, parts[PART_DATA].end);
 	linker->memory = allocate(parts[PART_DATA].end, 1);
-	memset(linker->memory, TRAP_INSTRUCTION, parts[PART_UNWIND].start);
+	memset(linker->memory, arch.trap_byte, parts[PART_UNWIND].start);
 
 	for (size_t i = 0; i < linker->object_count; i++)
 		export_symbols(linker, &linker->objects[i]);

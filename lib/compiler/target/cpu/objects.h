@@ -3,8 +3,8 @@
  * Machine code takes LLVM most of a build's time. So a large program's functions are shared out
  * between processes, and each of those makes an object.
  */
-#ifndef SVMDEV_COMPILER_TARGET_X86_OBJECTS_H
-#define SVMDEV_COMPILER_TARGET_X86_OBJECTS_H
+#ifndef SVMDEV_COMPILER_TARGET_CPU_OBJECTS_H
+#define SVMDEV_COMPILER_TARGET_CPU_OBJECTS_H
 
 #include "support/util.h"
 

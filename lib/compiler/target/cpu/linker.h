@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* The final link: from LLVM's ELF objects to a binary's self-contained code. */
-#ifndef SVMDEV_COMPILER_TARGET_X86_LINKER_H
-#define SVMDEV_COMPILER_TARGET_X86_LINKER_H
+#ifndef SVMDEV_COMPILER_TARGET_CPU_LINKER_H
+#define SVMDEV_COMPILER_TARGET_CPU_LINKER_H
 
 #include <elf.h>
 
@@ -29,6 +29,7 @@ struct object {
 	const char *bytes;
 	const Elf64_Shdr *sections;
 	size_t section_count;
+	const char *section_names;
 	uint64_t *offsets; /* of each section in the loaded code */
 	const Elf64_Sym *symbols;
 	size_t symbol_count;
