@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The well-known OpenCL 2.2 recipe for SVM, as people type it. Documentation/opencl.md gives the
+ * The well-known OpenCL 2.2 recipe for SVM, as people type it. Documentation/reference/opencl.md gives the
  * portable form of each step that is off the specification.
  */
 #include <err.h>

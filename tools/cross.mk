@@ -7,6 +7,8 @@ endif
 
 override BUILD := $(BUILD)/$(ARCH)
 SYSROOT := $(or $(shell tools/get-kernel --arch $(ARCH) root),$(error there is no Debian for $(ARCH)))/root
+# svmdev-vm follows this link, so that its guest has the libraries that the programs were linked with.
+$(shell mkdir -p $(BUILD) && ln -sfn $(SYSROOT) $(BUILD)/root)
 SYSROOT_LIBS := $(SYSROOT)/usr/lib/$(MACHINE)-linux-gnu
 
 CROSS_FLAGS := --sysroot=$(SYSROOT) -L$(SYSROOT_LIBS) -Wl,-rpath-link,$(SYSROOT_LIBS)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The hooks through which the core reaches the checker: see Documentation/checker.md. Every context
+ * The hooks through which the core reaches the checker: see Documentation/internals/checker-design.md. Every context
  * has a table, so callers never ask whether the checker is on. Unless noted, hold no lock, as a
  * report runs the program's callback.
  */

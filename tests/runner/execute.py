@@ -15,7 +15,7 @@ from .programs import CHECKOUT, Program
 # svmdev-vm keeps a guest's time limit itself, and needs longer to boot and to describe a hang.
 GUEST_ALLOWANCE = 600
 GUEST_FAILURES = (123, 124, 125)
-# See Documentation/vm.md. An int3 that is the driver's doing would come again.
+# See Documentation/guides/vm.md. An int3 that is the driver's doing would come again.
 EMULATOR_FAULT = b"svmdev-vm: kernel splat: an int3"
 
 

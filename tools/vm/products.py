@@ -19,7 +19,7 @@ def in_checkout(options: Options) -> None:
     options.build = TOP / name
     if options.arch != NATIVE_ARCH:
         options.build /= options.arch
-        options.root = cached(options, "root") / "root"
+        options.root = options.build / "root"
         options.busybox = options.root / "bin/busybox"
     options.icd = options.build / "svmdev.icd"
     if options.kernel not in KERNELS:
@@ -29,7 +29,8 @@ def in_checkout(options: Options) -> None:
     options.module = options.build / ("" if stock else options.kernel) / "svmdev.ko"
 
     # A plain 'make' keeps the stock module fresh, but not the others.
-    if not stock or not (options.module.exists() and options.kernel_folder.exists()):
+    if not stock or not all(path.exists() for path in
+                            filter(None, [options.module, options.kernel_folder, options.root])):
         environment = {k: v for k, v in os.environ.items() if not k.startswith("MAKE")}
         make = ["make", "-s", "-C", str(TOP), f"BUILD={name}", f"ARCH={options.arch}", "PARTS=kernel",
                 "module" if stock else f"{options.kernel}-module"]
