@@ -199,7 +199,8 @@ extern const char own_start[] __asm__("__ehdr_start") __attribute__((visibility(
 extern const char own_end[] __asm__("__etext") __attribute__((visibility("hidden")));
 
 /* stack.c. As check_capture(), for a signal handler once that has been called. */
-void stack_capture(struct check_stack *stack);
+/* For a signal handler. The stack starts at @instruction, which the signal interrupted. */
+void stack_capture_interrupted(struct check_stack *stack, char *instruction);
 
 /* Prints the program's own frames, with @separator between them. */
 void stack_print(FILE *out, const struct check_stack *stack, const char *separator);

@@ -240,12 +240,7 @@ static void hand_over(const void *address, const ucontext_t *interrupted)
 	touch->address = (uintptr_t)address;
 	touch->writes = signal_fault_was_write(interrupted);
 	touch->has_mapping = false;
-	stack_capture(&touch->stack);
-	/* The other frames are return addresses, which lie just after their calls. */
-	for (int i = 0; i < CHECK_STACK_DEPTH; i++) {
-		if (touch->stack.frames[i] == signal_address(interrupted))
-			touch->stack.frames[i] = signal_address(interrupted) + 1;
-	}
+	stack_capture_interrupted(&touch->stack, signal_address(interrupted));
 	set_mailbox(MAILBOX_FULL);
 	while (shared_load(mailbox.state) == MAILBOX_FULL)
 		futex_sleep(&mailbox.state, MAILBOX_FULL, NULL);

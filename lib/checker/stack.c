@@ -20,10 +20,10 @@ struct place {
 
 static void *places;
 
-void stack_capture(struct check_stack *stack)
+/* Keeps the frames that are not the library's own. */
+static void keep_frames(struct check_stack *stack, void *const *frames, int count)
 {
-	void *frames[OWN_FRAMES_MAX + CHECK_STACK_DEPTH];
-	int count = backtrace(frames, ARRAY_SIZE(frames)), kept = 0;
+	int kept = 0;
 
 	*stack = (struct check_stack){};
 	for (int i = 0; i < count && kept < CHECK_STACK_DEPTH; i++) {
@@ -32,10 +32,25 @@ void stack_capture(struct check_stack *stack)
 	}
 }
 
+void stack_capture_interrupted(struct check_stack *stack, char *instruction)
+{
+	void *frames[OWN_FRAMES_MAX + CHECK_STACK_DEPTH];
+	int count = backtrace(frames, ARRAY_SIZE(frames)), first = 0;
+
+	/* The frames before it are those of the handler, and of the code that returns from it. */
+	while (first < count - 1 && frames[first] != instruction)
+		first++;
+	/* The other frames are return addresses, which lie just after their calls. */
+	frames[first] = instruction + 1;
+	keep_frames(stack, frames + first, MAX(count - first, 1));
+}
+
 void check_capture(struct check_stack *stack)
 {
+	void *frames[OWN_FRAMES_MAX + CHECK_STACK_DEPTH];
+
 	lines_load();
-	stack_capture(stack);
+	keep_frames(stack, frames, backtrace(frames, ARRAY_SIZE(frames)));
 }
 
 static const char *from_here(const char *path)

@@ -43,7 +43,7 @@ TEST_F(device, driver_gives_its_own_reason_and_the_worker_lives)
 	struct drm_svmdev_worker_abort answer;
 
 	device_increment(dev, word, 1);
-	ASSERT_EQ(hole + 1, device_increment(dev, hole + 1, 1));
+	ASSERT_EQ(hole + 1, device_store_ones(dev, hole + 1, 1));
 	answer = report(hole + 1, GUESS);
 	EXPECT_EQ((uintptr_t)(hole + 1), answer.address);
 	EXPECT_EQ(DRM_SVMDEV_LOSS_UNMAPPED, answer.reason);

@@ -104,7 +104,7 @@ TEST_F(device, first_refusal_is_reported)
 	uint64_t *hole = map_pages(1) + PAGE_WORDS;
 	struct drm_svmdev_event_worker_lost lost;
 
-	EXPECT_EQ(hole, device_increment(dev, hole, 1));
+	EXPECT_EQ(hole, device_store_ones(dev, hole, 1));
 	EXPECT_EQ(hole + 1, device_read(dev, hole + 1, 1));
 	kill(dev->worker, SIGKILL);
 	lost = device_await_loss(dev);

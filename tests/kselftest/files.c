@@ -201,9 +201,9 @@ TEST_F(mirror, userfaultfd_missing)
 {
 	uint64_t *words = map_pages(8), *source = map_pages(1);
 	int fd = open_userfaultfd(words, 8, UFFDIO_REGISTER_MODE_MISSING);
-	uint64_t seqno = device_submit(dev, on_pages(OP_ATOMIC_ADD, offer_in_vain(words, 8), 7));
+	uint64_t seqno = device_submit(dev, on_pages(OP_STORE, offer_in_vain(words, 8), 7));
 
-	*source = 41;
+	source[1] = 42;
 	for (uintptr_t page = (uintptr_t)words; page < (uintptr_t)words + 7 * PAGE; page += PAGE) {
 		struct uffd_msg message = next_message(fd);
 
@@ -215,7 +215,8 @@ TEST_F(mirror, userfaultfd_missing)
 				     &(struct uffdio_copy){ page, (uintptr_t)source, PAGE }));
 	}
 	EXPECT_EQ(NULL, device_finish(dev, seqno).fault);
-	EXPECT_EQ(7, count_pages(words, 7, 42));
+	EXPECT_EQ(7, count_pages(words, 7, 1));
+	EXPECT_EQ(7, count_pages(words + 1, 7, 42));
 	EXPECT_FALSE(is_readable(fd, 0));
 }
 

@@ -6,12 +6,14 @@
 
 #include "support/mirror.h"
 
+#define PAGEMAP_SOFT_DIRTY (1ULL << 55)
+
 /* Returns pages that hold 1 and that the device can write without a fault. */
 static uint64_t *map_mirrored(size_t pages)
 {
 	uint64_t *words = place(map_pages(pages), pages);
 
-	REQUIRE(!device_increment(dev, words, pages));
+	REQUIRE(!device_store_ones(dev, words, pages));
 	REQUIRE(device_count_state(dev, words, pages, WRITABLE) == pages);
 	return words;
 }
@@ -228,10 +230,12 @@ TEST_F(device, soft_dirty_sees_device_writes)
 {
 	uint64_t *word = map_mirrored(1);
 
+	if (!(pagemap_entry(word) & PAGEMAP_SOFT_DIRTY))
+		SKIP(return, "the kernel has no soft-dirty bit");
 	write_text("/proc/self/clear_refs", "4");
 	EXPECT_EQ(ABSENT, device_state(dev, word));
 	device_increment(dev, word, 1);
-	EXPECT_TRUE(pagemap_entry(word) & 1ULL << 55);
+	EXPECT_TRUE(pagemap_entry(word) & PAGEMAP_SOFT_DIRTY);
 }
 
 TEST_F(mirror, fork_copies_on_write)

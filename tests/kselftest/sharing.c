@@ -164,7 +164,7 @@ TEST_F(device, sweep_over_new_pages_is_populated_ahead)
 {
 	uint64_t *written = map_pages(BLOCK_PAGES), *updated = map_pages(BLOCK_PAGES);
 
-	device_increment(dev, written, BLOCK_PAGES);
+	device_store_ones(dev, written, BLOCK_PAGES);
 	EXPECT_LT(device_counters(dev).faults, BLOCK_PAGES / 16);
 	device_run(dev, on_pages(OP_ADD, updated, BLOCK_PAGES));
 	EXPECT_LT(device_counters(dev).faults, 3 * BLOCK_PAGES / 16);
@@ -208,7 +208,7 @@ TEST_F(mirror, untouched_memory_is_not_invalidated)
 {
 	uint64_t *touched = map_pages(2), *untouched = touched + PAGE_WORDS;
 
-	device_increment(dev, place(touched, 1), 1);
+	device_store_ones(dev, place(touched, 1), 1);
 	*untouched = 1;
 	munmap(untouched, PAGE);
 	EXPECT_EQ(0, device_counters(dev).invalidations);

@@ -41,8 +41,10 @@ enum op {
 	OP_SUM,
 	/* Adds @value to each word, with a read and then a write. */
 	OP_ADD,
-	/* The same with one access, a write, on each of @threads + 1 threads. */
+	/* The same atomically, on each of @threads + 1 threads. It may fault as a read first. */
 	OP_ATOMIC_ADD,
+	/* Sets each word to @value. It faults as a write, on every processor. */
+	OP_STORE,
 	/* Returns the sum of a list of struct node. */
 	OP_SUM_LIST,
 	/* Polls until the word is @value. */

@@ -306,6 +306,11 @@ void *device_read(struct device *device, void *address, size_t pages)
 	return device_run(device, on_pages(OP_SUM, address, pages)).fault;
 }
 
+void *device_store_ones(struct device *device, void *address, size_t pages)
+{
+	return device_run(device, on_pages(OP_STORE, address, pages)).fault;
+}
+
 void *device_increment(struct device *device, void *address, size_t pages)
 {
 	return device_run(device, on_pages(OP_ATOMIC_ADD, address, pages)).fault;
@@ -398,7 +403,7 @@ struct drm_svmdev_event_worker_lost device_recover(struct device *device)
 
 uint32_t device_refusal(struct device *device, void *address, bool write)
 {
-	struct command command = on_pages(write ? OP_ATOMIC_ADD : OP_SUM, address, 1);
+	struct command command = on_pages(write ? OP_STORE : OP_SUM, address, 1);
 	struct drm_svmdev_event_worker_lost lost;
 
 	command.fatal = true;

@@ -77,6 +77,7 @@ struct command on_pages(enum op op, void *address, size_t pages);
 uint64_t device_sum(struct device *device, void *address, size_t pages);
 /* These return the address of the first bad access, or NULL. */
 void *device_read(struct device *device, void *address, size_t pages);
+void *device_store_ones(struct device *device, void *address, size_t pages);
 void *device_increment(struct device *device, void *address, size_t pages);
 /* Does not wait. */
 void device_print(struct device *device, const char *text);

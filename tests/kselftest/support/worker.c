@@ -90,6 +90,8 @@ static uint64_t visit_words(const struct command *command)
 		else if (op == OP_ADD)
 			__atomic_store_n(word, __atomic_load_n(word, __ATOMIC_RELAXED) + value,
 					 __ATOMIC_RELAXED);
+		else if (op == OP_STORE)
+			__atomic_store_n(word, value, __ATOMIC_RELAXED);
 		else
 			__atomic_fetch_add(word, value, __ATOMIC_SEQ_CST);
 	}
