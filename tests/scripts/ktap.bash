@@ -7,6 +7,9 @@
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 BUILD=$(cd "$top" && realpath "${BUILD:-build}")
 export BUILD
+# Host and guest can both run code for it, so they share the cache of programs.
+# shellcheck disable=SC2034 # The scripts use it.
+oldest_cpu=$([ "$(uname -m)" = x86_64 ] && echo x86-64-v2 || echo armv8-a)
 
 # same ACTUAL EXPECTED
 same() {

@@ -3,17 +3,19 @@
 #include "base/arch/levels.h"
 #include "support/opencl-fixture.h"
 
-extern const unsigned char format1[], format1_end[];
+extern const unsigned char format1[], format1_end[], arm64[], arm64_end[];
 __asm__(".pushsection .rodata\n"
 	"format1: .incbin \"tests/lib/saved/squares-format1.bin\"\n"
 	"format1_end:\n"
+	"arm64: .incbin \"tests/lib/saved/squares-arm64.bin\"\n"
+	"arm64_end:\n"
 	".popsection");
 
-static void check_squares(struct __test_metadata *_metadata)
+static void check_squares(struct __test_metadata *_metadata, const unsigned char *binary,
+			  size_t size)
 {
-	size_t size = format1_end - format1;
-	cl_program program = own(create(clCreateProgramWithBinary, cl.context, 1, &cl.device, &size,
-					(const unsigned char *[]){ format1 }, NULL));
+	cl_program program = own(
+		create(clCreateProgramWithBinary, cl.context, 1, &cl.device, &size, &binary, NULL));
 	cl_mem buffer = own(opencl_buffer(&cl, 16 * sizeof(int), NULL));
 	int saved = dup(STDOUT_FILENO), file = memfd_create("stdout", 0), out[16];
 	char printed[16] = "";
@@ -36,7 +38,13 @@ static void check_squares(struct __test_metadata *_metadata)
 
 TEST_F(opencl, format_1)
 {
-	check_squares(_metadata);
+	check_squares(_metadata, format1, format1_end - format1);
+}
+
+/* The other binary is from x86-64, so each processor loads one that is not its own. */
+TEST_F(opencl, from_arm64)
+{
+	check_squares(_metadata, arm64, arm64_end - arm64);
 }
 
 /* On a CPU device this runs the saved machine code, for as long as its ABI is the current one. */
@@ -44,7 +52,7 @@ TEST(format_1_on_its_own_target)
 {
 	setenv("SVMDEV_CPU", CPU_LEVEL_OLDEST, 1);
 	opencl_open(&cl);
-	check_squares(_metadata);
+	check_squares(_metadata, format1, format1_end - format1);
 }
 
 TEST_HARNESS_MAIN
