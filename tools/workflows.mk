@@ -52,7 +52,7 @@ lint:
 
 lint-deb: deb
 	@tools/install-packages lint-deb
-	lintian --allow-root --fail-on error,warning $(BUILD)/deb/*.deb
+	lintian --allow-root --fail-on error,warning $(BUILD)/deb/*.deb $(BUILD)/deb/*.dsc
 
 record:
 	@tools/install-packages demo
@@ -86,7 +86,7 @@ bundle:
 
 deb:
 	@tools/install-packages demo deb
-	@$(MAKE) $(JOBS) all PARTS='lib tools'
+	@mkdir -p $(BUILD)
 	@$(BUILD_ENV) VERSION=$(VERSION) tools/make-debs
 
 kselftest-install:
