@@ -8,7 +8,7 @@ EXAMPLE_LIBS = -L$(BUILD)/lib -lsvmdev -Wl,-rpath,'$$ORIGIN/../lib'
 
 all: $(EXAMPLES)
 
-$(BUILD)/examples/howto: EXAMPLE_LIBS = -lOpenCL
+$(BUILD)/examples/howto $(BUILD)/examples/forgot-map: EXAMPLE_LIBS = -lOpenCL
 $(BUILD)/examples/uring: EXAMPLE_LIBS += -luring
 
 $(BUILD)/examples/%: examples/%.c $(BUILD)/lib/libsvmdev.so $(PUBLIC_HEADERS)

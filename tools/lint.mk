@@ -26,7 +26,7 @@ lint-files: $(foreach file,$(LINT_C) $(LINT_CXX),$(LINT)/$(file).format $(LINT)/
 	$(LINT_C:%=$(LINT)/%.checkpatch) $(LINT_SHELL:%=$(LINT)/%.shellcheck) \
 	$(patsubst %,$(LINT)/%.kernel-doc,$(LINT_KERNEL) $(filter lib/include/%,$(LINT_C))) \
 	$(if $(LINT_KERNEL),$(LINT)/sparse) \
-	$(patsubst %,$(LINT)/%.tidy,$(filter lib/%.c tools/%.c,$(LINT_C))) \
+	$(patsubst %,$(LINT)/%.tidy,$(filter lib/%.c lib/%.cpp tools/%.c,$(LINT_C) $(LINT_CXX))) \
 	$(patsubst %,$(LINT)/%.mypy,$(filter-out tools/vm/% tests/runner/% tests/scripts/%,$(LINT_PYTHON))) \
 	$(if $(filter tools/vm/%,$(LINT_PYTHON)),$(LINT)/tools/svmdev-vm.mypy) \
 	$(if $(filter tests/runner/%,$(LINT_PYTHON)),$(LINT)/tests/run.mypy)
@@ -70,3 +70,4 @@ $(LINT)/%.tidy: % .clang-tidy $(filter uapi/%.h lib/%.h,$(shell find uapi lib))
 TIDY_FLAGS = $(LIB_FLAGS)
 $(LINT)/lib/compiler/%.tidy: TIDY_FLAGS = $(COMMON_FLAGS) $(COMPILER_FLAGS)
 $(LINT)/lib/worker/%.tidy: TIDY_FLAGS = $(LIB_FLAGS) -DWORKER_PATH='""'
+$(LINT)/lib/compiler/%.cpp.tidy: TIDY_FLAGS = $(COMPILER_CXX_FLAGS) $(COMPILER_FLAGS)

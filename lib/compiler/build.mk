@@ -5,6 +5,7 @@ LLVM_PREFIX := $(shell $(LLVM_CONFIG) --prefix 2>/dev/null)
 
 COMPILER := $(LIBEXEC)/svmdev-cc
 COMPILER_FLAGS := -Ilib -iquote lib/compiler -isystem $(LLVM_PREFIX)/include
+COMPILER_CXX_FLAGS := -std=c++17 -fno-exceptions -fno-rtti -DNDEBUG -Wall -MMD -MP
 
 # Of clang's own headers, kernels get OpenCL's and those of freestanding C.
 clang_include := $(LLVM_PREFIX)/lib/clang/22/include
@@ -30,8 +31,7 @@ $(BUILD)/obj/svmdev-cc/%.o: %.c
 	$(call show,CC) $(CC) $(COMMON_FLAGS) $(COMPILER_FLAGS) $(CFLAGS) -c $< -o $@
 
 $(BUILD)/obj/svmdev-cc/%.o: %.cpp
-	$(call show,CXX) $(CXX) -std=c++17 -fno-exceptions -fno-rtti -DNDEBUG -Wall -MMD -MP \
-		$(COMPILER_FLAGS) -O1 -c $< -o $@
+	$(call show,CXX) $(CXX) $(COMPILER_CXX_FLAGS) $(COMPILER_FLAGS) -O1 -c $< -o $@
 
 $(SPIRV_NAMES): lib/compiler/front/spirv/names.py $(SPIRV_GRAMMARS)/spirv.core.grammar.json \
 		$(SPIRV_GRAMMARS)/extinst.opencl.std.100.grammar.json
