@@ -75,6 +75,13 @@ TEST_F(native, bad_accesses_are_named_and_survived)
 	}
 }
 
+/* x86-64 does not tell such an address. */
+#ifdef __x86_64__
+#define IMPOSSIBLE_ADDRESS "non-canonical"
+#else
+#define IMPOSSIBLE_ADDRESS "write to 0x40000000000000: nothing is mapped"
+#endif
+
 TEST_F(native, other_failures_are_survived)
 {
 	struct svmdev_range two = { .global = { 2 }, .local = { 1 } };
@@ -86,8 +93,8 @@ TEST_F(native, other_failures_are_survived)
 		       native_run(&native, "recurse", ITEMS(1), ARGS(POINTER(&depth))));
 	EXPECT_EQ(0, native_run(&native, "recurse", ITEMS(1), ARGS(POINTER(&shallow))));
 	EXPECT_EQ(100, shallow);
-	EXPECT_REFUSED(CL_OUT_OF_RESOURCES, "non-canonical",
-		       native_run(&native, "count", ITEMS(1), ARGS(POINTER((void *)(1UL << 60)))));
+	EXPECT_REFUSED(CL_OUT_OF_RESOURCES, IMPOSSIBLE_ADDRESS,
+		       native_run(&native, "count", ITEMS(1), ARGS(POINTER((void *)(1UL << 54)))));
 	/* The other group would spin for ever. */
 	EXPECT_REFUSED(CL_OUT_OF_RESOURCES, "write to 0x0:",
 		       native_run(&native, "one_of_many", &two, ARGS(POINTER(&go), POINTER(NULL))));

@@ -102,7 +102,7 @@ static long double direction(long double x, long double y)
 	F(frexp, frexp(x, &n), frexpl(x, &n), 0, 0)                                                \
 	F(frexp_exponent, (frexp(x, &n), REAL(n)), isfinite(x) ? (frexpl(x, &n), n) : 0, 0, 0)     \
 	F(hypot, hypot(x, y), hypotl(x, y), 4, 4)                                                  \
-	F(ilogb, REAL(ilogb(x)), isnan(x) ? INT32_MAX : ilogbl(x), ROUNDED, 0)                     \
+	F(ilogb, REAL(ilogb(x)), isnan(x) ? INT32_MAX : x ? ilogbl(x) : INT32_MIN, ROUNDED, 0)     \
 	F(ldexp, ldexp(x, n), ldexpl(x, n), ROUNDED, ROUNDED)                                      \
 	F(length, IN_PAIRS(length(pair)), sqrtl(x *x + y * y), 2, 2)                               \
 	F(normalize, IN_PAIRS(normalize(pair).x), direction(x, y), 4, 4)                           \

@@ -105,7 +105,9 @@ TEST(undefined_operations)
 	static const struct mistake mistakes[] = {
 		{ "misaligned",
 		  { "[misaligned]", "reads at an address that is not a multiple of 16" } },
+#ifdef __x86_64__ /* On arm64 the access then faults. */
 		{ "misaligned_atomic", { "[misaligned]", "multiple of 4", "at offset 2\n" } },
+#endif
 		{ "member", { "[array-index]", "element 5 of an array of 5", "global id 127 of" } },
 		{ "divide", { "[division-by-zero]", "global id 9 of" } },
 		{ "accumulate",

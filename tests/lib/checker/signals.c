@@ -5,6 +5,13 @@
 
 #include "support/checker-fixture.h"
 
+/* SIGSTKSZ, as Linux's own headers have it. */
+#ifdef __x86_64__
+#define SMALL_STACK 8192
+#else
+#define SMALL_STACK 16384
+#endif
+
 static __attribute__((constructor)) void choose_device(void)
 {
 	skip_all_on_cuda();
@@ -47,7 +54,7 @@ TEST(other_faults_reach_the_action_of_the_program)
 
 TEST(a_small_signal_stack_will_do)
 {
-	const size_t size = 8192, guard = 65536;
+	const size_t size = SMALL_STACK, guard = 65536;
 	char *room = mmap(NULL, guard + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	stack_t stack = { .ss_sp = room + guard, .ss_size = size };
 
