@@ -31,12 +31,25 @@ TEST(what_the_engine_needs_is_allowed)
 	const long calls[][3] = {
 		{ SYS_sched_yield },
 		{ SYS_clock_gettime },
+		{ SYS_getcpu },
 		{ SYS_ioctl, WORKER_DEVICE_FD },
+		{ SYS_futex, 0, FUTEX_WAIT_PRIVATE },
 		{ SYS_futex, 0, FUTEX_WAKE_PRIVATE },
+		{ SYS_mmap },
+		{ SYS_mprotect },
+		{ SYS_munmap },
+		{ SYS_prctl, PR_SET_NAME },
+		{ SYS_rt_sigprocmask },
+		{ SYS_sigaltstack },
+		{ SYS_gettid },
+		{ SYS_shutdown, -1 },
+		{ SYS_close, -1 },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
-		EXPECT_EQ(0, try_call(calls[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		EXPECT_EQ(0, try_call(calls[i]))
+		TH_LOG("for call %ld", calls[i][0]);
+	}
 }
 
 TEST(near_misses_are_trapped)
@@ -48,6 +61,9 @@ TEST(near_misses_are_trapped)
 		{ SYS_clone, CLONE_VM | CLONE_VFORK },
 		{ SYS_rt_tgsigqueueinfo, getpid() },
 		{ SYS_prctl, PR_SET_DUMPABLE, 1 },
+		/* A refused argument must not be taken for the number of a later, allowed call. */
+		{ SYS_ioctl, SYS_exit_group },
+		{ SYS_futex, 0, SYS_close },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
