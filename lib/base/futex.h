@@ -31,4 +31,20 @@ static inline void futex_wake(void *word)
 	syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT32_MAX);
 }
 
+/* Sets a flag, and wakes the threads that sleep while it is 0. */
+static inline void futex_set_flag(uint32_t *flag)
+{
+	if (!__atomic_exchange_n(flag, 1, __ATOMIC_SEQ_CST))
+		futex_wake(flag);
+}
+
+/*
+ * Sleeps for @ns, which must be less than a second. Unlike nanosleep(), it is not a cancellation
+ * point, and the worker's sandbox allows it.
+ */
+static inline void sleep_briefly(uint64_t ns)
+{
+	futex_sleep(&(uint32_t){ 0 }, 0, &(struct timespec){ .tv_nsec = (long)ns });
+}
+
 #endif

@@ -21,10 +21,8 @@ static size_t relocation(struct binary_bytes code, uint32_t index)
 {
 	struct format_code header = header_of(code);
 	const char *table = text_of(code) + header.text_size + header.stored_data_size;
-	uint32_t offset;
 
-	memcpy(&offset, table + index * sizeof(offset), sizeof(offset));
-	return offset;
+	return format_relocation(table, index);
 }
 
 static bool holds_word(size_t start, size_t size, size_t offset)
@@ -75,13 +73,9 @@ static void relocate(struct binary_bytes code, char *base, size_t start, size_t 
 
 	for (uint32_t i = 0; i < count; i++) {
 		size_t offset = relocation(code, i);
-		uint64_t word;
 
-		if (!holds_word(start, size, offset))
-			continue;
-		memcpy(&word, base + offset, sizeof(word));
-		word += (uintptr_t)base;
-		memcpy(base + offset, &word, sizeof(word));
+		if (holds_word(start, size, offset))
+			format_relocate(base + offset, (uintptr_t)base);
 	}
 }
 

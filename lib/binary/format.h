@@ -7,6 +7,7 @@
 #define SVMDEV_BINARY_FORMAT_H
 
 #include <stdint.h>
+#include <string.h>
 
 #define FORMAT_MAGIC   "\177SVMDEV"
 #define FORMAT_VERSION 1
@@ -134,6 +135,25 @@ struct format_code {
 static inline uint64_t format_whole_pages(uint64_t size)
 {
 	return (size + FORMAT_PAGE - 1) / FORMAT_PAGE * FORMAT_PAGE;
+}
+
+/* Returns an entry of a table of relocations, which need not be aligned. */
+static inline size_t format_relocation(const char *table, uint32_t index)
+{
+	uint32_t offset;
+
+	memcpy(&offset, table + index * sizeof(offset), sizeof(offset));
+	return offset;
+}
+
+/* Adds @addend to the 64-bit word at @place, which need not be aligned. */
+static inline void format_relocate(char *place, uint64_t addend)
+{
+	uint64_t word;
+
+	memcpy(&word, place, sizeof(word));
+	word += addend;
+	memcpy(place, &word, sizeof(word));
 }
 
 #endif

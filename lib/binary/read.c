@@ -274,16 +274,40 @@ static size_t view_size(const struct table *tables)
 	       tables[FORMAT_COUNTERS].count * sizeof(struct binary_counter);
 }
 
+/*
+ * @room is where the view has space for the kernels and all after them. Code of another ABI version
+ * is no error: the binary is left without a target, and is compiled again from its IR.
+ */
+static bool read_executable(struct binary *binary, const struct table *tables, void *room)
+{
+	struct binary_kernel *kernels = room;
+	struct binary_arg *args = (void *)(kernels + tables[FORMAT_KERNELS].count);
+	struct format_target target;
+	const char *name;
+	bool is_ptx;
+
+	read_record(&target, tables, FORMAT_TARGET, 0);
+	name = string_at(tables, target.name);
+	is_ptx = name && !strcmp(name, PTX_TARGET);
+	if (target.abi_version != (is_ptx ? PTX_ABI_VERSION : ABI_VERSION))
+		return true;
+	binary->target = name;
+	binary->variables_size = target.variables_size;
+	binary->code = table_bytes(&tables[FORMAT_CODE]);
+	if (is_ptx)
+		return is_text(binary->code) &&
+		       read_kernels(binary, tables, binary->code.size, kernels, args);
+	return name && code_is_valid(binary->code) &&
+	       read_kernels(binary, tables, code_layout(binary->code).text_size, kernels, args) &&
+	       read_debugging(binary, tables, args + tables[FORMAT_ARGS].count);
+}
+
+/* The view's arrays follow the struct binary, in the order of view_size(). */
 static bool read_view(struct binary *binary, const struct table *tables)
 {
 	struct binary_dependency *dependencies = (void *)(binary + 1);
 	struct binary_deviation *deviations =
 		(void *)(dependencies + tables[FORMAT_DEPENDENCIES].count);
-	struct binary_kernel *kernels = (void *)(deviations + tables[FORMAT_DEVIATIONS].count);
-	struct binary_arg *args = (void *)(kernels + tables[FORMAT_KERNELS].count);
-	struct format_target target;
-	const char *name;
-	bool is_ptx;
 
 	binary->ir = table_bytes(&tables[FORMAT_IR]);
 	if (!binary->ir.size)
@@ -303,20 +327,7 @@ static bool read_view(struct binary *binary, const struct table *tables)
 
 	if (binary->kind != BINARY_EXECUTABLE || !tables[FORMAT_TARGET].count)
 		return true;
-	read_record(&target, tables, FORMAT_TARGET, 0);
-	name = string_at(tables, target.name);
-	is_ptx = name && !strcmp(name, PTX_TARGET);
-	if (target.abi_version != (is_ptx ? PTX_ABI_VERSION : ABI_VERSION))
-		return true;
-	binary->target = name;
-	binary->variables_size = target.variables_size;
-	binary->code = table_bytes(&tables[FORMAT_CODE]);
-	if (is_ptx)
-		return is_text(binary->code) &&
-		       read_kernels(binary, tables, binary->code.size, kernels, args);
-	return name && code_is_valid(binary->code) &&
-	       read_kernels(binary, tables, code_layout(binary->code).text_size, kernels, args) &&
-	       read_debugging(binary, tables, args + tables[FORMAT_ARGS].count);
+	return read_executable(binary, tables, deviations + binary->deviation_count);
 }
 
 struct binary *binary_parse(const void *bytes, size_t size, const char **why)

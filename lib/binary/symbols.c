@@ -21,10 +21,8 @@ static const char *head_of(struct binary_bytes symbols)
 static size_t relocation(struct binary_bytes symbols, uint32_t index)
 {
 	const char *table = head_of(symbols) + header_of(symbols).head_size;
-	uint32_t offset;
 
-	memcpy(&offset, table + index * sizeof(offset), sizeof(offset));
-	return offset;
+	return format_relocation(table, index);
 }
 
 bool symbols_are_valid(struct binary_bytes symbols)
@@ -61,12 +59,6 @@ void symbols_write_head(struct binary_bytes symbols, void *file, uintptr_t base)
 	struct format_symbols header = header_of(symbols);
 
 	memcpy(file, head_of(symbols), header.head_size);
-	for (uint32_t i = 0; i < header.relocation_count; i++) {
-		char *place = (char *)file + relocation(symbols, i);
-		uint64_t address;
-
-		memcpy(&address, place, sizeof(address));
-		address += base - SYMBOLS_BASE;
-		memcpy(place, &address, sizeof(address));
-	}
+	for (uint32_t i = 0; i < header.relocation_count; i++)
+		format_relocate((char *)file + relocation(symbols, i), base - SYMBOLS_BASE);
 }

@@ -5,8 +5,6 @@
 
 #include "engine/internal.h"
 
-#define PAGE_BYTES 4096UL
-
 /* It is the same for all launches in a process. */
 static struct check_slab *const *directory;
 
@@ -259,25 +257,18 @@ static enum check_verdict judge(struct access_case *subject)
 	return judge_region(subject);
 }
 
-static void copy_text(char *to, size_t size, const char *from)
-{
-	*(char *)mempcpy(to, from, strnlen(from, size - 1)) = '\0';
-}
-
 static void describe(struct check_fault *fault, const struct access_case *subject)
 {
 	const struct abi_group *group = &subject->thread->group;
 	const struct check_access *access = subject->access;
 	size_t argument = ((uintptr_t)access->object - (uintptr_t)subject->launch->arguments) /
 			  sizeof(struct check_object);
-	const uint64_t local_ids[] = { 0, access->local_y, access->local_z };
 
 	fault->kind = access->kind;
 	fault->unproven = subject->unproven;
 	fault->global_id[0] = access->global_x;
-	for (int dim = 1; dim < 3; dim++)
-		fault->global_id[dim] = group->global_offset[dim] + local_ids[dim] +
-					group->group_id[dim] * group->enqueued_local_size[dim];
+	fault->global_id[1] = global_id_of(group, 1, access->local_y);
+	fault->global_id[2] = global_id_of(group, 2, access->local_z);
 	fault->address = subject->address;
 	fault->size = access->size;
 	fault->object = *subject->object;
@@ -294,11 +285,8 @@ static void describe(struct check_fault *fault, const struct access_case *subjec
 static void record(struct check_launch *launch, const struct access_case *subject,
 		   enum check_verdict verdict)
 {
-	const struct abi_group *group = &subject->thread->group;
-	uint64_t id = 0;
+	uint64_t id = linear_group_id(&subject->thread->group);
 
-	for (int dim = 2; dim >= 0; dim--)
-		id = id * group->num_groups[dim] + group->group_id[dim];
 	while (__atomic_exchange_n(&launch->lock, 1, __ATOMIC_ACQUIRE))
 		sched_yield();
 	if (!launch->fault.verdict ||

@@ -99,10 +99,9 @@ static void remove_entries_within(const char *code, size_t size)
 static void await_once(void)
 {
 	static bool has_come;
-	uint32_t unchanging = 0;
 
 	while (!has_come && !is_attached())
-		futex_sleep(&unchanging, 0, &(struct timespec){ .tv_nsec = ATTACH_POLL_NS });
+		sleep_briefly(ATTACH_POLL_NS);
 	has_come = true;
 }
 

@@ -41,44 +41,6 @@ static size_t engine_size(unsigned int cores)
 	return sizeof(struct engine) + (cores - 1) * sizeof(struct engine_thread);
 }
 
-static int64_t run_service(struct engine_thread *thread, uint32_t item, uint32_t service,
-			   uint64_t a, uint64_t b, uint64_t c)
-{
-	switch (service) {
-	case ABI_SERVICE_PRINTF:
-		return printf_serve(thread, check_device_view(a), (const uint16_t *)b,
-				    (const char *)c);
-	case ABI_SERVICE_BAD_CALL:
-		escape(thread, PACKET_BAD_CALL);
-	case ABI_SERVICE_ASSERT:
-		escape(thread, PACKET_ASSERTED);
-	case ABI_SERVICE_CHECK_ACCESS:
-		/* The other groups go on, as the report is about the lowest one that fails. */
-		if (!check_allows(thread, (const struct check_access *)a))
-			escape(thread, PACKET_OK);
-		return 0;
-	case ABI_SERVICE_STREAM:
-		return stream_serve(thread, item, (union stream_value){ .bits = a }, b, c);
-	default:
-		return -1;
-	}
-}
-
-static int64_t serve(struct abi_group *group, uint32_t item, uint32_t service, uint64_t a,
-		     uint64_t b, uint64_t c)
-{
-	struct engine_thread *thread = (struct engine_thread *)group;
-	int64_t result;
-
-	/* A lookup changes nothing, so it is as safe to stop as the kernel. */
-	if (service == ABI_SERVICE_CHECK_LOOKUP)
-		return (intptr_t)check_lookup(thread, a);
-	enter_section(thread, SECTION_SERVICE);
-	result = run_service(thread, item, service, a, b, c);
-	enter_section(thread, SECTION_KERNEL);
-	return result;
-}
-
 static void set_up_thread(struct engine_thread *thread)
 {
 	stack_t signal_stack = {
@@ -143,7 +105,7 @@ static int start_thread(struct engine *engine, struct engine_thread *thread,
 	thread->stream_areas = area_start(thread, AREA_STREAMS);
 	thread->group.local_memory = area_start(thread, AREA_LOCAL);
 	thread->group.scratch = area_start(thread, AREA_SCRATCH);
-	thread->group.service = serve;
+	thread->group.service = service_call;
 	thread->group.monitor = monitor_serve;
 	thread->group.monitor_lanes = monitor_serve_lanes;
 

@@ -10,6 +10,9 @@
 #include "engine/engine.h"
 #include "format/format.h"
 
+/* The smallest page of any supported machine. */
+#define PAGE_BYTES 4096UL
+
 #define COST_SLOTS 64
 
 /* Below system SVM, checked code may follow pointers into this many of the latest programs. */
@@ -162,6 +165,27 @@ struct engine {
 /* Waking a thread takes 10 to 20 µs. A job that takes less is over before a helper joins. */
 #define SOLO_TICKS 40000
 
+/* Copies as much of the string as fits in @size bytes, with its terminator. */
+static inline void copy_text(char *to, size_t size, const char *from)
+{
+	*(char *)mempcpy(to, from, strnlen(from, size - 1)) = '\0';
+}
+
+static inline uint64_t linear_group_id(const struct abi_group *group)
+{
+	uint64_t id = 0;
+
+	for (int dim = 2; dim >= 0; dim--)
+		id = id * group->num_groups[dim] + group->group_id[dim];
+	return id;
+}
+
+static inline uint64_t global_id_of(const struct abi_group *group, int dim, uint64_t local_id)
+{
+	return group->global_offset[dim] + group->group_id[dim] * group->enqueued_local_size[dim] +
+	       local_id;
+}
+
 /* dispatch.c */
 void dispatch_commands(struct engine_queue *queue);
 
@@ -195,8 +219,14 @@ void interrupt_queue(struct engine_queue *queue);
 /* position.c. Records where a thread was when it had to jump out. */
 void position_record(struct engine_thread *thread);
 
-/* launch.c, transfer.c */
+/* load.c. Returns once @program is loaded, or with the queue's error set. */
+void load_program(struct engine_queue *queue, struct ring_program *program);
+
+/* launch.c */
 void launch_run(struct engine_queue *queue, const struct packet_launch *launch);
+void launch_constructor(struct engine_queue *queue, abi_entry *constructor);
+
+/* transfer.c */
 void transfer_copy(struct engine_queue *queue, const struct packet_copy *copy);
 void transfer_fill(struct engine_queue *queue, const struct packet_fill *fill);
 
@@ -204,11 +234,15 @@ void transfer_fill(struct engine_queue *queue, const struct packet_fill *fill);
 void output_write(struct engine_thread *thread, const struct text *text, uint32_t stream,
 		  size_t buffer_size);
 
-/* The services of abi.h, and the end of a group's unfinished statements. */
-int64_t printf_serve(struct engine_thread *thread, const char *format, const uint16_t *types,
-		     const char *values);
+/* service.c. This is abi_group.service. */
+int64_t service_call(struct abi_group *group, uint32_t item, uint32_t service, uint64_t a,
+		     uint64_t b, uint64_t c);
+
+/* stream.c. Serves ABI_SERVICE_STREAM. */
 int64_t stream_serve(struct engine_thread *thread, uint32_t item, union stream_value stream,
 		     uint64_t request, uint64_t value);
+
+/* Writes out the statements that the work-items of a group have left unfinished. */
 void stream_end_group(struct engine_thread *thread);
 
 /* check.c, for checked code. check_allows() records the launch's fault if it returns false. */

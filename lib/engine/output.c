@@ -85,14 +85,3 @@ void output_write(struct engine_thread *thread, const struct text *text, uint32_
 		port->signal(port, 0, DRM_SVMDEV_SIGNAL_STREAM);
 	enter_section(thread, section);
 }
-
-int64_t printf_serve(struct engine_thread *thread, const char *format, const uint16_t *types,
-		     const char *values)
-{
-	char statement[TEXT_LIMIT_MAX + 1];
-	struct text text = { statement, 0, sizeof(statement) - 1, .translate = check_device_view };
-	int64_t result = printf_format(&text, format, types, values);
-
-	output_write(thread, &text, 0, RING_STREAM_SIZE);
-	return result;
-}

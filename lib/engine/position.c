@@ -2,8 +2,6 @@
 /* Works out which work-item a thread was running, from what code built with -g has noted. */
 #include "engine/internal.h"
 
-#define PAGE_BYTES 4096UL
-
 static uint64_t address_of_lane(const struct abi_position *position, unsigned int lane)
 {
 	if (position->stride == ABI_STRIDE_NONE)
@@ -48,9 +46,7 @@ void position_record(struct engine_thread *thread)
 	if (lane >= 0)
 		position.item_count = 1;
 	for (int dim = 0; dim < 3; dim++) {
-		position.global_id[dim] = group->global_offset[dim] +
-					  item % group->local_size[dim] +
-					  group->group_id[dim] * group->enqueued_local_size[dim];
+		position.global_id[dim] = global_id_of(group, dim, item % group->local_size[dim]);
 		item /= group->local_size[dim];
 	}
 	index = __atomic_fetch_add(&thread->queue->position_count, 1, __ATOMIC_SEQ_CST);

@@ -2,8 +2,8 @@
 /* OpenCL C's printf. It reads each value by its real type, so a wrong format does no harm. */
 #include <CL/cl_half.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "base/util.h"
 #include "binary/abi.h"
 #include "format/format.h"
 
@@ -103,7 +103,7 @@ static size_t parse_length(const char **format)
 	} lengths[] = { { "hh", 1 }, { "hl", 4 }, { "h", 2 }, { "ll", 8 },
 			{ "l", 8 },  { "z", 8 },  { "t", 8 } };
 
-	for (size_t i = 0; i < sizeof(lengths) / sizeof(lengths[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
 		const char *name = lengths[i].name;
 
 		if (**format == name[0] && (!name[1] || (*format)[1] == name[1])) {

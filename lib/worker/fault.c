@@ -3,6 +3,7 @@
 #include <err.h>
 
 #include "base/arch/signal.h"
+#include "base/util.h"
 #include "worker/worker.h"
 
 static enum drm_svmdev_loss classify(int signal, const siginfo_t *info)
@@ -75,7 +76,7 @@ void fault_catch(void)
 
 	/* A stop must not land in the handler of a fault, and divert that. */
 	sigfillset(&action.sa_mask);
-	for (size_t i = 0; i < sizeof(signals) / sizeof(signals[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
 		if (sigaction(signals[i], &action, NULL))
 			err(1, "cannot catch faults");
 	}

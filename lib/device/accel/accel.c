@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The accel device: an engine in a worker process, which sees the program through svmdev.ko. */
 #include <errno.h>
-#include <fcntl.h>
-#include <glob.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -12,104 +10,8 @@
 #include "device/accel/accel.h"
 #include "device/back_ends.h"
 
-#define UAPI_MAJOR 1
-#define UAPI_MINOR 4 /* the oldest that will do */
-
 /* Whatever killed the last worker may catch the next as it starts. */
 #define START_ATTEMPTS 8
-
-static bool is_usable(int fd, char *why)
-{
-	drmVersionPtr version = drmGetVersion(fd);
-	bool usable = version && !strcmp(version->name, "svmdev");
-
-	if (usable && (version->version_major != UAPI_MAJOR || version->version_minor < UAPI_MINOR))
-		usable =
-			explain(why,
-				"the svmdev module has version %d.%d, and this library needs %d.%d",
-				version->version_major, version->version_minor, UAPI_MAJOR,
-				UAPI_MINOR);
-	drmFreeVersion(version);
-	return usable;
-}
-
-/*
- * Shows @visit each node that this process can use, until it returns true. Returns a descriptor of
- * that node, or -1. libdrm does not list accel nodes.
- */
-static int visit_nodes(bool (*visit)(const struct drm_svmdev_vram_info *node, void *data),
-		       void *data, char *why)
-{
-	glob_t nodes = {};
-	int fd = -1;
-
-	glob("/dev/accel/accel*", 0, NULL, &nodes);
-	for (size_t i = 0; fd < 0 && i < nodes.gl_pathc; i++) {
-		struct drm_svmdev_vram_info info = {};
-
-		fd = open(nodes.gl_pathv[i], O_RDWR | O_CLOEXEC | O_NONBLOCK);
-		if (fd < 0) {
-			explain(why, "cannot open %s: %m", nodes.gl_pathv[i]);
-		} else if (!is_usable(fd, why) || drmIoctl(fd, DRM_IOCTL_SVMDEV_VRAM_INFO, &info) ||
-			   !visit(&info, data)) {
-			close(fd);
-			fd = -1;
-		}
-	}
-	globfree(&nodes);
-	return fd;
-}
-
-struct node_list {
-	bool present[DRM_SVMDEV_DEVICES_MAX];
-	uint64_t vram_size[DRM_SVMDEV_DEVICES_MAX];
-};
-
-static bool list_node(const struct drm_svmdev_vram_info *node, void *data)
-{
-	struct node_list *list = data;
-
-	if (node->device < DRM_SVMDEV_DEVICES_MAX) {
-		list->present[node->device] = true;
-		list->vram_size[node->device] = node->size;
-	}
-	return false;
-}
-
-/* The devices are listed in the driver's order. A node's own number may change with a rebind. */
-static unsigned int accel_probe(struct device *devices, char *why)
-{
-	struct node_list list = {};
-	unsigned int count = 0;
-
-	explain(why, "the svmdev module is not loaded: no node in /dev/accel is its own");
-	visit_nodes(list_node, &list, why);
-	for (unsigned int id = 0; id < DRM_SVMDEV_DEVICES_MAX; id++) {
-		struct device *device = &devices[count];
-
-		if (!list.present[id])
-			continue;
-		device->driver_id = id;
-		device->vram_size = list.vram_size[id];
-		device->type = CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU;
-		device->description = "a worker process behind svmdev.ko";
-		if (!cpu_probe(device, why))
-			return 0;
-		count++;
-	}
-	return count;
-}
-
-static bool is_node_of(const struct drm_svmdev_vram_info *node, void *device)
-{
-	return node->device == ((const struct device *)device)->driver_id;
-}
-
-static int open_node(const struct device *device, char *why)
-{
-	explain(why, "its node in /dev/accel is gone");
-	return visit_nodes(is_node_of, (void *)device, why);
-}
 
 static void accel_doorbell(struct ring_client *client, unsigned int queue, enum doorbell doorbell)
 {
@@ -285,7 +187,7 @@ static bool acquire(struct accel *accel, char *why)
 	accel->aperture_size = aperture_size(accel->client.base.device->compute_units);
 	accel->aperture = mmap(NULL, accel->aperture_size, PROT_NONE,
 			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	accel->fd = open_node(accel->client.base.device, why);
+	accel->fd = accel_open_node(accel->client.base.device, why);
 	accel->kick_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	accel->variables_fd = memfd_create("svmdev-variables", MFD_CLOEXEC);
 	accel->worker_argv[0] = spawn_path("svmdev-worker");

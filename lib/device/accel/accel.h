@@ -38,6 +38,13 @@ static inline struct accel *to_accel(struct device_context *dc)
 	return container_of(dc, struct accel, client.base);
 }
 
+/* node.c */
+unsigned int accel_probe(struct device *devices, char *why);
+
+/* Returns a new descriptor of @device's node, or -1. */
+int accel_open_node(const struct device *device, char *why);
+
+/* worker.c. Starts a worker, and waits until it is ready for commands. */
 bool accel_start_worker(struct accel *accel, char *why);
 
 /* Has the driver kill the worker. */
@@ -50,12 +57,14 @@ void accel_reap_worker(struct accel *accel);
 void accel_worker_lost(struct accel *accel, const struct drm_svmdev_event_worker_lost *event,
 		       char *why);
 
+/* arena.c */
 struct device_program *accel_load(struct device_context *dc, const struct binary *binary,
 				  struct binary_bytes symbols, char *why);
 void accel_unload(struct device_context *dc, struct device_program *program);
 uint64_t accel_read_counter(struct device_context *dc, const struct device_program *program,
 			    uint32_t offset);
 
+/* migrate.c */
 int accel_migrate(struct device_context *dc, const void *start, size_t size, bool to_vram);
 int accel_advise(struct device_context *dc, const void *start, size_t size,
 		 enum device_advice advice);

@@ -7,6 +7,7 @@
 #include "device/cuda/memory.h"
 #include "device/cuda/output.h"
 #include "device/cuda/program.h"
+#include "device/cuda/stop.h"
 
 /* The GPU cannot wake the service thread, so that polls: less often the longer nothing happens. */
 #define POLL_NS_MIN 10000
@@ -28,10 +29,7 @@ static struct cuda_queue *queue_of(struct device_context *dc, unsigned int index
 
 static void cuda_kick(struct device_context *dc)
 {
-	struct cuda *cuda = to_cuda(dc);
-
-	if (!__atomic_exchange_n(&cuda->kicked, 1, __ATOMIC_SEQ_CST))
-		futex_wake(&cuda->kicked);
+	futex_set_flag(&to_cuda(dc)->kicked);
 }
 
 static uint64_t cuda_submit(struct device_context *dc, unsigned int index,
@@ -248,7 +246,7 @@ static bool set_up(struct cuda *cuda, char *why)
 	error = error ?: stream_get(gpu, &stream);
 	gpu_leave();
 	if (error)
-		return explain(why, "NVIDIA's driver says: %s", gpu_error_text(error));
+		return gpu_explain(why, error);
 	return add_queue(cuda, stream) || explain(why, "cannot start a thread");
 }
 

@@ -153,7 +153,7 @@ bool gpu_start(struct device *device, char *why)
 	error = cu.init(0) ?: cu.device(&handle, (int)device->number);
 	pthread_sigmask(SIG_SETMASK, &signals, NULL);
 	if (error)
-		return explain(why, "NVIDIA's driver says: %s", gpu_error_text(error));
+		return gpu_explain(why, error);
 	return describe(device, handle, why);
 }
 
@@ -182,7 +182,7 @@ bool gpu_open(unsigned int number, char *why)
 	if (!error)
 		shared_store(driver.any_open, number);
 	pthread_mutex_unlock(&driver.lock);
-	return !error || explain(why, "NVIDIA's driver says: %s", gpu_error_text(error));
+	return !error || gpu_explain(why, error);
 }
 
 void gpu_enter(unsigned int number)
@@ -209,6 +209,11 @@ const char *gpu_error_text(int error)
 	const char *text;
 
 	return cu.error_text(error, &text) ? "an unknown error" : text;
+}
+
+bool gpu_explain(char *why, int error)
+{
+	return explain(why, "NVIDIA's driver says: %s", gpu_error_text(error));
 }
 
 int gpu_lost(void)

@@ -40,6 +40,9 @@ unsigned int gpu_current(void);
 
 const char *gpu_error_text(int error);
 
+/* Writes the driver's text for @error to @why, and returns false. */
+bool gpu_explain(char *why, int error);
+
 /* The error after which all work is refused, on every GPU, until the process ends; or 0. */
 int gpu_lost(void);
 void gpu_lose(int error);

@@ -2,16 +2,10 @@
 #include <stdlib.h>
 
 #include "device/cuda/program.h"
-#include "device/cuda/stream.h"
 #include "binary/ptx.h"
 
 /* Every thread that the GPU can hold gets the stack, so this takes gigabytes. */
 #define RECURSION_STACK_SIZE (8 << 10)
-
-static struct stopper {
-	struct cu_function *function;
-	struct gpu_stream *stream;
-} stoppers[DEVICES_MAX];
 
 static void release(struct deferred *work)
 {
@@ -114,39 +108,4 @@ void module_unload(struct device_context *dc, struct device_program *program)
 {
 	defer(&((struct module *)program)->unload, dc->device->number, release);
 	dc->device->ops->kick(dc);
-}
-
-int stop_prepare(unsigned int gpu)
-{
-	static const char text[] = ".version 6.3\n.target " PTX_PROCESSOR "\n.address_size 64\n"
-				   ".visible .entry stop() { trap; }\n";
-	struct stopper *stopper = &stoppers[gpu];
-	struct gpu_stream *stream;
-	struct cu_module *module;
-	int error;
-
-	if (shared_load(stopper->stream))
-		return 0;
-	error = stream_get(gpu, &stream);
-	if (error)
-		return error;
-	gpu_quiesce();
-	if (!stopper->stream)
-		error = cu.module_load(&module, text, 0, NULL, NULL) ?:
-				cu.function(&stopper->function, module, "stop");
-	if (error || stopper->stream)
-		stream_put(stream);
-	else
-		shared_store(stopper->stream, stream);
-	gpu_resume();
-	return error;
-}
-
-void stop_all_kernels(unsigned int gpu)
-{
-	const struct stopper *stopper = &stoppers[gpu];
-
-	gpu_enter(gpu);
-	cu.launch(stopper->function, 1, 1, 1, 1, 1, 1, 0, stopper->stream->handle, NULL, NULL);
-	gpu_leave();
 }

@@ -20,13 +20,4 @@ struct device_program *module_load(struct device_context *dc, const struct binar
 				   struct binary_bytes symbols, char *why);
 void module_unload(struct device_context *dc, struct device_program *program);
 
-/* Loads the kernel that stop_all_kernels() needs. Call it in @gpu. */
-int stop_prepare(unsigned int gpu);
-
-/*
- * CUDA cannot stop a kernel, so this launches one that faults, which ends them all and loses the
- * GPU. It has no effect while other kernels leave no room for one more thread.
- */
-void stop_all_kernels(unsigned int gpu);
-
 #endif

@@ -222,7 +222,7 @@ void cuda_queue_abandon(struct cuda_queue *queue)
 		if (gpu_lost() == CU_TIMED_OUT &&
 		    slot_of(queue, issued + 1)->command.op == DEVICE_LAUNCH)
 			break;
-		gpu_nap(NSEC_PER_MSEC);
+		sleep_briefly(NSEC_PER_MSEC);
 	}
 }
 

@@ -86,7 +86,7 @@ static bool await_kernels(uint64_t deadline_ns)
 				break;
 			if (monotonic_ns() >= deadline_ns)
 				return false;
-			gpu_nap(NAP_NS);
+			sleep_briefly(NAP_NS);
 		}
 	}
 	return true;

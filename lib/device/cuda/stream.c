@@ -194,8 +194,8 @@ static bool await_counter(const struct gpu_stream *stream, const uint64_t *count
 			continue;
 		}
 		stream_check(stream);
-		gpu_nap(MIN(MIN((now - start) / NAP_SHARE, NAP_NS_MAX),
-			    timeout_ns - (now - called)));
+		sleep_briefly(MIN(MIN((now - start) / NAP_SHARE, NAP_NS_MAX),
+				  timeout_ns - (now - called)));
 	}
 	return true;
 }

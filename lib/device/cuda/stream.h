@@ -59,12 +59,4 @@ int stream_add_fence(struct gpu_stream *stream, uint64_t *fence);
 int stream_await_fence(const struct gpu_stream *stream, uint64_t fence);
 int stream_finish(struct gpu_stream *stream);
 
-/* Sleeps. Unlike nanosleep(), it is no cancellation point. */
-static inline void gpu_nap(uint64_t ns)
-{
-	const struct timespec time = timespec_of(ns);
-
-	futex_sleep(&(uint32_t){ 0 }, 0, &time);
-}
-
 #endif

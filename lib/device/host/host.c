@@ -43,10 +43,7 @@ static void lower_to(__u64 *word, __u64 value)
 
 static void host_kick(struct device_context *dc)
 {
-	struct host *host = to_host(dc);
-
-	if (!__atomic_exchange_n(&host->kicked, 1, __ATOMIC_SEQ_CST))
-		futex_wake(&host->kicked);
+	futex_set_flag(&to_host(dc)->kicked);
 }
 
 static void notify_if_due(struct host *host, unsigned int queue)

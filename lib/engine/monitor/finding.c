@@ -2,11 +2,6 @@
 /* Hands what the monitor finds to the library, once for each pair of source lines. */
 #include "engine/monitor/monitor.h"
 
-static void copy_text(char *to, size_t size, const char *from)
-{
-	*(char *)mempcpy(to, from, strnlen(from, size - 1)) = '\0';
-}
-
 void finding_set_party(struct monitor_party *party, const struct monitor_site *site, uint64_t group,
 		       uint32_t item)
 {

@@ -153,8 +153,7 @@ static void begin_group(struct monitor_group *group, const struct abi_group *run
 	memset(group->items, 0, group->size * sizeof(*group->items));
 	memset(group, 0, offsetof(struct monitor_group, monitor));
 	group->size = running->local_size[0] * running->local_size[1] * running->local_size[2];
-	for (int dim = 2; dim >= 0; dim--)
-		group->id = group->id * running->num_groups[dim] + running->group_id[dim];
+	group->id = linear_group_id(running);
 	turn_begin(group, true);
 	group->barrier_time[SPACE_LOCAL] = group->start_time;
 	uninitialized_begin_group(group);

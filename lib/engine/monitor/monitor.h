@@ -255,6 +255,11 @@ static inline struct sub_group *sub_group_of(const struct monitor_group *group, 
 	return &group->sub_groups[item >> __builtin_ctz(group->monitor->sub_group_size)];
 }
 
+static inline bool share_sub_group(const struct monitor *monitor, uint32_t a, uint32_t b)
+{
+	return (a ^ b) < monitor->sub_group_size;
+}
+
 /* monitor.c. Serves any operation, for one work-item. */
 uint64_t monitor_serve_slowly(const struct event *event, uint64_t a, uint64_t b, uint64_t c);
 

@@ -304,7 +304,7 @@ static bool covers(const struct monitor *monitor, const struct release *release,
 
 	return access.time < cover->group[space] ||
 	       (access.item == release->item && access.time < cover->own[space]) ||
-	       ((access.item ^ release->item) < monitor->sub_group_size &&
+	       (share_sub_group(monitor, access.item, release->item) &&
 		access.time < cover->sub_group[space]);
 }
 

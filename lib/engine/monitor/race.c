@@ -20,11 +20,6 @@ static inline bool is_of_own_group(const struct monitor_group *group, union acce
 	       turn_at(group->monitor, earlier.time)->first == group->first_turn;
 }
 
-static inline bool share_sub_group(const struct monitor *monitor, uint32_t a, uint32_t b)
-{
-	return (a ^ b) < monitor->sub_group_size;
-}
-
 /* By the order of one work-item's own code, or by a barrier. */
 static inline bool is_plainly_ordered(const struct probe *probe, union access earlier)
 {
