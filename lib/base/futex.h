@@ -10,17 +10,22 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Flags and counters need one total order, or a wake-up could be lost. */
+/*
+ * These are sequentially consistent. A sleeper stores its flag and then loads a counter, while a
+ * waker does the reverse, and with any weaker order both could miss the other's store.
+ */
 #define shared_load(field)	   __atomic_load_n(&(field), __ATOMIC_SEQ_CST)
 #define shared_store(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
 
-/* Clears a flag, and returns whether it was set. A clear flag's cache line stays shared. */
+/*
+ * Clears a flag, and returns whether it was set. It reads first, to spare the cache line a write.
+ */
 static inline bool shared_take(uint32_t *flag)
 {
 	return shared_load(*flag) && __atomic_exchange_n(flag, 0, __ATOMIC_SEQ_CST);
 }
 
-/* On a 64-bit counter these use its low half. */
+/* A futex has 32 bits, so on a 64-bit counter these two use its low half. */
 static inline void futex_sleep(void *word, uint32_t seen, const struct timespec *timeout)
 {
 	syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, seen, timeout);

@@ -37,7 +37,9 @@ static void find_cpus(void)
 
 static pthread_once_t cpus_found = PTHREAD_ONCE_INIT;
 
-/* A child often pins itself, as a pool of worker processes does. */
+/*
+ * A child of fork() looks again, as it often changes its affinity, for example in a process pool.
+ */
 static void forget_cpus(void)
 {
 	cpus_found = (pthread_once_t)PTHREAD_ONCE_INIT;
@@ -85,7 +87,10 @@ static void apply_cgroup(struct cgroup_limits *limits, const char *folder)
 		limits->memory = MIN(limits->memory, memory);
 }
 
-/* In a container the path may be the host's, and then only its top exists. */
+/*
+ * Applies a cgroup and each of its ancestors. In a container @path may be the host's, and then only
+ * the top of the hierarchy exists.
+ */
 static void apply_hierarchy(struct cgroup_limits *limits, const char *root, const char *controllers,
 			    char *path)
 {

@@ -7,8 +7,9 @@
 #include "base/probe.h"
 
 /*
- * The program's bytes are the local side of a transfer to or from this same process. Linux reaches
- * that side as the program itself would, so any kind of mapping will do.
+ * Has Linux copy one byte of each page between this process and itself. The probed bytes are the
+ * local side of the transfer. Linux reaches that side as the program would, so this works for any
+ * kind of mapping.
  */
 bool probe_finish(struct probe *probe)
 {

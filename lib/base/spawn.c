@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * wait() passes over a child whose exit signal is 0, but execve() restores SIGCHLD. So the child
- * is a keeper, which never calls execve() and runs the program as a child of its own.
+ * The program must get neither SIGCHLD nor a result of wait() for our processes. A child whose exit
+ * signal is 0 causes neither, but execve() sets that signal back to SIGCHLD. So our child is a
+ * go-between, the keeper, which never calls execve() and runs the process as a child of its own.
  *
  * The keeper shares our memory, which makes it cheap and spares the program a copy on write. It
  * also shares the calling thread's errno and sanitizer state, so it makes bare system calls only.
  *
- * valgrind allows no such process, so under it the program is an ordinary child.
+ * valgrind allows no such keeper, so under it the process is an ordinary child.
  */
 #include <dirent.h>
 #include <dlfcn.h>
@@ -134,7 +135,7 @@ static __bare bool die_with_parent(pid_t parent)
 	return bare_syscall(SYS_getppid, 0, 0, 0, 0, 0, 0) == parent;
 }
 
-/* Root could read even the unreadable copy, so its capabilities go until execve() restores them. */
+/* Root could read even the unreadable copy, so drop the capabilities. execve() restores them. */
 static __bare long suspend_capabilities(void)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };

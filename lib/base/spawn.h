@@ -20,10 +20,11 @@ struct process {
 	int fd_count;
 	const struct iovec *inputs; /* the contents of files, which become its next descriptors */
 	int input_count;
-	bool secret; /* it must not be dumpable, even for a moment; it can have no inputs */
+	bool secret; /* it must never be dumpable; such a process can have no @inputs */
 
 	int copy_fd;
 	pid_t parent;
+	/* Whether a keeper stands between us and the process: see spawn.c. */
 	bool is_kept;
 	pid_t keeper; /* or the program itself, if it is not kept */
 	char *stacks;

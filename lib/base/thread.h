@@ -9,7 +9,7 @@
 /* The signals that a thread's own code can raise. */
 #define THREAD_FAULT_SIGNALS SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS
 
-/* Blocks all other signals in this thread. */
+/* Blocks all signals but those in the calling thread. */
 static inline void thread_block_signals(sigset_t *old)
 {
 	static const int raised[] = { THREAD_FAULT_SIGNALS };

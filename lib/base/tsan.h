@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * ThreadSanitizer sees an ordinary libsvmdev call memcpy() and free(), but not the atomics that
- * order those calls. So wherever atomics pass data to another thread, the library says so.
+ * Annotations for a program that is built with ThreadSanitizer when libsvmdev is not. The sanitizer
+ * then sees the library's calls of memcpy() and free(), but not the atomics that order them, and
+ * would report races. So wherever atomics pass data to another thread, the library tells it.
  */
 #ifndef SVMDEV_BASE_TSAN_H
 #define SVMDEV_BASE_TSAN_H

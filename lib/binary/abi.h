@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 /*
- * Code of any other version is made again from the binary's IR. So it is also raised when a fault
- * of the compiler's may have left wrong code in saved binaries.
+ * A binary whose code has another version is compiled again from its IR. So raise this also when a
+ * bug in the compiler may have left wrong code in saved binaries.
  */
 #define ABI_VERSION 2
 
@@ -66,26 +66,26 @@ struct monitor_site;
 /* Code that was built with -g keeps this up to date, for the report of a fault or a time-out. */
 struct abi_position {
 	uint64_t first_item; /* a linear local id */
-	uint64_t item_count; /* that run at once; 0 if the code does not say */
+	uint64_t item_count; /* how many work-items run at once, or 0 if the code does not say */
 
 	/* The latest access to global memory that several work-items made at once. */
 	uint64_t mask;
 	uint64_t size;
-	int64_t stride; /* from one lane's address to the next; then only the first is given */
+	int64_t stride; /* between lanes; unless it is NONE, only addresses[0] is set */
 	uint64_t addresses[ABI_LANES_MAX];
 };
 
 /* One work-group. Unused dimensions have sizes of 1, and ids and offsets of 0. */
 struct abi_group {
 	uint64_t group_id[3];
-	uint64_t local_size[3]; /* smaller than enqueued in the last group of a ragged range */
+	uint64_t local_size[3]; /* the last group of a non-uniform range is smaller */
 	uint64_t enqueued_local_size[3];
 	uint64_t num_groups[3];
 	uint64_t global_size[3];
 	uint64_t global_offset[3];
 	uint64_t work_dim;
 	void *local_memory; /* the kernel's own variables, then the local arguments */
-	void *scratch; /* what lives across barriers */
+	void *scratch; /* holds the private values that are live across barriers */
 	/* @item is the caller's linear local id. */
 	int64_t (*service)(struct abi_group *group, uint32_t item, uint32_t service, uint64_t a,
 			   uint64_t b, uint64_t c);

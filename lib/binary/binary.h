@@ -61,16 +61,18 @@ static inline bool binary_arg_has_address(const struct binary_arg *arg)
 
 #define BINARY_KERNEL_UNIFORM	(1 << 0) /* the local size must divide the global size */
 #define BINARY_KERNEL_BARRIERS	(1 << 1)
-#define BINARY_KERNEL_UNGROUPED (1 << 2) /* it cannot tell how its work-items are grouped */
+#define BINARY_KERNEL_UNGROUPED (1 << 2) /* its results do not depend on the local size */
 #define BINARY_KERNEL_SHALLOW	(1 << 3) /* it has no recursion and no indirect call */
-#define BINARY_KERNEL_GUARDED	(1 << 4) /* ungrouped PTX, whose groups may pass the end of a row */
-#define BINARY_KERNEL_OUTPUT	(1 << 5) /* PTX that may write records */
+/* Ungrouped PTX that skips work-items past the end of a row. */
+#define BINARY_KERNEL_GUARDED	       (1 << 4)
+#define BINARY_KERNEL_OUTPUT	       (1 << 5) /* PTX that may write records */
 #define BINARY_KERNEL_SIZED_SUB_GROUPS (1 << 6) /* it requires its sub_group_size */
-#define BINARY_KERNEL_LACKING (1 << 7) /* it has no code, and its attributes say what it needs */
-/* Two bits with the dimension along which its lanes run. */
+/* It needs something that the target lacks, which its attributes name, and so has no code. */
+#define BINARY_KERNEL_LACKING (1 << 7)
+/* Two bits give the dimension whose consecutive work-items share a vector. */
 #define BINARY_KERNEL_LANE_DIMENSION_SHIFT 8
 #define BINARY_KERNEL_TILED \
-	(1 << 10) /* its lanes scatter, and the next row may use the same lines */
+	(1 << 10) /* its accesses are scattered, and neighbouring rows share cache lines */
 
 struct binary_kernel {
 	const char *name;
@@ -120,8 +122,9 @@ struct binary_bytes {
 };
 
 /*
- * Source text that never was a file has a folder that only stands in for a real one. Its name has
- * this prefix, then a hash of the text, and then padding that leaves room for the real name.
+ * Source text that came from no file has a placeholder for its folder in the debugging information.
+ * The placeholder has this prefix, then a hash of the text, and then padding that leaves room for
+ * the name of a real folder.
  */
 #define BINARY_FOLDER_PREFIX	"/svmdev-source:"
 #define BINARY_FOLDER_HASH_SIZE 16
@@ -135,7 +138,7 @@ struct binary_source {
 
 enum binary_counter_kind {
 	BINARY_COUNTS_FUNCTION = 1,
-	BINARY_COUNTS_LINE, /* of several for one line, the highest counts */
+	BINARY_COUNTS_LINE, /* if a line has several counters, the highest is its count */
 	BINARY_COUNTS_BRANCH,
 };
 
@@ -172,7 +175,7 @@ struct binary {
 	uint32_t dependency_count;
 	const struct binary_deviation *deviations;
 	uint32_t deviation_count;
-	bool unrepeatable; /* the same inputs and dependencies may build otherwise: __TIME__ */
+	bool unrepeatable; /* the same inputs may give another result, as with __TIME__ */
 };
 
 /*

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * What checked code, the engine and the library share. Checked code follows each pointer back to
- * the object that it came from, and tests every access against that. What fails the test goes to
- * the engine, which has the last word.
+ * What checked code, the engine and the library share. Checked code traces each pointer back to the
+ * object that it came from, and tests every access against that object's bounds. An access that
+ * fails the test goes to the engine, which decides whether it is really bad.
  */
 #ifndef SVMDEV_BINARY_CHECK_H
 #define SVMDEV_BINARY_CHECK_H
@@ -14,20 +14,21 @@
 #include "base/arch/address.h"
 #include "base/bitmap.h"
 
-/* In binary_kernel.flags: it has a pointer that only ABI_SERVICE_CHECK_LOOKUP can place. */
+/* In binary_kernel.flags: the kernel calls ABI_SERVICE_CHECK_LOOKUP for some pointer. */
 #define CHECK_KERNEL_LOOKS_UP (1U << 31)
 
 enum check_access_kind {
 	CHECK_READ,
 	CHECK_WRITE,
-	CHECK_HOST_ATOMIC, /* made beside the read or write of an atomic that the host can see */
+	CHECK_HOST_ATOMIC, /* an extra test for an atomic whose scope includes the host */
 	CHECK_ACCESS_KINDS,
 };
 
 enum check_object_kind {
-	CHECK_OBJECT_STRAY, /* what it does not allow is judged by its address alone */
+	CHECK_OBJECT_STRAY, /* no known origin: an access is judged by its address alone */
 	CHECK_OBJECT_MEMORY, /* an allocation or a buffer */
 	CHECK_OBJECT_LOCAL, /* its start is an offset into local memory */
+	/* All of a group's local memory, for a local pointer whose variable is not known. */
 	CHECK_OBJECT_ALL_LOCAL,
 	CHECK_OBJECT_PRIVATE, /* it has no start */
 	CHECK_OBJECT_VARIABLE,
@@ -39,11 +40,11 @@ enum check_object_kind {
 struct check_object {
 	uint64_t start;
 	uint64_t size;
-	uint64_t allowed[CHECK_ACCESS_KINDS]; /* bytes from the start that need no closer look */
+	uint64_t allowed[CHECK_ACCESS_KINDS]; /* bytes from the start that pass the inline test */
 	int64_t shift; /* the device's view of the memory lies this far from the host's */
 	uint64_t kind;
 	uint64_t read_only;
-	uint64_t unwatched; /* flags of monitor.h */
+	uint64_t unwatched; /* MONITOR_UNWATCHED_* flags */
 	const char *name; /* of a variable, or NULL */
 };
 
@@ -69,16 +70,16 @@ struct check_mapping {
 
 #define CHECK_LIVE UINT64_MAX
 
-/* An allocation, or a buffer's own memory. The record outlives it. */
+/* The record of an allocation, or of a buffer's own memory. It remains after a free. */
 struct check_region {
 	struct check_object object;
 	uint64_t owner; /* the number of its context */
-	uint64_t given_to; /* the slots of the running launches that were given it */
-	uint64_t usable_until; /* the last ticket that may use it, or CHECK_LIVE */
+	uint64_t given_to; /* a bit for the slot of each running launch that was given it */
+	uint64_t usable_until; /* the ticket of the last command that may use it, or CHECK_LIVE */
 	uint32_t class; /* one bit, for check_launch.reach */
 	uint32_t barred_devices; /* a bit for the number of each that may not use it */
 	bool fine_grained;
-	bool host_may_write; /* without the checker's knowledge */
+	bool host_may_write; /* the host can write it without the checker seeing that */
 	struct check_mapping *mappings;
 };
 
@@ -88,7 +89,7 @@ struct check_region {
 struct check_slab {
 	uint64_t start;
 	unsigned int slot_bits;
-	struct check_object stray; /* with the shift of all its regions */
+	struct check_object stray; /* for a pointer into it that has no usable region */
 	uint64_t *unwritten; /* a bit for each byte that nothing has written, or NULL */
 	struct check_region *regions[];
 };
@@ -118,9 +119,9 @@ static inline uint64_t *check_unwritten_at(const struct check_slab *slab, uint64
 }
 
 /*
- * What new memory holds while uninitialized values are looked for. The host is taken to have
- * written each aligned word that no longer does. As a pointer it is not canonical, and as floats it
- * is NaNs.
+ * New memory is filled with this while uninitialized values are looked for. An aligned word that
+ * holds anything else counts as written by the host. As a pointer the value is not canonical, and
+ * as floats it is NaNs.
  */
 #define CHECK_UNWRITTEN_WORD 0xfff7abcdffd9abcdULL
 
@@ -151,7 +152,7 @@ enum check_verdict {
 	CHECK_NO_ATOMICS,
 };
 
-/* The first bad access of the first group that made one. It points to nothing of the device's. */
+/* The first bad access of the lowest group that made one. It has no pointer into the worker. */
 struct check_fault {
 	enum check_verdict verdict;
 	bool unproven; /* the access was let through, and is bad only if the device then faulted */
@@ -161,7 +162,7 @@ struct check_fault {
 	uint64_t address;
 	uint64_t size;
 	struct check_object object;
-	int argument; /* that the pointer came from, or -1 */
+	int argument; /* the index of the argument that the pointer came from, or -1 */
 	struct check_region *region;
 	const struct check_mapping *mapping;
 	char name[128];
@@ -216,8 +217,8 @@ static inline enum check_verdict check_reach_judge(const struct check_reach *rea
 }
 
 /*
- * It lies in the client's memory. Other commands start and end while the launch runs, so the
- * fields of a region that they change are read as atomics.
+ * One launch of checked code, in the client's memory. Other commands start and end while it runs,
+ * so the fields of a region that they change are read as atomics.
  */
 struct check_launch {
 	struct check_slab *const *directory;
@@ -245,7 +246,7 @@ static inline bool check_is_given(const struct check_launch *launch,
 	       __atomic_load_n(&region->given_to, __ATOMIC_RELAXED) & launch->slot;
 }
 
-/* Whether the region's object is all that the launch's accesses need be tested against. */
+/* Whether the launch may use the region freely, so that a test of its bounds is enough. */
 static inline bool check_is_plain(const struct check_launch *launch,
 				  const struct check_region *region)
 {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A binary's bytes, which are little-endian: a header, then sections to the end. To grow it,
- * add a type of section or a field at the end of a record: a reader skips what it does not know.
+ * The layout of a saved binary, which is little-endian: a header, and then sections to the end. To
+ * extend it, add a type of section, or a field at the end of a record. A reader skips what it does
+ * not know.
  */
 #ifndef SVMDEV_BINARY_FORMAT_H
 #define SVMDEV_BINARY_FORMAT_H

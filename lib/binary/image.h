@@ -23,7 +23,7 @@ struct image_descriptor {
 
 static inline unsigned int image_channel_size(unsigned int type)
 {
-	/* The types run from CL_SNORM_INT8 to CL_FLOAT. Those that pack their channels have 0. */
+	/* A hex digit for each type from CL_SNORM_INT8 to CL_FLOAT. Packed types have 0. */
 	const uint64_t sizes = 0x424214210002121;
 
 	return sizes >> 4 * (type & 0xf) & 0xf;

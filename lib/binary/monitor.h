@@ -12,14 +12,14 @@
 
 /* In binary_kernel.flags. */
 #define MONITOR_KERNEL_POLLS (1U << 30) /* it reads atomic or volatile memory, so it may wait */
-#define MONITOR_KERNEL_SYNCS (1U << 29) /* it may order itself with the host or another kernel */
+#define MONITOR_KERNEL_SYNCS (1U << 29) /* it may synchronize with the host or a kernel */
 #define MONITOR_KERNEL_WRITES_ANYWHERE (1U << 28) /* through a pointer that is from no argument */
 #define MONITOR_KERNEL_SPANS_DEVICES   (1U << 27) /* it may signal to other devices, or the host */
 
 /* In binary_arg.qualifiers: the kernel may write through it. */
 #define MONITOR_ARG_WRITTEN (1U << 31)
 
-/* In check_object.unwatched, for the memory of an argument that the monitor need not hear of. */
+/* In check_object.unwatched: calls of the monitor that the code may skip for this argument. */
 #define MONITOR_UNWATCHED_READS	 (1 << 0)
 #define MONITOR_UNWATCHED_SHADOW (1 << 1) /* all of it is initialized */
 
@@ -38,7 +38,7 @@ enum monitor_kind {
 	MONITOR_WRITE_ONLY,
 	MONITOR_HOST_MEMORY,
 	MONITOR_KINDS,
-	MONITOR_LIMIT = MONITOR_KINDS, /* no mistake, and never left out: shadow memory ran out */
+	MONITOR_LIMIT = MONITOR_KINDS, /* not a mistake: the shadow memory ran out */
 };
 
 /* These three have the values of OpenCL C. */
@@ -129,7 +129,7 @@ struct monitor_site {
 	const char *name; /* of the variable or the group function, or NULL */
 };
 
-/* How far an access is atomic. A wider one excludes fewer others. */
+/* The scope within which an access is atomic. A wider one races with fewer others. */
 enum monitor_atomicity {
 	MONITOR_PLAIN,
 	MONITOR_IN_SUB_GROUP,
@@ -140,7 +140,7 @@ enum monitor_atomicity {
 /* In place of a local id, for the accesses of an asynchronous copy. */
 #define MONITOR_ASYNC_ITEM 1024
 
-/* One work-item's part in a finding. It points to nothing of the device's. */
+/* One of the work-items that a finding is about. It has no pointer into the worker. */
 struct monitor_party {
 	uint64_t group; /* its linear id */
 	uint32_t item; /* its linear local id */
@@ -153,9 +153,9 @@ struct monitor_party {
 };
 
 enum monitor_divergence {
-	MONITOR_ABSENT, /* the second party never came */
-	MONITOR_ELSEWHERE, /* it came to another call */
-	MONITOR_DISAGREES, /* it came with other arguments */
+	MONITOR_ABSENT, /* the second work-item never reached the call */
+	MONITOR_ELSEWHERE, /* it reached another call */
+	MONITOR_DISAGREES, /* it passed other arguments */
 };
 
 struct monitor_finding {

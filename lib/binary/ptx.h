@@ -12,7 +12,7 @@
 
 #define PTX_TARGET "ptx"
 
-/* Apart from every ABI_VERSION. Code of any other version is made again from the binary's IR. */
+/* It differs from every ABI_VERSION. Code of another version is compiled again from its IR. */
 #define PTX_ABI_VERSION 0x10002
 
 /* Compute capability 7.5 lets a warp's threads wait for each other. CUDA 12.1 reads PTX 8.1. */
@@ -43,7 +43,7 @@ struct ptx_launch {
 struct ptx_item {
 	uint64_t output;
 	uint64_t seqno;
-	uint64_t name; /* unique from when it first uses a stream, and 0 before */
+	uint64_t name; /* a unique id, which it gets when it first uses a stream; 0 before */
 };
 
 /*
@@ -53,9 +53,9 @@ struct ptx_item {
 struct ptx_output {
 	uint64_t ring; /* the address of the struct ptx_ring */
 	uint64_t head; /* words that writers have claimed */
-	uint64_t tail; /* the ring's, when it was last read */
+	uint64_t tail; /* ptx_ring.tail, when it was last read */
 	uint64_t failed; /* the last launch to report a bad call */
-	uint32_t polling; /* a writer is reading the ring's tail for all */
+	uint32_t polling; /* one writer is reading ptx_ring.tail on behalf of all */
 };
 
 #define PTX_RING_WORDS	 (1 << 17)

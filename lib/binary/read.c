@@ -201,8 +201,8 @@ static bool read_kernels(struct binary *binary, const struct table *tables, size
 	return true;
 }
 
-/* The library makes a real folder of that name. */
-static bool is_stand_in(const char *folder)
+/* The library creates a folder from this name, so a binary must not be free to choose it. */
+static bool is_placeholder(const char *folder)
 {
 	const size_t prefix = strlen(BINARY_FOLDER_PREFIX);
 
@@ -219,7 +219,7 @@ static bool read_source(struct binary_source *source, const struct table *tables
 	*source = (struct binary_source){ string_at(tables, record.folder),
 					  string_at(tables, record.name),
 					  string_at(tables, record.text) };
-	return is_stand_in(source->folder) && source->name && source->text;
+	return is_placeholder(source->folder) && source->name && source->text;
 }
 
 static bool read_counter(struct binary_counter *counter, const struct table *tables, size_t index,

@@ -9,7 +9,7 @@
 
 #include "binary.h"
 
-/* The address of the text in the file. Tools take code at address 0 to have been discarded. */
+/* The text's address in the file. It is not 0, as tools take code at 0 to have been discarded. */
 #define SYMBOLS_BASE (1UL << 20)
 
 struct symbols_layout {

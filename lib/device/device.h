@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * What the core asks of a device. A back end describes each of its devices in a struct device, and
- * opens a device_context on it for each of the program's contexts that has it.
+ * The interface between the core and a back end. A back end describes each of its devices in a
+ * struct device, and opens a device_context on it for each of the program's contexts that has it.
+ * Documentation/internals/devices.md is a guide to writing one.
  *
  * A device context has memory, loaded programs and up to DEVICE_QUEUES_MAX device queues. A queue
  * runs its commands in order and numbers them from 1; different queues run side by side. The core
@@ -28,25 +29,26 @@
 #define DEVICE_STATEMENT_MAX	  8192
 #define DEVICE_STREAM_BUFFER_MAX  (1U << 20)
 
-/* A sub-device is a copy of its parent's, with fewer compute units. */
+/* Describes a device. A sub-device has a copy of its parent's, with fewer compute units. */
 struct device {
 	const struct device_ops *ops;
 	unsigned int number; /* among the back end's devices, from 0 */
-	unsigned int driver_id; /* what the back end finds it by */
+	unsigned int driver_id; /* for the back end's own use, to find the device again */
 	const char *description;
 	const char *target; /* as svmdev-cc names it */
 	cl_device_type type;
 	cl_device_svm_capabilities svm;
 	unsigned int compute_units;
 	unsigned int vector_bytes;
-	unsigned int queue_depth; /* commands in a queue, from the oldest with an unread result */
-	unsigned int local_size_max; /* bytes; this and the next start at the limits of abi.h */
-	unsigned int group_depth_max; /* the local size in dimension 2 */
+	/* The most commands in a queue whose results are not yet fetched. */
+	unsigned int queue_depth;
+	unsigned int local_size_max; /* in bytes; the core presets this and the next from abi.h */
+	unsigned int group_depth_max; /* the largest local size in dimension 2 */
 	unsigned int clock_mhz; /* this and the next are 0 where the processor is the CPU */
 	unsigned int cache_size;
 	uint64_t memory_size;
-	uint64_t vram_size; /* what migrate() can move pages to, or 0 */
-	bool can_partition; /* it keeps to whatever @compute_units it is opened with */
+	uint64_t vram_size; /* the size of the memory that migrate() moves pages to, or 0 */
+	bool can_partition; /* it can be opened with fewer @compute_units, as a sub-device */
 	bool has_warps; /* sub-groups have one size, of vector_bytes / 4 */
 	bool has_images;
 	bool has_assertions;
@@ -55,7 +57,7 @@ struct device {
 	bool has_time_limit; /* the core sets this if it might stop a launch for taking too long */
 };
 
-/* Each back end keeps its state around this. */
+/* Each back end embeds this in a structure of its own. */
 struct device_context {
 	const struct device *device;
 };
@@ -67,7 +69,7 @@ enum device_op {
 	DEVICE_LAUNCH,
 	DEVICE_COPY,
 	DEVICE_FILL,
-	/* Only a device that stages is given these. */
+	/* Only a device that sets device.stages is given these. */
 	DEVICE_MAP,
 	DEVICE_UNMAP,
 };
@@ -83,12 +85,14 @@ struct device_launch {
 	uint32_t local[3];
 	uint32_t local_size; /* bytes of local memory */
 	uint16_t dims;
-	bool explicit_groups; /* the program chose them, so they may wait for one another */
+	/* The program chose the local size, so groups may wait for each other. */
+	bool explicit_groups;
 };
 
 /*
- * @region is bytes, rows and slices. The pitches are those of a row and of a slice. A side that is
- * foreign is not the library's own memory, so it may not be all there. That must fail the command.
+ * @region is bytes, rows and slices. The pitches are those of a row and of a slice. A side is
+ * foreign if the library did not allocate it. It may then be partly unmapped, which must fail the
+ * command and not end the program.
  */
 struct device_copy {
 	void *dst;
@@ -100,7 +104,7 @@ struct device_copy {
 	bool src_is_foreign;
 };
 
-/* The bytes from the start of one side, with @pitch, to its end. */
+/* Returns the distance from the first byte of the side that has @pitch to the end of its last. */
 static inline size_t device_copy_span(const struct device_copy *copy, const size_t pitch[2])
 {
 	return copy->region[0] + (copy->region[1] - 1) * pitch[0] +
@@ -146,16 +150,15 @@ struct device_result {
 	uint64_t start_ns;
 	uint64_t end_ns;
 	uint64_t bytes_staged; /* by a map or an unmap */
-	bool has_output; /* some is undelivered, and the next drain() to begin will deliver it */
+	bool has_output; /* it has undelivered output, which the next drain() to begin delivers */
 };
 
 #define DEVICE_POSITIONS_MAX 16
 
-/* Where one thread was, and which of the work-items in a row it ran. */
+/* The instruction at which one thread was, and the consecutive work-items that it was running. */
 struct device_position {
-	uint64_t
-		offset; /* in the loaded code; it is past the end for a thread that was elsewhere */
-	uint64_t global_id[3]; /* of the first */
+	uint64_t offset; /* in the loaded code, or past its end if the thread was elsewhere */
+	uint64_t global_id[3]; /* of the first work-item */
 	uint32_t item_count;
 };
 
@@ -203,19 +206,28 @@ enum device_advice {
 	DEVICE_ADVICE_MIGRATE_ON_FAULT,
 };
 
-/* Whatever fails here writes its reason to @why, which has DEVICE_MESSAGE_SIZE bytes. */
+/*
+ * An operation that fails writes its reason to @why, which has DEVICE_MESSAGE_SIZE bytes. In these
+ * comments "the context's lock" is the core's, and sleep() is the operation in which the core's
+ * service thread waits for the device.
+ */
 struct device_ops {
 	const char *name;
 	/* Describes its devices, in a list that has room for DEVICES_MAX. Returns their count. */
 	unsigned int (*probe)(struct device *devices, char *why);
-	/* If there is one, it does the slow part of a probe, once the device is wanted. */
+	/* Optional. Does the slow part of a probe, once a program wants the device. */
 	bool (*start)(struct device *device, char *why);
 	bool runs_checked_code; /* see binary/check.h */
-	bool load_waits; /* so it runs without the context's lock; it may lower a group_size_max */
+	/*
+	 * Set this if load() may block. The core then calls it without the context's lock, and lets
+	 * it lower a kernel's group_size_max.
+	 */
+	bool load_waits;
 
 	/* Any thread may call these. Memory may be freed through another device's context. */
 	void *(*alloc)(struct device_context *dc, const struct device_allocation *wanted);
 	void (*free)(struct device_context *dc, void *memory);
+	/* Returns the number of the queue's last command that has ended. */
 	uint64_t (*completed)(struct device_context *dc, unsigned int queue);
 	/*
 	 * Returns once @seqno has completed or the time is up, or sooner. False means that the
@@ -223,26 +235,27 @@ struct device_ops {
 	 */
 	bool (*wait)(struct device_context *dc, unsigned int queue, uint64_t seqno,
 		     uint64_t timeout_ns, bool assist);
-	/* Ends sleep(). */
+	/* Makes sleep() return, or the next call of it if none is in progress. */
 	void (*kick)(struct device_context *dc);
 	void (*counters)(struct device_context *dc, struct device_counters *counters);
 
-	/* Any thread, if the device has a log. @kernel may be NULL. */
+	/* Optional, for any thread. Adds a report to the device's log. @kernel may be NULL. */
 	void (*log)(struct device_context *dc, const char *kernel, const char *text);
 
 	/*
-	 * Any thread, for devices that cannot reach all host memory. One call serves all devices of
-	 * the back end. Ranges may overlap. If @alias is not NULL, the device may set it to another
-	 * address of the same pages, which commands and detach() must then use. detach() may run
-	 * under the context's lock.
+	 * Optional, for any thread. They make host memory reachable for a device that cannot reach
+	 * all of it, and one call serves all devices of the back end. Ranges may overlap. If @alias
+	 * is not NULL, the device may set it to another address of the same pages, which commands
+	 * and detach() must then use. detach() may run under the context's lock.
 	 */
 	bool (*attach)(struct device_context *dc, void *start, size_t size, void **alias,
 		       char *why);
 	void (*detach)(struct device_context *dc, void *start, size_t size);
 
 	/*
-	 * Any thread, if @vram_size is not 0. Each acts on every page that the range touches, and
-	 * returns 0 or an errno. A page that cannot move is no error.
+	 * Any thread may call these, which a device needs if its vram_size is not 0. Each acts on
+	 * every page that the range touches, and returns 0 or an errno. A page that cannot move is
+	 * no error.
 	 */
 	int (*migrate)(struct device_context *dc, const void *start, size_t size, bool to_vram);
 	int (*advise)(struct device_context *dc, const void *start, size_t size,
@@ -250,11 +263,14 @@ struct device_ops {
 	int (*locate)(struct device_context *dc, const void *start, size_t size,
 		      size_t *pages_in_vram);
 
-	/* Any thread, if the device runs code that counts. Reads a struct binary_counter. */
+	/* Optional, for any thread. Reads the counter at a binary_counter.offset, for coverage. */
 	uint64_t (*read_counter)(struct device_context *dc, const struct device_program *program,
 				 uint32_t offset);
 
-	/* These run under the context's lock. A debugger gets @symbols, not the binary's own. */
+	/*
+	 * From here to has_output(), all run under the context's lock, but see @load_waits. A
+	 * debugger is given @symbols, and not the binary's own.
+	 */
 	struct device_program *(*load)(struct device_context *dc, const struct binary *binary,
 				       struct binary_bytes symbols, char *why);
 	void (*unload)(struct device_context *dc, struct device_program *program);
@@ -263,13 +279,14 @@ struct device_ops {
 	 * the queue is not ready; the device then ends sleep() when it is worth asking again.
 	 */
 	bool (*open_queue)(struct device_context *dc, unsigned int queue);
+	/* Returns the command's sequence number. With @profile, its result must have its times. */
 	uint64_t (*submit)(struct device_context *dc, unsigned int queue,
 			   const struct device_command *command, bool profile);
-	/* Every command up to this one has started, or was recalled. */
+	/* Returns the number up to which every command has started, or was recalled. */
 	uint64_t (*started)(struct device_context *dc, unsigned int queue);
 	/* Ends sleep() when @seqno completes. It may forget the queue's earlier request. */
 	void (*notify)(struct device_context *dc, unsigned int queue, uint64_t seqno);
-	/* For a completed command. Returns false if that is known only after more of drain(). */
+	/* Fetches a completed command's result. Returns false if drain() must run first. */
 	bool (*result)(struct device_context *dc, unsigned int queue, uint64_t seqno,
 		       struct device_result *result, char *why);
 	/* Optional. Where a failed launch was. Returns false unless its code was built with -g. */
@@ -299,10 +316,13 @@ struct device_ops {
 		      void (*deliver)(void *data, const struct device_statement *statement),
 		      void (*flush)(void *data), void *data);
 
-	/* These run on one thread, which lives from open() to close(). */
+	/* These run on the service thread, which lives from open() to close(). */
 	struct device_context *(*open)(const struct device *device, char *why);
 	void (*close)(struct device_context *dc);
-	/* Returns false, once, if the device is lost. A negative time is no limit. */
+	/*
+	 * Waits for kick(), or for what notify() or has_output() asked for. A negative time is no
+	 * limit. Returns false, once, if the device is lost.
+	 */
 	bool (*sleep)(struct device_context *dc, int timeout_ms, char *why);
 	/* For a device that can be lost. Drops every command and starts again, under the lock. */
 	bool (*restart)(struct device_context *dc, char *why);

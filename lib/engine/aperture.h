@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* What a client and its worker agree on before the ring runs. */
+/*
+ * What a client and its worker agree on before the rings are in use. The aperture is the one range
+ * of addresses that belongs to the worker. All others are windows onto the client's memory.
+ */
 #ifndef SVMDEV_ENGINE_APERTURE_H
 #define SVMDEV_ENGINE_APERTURE_H
 
@@ -22,8 +25,9 @@ struct worker_setup {
 };
 
 /*
- * The aperture starts with the worker's own code and first stack. The client places programs in
- * the arena. The rest is the only free address space, so every plain mmap() lands there.
+ * The aperture starts with the worker's own code and first stack. Next comes the arena, where the
+ * client places programs. The rest is the worker's only free address space, so every mmap() without
+ * an address lands there.
  */
 #define APERTURE_STACK_TOP  (16UL << 20)
 #define APERTURE_ARENA	    APERTURE_STACK_TOP

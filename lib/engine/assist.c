@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * A thread of the program that waits for a launch assists with it, in place of the last helper,
- * which stays asleep. Otherwise there is one thread more than there are cores, and each launch
- * costs two wake-ups, which take as long as a kernel over some megabytes.
+ * On the host device, a thread of the program that waits for a launch runs some of its work-groups.
+ * Such an assistant takes the place of the last helper, which stays asleep. Without this there
+ * would be one thread more than there are cores, and each launch would cost two wake-ups, which
+ * take as long as a kernel over some megabytes.
  */
 #include "engine/internal.h"
 
-/* A small kernel's variables, with ample room for spilled registers, printf and signal handlers. */
+/* Enough for a small kernel's variables, spilled registers, printf and signal handlers. */
 #define STACK_NEEDED (4 * SMALL_STACK_SIZE)
 
 /* The calling thread's stack. */
@@ -38,7 +39,9 @@ static bool can_be_stopped(void)
 	return !sigismember(&blocked, ENGINE_STOP_SIGNAL);
 }
 
-/* Takes on the state of an engine's thread for as long as it works. */
+/*
+ * Gives the calling thread the locale and floating-point mode of an engine's thread while it works.
+ */
 static bool join_job(struct engine *engine, struct engine_queue *queue, uint64_t seqno)
 {
 	unsigned int mode = float_mode();
@@ -84,7 +87,10 @@ bool engine_assist(struct engine *engine, unsigned int index, uint64_t seqno)
 	}
 	shared_store(shared->has_assistant, 0);
 
-	/* The last helper may have slept through a job, or found that we had its place. */
+	/*
+	 * The last helper was not woken for jobs that opened while we stood by, or it woke and
+	 * found its place taken. Wake it if a job is open that we have not worked on.
+	 */
 	jobs = shared_load(engine->pool.open_jobs);
 	if (shared_load(shared->number) == joined)
 		jobs &= ~(1U << index);

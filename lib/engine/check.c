@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The services of checked code: finding a pointer's object, and judging an access. */
+/*
+ * The slow paths of checked code. One finds the object that a pointer points into. The other judges
+ * an access that has failed its inline bounds test, and records it for the report if it is bad.
+ */
 #include <linux/mman.h>
 #include <sched.h>
 
 #include "engine/internal.h"
 
-/* It is the same for all launches in a process. */
+/* The directory of the checker's heap, which all launches in a process share. */
 static struct check_slab *const *directory;
 
+/* The first sends every access to check_allows(), and the second lets every access pass. */
 static const struct check_object stray;
 static const struct check_object unbounded = {
 	.allowed = { CHECK_UNLIMITED, CHECK_UNLIMITED, CHECK_UNLIMITED },
@@ -44,7 +48,7 @@ void check_note_program(struct engine_queue *queue, const char *base, size_t siz
 	size_t index = __atomic_fetch_add(&engine->program_count, 1, __ATOMIC_SEQ_CST);
 	struct check_range *range = &engine->programs[index % CHECK_PROGRAMS_MAX];
 
-	/* Launches on other queues read it meanwhile. */
+	/* Launches on other queues may be reading this entry, so keep it empty as it changes. */
 	shared_store(range->size, 0);
 	shared_store(range->start, (uintptr_t)base);
 	shared_store(range->size, size);
@@ -100,7 +104,7 @@ static enum check_verdict judge_bounds(const struct access_case *subject, uint64
 									   CHECK_ALLOWED;
 }
 
-/* Both sides may read at once. */
+/* A range that the host has mapped may be used only if neither side can write it. */
 static enum check_verdict judge_mappings(struct access_case *subject)
 {
 	const struct check_mapping *mapping;
@@ -129,7 +133,7 @@ static enum check_verdict judge_region(struct access_case *subject)
 	verdict = judge_bounds(subject, subject->object->start, subject->object);
 	if (verdict)
 		return verdict;
-	/* To this context, another's fine-grained memory is only the host's. */
+	/* Another context's fine-grained memory counts as plain host memory here. */
 	if (!is_own)
 		return region->fine_grained && launch->system ? CHECK_ALLOWED : CHECK_FOREIGN;
 	if (region->barred_devices & launch->device)
@@ -137,8 +141,11 @@ static enum check_verdict judge_region(struct access_case *subject)
 	return check_is_given(launch, region) ? judge_mappings(subject) : CHECK_UNDECLARED;
 }
 
-/* Whether any device would have the memory, although it lies in no region. */
-static bool is_the_devices(const struct access_case *subject)
+/*
+ * Whether the access is to memory that every device can reach, although the checker's heap does not
+ * hold it: private memory, an argument that lies in host memory, or a loaded program.
+ */
+static bool is_device_memory(const struct access_case *subject)
 {
 	const struct engine *engine = subject->thread->engine;
 	const struct check_launch *launch = subject->launch;
@@ -169,7 +176,11 @@ static bool is_mapped_now(const struct access_case *subject)
 							       MADV_POPULATE_READ);
 }
 
-/* The program may have mapped more since the launch began. A worker can only try it and see. */
+/*
+ * The launch's list of host mappings may be out of date, as the program can map more at any time.
+ * In the program's own process, Linux can be asked. A worker cannot ask, so it lets the access
+ * through as unproven, and the library reports it only if the device then faults.
+ */
 static enum check_verdict judge_host(struct access_case *subject)
 {
 	const struct check_launch *launch = subject->launch;
@@ -177,7 +188,7 @@ static enum check_verdict judge_host(struct access_case *subject)
 		check_reach_judge(&launch->host, subject->address, subject->access->size,
 				  subject->access->kind);
 
-	if (!verdict || is_the_devices(subject))
+	if (!verdict || is_device_memory(subject))
 		return CHECK_ALLOWED;
 	if (!launch->system)
 		return CHECK_HOST_POINTER;
@@ -189,7 +200,10 @@ static enum check_verdict judge_stray(struct access_case *subject)
 {
 	const struct check_slab *slab = check_slab_at(subject->launch->directory, subject->address);
 
-	/* The code adds the shift of where the pointer came from, whatever is decided here. */
+	/*
+	 * The code will add the shift of the object that the pointer came from. If the address
+	 * needs another shift, the access would land in the wrong place.
+	 */
 	if ((slab ? slab->stray.shift : 0) != subject->object->shift)
 		return CHECK_WILD;
 	subject->region = check_region_in(slab, subject->address);
@@ -209,7 +223,7 @@ static struct check_region *region_at(const struct access_case *subject, uint64_
 	return check_region_in(check_slab_at(subject->launch->directory, address), address);
 }
 
-/* The read or write that follows has its own test, which finds all other mistakes. */
+/* Tests only that the memory allows atomics with the host. The access itself has its own test. */
 static enum check_verdict judge_atomic(struct access_case *subject)
 {
 	subject->region = region_at(subject, subject->address);
@@ -221,7 +235,10 @@ static enum check_verdict judge_atomic(struct access_case *subject)
 										 CHECK_ALLOWED;
 }
 
-/* The Khronos suite runs on from one sub-buffer into the next, which is an argument too. */
+/*
+ * Returns the object whose bounds apply. The Khronos suite indexes past one sub-buffer into the
+ * next, so that is allowed if the second is an argument too.
+ */
 static const struct check_object *part_around(const struct access_case *subject)
 {
 	const struct check_object *parts = subject->launch->arguments;
@@ -281,7 +298,10 @@ static void describe(struct check_fault *fault, const struct access_case *subjec
 	copy_text(fault->where, sizeof(fault->where), access->where);
 }
 
-/* The lowest group's is kept, so that the report does not depend on which thread was quicker. */
+/*
+ * Keeps the fault of the lowest work-group, so that the report does not depend on which thread was
+ * quicker. A fault that is certain replaces one that is unproven.
+ */
 static void record(struct check_launch *launch, const struct access_case *subject,
 		   enum check_verdict verdict)
 {

@@ -14,7 +14,7 @@ enum jit_action {
 	JIT_UNREGISTER,
 };
 
-/* It starts a mapping, and the symbol file follows it. */
+/* Each entry has a mapping of its own, in which the symbol file follows it. */
 struct debugger_entry {
 	struct debugger_entry *next;
 	struct debugger_entry *previous;
@@ -55,7 +55,10 @@ void debugger_unlock(void)
 	pthread_mutex_unlock(&lock);
 }
 
-/* Being traced proves less: strace traces too, and a trap would then end the program. */
+/*
+ * Looks for gdb's breakpoint. Asking whether the process is traced would not do: strace traces too,
+ * and under it a trap would end the program.
+ */
 static bool is_attached(void)
 {
 	return has_breakpoint(jit_notify);
@@ -98,11 +101,11 @@ static void remove_entries_within(const char *code, size_t size)
 
 static void await_once(void)
 {
-	static bool has_come;
+	static bool has_attached;
 
-	while (!has_come && !is_attached())
+	while (!has_attached && !is_attached())
 		sleep_briefly(ATTACH_POLL_NS);
-	has_come = true;
+	has_attached = true;
 }
 
 void debugger_announce(struct ring_program *program, enum debugger_use use)

@@ -17,7 +17,7 @@ void debugger_announce(struct ring_program *program, enum debugger_use use);
 /* For a program of this process that is about to be unmapped. */
 void debugger_withdraw(struct ring_program *program);
 
-/* The handlers of fork() need these. */
+/* The fork() handlers hold the lock, so that a child gets a consistent list. */
 void debugger_lock(void);
 void debugger_unlock(void);
 

@@ -2,7 +2,7 @@
 /* A queue's dispatcher: takes commands from the ring, in order, and reports their ends. */
 #include "engine/internal.h"
 
-/* Returns the last number submitted, once that is not @seen. */
+/* Waits until the last submitted sequence number differs from @seen, and returns it. */
 static uint64_t wait_for_work(struct engine_queue *queue, uint64_t seen)
 {
 	struct engine_port *port = queue->dispatcher.engine->config.port;
@@ -102,7 +102,7 @@ void dispatch_commands(struct engine_queue *queue)
 		uint64_t claimed = shared_load(queue->ring->claimed);
 		struct packet *packet;
 
-		/* There is nothing to start, or the queue is halted: that is the highest bit. */
+		/* There is nothing to start, or RING_HALTED makes @claimed larger than all. */
 		if (claimed >= submitted) {
 			/* Recalled packets count as completed, once all before them have. */
 			if (claimed > queue->seqno && !(claimed & RING_HALTED)) {

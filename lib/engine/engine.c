@@ -53,7 +53,7 @@ static void set_up_thread(struct engine_thread *thread)
 	/* Neither the program's rounding mode nor its decimal comma is the device's. */
 	set_float_mode(FLOAT_MODE_DEFAULT);
 	uselocale(thread->engine->locale);
-	/* A sanitizer gives each thread a signal stack, and later unmaps the one that it finds. */
+	/* Keep a sanitizer's signal stack. It unmaps whichever one the thread has when it exits. */
 	sigaltstack(NULL, &inherited);
 	if (inherited.ss_flags & SS_DISABLE)
 		sigaltstack(&signal_stack, NULL);

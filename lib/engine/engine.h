@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The engine is the threads that run commands: the whole of a device, in the worker or the program.
+ * The engine is the set of threads that runs a device's commands. It lives in the worker process
+ * for the accel device, and in the program itself for the host device.
  *
  * Each open queue has a dispatcher thread, which runs that queue's commands in order. So every
- * running command has a thread, however few the cores. A command that is worth sharing becomes a
- * job, which the helper threads join; there is one for each further core. On the host device, a
- * thread of the program that waits for a launch may take the place of the last helper.
+ * running command has a thread, however few the cores. A command that is large enough to share
+ * becomes a job, which the helper threads join. There is a helper for each core but one. On the
+ * host device, a thread of the program that waits for a launch may take the last helper's place,
+ * and is then called an assistant.
  *
  * A launch is stopped by a signal, whose handler makes the thread jump out of the kernel. In the
  * worker a fault takes the same way out. Either way only that command fails.
  *
- * One lock guards the stream ring's head, and one the order of jobs. All else uses atomics.
+ * One lock guards the stream ring's head, and one the order of jobs. All else uses atomics: see
+ * "Memory order" in Documentation/internals/devices.md.
  */
 #ifndef SVMDEV_ENGINE_H
 #define SVMDEV_ENGINE_H
@@ -26,17 +29,20 @@
 #define ENGINE_THREAD_SPAN (192UL << 20)
 
 /*
- * Stops a launch. Our threads leave it unblocked anyway, few programs handle it, and
- * ThreadSanitizer delivers it at once, where it would hold most others until the kernel ended.
+ * The signal that stops a launch. Our threads leave SIGSYS unblocked anyway, and few programs
+ * handle it. ThreadSanitizer delivers it at once, whereas it would hold most other signals back
+ * until the kernel had ended.
  */
 #define ENGINE_STOP_SIGNAL SIGSYS
 
-/* What the engine needs of its surroundings: the driver in the worker, or stand-ins for it. */
+/* How the engine sleeps and wakes its client: by ioctls in the worker, and by futexes on host. */
 struct engine_port {
 	int (*start_thread)(pthread_t *thread, const pthread_attr_t *attributes,
 			    void *(*run)(void *data), void *data);
+	/* Sleeps while the counter has the value @seen. It may return early. */
 	void (*sleep)(struct engine_port *port, unsigned int queue, enum drm_svmdev_counter counter,
 		      uint64_t seen);
+	/* Interrupts the client. @flags are DRM_SVMDEV_SIGNAL_* bits. */
 	void (*signal)(struct engine_port *port, unsigned int queue, unsigned int flags);
 	/* Optional. Logs a command that faulted or timed out, and may correct the @fault. */
 	void (*log_abort)(unsigned int queue, struct ring_fault *fault);
@@ -48,7 +54,7 @@ struct engine_config {
 	struct ring *ring;
 	struct engine_port *port;
 	unsigned int cores;
-	uint64_t generation; /* differs from that of each earlier engine on this ring, and from 0 */
+	uint64_t generation; /* not 0, and different for each engine that runs on this ring */
 	int variables_fd; /* backs program-scope variables; -1 for private memory */
 	enum debugger_use debugger;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Ends a command early, and no other. A thread runs a job's units under setjmp(), and jumps back
- * there when it faults or is told to stop.
+ * Aborts one command, and leaves the others running. A thread runs a job's units under setjmp(),
+ * and jumps back there when it faults or is told to stop.
  *
  * A signal handler does not jump itself. It changes the interrupted registers and returns, so that
  * Linux restores the signal mask, the protection keys and the rest of the thread's state.
@@ -11,10 +11,10 @@
 #include "base/arch/signal.h"
 #include "engine/internal.h"
 
-/* More than the frame of run_units(), which must survive until the jump. */
+/* The jump runs this far below the frame of run_units(), so that it does not overwrite it. */
 #define FRAME_ROOM 4096
 
-/* In si_errno, it tells our signal from the program's. */
+/* Our stop signals have this in si_errno, which tells them from the program's own. */
 #define STOP_TAG ECANCELED
 
 __thread struct engine_thread *current_thread;
@@ -57,7 +57,7 @@ static void interrupt(const struct engine *engine, struct engine_thread *thread)
 		&info);
 }
 
-/* A thread that joins the job after this has looked will see for itself that it should stop. */
+/* A thread that joins the job later gets no signal, but enter_section() will stop it. */
 void interrupt_queue(struct engine_queue *queue)
 {
 	struct engine *engine = queue->dispatcher.engine;

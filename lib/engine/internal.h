@@ -15,7 +15,7 @@
 
 #define COST_SLOTS 64
 
-/* Below system SVM, checked code may follow pointers into this many of the latest programs. */
+/* Without system SVM, checked code may use pointers into this many of the latest programs. */
 #define CHECK_PROGRAMS_MAX 1024
 
 /* A stream's state for each work-item of the running group: see stream.c. */
@@ -31,14 +31,14 @@ struct stream_slot {
 /* What a thread is running, which decides whether a signal may make it jump out. */
 enum section {
 	SECTION_ENGINE, /* the engine's own code, which may hold a lock */
-	SECTION_SERVICE, /* library code on the program's pointers: only a fault ends it */
-	SECTION_KERNEL, /* compiled code: a stop ends it too */
+	SECTION_SERVICE, /* library code that uses the program's pointers: a fault ends it */
+	SECTION_KERNEL, /* compiled code: a fault or a stop ends it */
 };
 
 struct engine_thread {
-	struct abi_group group; /* first, so that a service finds its thread */
+	struct abi_group group; /* first, so that a pointer to it is also one to the thread */
 	struct engine *engine;
-	unsigned int part; /* the part of each job that it starts on */
+	unsigned int part; /* the index of the job_part that it starts on */
 	pthread_t handle;
 	char *memory;
 	char *stream_areas;
@@ -47,7 +47,7 @@ struct engine_thread {
 	uintptr_t stack_top; /* above a checked kernel's variables */
 	struct check_object all_local;
 	struct monitor_group *monitored; /* the group that it runs, if that has a monitor */
-	bool has_turn; /* see monitor/turn.c */
+	bool holds_monitor_lock; /* see monitor/slice.c */
 
 	/* See escape.c. */
 	volatile sig_atomic_t section;
@@ -55,24 +55,25 @@ struct engine_thread {
 	void *escape_stack;
 	enum packet_error error;
 	struct ring_fault fault;
-	uintptr_t interrupted_at; /* by the signal that ended its units, or 0 */
+	uintptr_t interrupted_at; /* the instruction at which a signal aborted it, or 0 */
 
 	/* Other threads read these. */
 	alignas(CACHE_LINE) struct engine_queue *queue; /* whose command it runs, or NULL */
-	pid_t tid; /* of the thread that has it: its own, or one of the program's */
+	pid_t tid; /* of the thread that is using this: the helper, or an assistant */
+	/* A helper's memory serves one thread at a time, which sets this. */
 	uint32_t taken;
 };
 
-/* Units of work that can run in any order. */
+/* Units that can run in any order: the groups of a launch, or the blocks of a copy or a fill. */
 struct job {
 	void (*run)(struct engine_thread *thread, const void *data, uint64_t begin, uint64_t end);
 	const void *data;
 	uint64_t count;
-	bool large_stack; /* too large for a thread of the program */
+	bool large_stack; /* it needs more stack than an assistant can be sure to have */
 	bool concurrent; /* its units may wait for each other, so each needs a thread */
 };
 
-/* One core's units of a job. Others take from it when their own part is done. */
+/* One core's share of a job's units. Other threads steal from it when their own is done. */
 struct job_part {
 	alignas(CACHE_LINE) uint64_t next;
 	uint64_t end;
@@ -82,20 +83,20 @@ struct job_part {
 struct shared_job {
 	alignas(CACHE_LINE) uint32_t open; /* others may still join */
 	uint32_t number; /* grows with each job */
-	uint64_t ticket; /* of a concurrent job */
+	uint64_t ticket; /* concurrent jobs are joined in the order of their tickets */
 	const struct job *job;
 	uint64_t chunk;
 
 	alignas(CACHE_LINE) uint32_t joined; /* threads in it, besides the dispatcher */
 	uint32_t dispatcher_asleep;
 
-	alignas(CACHE_LINE) uint32_t has_assistant; /* a thread of the program stands by */
-	uint32_t was_assisted; /* one joined the last job */
+	alignas(CACHE_LINE) uint32_t has_assistant; /* a thread of the program is ready to join */
+	uint32_t was_assisted; /* such a thread joined the last job */
 
 	struct job_part parts[ENGINE_CORES_MAX];
 };
 
-/* What a kernel cost when it last ran. */
+/* How long a kernel took when it last ran, from which its next launch is estimated. */
 struct cost {
 	abi_entry *entry;
 	float ticks_per_item;
@@ -117,8 +118,9 @@ struct engine_queue {
 	struct check_launch *check; /* if it is a launch of checked code */
 	struct monitor *monitor; /* of a launch of monitored code */
 	uint32_t error; /* its first enum packet_error */
-	uint32_t position_count; /* that its threads have recorded */
-	uint64_t stream_end; /* of its output so far, or 0 */
+	/* The entries that its threads have added to ring_queue.positions. */
+	uint32_t position_count;
+	uint64_t stream_end; /* the stream ring's head after its latest output, or 0 */
 
 	struct monitor_arena arena;
 	struct cost costs[COST_SLOTS];
@@ -133,18 +135,18 @@ struct wakeup {
 
 struct pool {
 	alignas(CACHE_LINE) struct wakeup others;
-	struct wakeup last; /* apart, as an assistant may take that helper's place */
+	struct wakeup last; /* the last helper's own, as an assistant may take its place */
 	uint32_t open_jobs; /* a bit for each queue */
-	uint32_t concurrent_jobs; /* the same, for the jobs of that kind */
-	pthread_mutex_t order_lock; /* those become visible in the order of their tickets */
+	uint32_t concurrent_jobs; /* the same, for those open jobs that are concurrent */
+	pthread_mutex_t order_lock; /* makes concurrent jobs appear in the order of their tickets */
 	uint64_t tickets;
 	uint32_t closing;
 };
 
 struct output {
-	alignas(CACHE_LINE) pthread_mutex_t lock; /* makes one writer of many */
+	alignas(CACHE_LINE) pthread_mutex_t lock; /* the stream ring takes one writer at a time */
 	uint64_t head;
-	uint64_t tail; /* when last read */
+	uint64_t tail; /* the client's stream_tail, when it was last read */
 	char name[DRM_SVMDEV_NAME_SIZE]; /* of the kernel that wrote last */
 };
 
@@ -189,16 +191,22 @@ static inline uint64_t global_id_of(const struct abi_group *group, int dim, uint
 /* dispatch.c */
 void dispatch_commands(struct engine_queue *queue);
 
-/* pool.c. With @solo, helpers are woken only if it proves long. Returns the ticks a unit took. */
+/*
+ * pool.c. Runs a job, and returns the ticks that one unit took. With @solo the dispatcher starts
+ * alone, and wakes the helpers only if the job proves long.
+ */
 float pool_run(struct engine_queue *queue, const struct job *job, bool solo);
 void pool_help(struct engine_thread *helper);
 void pool_close(struct engine *engine);
 void pool_wake(struct wakeup *wakeup);
 
-/* For a helper, which can join any job. */
+/* The @seqno with which a helper joins, as it may work on any command. */
 #define ANY_JOB UINT64_MAX
 
-/* Joins @queue's open job. Returns false if it cannot: an assistant takes only up to @seqno. */
+/*
+ * Works on @queue's open job, if it has one. Returns false if @helper is in use, or if the caller
+ * is an assistant and the job does not suit it. An assistant works only on commands up to @seqno.
+ */
 bool pool_join(struct engine_thread *helper, struct engine_queue *queue, uint64_t seqno);
 
 /* escape.c. The engine thread that the calling thread acts as, for signal handlers. */
@@ -210,7 +218,10 @@ void run_units(struct engine_thread *thread, const struct job *job, uint64_t beg
 /* Jumps out of those units, and fails the command unless @error is PACKET_OK. */
 _Noreturn void escape(struct engine_thread *thread, enum packet_error error);
 
-/* Returns the section that it leaves. A stop that had to wait takes effect in SECTION_KERNEL. */
+/*
+ * Returns the previous section. Entering SECTION_KERNEL acts on any pending stop, and then does not
+ * return.
+ */
 enum section enter_section(struct engine_thread *thread, enum section section);
 
 /* Signals each other thread that runs @queue's command, to see whether it should stop. */
@@ -230,7 +241,7 @@ void launch_constructor(struct engine_queue *queue, abi_entry *constructor);
 void transfer_copy(struct engine_queue *queue, const struct packet_copy *copy);
 void transfer_fill(struct engine_queue *queue, const struct packet_fill *fill);
 
-/* output.c. Waits while more than @buffer_size bytes would be undelivered. */
+/* output.c. Writes one statement. It waits while more than @buffer_size bytes would be unread. */
 void output_write(struct engine_thread *thread, const struct text *text, uint32_t stream,
 		  size_t buffer_size);
 
@@ -253,7 +264,7 @@ const struct check_object *check_lookup(const struct engine_thread *thread, uint
 bool check_allows(struct engine_thread *thread, const struct check_access *access);
 bool check_is_private(const struct engine_thread *thread, uint64_t address);
 
-/* monitor/. The first runs a launch's groups, one at a time. */
+/* monitor/. monitor_run() runs a launch of monitored code, one work-group at a time. */
 void monitor_run(struct engine_queue *queue, const struct job *job, uint32_t group_size);
 void monitor_run_group(struct engine_thread *thread, abi_entry *entry, const void *args);
 void monitor_leave_group(struct engine_thread *thread);
@@ -263,7 +274,10 @@ void monitor_serve_lanes(struct abi_group *running, const struct monitor_site *s
 			 uint64_t first_item, uint64_t mask, struct monitor_lanes *lanes);
 void monitor_free(struct engine_queue *queue);
 
-/* Where the device finds a string. That differs from its @address only under the checker. */
+/*
+ * Returns the address at which the device can use the memory at @address. The two differ only for
+ * coarse-grained SVM under the checker, which is mapped twice.
+ */
 const char *check_device_view(uint64_t address);
 
 #endif

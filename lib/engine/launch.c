@@ -34,7 +34,7 @@ static void run_groups(struct engine_thread *thread, const void *data, uint64_t 
 		place_group(group, dim, rest ? rest % range->groups[dim] : 0);
 		rest = rest ? rest / range->groups[dim] : 0;
 	}
-	/* A new program may lie where one was that this thread has run. */
+	/* This core may have fetched instructions from an older program at the same address. */
 	fetch_code_again();
 	enter_section(thread, SECTION_KERNEL);
 	for (;;) {

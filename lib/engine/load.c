@@ -4,7 +4,7 @@
 
 #include "engine/internal.h"
 
-/* Between looks at a program that another queue is loading. */
+/* How often a queue polls a program that another queue is loading. */
 #define LOAD_POLL_NS 50000
 
 static bool map_variables(const struct engine *engine, const struct ring_program *program,
@@ -12,7 +12,7 @@ static bool map_variables(const struct engine *engine, const struct ring_program
 {
 	int fd = engine->config.variables_fd;
 
-	/* Private variables are still there from an earlier engine in this process. */
+	/* Without a file, variables that an earlier engine has initialised are still mapped. */
 	if (!layout->data_size || (fd < 0 && program->initialised))
 		return true;
 	return mmap(program->base + layout->text_size, layout->data_size, PROT_READ | PROT_WRITE,
@@ -22,7 +22,10 @@ static bool map_variables(const struct engine *engine, const struct ring_program
 
 static bool map_text(const struct ring_program *program, const struct code_layout *layout)
 {
-	/* The text ends with a page, but may start inside one if pages are larger than 4 KiB. */
+	/*
+	 * The text ends on a page boundary. If pages are larger than 4 KiB, it may not start on
+	 * one.
+	 */
 	size_t lead = (uintptr_t)program->base % getpagesize();
 	size_t size = lead + layout->text_size;
 
@@ -32,6 +35,9 @@ static bool map_text(const struct ring_program *program, const struct code_layou
 		 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
 		return false;
 	code_load_text(program->code, program->base);
+	/*
+	 * On arm64 the new code must be flushed from the data cache before any core can fetch it.
+	 */
 	__builtin___clear_cache(program->base, program->base + layout->text_size);
 	return !mprotect(program->base - lead, size, PROT_READ | PROT_EXEC);
 }

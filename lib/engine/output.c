@@ -20,7 +20,9 @@ static void wait_for_room(struct engine *engine, size_t size, size_t limit)
 	output->tail = shared_load(control->stream_tail);
 	while (!has_room(output, size, limit)) {
 		shared_store(control->writer_asleep, sleep_mark(output->tail));
-		/* The reader may be napping, with its flag clear, to gather a batch. */
+		/*
+		 * Signal even if reader_asleep is clear, as the reader may be pausing for a batch.
+		 */
 		port->signal(port, 0, DRM_SVMDEV_SIGNAL_STREAM);
 		port->sleep(port, 0, DRM_SVMDEV_COUNTER_STREAM_TAIL, output->tail);
 		output->tail = shared_load(control->stream_tail);

@@ -9,8 +9,9 @@
 #define CHUNKS_PER_THREAD 64
 #define SOLO_CHUNKS	  8
 
-/* Bridges the gap between two queued launches, and leaves the core to the client otherwise. */
-#define HELPER_SPIN_TICKS    10000
+/* A helper spins for long enough to catch the next queued launch, and then frees its core. */
+#define HELPER_SPIN_TICKS 10000
+/* How long a dispatcher waits for an assistant that it expects, before it wakes the last helper. */
 #define ASSISTANT_WAIT_TICKS 5000
 
 /* Takes units until there are none left, and returns how many it ran. */
@@ -245,7 +246,7 @@ static void join_concurrent_jobs(struct engine_thread *helper)
 	}
 }
 
-/* Each helper begins with another of the remaining jobs, so that they spread evenly. */
+/* Each helper starts at a different open job, so that the helpers spread evenly over them. */
 static void join_other_jobs(struct engine_thread *helper)
 {
 	struct engine *engine = helper->engine;

@@ -35,18 +35,19 @@
 
 #define SMALL_STACK_SIZE (256 << 10)
 
-/* How long a side spins before it sleeps, in ticks(): some tens of µs. */
+/* How long the client or a dispatcher spins before it sleeps, in ticks(): some tens of µs. */
 #define SPIN_TICKS 100000
 
-/* What a side that sleeps on a counter puts in its flag. */
+/* The value that a sleeper stores in its flag. It is never 0, and tells what the sleeper saw. */
 static inline uint32_t sleep_mark(uint64_t seen)
 {
 	return (uint32_t)seen | 1U << 31;
 }
 
 /*
- * Having moved a counter to @value, returns whether to wake its sleeper. A sleeper that has already
- * seen @value waits for a later one. It keeps its flag, so that the next move wakes it.
+ * Call it after moving a counter to @value. Returns whether the caller must wake the counter's
+ * sleeper, and if so clears @flag. A sleeper that has already seen @value is waiting for a later
+ * one. Its flag stays set, so that the next move wakes it.
  */
 static inline bool take_sleeper(uint32_t *flag, uint64_t value)
 {
@@ -57,16 +58,16 @@ static inline bool take_sleeper(uint32_t *flag, uint64_t value)
 					   __ATOMIC_SEQ_CST);
 }
 
-/* It lies in the client's memory. The engine loads it at its first launch. */
+/* A program, in the client's memory. The engine loads it at its first launch. */
 struct ring_program {
 	struct binary_bytes code;
 	struct binary_bytes symbols;
 	char *base;
 	uint64_t file_offset; /* of @base, in the engine's variables file */
 	uint64_t loading_by; /* the generation of the engine that has begun to load it */
-	uint64_t loaded_by; /* and of the one that has finished */
-	bool initialised; /* its variables, which outlive an engine */
-	bool text_is_mapped; /* the client shares the engine's address space, and has done that */
+	uint64_t loaded_by; /* the generation of the engine that has finished loading it */
+	bool initialised; /* its variables have their first values; they outlive an engine */
+	bool text_is_mapped; /* the client has mapped the text itself, as only host's can */
 	struct debugger_entry *announced; /* in the engine's memory: see debugger.h */
 };
 
@@ -93,7 +94,7 @@ struct packet_launch {
 	unsigned char inline_args[RING_INLINE_ARGS];
 };
 
-/* The engine probes a side that is marked, where a fault would end the program. */
+/* Where a fault would end the program, the engine first tests the memory: see base/probe.h. */
 struct packet_copy {
 	char *dst;
 	const char *src;
@@ -124,7 +125,7 @@ struct packet {
 	alignas(CACHE_LINE) uint8_t op;
 	bool profile;
 
-	/* The engine writes these, and only when it has something to say. */
+	/* The engine writes these only after a failure, after output, or for @profile. */
 	enum packet_error error;
 	uint64_t stream_end; /* its output is delivered once the tail is here */
 	uint64_t start_ns;
@@ -156,12 +157,12 @@ struct ring_queue {
 	alignas(CACHE_LINE) uint64_t claimed;
 	struct ring_fault fault; /* of the command that halted the queue */
 
-	alignas(CACHE_LINE) uint64_t stop; /* the client wants this launch stopped */
+	alignas(CACHE_LINE) uint64_t stop; /* the seqno of a launch that the client wants stopped */
 	uint32_t stop_is_timeout;
 	uint32_t dispatcher_cpu; /* where each side last waited: see spin_deadline() */
 	uint32_t client_cpu;
 
-	/* Of the thread that faulted, or of all that were stopped. */
+	/* Where the last failed launch was: the thread that faulted, or all that were stopped. */
 	alignas(CACHE_LINE) uint64_t positions_seqno;
 	uint32_t position_count;
 	struct ring_position positions[RING_POSITIONS];
@@ -176,10 +177,10 @@ struct ring {
 	} controls[RING_QUEUES];
 	alignas(DRM_SVMDEV_CONTROL_SIZE) char stream[RING_STREAM_SIZE];
 
-	/* The driver knows the rest only as the command ring. */
-	uint32_t worker_ready; /* its process id, once it is */
-	uint32_t queues_wanted; /* by the client */
-	uint32_t queues_open; /* those below this have their dispatchers */
+	/* The driver does not look inside the rest, which it calls the command ring. */
+	uint32_t worker_ready; /* the worker's process id once it is ready, and 0 before */
+	uint32_t queues_wanted; /* how many queues the client has asked for */
+	uint32_t queues_open; /* how many queues have a dispatcher */
 	struct ring_queue queues[RING_QUEUES];
 };
 
@@ -199,7 +200,10 @@ static inline struct packet *ring_packet(struct ring_queue *queue, uint64_t seqn
 	return &queue->packets[seqno % RING_PACKETS];
 }
 
-/* Returns until when to spin. On the other side's CPU, a spin would only keep it from running. */
+/*
+ * Returns the time in ticks() at which to stop spinning. That is 0 if the other side last waited on
+ * this CPU, as spinning would then only keep it from running.
+ */
 static inline uint64_t spin_deadline(uint32_t *own_cpu, const uint32_t *other_cpu)
 {
 	uint32_t cpu = current_cpu();

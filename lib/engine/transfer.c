@@ -6,7 +6,7 @@
 /* A multiple of every pattern's size. */
 #define BLOCK_SIZE (64UL << 10)
 
-/* One core moves this much before another could wake. */
+/* One core can move this much in the time that it takes to wake another. */
 #define SOLO_BYTES (256UL << 10)
 
 /* Bytes that are consecutive on both sides of a copy. */
@@ -93,7 +93,7 @@ static void fill_blocks(struct engine_thread *thread, const void *data, uint64_t
 		probe_add(&probe, dst, size);
 		require(thread, &probe);
 	}
-	/* A copy of its own stays in registers. */
+	/* The compiler can keep a local copy of the pattern in registers. */
 	memcpy(pattern, fill->pattern, sizeof(pattern));
 	for (; size >= sizeof(pattern); size -= sizeof(pattern), dst += sizeof(pattern))
 		memcpy(dst, pattern, sizeof(pattern));

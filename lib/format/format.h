@@ -9,7 +9,7 @@
 
 #define PRECISION_EXACT (-1)
 
-/* What a kernel holds for a stream. */
+/* The 64-bit value that a kernel has for a stream argument. */
 union stream_value {
 	uint64_t bits;
 	struct {

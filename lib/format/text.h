@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* A statement in the making, which is cut at its limit. */
+/* A buffer for one statement of output. Text beyond its limit is dropped, which sets @cut. */
 #ifndef SVMDEV_FORMAT_TEXT_H
 #define SVMDEV_FORMAT_TEXT_H
 
@@ -14,7 +14,7 @@ struct text {
 	size_t length;
 	size_t limit;
 	bool cut;
-	/* Finds a string that the kernel names. NULL if a kernel's addresses are the caller's. */
+	/* Turns the address of a kernel's string into a pointer. NULL if the two are the same. */
 	const char *(*translate)(uint64_t address);
 };
 
@@ -26,10 +26,13 @@ static inline const char *text_string_at(const struct text *text, uint64_t addre
 void text_add(struct text *text, const char *bytes, size_t length);
 void text_format(struct text *text, const char *format, ...);
 
-/* Its length, less a UTF-8 character that the cut has broken. */
+/* Returns the length without a last UTF-8 character that the limit has cut in two. */
 size_t text_whole_length(const struct text *text);
 
-/* The fewest significant digits, at least 6 or 15, from which @value reads back unchanged. */
+/*
+ * Returns the fewest significant digits from which @value reads back unchanged. That is at least 6
+ * for a float, and 15 for a double.
+ */
 int text_exact_digits(double value, bool single);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The worker's first stage. The windows will replace all that lies outside the aperture, and the
- * kernel loads no program at an address chosen at run time. So this program, which has no C
- * library, carries the real worker, copies it into the aperture and starts it there.
+ * The worker's first stage. The worker must run inside the aperture, as windows onto the client's
+ * memory will replace all else. But Linux cannot load a program at an address that is chosen at run
+ * time. So this small program, which has no C library, contains the real worker. It copies that
+ * into the aperture and starts it there.
  */
 #include <elf.h>
 #include <sys/mman.h>
@@ -16,7 +17,7 @@
 #define PAGE_BYTES 4096UL
 #define STACK_SIZE (256UL << 10)
 
-/* What the kernel would leave on a new program's stack. It names no vDSO. */
+/* What Linux would put on a new program's stack. It names no vDSO, as the windows replace that. */
 struct first_frame {
 	long argc;
 	const char *argv[2];
@@ -31,7 +32,9 @@ __asm__(".pushsection .rodata\n"
 	"carried: .incbin \"" WORKER_PATH "\"\n"
 	".popsection\n");
 
-/* The first stack may lie in the aperture, so leave it at once. */
+/*
+ * The stack that Linux gave us may lie in the aperture, which boot() unmaps, so leave it at once.
+ */
 static __attribute__((used, aligned(16))) char boot_stack[16384];
 __asm__(".text\n .globl _start\n _start: " START_ON_STACK("boot_stack + 16384", "boot"));
 
@@ -105,9 +108,9 @@ static __attribute__((used)) void boot(void)
 	struct worker_setup setup = {};
 
 	must(bare_syscall(SYS_prctl, PR_SET_DUMPABLE, 0, 0, 0, 0, 0));
-	/* It may have been run from a copy, which has no name. */
+	/* If it was run from a memfd, it does not have its name yet. */
 	must(bare_syscall(SYS_prctl, PR_SET_NAME, (long)"svmdev-worker", 0, 0, 0, 0));
-	/* The worker proper reads it again. */
+	/* Only peek, as the real worker reads the set-up too. */
 	must(bare_syscall(SYS_recvfrom, STDIN_FILENO, (long)&setup, sizeof(setup), MSG_PEEK, 0, 0));
 	must(bare_syscall(SYS_munmap, (long)setup.aperture_start, (long)setup.aperture_size, 0, 0,
 			  0, 0));

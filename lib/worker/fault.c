@@ -17,7 +17,7 @@ static enum drm_svmdev_loss classify(int signal, const siginfo_t *info)
 		return DRM_SVMDEV_LOSS_BAD_ADDRESS;
 	if (engine_is_stack_guard(info->si_addr))
 		return DRM_SVMDEV_LOSS_STACK_OVERFLOW;
-	/* For a window the driver knows better. */
+	/* For an address in a window, the driver replaces these guesses with the real reason. */
 	if (signal == SIGBUS)
 		return DRM_SVMDEV_LOSS_NO_PAGE;
 	return info->si_code == SEGV_ACCERR ? DRM_SVMDEV_LOSS_NO_ACCESS : DRM_SVMDEV_LOSS_UNMAPPED;
@@ -54,7 +54,7 @@ static void handle(int signal, siginfo_t *info, void *interrupted)
 
 	if (signal == ENGINE_STOP_SIGNAL && engine_handle_stop(info, interrupted))
 		return;
-	/* A signal that some process sent is no fault of the kernel's. */
+	/* A signal that a process sent is not a fault of the running command. */
 	if (info->si_code <= 0)
 		_exit(128 + signal);
 	if ((signal == SIGSEGV || signal == SIGBUS) && info->si_code != SI_KERNEL) {
@@ -74,7 +74,7 @@ void fault_catch(void)
 	struct sigaction action = { .sa_sigaction = handle,
 				    .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
 
-	/* A stop must not land in the handler of a fault, and divert that. */
+	/* Block all signals in the handler, or a stop could interrupt the handling of a fault. */
 	sigfillset(&action.sa_mask);
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
 		if (sigaction(signals[i], &action, NULL))

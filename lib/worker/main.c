@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The accel device's worker, from its arrival in the aperture. */
+/* The accel device's worker process. It starts here once boot.c has moved it into the aperture. */
 #include <err.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -90,7 +90,10 @@ int main(void)
 	sandbox_enter();
 
 	shared_store(config.ring->worker_ready, pid);
-	/* A close is not enough: a child that the client has forked may hold the socket too. */
+	/*
+	 * Tell the client that we are ready. A close would not do, as a child that the client has
+	 * forked may hold the socket too.
+	 */
 	shutdown(STDERR_FILENO, SHUT_RDWR);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		close(fd);

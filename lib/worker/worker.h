@@ -5,13 +5,13 @@
 
 #include "engine/aperture.h"
 
-/* Makes a fault fail its command. If it is in no command, the driver kills the worker. */
+/* Installs the handlers that make a fault fail its command. Any other fault loses the worker. */
 void fault_catch(void);
 
-/* Tells the driver of a command that was given up. It may know a better reason for the @fault. */
+/* Tells the driver that a command was aborted. The driver may correct the reason in @fault. */
 void fault_log(unsigned int queue, struct ring_fault *fault);
 
-/* Confines every thread, for good. */
+/* Puts every thread under the seccomp filter, for good. */
 void sandbox_enter(void);
 
 static inline long device_call(unsigned long request, void *argument)

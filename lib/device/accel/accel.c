@@ -39,13 +39,13 @@ static bool accel_wait(struct device_context *dc, unsigned int queue, uint64_t s
 	return !drmIoctl(accel->fd, DRM_IOCTL_SVMDEV_WAIT, &request) || errno == ETIME;
 }
 
-/* It runs under the context's lock, and write() would be a cancellation point. */
+/* It bypasses write(), which is a cancellation point, as the caller may hold the context's lock. */
 static void accel_kick(struct device_context *dc)
 {
 	syscall(SYS_write, to_accel(dc)->kick_fd, &(eventfd_t){ 1 }, sizeof(eventfd_t));
 }
 
-/* A refusal means that unread events will wake the service thread anyway. */
+/* The ioctl fails if too many events are unread, and those will wake the service thread anyway. */
 static void accel_notify(struct device_context *dc, unsigned int queue, uint64_t seqno)
 {
 	struct drm_svmdev_notify request = { .seqno = seqno, .queue = queue };
@@ -81,7 +81,7 @@ static void accel_log(struct device_context *dc, const char *kernel, const char 
 	drmIoctl(to_accel(dc)->fd, DRM_IOCTL_SVMDEV_LOG, &request);
 }
 
-/* Returns false if an event says that the worker is lost. The others only had to end poll(). */
+/* Returns false if an event says that the worker is lost. Other events serve only to end poll(). */
 static bool read_events(struct accel *accel, char *why)
 {
 	alignas(8) char events[4096];

@@ -6,7 +6,8 @@
  *
  * A context reserves an aperture, the one range of addresses that is the worker's own. Programs are
  * placed there, and their variables are kept in a file. So if the worker is lost, the service
- * thread starts another, which finds them as they were. The context's lock guards their list.
+ * thread starts another, which finds the programs as they were. The context's lock guards the list
+ * of programs.
  */
 #ifndef SVMDEV_DEVICE_ACCEL_H
 #define SVMDEV_DEVICE_ACCEL_H

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Gives each program its addresses in the worker. They hold from one worker to the next. */
+/*
+ * Places each program in the worker's aperture. Its address stays the same if the worker changes.
+ */
 #include <fcntl.h>
 #include <stdlib.h>
 
 #include "device/accel/accel.h"
 
-/* The lowest gap is used, so that new code replaces the freed code that the worker still maps. */
+/*
+ * The worker is not told of an unload. Using the lowest gap makes new code replace the stale code.
+ */
 static struct device_program **find_gap(struct accel *accel, size_t size, size_t *offset)
 {
 	struct device_program **link = &accel->programs;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The accel device's own memory. */
+/* Migration of pages between RAM and the accel device's own memory. */
 #include <errno.h>
 #include <xf86drm.h>
 

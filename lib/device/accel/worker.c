@@ -42,7 +42,7 @@ static bool spawn(struct accel *accel, int channel, char *why)
 				  { channel, channel, channel, [WORKER_DEVICE_FD] = request.fd,
 				    [WORKER_VARIABLES_FD] = accel->variables_fd },
 				  WORKER_FDS };
-	/* Whoever could trace a dumpable client gains nothing by tracing its worker. */
+	/* The worker exposes the client's memory, so it must be as hard to trace as the client. */
 	accel->worker.secret = prctl(PR_GET_DUMPABLE) != 1;
 	error = process_start(&accel->worker);
 	close(request.fd);
@@ -66,8 +66,9 @@ static bool await_ready(struct accel *accel, int channel, char *why)
 }
 
 /*
- * svmdev-gdb reads from a FIFO which worker to attach to. The first to remove the FIFO's name is
- * that one. A program that is not dumpable keeps its workers to itself. Returns -1 for all others.
+ * svmdev-gdb reads from a FIFO which worker to attach to. Of all contexts, the first to unlink the
+ * FIFO wins, and gets a descriptor of it. The others get -1, and so does a program that is not
+ * dumpable.
  */
 static int claim_debugger(void)
 {
@@ -84,7 +85,7 @@ static int claim_debugger(void)
 	return -1;
 }
 
-static bool start_and_greet(struct accel *accel, bool awaits_debugger, char *why)
+static bool spawn_and_wait(struct accel *accel, bool awaits_debugger, char *why)
 {
 	const struct worker_setup setup = {
 		.aperture_start = (uintptr_t)accel->aperture,
@@ -110,7 +111,7 @@ static bool start_and_greet(struct accel *accel, bool awaits_debugger, char *why
 bool accel_start_worker(struct accel *accel, char *why)
 {
 	int debugger = claim_debugger();
-	bool started = start_and_greet(accel, debugger >= 0, why);
+	bool started = spawn_and_wait(accel, debugger >= 0, why);
 
 	if (debugger < 0)
 		return started;

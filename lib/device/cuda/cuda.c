@@ -9,7 +9,10 @@
 #include "device/cuda/program.h"
 #include "device/cuda/stop.h"
 
-/* The GPU cannot wake the service thread, so that polls: less often the longer nothing happens. */
+/*
+ * The GPU cannot wake the service thread, so that thread polls. The interval grows from the first
+ * of these to the second, by 1/POLL_SHARE of the time that it has waited.
+ */
 #define POLL_NS_MIN 10000
 #define POLL_NS_MAX NSEC_PER_MSEC
 #define POLL_SHARE  16
@@ -146,15 +149,15 @@ static void await_wakeup(struct cuda *cuda, uint64_t timeout_ns)
 
 	for (uint64_t waited = 0; waited < timeout_ns; waited = monotonic_ns() - start) {
 		bool wakes = shared_load(cuda->kicked), polls = false;
-		struct timespec nap;
+		struct timespec timeout;
 
 		for (unsigned int i = 0; i < shared_load(cuda->queue_count); i++)
 			wakes |= poll_queue(cuda, cuda->queues[i], &polls);
 		if (wakes)
 			break;
-		nap = timespec_of(polls ? MIN(POLL_NS_MIN + waited / POLL_SHARE, POLL_NS_MAX) :
-					  timeout_ns - waited);
-		futex_sleep(&cuda->kicked, 0, &nap);
+		timeout = timespec_of(polls ? MIN(POLL_NS_MIN + waited / POLL_SHARE, POLL_NS_MAX) :
+					      timeout_ns - waited);
+		futex_sleep(&cuda->kicked, 0, &timeout);
 	}
 	shared_store(cuda->kicked, 0);
 	cuda->watches_output = false;

@@ -43,7 +43,10 @@ struct slot {
 	char why[DEVICE_MESSAGE_SIZE]; /* empty unless it has failed */
 };
 
-/* The GPU gives only the time between two events. So we note when one ran on our own clock. */
+/*
+ * The GPU gives only the time between two events. So each queue keeps a reference event, whose time
+ * on the host's clock is known.
+ */
 struct queue_clock {
 	pthread_mutex_t lock; /* guards the next four */
 	struct cu_event *reference;
@@ -100,7 +103,7 @@ static inline uint64_t cuda_queue_completed(const struct cuda_queue *queue)
 struct cuda_queue *cuda_queue_create(const struct device *device, struct gpu_stream *stream);
 void cuda_queue_destroy(struct cuda_queue *queue);
 
-/* These three are as the operations of a device. */
+/* These three implement submit(), started() and result() of struct device_ops. */
 uint64_t cuda_queue_submit(struct cuda_queue *queue, const struct device_command *command,
 			   bool profile);
 uint64_t cuda_queue_started(struct cuda_queue *queue);

@@ -30,7 +30,7 @@ static struct {
 /* The GPUs that this thread has entered, the latest last. */
 static __thread unsigned int entered[NESTING_MAX], depth;
 
-/* Asking the driver would start it. A container may have nodes that it cannot use. */
+/* Counts the usable nodes, as asking the driver would start it. A container may have others too. */
 static unsigned int count_nodes(void)
 {
 	unsigned int count = 0;

@@ -35,7 +35,7 @@ bool gpu_open(unsigned int number, char *why);
 void gpu_enter(unsigned int number);
 void gpu_leave(void);
 
-/* The GPU that the thread is in. Outside gpu_enter(), it is one that is open. */
+/* Returns the GPU of the innermost gpu_enter(). Outside any, it returns some GPU that is open. */
 unsigned int gpu_current(void);
 
 const char *gpu_error_text(int error);

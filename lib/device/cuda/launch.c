@@ -30,8 +30,9 @@ static uint32_t even_part(uint64_t size, uint32_t limit)
 }
 
 /*
- * Chooses the block for a kernel that cannot tell how it is grouped. A warp lies along a row, so
- * that its accesses coalesce. A small range gets small blocks, to keep every multiprocessor busy.
+ * Chooses the block for a kernel whose results do not depend on its local size. A warp lies along a
+ * row, so that its accesses coalesce. A small range gets small blocks, to keep every multiprocessor
+ * busy.
  */
 static void choose_block(uint32_t block[3], const struct device *device,
 			 const struct device_launch *launch)

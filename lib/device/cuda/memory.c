@@ -16,7 +16,10 @@
 /* From this size, a map of most of an allocation is worth pinning the host's copy for. */
 #define PINNED_MAP_SIZE (4 << 20)
 
-/* Each time that this much more host memory waits to be freed, an allocation waits for a while. */
+/*
+ * Freed host memory is released only when the GPU is idle. Each time that the backlog grows by this
+ * much, an allocation waits a while for that.
+ */
 #define BACKLOG_STEP	(1UL << 30)
 #define BACKLOG_WAIT_NS NSEC_PER_SEC
 
@@ -45,7 +48,7 @@ struct allocation {
 
 	pthread_mutex_t host_copy_lock; /* two queues may map one allocation at once */
 	bool has_host_copy;
-	struct alias *alias; /* of all of it, to make large maps faster */
+	struct alias *alias; /* of the whole host copy, to make large maps faster */
 };
 
 /* It guards both tables, and each allocation's mappings. */

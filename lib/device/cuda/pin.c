@@ -19,7 +19,7 @@ struct pin {
 	size_t users;
 	size_t owners;
 	bool read_only;
-	unsigned int gpu; /* that it was made in, though all can use it */
+	unsigned int gpu; /* the GPU whose context made it, though all can use it */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -153,7 +153,10 @@ int pin_add(void *start, size_t size)
 	return error;
 }
 
-/* Linux tends to offer the hole that an old pin's memory left, until we ask for more than fits. */
+/*
+ * mmap() tends to return the hole that freed memory has left, where a stale pin may remain. So ask
+ * for twice as much each time, until the request no longer fits there.
+ */
 void *pin_reserve_addresses(size_t size)
 {
 	for (size_t length = size;; length *= 2) {

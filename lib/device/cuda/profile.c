@@ -2,7 +2,7 @@
 /* The times at which commands start and end, on the host's clock. */
 #include "device/cuda/cuda.h"
 
-/* The driver gives intervals as floats, and the two clocks drift apart. */
+/* A reference is renewed this often, as intervals are floats and the two clocks drift apart. */
 #define REFERENCE_LIFE_NS NSEC_PER_SEC
 
 void profile_init(struct cuda_queue *queue)

@@ -4,7 +4,7 @@
 #include "device/cuda/program.h"
 #include "binary/ptx.h"
 
-/* Every thread that the GPU can hold gets the stack, so this takes gigabytes. */
+/* The driver reserves this for every thread that the GPU can hold, which takes gigabytes in all. */
 #define RECURSION_STACK_SIZE (8 << 10)
 
 static void release(struct deferred *work)

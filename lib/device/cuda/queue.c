@@ -8,7 +8,7 @@
 #include "device/cuda/output.h"
 #include "device/cuda/quiesce.h"
 
-/* Ask only when all earlier commands are issued, as a map changes the answer for a copy. */
+/* Call it only once all earlier commands are issued, as a map can change the answer for a copy. */
 static bool is_direct(const struct cuda_queue *queue, const struct slot *slot)
 {
 	if (slot->command.op == DEVICE_LAUNCH)

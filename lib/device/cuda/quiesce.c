@@ -2,7 +2,7 @@
 #include "device/cuda/quiesce.h"
 #include "device/cuda/stream.h"
 
-#define NAP_NS (NSEC_PER_MSEC / 4)
+#define POLL_NS (NSEC_PER_MSEC / 4)
 
 /* How long new launches are held back at the first try, and by what factor longer at each next. */
 #define HOLD_NS	    (100UL * NSEC_PER_MSEC)
@@ -86,7 +86,7 @@ static bool await_kernels(uint64_t deadline_ns)
 				break;
 			if (monotonic_ns() >= deadline_ns)
 				return false;
-			sleep_briefly(NAP_NS);
+			sleep_briefly(POLL_NS);
 		}
 	}
 	return true;

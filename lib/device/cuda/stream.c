@@ -13,10 +13,10 @@
 /* The driver's hardware queues, unless CUDA_DEVICE_MAX_CONNECTIONS says otherwise. */
 #define CONNECTIONS_DEFAULT 8
 
-/* The GPU cannot wake a thread. A waiter spins, and then naps for a share of the time so far. */
-#define SPIN_NS	   (2UL * NSEC_PER_MSEC)
-#define NAP_SHARE  128
-#define NAP_NS_MAX NSEC_PER_MSEC
+/* The GPU cannot wake a thread. A waiter spins, and then sleeps for a share of its wait so far. */
+#define SPIN_NS	     (2UL * NSEC_PER_MSEC)
+#define SLEEP_SHARE  128
+#define SLEEP_NS_MAX NSEC_PER_MSEC
 
 static struct pool {
 	struct gpu_stream *spares;
@@ -139,7 +139,7 @@ void stream_put(struct gpu_stream *stream)
 {
 	struct pool *pool = &pools[stream->gpu];
 
-	/* Its counters may yet be written, by way of a kernel that could not be stopped. */
+	/* Never reuse it, as the GPU may still write its counters after a kernel that ran on. */
 	if (gpu_lost())
 		return;
 	shared_store(stream->last_launch, 0);
@@ -194,7 +194,7 @@ static bool await_counter(const struct gpu_stream *stream, const uint64_t *count
 			continue;
 		}
 		stream_check(stream);
-		sleep_briefly(MIN(MIN((now - start) / NAP_SHARE, NAP_NS_MAX),
+		sleep_briefly(MIN(MIN((now - start) / SLEEP_SHARE, SLEEP_NS_MAX),
 				  timeout_ns - (now - called)));
 	}
 	return true;

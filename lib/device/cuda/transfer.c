@@ -12,7 +12,7 @@
 /* The host works on one buffer while the GPU works on the other. */
 struct staging_buffers {
 	char bytes[2][BUFFER_SIZE];
-	uint64_t fences[2]; /* after the GPU's last use of each */
+	uint64_t fences[2]; /* each is passed when the GPU has finished with that buffer */
 	unsigned int next;
 	struct deferred release;
 };
@@ -29,7 +29,7 @@ struct piece {
 struct transfer {
 	struct staging *staging;
 	struct piece pending; /* the host's half of the last download */
-	uint64_t pending_fence; /* after which its buffer is full, or 0 */
+	uint64_t pending_fence; /* passed when the GPU has filled that buffer, or 0 */
 };
 
 /* How data gets from one kind of memory to another. */

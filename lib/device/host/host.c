@@ -14,9 +14,8 @@
 #define HOST_DEVICES_MAX DRM_SVMDEV_DEVICES_MAX
 
 struct host_queue {
-	alignas(CACHE_LINE) uint32_t
-		completions; /* grows with each signal, for waiters to sleep on */
-	uint64_t notify_at; /* 0 for none */
+	alignas(CACHE_LINE) uint32_t completions; /* a futex for waiters, raised by each signal */
+	uint64_t notify_at; /* the seqno that notify() asked for, or 0 */
 };
 
 struct host {
@@ -123,7 +122,10 @@ static void handle_stop(int signal, siginfo_t *info, void *interrupted)
 		signal_pass_on(&programs_stop_action, signal, info, interrupted);
 }
 
-/* Only a program that stops a launch gets the handler. It may have replaced it since the last. */
+/*
+ * Installs the handler before each stop. So a program that never stops a launch keeps its own, and
+ * one that has replaced ours since the last stop still works.
+ */
 static void prepare_stop(void)
 {
 	static const struct sigaction action = { .sa_sigaction = handle_stop,

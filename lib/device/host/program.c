@@ -38,7 +38,9 @@ bool host_prepare_programs(char *why)
 	return true;
 }
 
-/* The file has the addresses of a library, and only its text is relocated. */
+/*
+ * The file's symbols keep their link-time addresses, as in a library. Only its text is relocated.
+ */
 static bool fill_file(int fd, const struct ring_program *program, struct symbols_layout layout)
 {
 	char *file = calloc(layout.size, 1);
@@ -87,7 +89,10 @@ static bool run_from_file(struct ring_program *program, char *why)
 	return program->text_is_mapped;
 }
 
-/* The variables must start with one of this machine's pages, which may be larger than the format's. */
+/*
+ * The variables must start on a page boundary, and this machine's pages may be larger than the
+ * format's. Returns the padding before the text that brings that about.
+ */
 static size_t room_before(const struct ring_program *program)
 {
 	return -code_layout(program->code).text_size % getpagesize();

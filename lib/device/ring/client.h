@@ -10,8 +10,8 @@ enum doorbell {
 	DOORBELL_SUBMITTED, /* wake the queue's dispatcher */
 	DOORBELL_COMPLETED, /* wake the queue's waiters */
 	DOORBELL_REQUEST, /* have engine_serve_requests() called */
-	DOORBELL_DRAINING, /* the records so far are about to be consumed */
-	DOORBELL_DRAINED, /* wake a writer */
+	DOORBELL_DRAINING, /* the output so far is about to be consumed, so log it now */
+	DOORBELL_DRAINED, /* wake a thread that waits for room in the stream ring */
 };
 
 struct ring_client {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * The monitor's memory. The worker has no malloc(), and a launch can be stopped at any instruction,
- * so nothing is freed by itself: each queue has a list of chunks, which every launch fills anew.
+ * so objects are never freed one by one. Each queue has a list of chunks instead, and every launch
+ * allocates from the start of that list.
  */
 #include <sys/mman.h>
 

@@ -1,18 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Which accesses a cell keeps. */
+/* A cell of shadow memory has room for two accesses. This decides which two it keeps. */
 #ifndef SVMDEV_ENGINE_MONITOR_CELL_H
 #define SVMDEV_ENGINE_MONITOR_CELL_H
 
 #include "engine/monitor/monitor.h"
 
-/* Accesses from before this time can race with no later one. No other group has local memory. */
+/*
+ * An access from before this time cannot race with a later one. For local memory that is the
+ * group's last barrier, as no other group can use it.
+ */
 static inline uint32_t cell_horizon(const struct monitor_group *group, enum space space)
 {
 	return space == SPACE_LOCAL ? group->barrier_time[SPACE_LOCAL] : 1;
 }
 
-/* Whether all that would race with @earlier would race with @later too, given that it follows. */
-static inline bool stands_for(union access later, union access earlier)
+/*
+ * Given that @later is ordered after @earlier, returns whether it can replace it. It can if every
+ * access that would race with @earlier would race with @later too.
+ */
+static inline bool subsumes(union access later, union access earlier)
 {
 	return later.writes >= earlier.writes && later.atomicity <= earlier.atomicity;
 }
@@ -23,8 +29,9 @@ static inline union access cell_second(const struct shadow_page *page, size_t ce
 }
 
 /*
- * With no room, writes are worth more than reads. Of equals, the oldest and the newest are kept.
- * The page must have its second slots unless @first_is_free.
+ * Stores @access in a cell. If both slots are in use, writes are kept in preference to reads. Among
+ * accesses of one kind, the oldest and the newest are kept. The page must have its second slots
+ * unless @first_is_free.
  */
 static inline void cell_keep(const struct shadow_page *page, size_t cell, union access access,
 			     bool first_is_free, bool second_is_free)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The calls that all work-items of a group or a sub-group must make together. Each tells the
- * monitor when it arrives at one and when it leaves. None leaves before all that ever will have
- * arrived, so the first to leave closes the meeting.
+ * Finds divergence at collective calls, such as barriers, which all work-items of a group or a
+ * sub-group must make together. Each work-item tells the monitor when it arrives at one and when it
+ * leaves. None leaves until all that will ever arrive have done so. The first to leave can
+ * therefore tell which are missing.
  */
 #include "engine/monitor/monitor.h"
 
@@ -11,59 +12,60 @@ static bool is_of_sub_group(const struct monitor_site *site)
 	return site->flags & MONITOR_SITE_SUB_GROUP;
 }
 
-static uint32_t first_member(const struct monitor_group *group, const struct meeting *meeting)
+static uint32_t first_member(const struct monitor_group *group, const struct collective *collective)
 {
-	return is_of_sub_group(meeting->site) ?
-		       meeting->first_item & -group->monitor->sub_group_size :
+	return is_of_sub_group(collective->site) ?
+		       collective->first_item & -group->monitor->sub_group_size :
 		       0;
 }
 
-static uint32_t member_count(const struct monitor_group *group, const struct meeting *meeting)
+static uint32_t member_count(const struct monitor_group *group, const struct collective *collective)
 {
-	uint32_t rest = group->size - first_member(group, meeting);
+	uint32_t rest = group->size - first_member(group, collective);
 
-	return is_of_sub_group(meeting->site) ? MIN(rest, group->monitor->sub_group_size) : rest;
+	return is_of_sub_group(collective->site) ? MIN(rest, group->monitor->sub_group_size) : rest;
 }
 
-/* @other is where the work-item @odd_one is instead, or NULL. */
-static void report(struct monitor_group *group, const struct meeting *meeting,
-		   enum monitor_divergence how, uint32_t odd_one, const struct monitor_site *other)
+/* @other is where the work-item @divergent_item is instead, or NULL. */
+static void report(struct monitor_group *group, const struct collective *collective,
+		   enum monitor_divergence how, uint32_t divergent_item,
+		   const struct monitor_site *other)
 {
-	const struct event event = { group, meeting->site, meeting->first_item };
+	const struct event event = { group, collective->site, collective->first_item };
 	struct monitor_finding *finding = finding_begin(&event, MONITOR_DIVERGENCE, other);
 
 	if (finding) {
 		finding->divergence = how;
-		finding->in_sub_group = is_of_sub_group(meeting->site);
-		finding->values[0] = meeting->count;
-		finding->values[1] = member_count(group, meeting);
-		finding_set_party(&finding->parties[1], other, group->id, odd_one);
+		finding->in_sub_group = is_of_sub_group(collective->site);
+		finding->values[0] = collective->count;
+		finding->values[1] = member_count(group, collective);
+		finding_set_party(&finding->parties[1], other, group->id, divergent_item);
 		finding_add(group->monitor);
 	}
-	/* Where divergence is left out, the work-items that did come are still worth following. */
+	/* If the user has left divergence out, go on looking for other mistakes in this group. */
 	group->diverged = looks_for(group->monitor, MONITOR_DIVERGENCE);
 }
 
-static inline __attribute__((always_inline)) void attend(const struct event *event,
-							 struct meeting *meeting,
-							 struct meeting own)
+static inline __attribute__((always_inline)) void arrive_at(const struct event *event,
+							    struct collective *collective,
+							    struct collective own)
 {
-	if (!meeting->count)
-		*meeting = own;
-	else if (meeting->site != own.site)
-		report(event->group, meeting, MONITOR_ELSEWHERE, event->item, own.site);
-	else if (meeting->flags != own.flags || meeting->scope != own.scope ||
-		 meeting->arguments != own.arguments)
-		report(event->group, meeting, MONITOR_DISAGREES, event->item, own.site);
-	meeting->count++;
+	if (!collective->count)
+		*collective = own;
+	else if (collective->site != own.site)
+		report(event->group, collective, MONITOR_ELSEWHERE, event->item, own.site);
+	else if (collective->flags != own.flags || collective->scope != own.scope ||
+		 collective->arguments != own.arguments)
+		report(event->group, collective, MONITOR_DISAGREES, event->item, own.site);
+	collective->count++;
 }
 
-static struct meeting *meeting_of(const struct event *event)
+static struct collective *collective_of(const struct event *event)
 {
 	if (!is_of_sub_group(event->site))
-		return &event->group->meeting;
-	event->group->has_met = true;
-	return &sub_group_of(event->group, event->item)->meeting;
+		return &event->group->collective;
+	event->group->has_sub_group_calls = true;
+	return &sub_group_of(event->group, event->item)->collective;
 }
 
 static uint64_t *waiting_word(struct monitor_group *group, const struct monitor_site *site,
@@ -85,25 +87,25 @@ static void set_waiting(const struct event *event, uint64_t mask)
 void group_arrive(const struct event *event, uint64_t flags, uint64_t scope, uint64_t arguments)
 {
 	set_waiting(event, 1);
-	attend(event, meeting_of(event),
-	       (struct meeting){ event->site, flags, scope, arguments, event->item });
+	arrive_at(event, collective_of(event),
+		  (struct collective){ event->site, flags, scope, arguments, event->item });
 }
 
 void group_join(const struct event *event, uint64_t mask)
 {
 	set_waiting(event, mask);
-	meeting_of(event)->count += __builtin_popcountll(mask);
+	collective_of(event)->count += __builtin_popcountll(mask);
 }
 
 /* A copy does not make the work-items wait, so their calls are paired by counting them. */
 void group_begin_copy(const struct event *event, uint64_t arguments)
 {
-	const struct meeting own = { event->site, .arguments = arguments,
-				     .first_item = event->item };
+	const struct collective own = { event->site, .arguments = arguments,
+					.first_item = event->item };
 	struct monitor_group *group = event->group;
 	uint32_t index = group->items[event->item].copy_count++;
 
-	/* A lone work-item has no one to wait for before it copies. */
+	/* In a group of one, the copy counts as that work-item's own accesses. */
 	group->items[event->item].copying = group->size > 1;
 	if (!group->unwaited.site)
 		group->unwaited = own;
@@ -111,7 +113,7 @@ void group_begin_copy(const struct event *event, uint64_t arguments)
 		return;
 	if (index == group->copy_count)
 		group->copies[group->copy_count++].count = 0;
-	attend(event, &group->copies[index], own);
+	arrive_at(event, &group->copies[index], own);
 }
 
 static void close_copies(struct monitor_group *group)
@@ -132,40 +134,40 @@ static void close_copies(struct monitor_group *group)
 	group->copy_count = 0;
 }
 
-static void close_meeting(struct monitor_group *group, struct meeting *meeting)
+static void complete_collective(struct monitor_group *group, struct collective *collective)
 {
-	uint32_t first = first_member(group, meeting), count = member_count(group, meeting);
+	uint32_t first = first_member(group, collective), count = member_count(group, collective);
 
-	if (!is_of_sub_group(meeting->site))
+	if (!is_of_sub_group(collective->site))
 		close_copies(group);
 	for (uint32_t item = first, run; item < first + count; item += run) {
-		uint64_t *word = waiting_word(group, meeting->site, item), absent;
+		uint64_t *word = waiting_word(group, collective->site, item), absent;
 
 		run = bitmap_run(item, first + count - item);
 		absent = ~bitmap_get(word, item, run) & bitmap_ones(run);
 		if (absent)
-			report(group, meeting, MONITOR_ABSENT, item + __builtin_ctzll(absent),
+			report(group, collective, MONITOR_ABSENT, item + __builtin_ctzll(absent),
 			       NULL);
 		*word &= ~(bitmap_ones(run) << item % BITMAP_WORD_BITS);
 	}
-	if (meeting->site->flags & MONITOR_SITE_WAITS)
+	if (collective->site->flags & MONITOR_SITE_WAITS)
 		group->unwaited.site = NULL;
-	order_barrier(group, first, count, meeting);
-	meeting->count = 0;
+	order_barrier(group, first, count, collective);
+	collective->count = 0;
 }
 
 void group_leave(const struct event *event)
 {
 	if (bitmap_get(waiting_word(event->group, event->site, event->item), event->item, 1))
-		close_meeting(event->group, meeting_of(event));
+		complete_collective(event->group, collective_of(event));
 }
 
 void group_end(struct monitor_group *group)
 {
 	struct event copy;
 
-	if (group->meeting.count)
-		close_meeting(group, &group->meeting);
+	if (group->collective.count)
+		complete_collective(group, &group->collective);
 	close_copies(group);
 	copy = (struct event){ group, group->unwaited.site, group->unwaited.first_item };
 	if (copy.site && finding_begin(&copy, MONITOR_UNWAITED_COPY, NULL))

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The monitor's entries. Vector code calls once for all its lanes, and most calls are of a few
- * kinds that have a short way here. Whatever that does not settle goes to monitor_serve_slowly().
+ * The entry points that monitored code calls. Vector code calls once for all its lanes. The common
+ * operations have a fast path here, and the rest go to monitor_slow_path(), lane by lane.
  *
- * All this counts as the kernel's own code, so a stop may end it anywhere.
+ * All this runs in SECTION_KERNEL, so a stop may abort it at any instruction.
  */
 #include "engine/monitor/monitor.h"
 
@@ -21,7 +21,7 @@ static inline union access access_at(const struct monitor_group *group,
 	};
 }
 
-/* Returns the lanes from the first whose plain access the short way cannot record. */
+/* Records plain accesses on the fast path. Returns the lanes from the first that it cannot. */
 static inline uint64_t try_accesses(struct monitor_group *group, const struct monitor_site *site,
 				    uint64_t first_item, uint64_t mask, const uint64_t *addresses,
 				    const uint64_t *sizes)
@@ -29,14 +29,14 @@ static inline uint64_t try_accesses(struct monitor_group *group, const struct mo
 	const uint64_t size = sizes[__builtin_ctzll(mask)];
 	const bool writes = site->op == MONITOR_OP_STORE;
 
-	if (!group->monitor->is_quick[writes] || group->copy_count ||
+	if (!group->monitor->has_fast_path[writes] || group->copy_count ||
 	    site->flags & MONITOR_SITE_VOLATILE || !size || (!site->size && mask & (mask - 1)))
 		return mask;
 	return runs_record(group, site, access_at(group, site, first_item, writes), mask, addresses,
 			   size);
 }
 
-/* Returns the bits that any lane in @mask has in its operand, after an exclusive or with @value. */
+/* Returns the bits in which the operand of any lane in @mask differs from @value. */
 static inline uint64_t differences(uint64_t mask, const uint64_t *operands, uint64_t value)
 {
 	uint64_t bits = 0;
@@ -56,7 +56,10 @@ static inline bool lanes_agree(uint64_t mask, const uint64_t *operands)
 	return !differences(mask, operands, operands[__builtin_ctzll(mask)]);
 }
 
-/* A lane must find an earlier one's value in memory, to tell whether it writes the same. */
+/*
+ * Makes the lanes' stores now, ahead of the kernel's own vector store. To tell a same-value race
+ * from any other, a lane must find the value of an earlier lane in memory.
+ */
 static void store_early(const struct monitor_group *group, const struct monitor_site *site,
 			uint64_t mask, const struct monitor_lanes *lanes)
 {
@@ -80,9 +83,9 @@ static void store_early(const struct monitor_group *group, const struct monitor_
 static uint64_t serve_lane(struct monitor_group *group, const struct monitor_site *site,
 			   uint64_t first_item, uint64_t lane, const struct monitor_lanes *lanes)
 {
-	return monitor_serve_slowly(&(struct event){ group, site, first_item + lane },
-				    lanes->operands[0][lane], lanes->operands[1][lane],
-				    lanes->operands[2][lane]);
+	return monitor_slow_path(&(struct event){ group, site, first_item + lane },
+				 lanes->operands[0][lane], lanes->operands[1][lane],
+				 lanes->operands[2][lane]);
 }
 
 static void serve_accesses(struct monitor_group *group, const struct monitor_site *site,
@@ -111,8 +114,8 @@ static uint64_t try_atomics(struct monitor_group *group, const struct monitor_si
 	const union monitor_atomic atomic = { lanes->operands[1][__builtin_ctzll(mask)] };
 	union access access = access_at(group, site, first_item, atomic.wrote);
 
-	if (!group->monitor->is_quick[true] || group->monitor->channel_count || group->has_order ||
-	    group->copy_count || atomic.order != MONITOR_RELAXED ||
+	if (!group->monitor->has_fast_path[true] || group->monitor->variable_count ||
+	    group->has_order || group->copy_count || atomic.order != MONITOR_RELAXED ||
 	    !lanes_agree(mask, lanes->operands[1]))
 		return mask;
 	for_each_lane(lane, mask) {
@@ -178,13 +181,13 @@ static uint64_t try_arrivals(struct monitor_group *group, const struct monitor_s
 	return 0;
 }
 
-/* The first work-item to leave closes the meeting, and the others have nothing to do. */
+/* The first work-item to leave completes the collective call, and the rest have nothing to do. */
 static uint64_t try_departures(struct monitor_group *group, const struct monitor_site *site,
 			       uint64_t first_item, uint64_t mask)
 {
 	if (site->flags & MONITOR_SITE_SUB_GROUP)
 		return mask;
-	for (; mask && group->meeting.count; mask &= mask - 1)
+	for (; mask && group->collective.count; mask &= mask - 1)
 		group_leave(&(struct event){ group, site, first_item + __builtin_ctzll(mask) });
 	return 0;
 }
@@ -212,7 +215,7 @@ void monitor_serve_lanes(struct abi_group *running, const struct monitor_site *s
 		}
 		return;
 	case MONITOR_OP_BEFORE_ATOMIC:
-		if (group->monitor->is_quick[true] &&
+		if (group->monitor->has_fast_path[true] &&
 		    !(differences(mask, lanes->operands[0], 0) & (site->alignment - 1)))
 			return;
 		break;
@@ -247,5 +250,5 @@ uint64_t monitor_serve(struct abi_group *running, const struct monitor_site *sit
 	if (!group || ((site->op == MONITOR_OP_READ || site->op == MONITOR_OP_STORE) &&
 		       !try_accesses(group, site, item, 1, &a, &c)))
 		return 0;
-	return monitor_serve_slowly(&(struct event){ group, site, item }, a, b, c);
+	return monitor_slow_path(&(struct event){ group, site, item }, a, b, c);
 }

@@ -42,7 +42,7 @@ static void on_read(const struct event *event, uint64_t address, uint64_t size)
 		return;
 	/* OpenCL 1.2 programs read through volatile pointers in place of an acquire fence. */
 	if (event->site->flags & MONITOR_SITE_VOLATILE) {
-		turn_poll(event->group);
+		slice_poll(event->group);
 		order_fence(event, MONITOR_FENCE_BOTH, MONITOR_ACQUIRE, MONITOR_SCOPE_DEVICE);
 	}
 	if (event->group->monitor->launch->write_only_count)
@@ -60,7 +60,7 @@ static void on_fill(const struct event *event, uint64_t address, int byte, uint6
 		       bytes);
 }
 
-/* The atomic's own access follows what it acquires, and is covered by what it releases. */
+/* The atomic's own access is ordered after what it acquires, and before what it releases. */
 static void on_atomic(const struct event *event, uint64_t address, union monitor_atomic atomic,
 		      uint64_t size)
 {
@@ -73,7 +73,7 @@ static void on_atomic(const struct event *event, uint64_t address, union monitor
 		order_release(event, address, atomic);
 }
 
-uint64_t monitor_serve_slowly(const struct event *event, uint64_t a, uint64_t b, uint64_t c)
+uint64_t monitor_slow_path(const struct event *event, uint64_t a, uint64_t b, uint64_t c)
 {
 	switch (event->site->op) {
 	case MONITOR_OP_READ:
@@ -93,7 +93,7 @@ uint64_t monitor_serve_slowly(const struct event *event, uint64_t a, uint64_t b,
 		break;
 	case MONITOR_OP_BEFORE_ATOMIC:
 		/* No other group may run between an atomic and the record of it. */
-		turn_poll(event->group);
+		slice_poll(event->group);
 		admit(event, a, c, b);
 		break;
 	case MONITOR_OP_AFTER_ATOMIC:
@@ -146,7 +146,7 @@ static void begin_group(struct monitor_group *group, const struct abi_group *run
 {
 	if (group->has_order)
 		memset(group->orders, 0, group->size * sizeof(*group->orders));
-	if (group->has_met)
+	if (group->has_sub_group_calls)
 		memset(group->sub_groups, 0,
 		       howmany(group->size, group->monitor->sub_group_size) *
 			       sizeof(*group->sub_groups));
@@ -154,7 +154,7 @@ static void begin_group(struct monitor_group *group, const struct abi_group *run
 	memset(group, 0, offsetof(struct monitor_group, monitor));
 	group->size = running->local_size[0] * running->local_size[1] * running->local_size[2];
 	group->id = linear_group_id(running);
-	turn_begin(group, true);
+	slice_begin(group, true);
 	group->barrier_time[SPACE_LOCAL] = group->start_time;
 	uninitialized_begin_group(group);
 }
@@ -164,7 +164,7 @@ void monitor_run_group(struct engine_thread *thread, abi_entry *entry, const voi
 	struct monitor *monitor = thread->queue->monitor;
 	struct monitor_group **group = &monitor->groups[thread->part];
 
-	turn_take(monitor, thread);
+	monitor_lock(monitor, thread);
 	if (!*group)
 		*group = new_group(monitor, thread);
 	begin_group(*group, &thread->group);
@@ -177,7 +177,7 @@ void monitor_run_group(struct engine_thread *thread, abi_entry *entry, const voi
 void monitor_leave_group(struct engine_thread *thread)
 {
 	thread->monitored = NULL;
-	turn_give(thread->queue->monitor, thread);
+	monitor_unlock(thread->queue->monitor, thread);
 }
 
 void monitor_run(struct engine_queue *queue, const struct job *job, uint32_t group_size)
@@ -195,12 +195,12 @@ void monitor_run(struct engine_queue *queue, const struct job *job, uint32_t gro
 	monitor->kinds = launch->kinds;
 	monitor->sub_group_size = launch->sub_group_size;
 	monitor->group_size_max = group_size;
-	monitor->takes_turns =
+	monitor->is_time_sliced =
 		job->concurrent && job->count > 1 && launch->kernel_flags & MONITOR_KERNEL_POLLS;
-	monitor->is_quick[true] = !monitor->takes_turns && !launch->asan_offset;
-	monitor->is_quick[false] = monitor->is_quick[true] && !launch->write_only_count;
+	monitor->has_fast_path[true] = !monitor->is_time_sliced && !launch->asan_offset;
+	monitor->has_fast_path[false] = monitor->has_fast_path[true] && !launch->write_only_count;
 	queue->monitor = monitor;
-	if (monitor->takes_turns)
+	if (monitor->is_time_sliced)
 		pool_run(queue, job, false);
 	else
 		run_units(&queue->dispatcher, job, 0, job->count);

@@ -1,22 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The monitor follows a launch of monitored code (binary/monitor.h), and finds races by order: two
- * accesses race if they conflict and nothing orders them, however they happened to run.
+ * The monitor follows a launch of monitored code (binary/monitor.h). It finds races by the
+ * happens-before relation: two accesses race if they conflict and nothing orders them, however they
+ * happened to run. Documentation/internals/checker-design.md has an introduction.
  *
- * One work-group runs at a time, so a launch has one clock. It ticks at each barrier, at each
- * release, and whenever another group gets its turn. Shadow memory keeps two earlier accesses for
- * each word, with their work-items and times. An earlier access is ordered before the present one
- * if
+ * One work-group runs at a time, so a launch has one logical clock. It ticks at each barrier, at
+ * each release, and whenever another group starts to run. Shadow memory keeps two earlier accesses
+ * for each word, with their work-items and times. An earlier access is ordered before the present
+ * one if
  *
  *   - the same work-item made it,
  *   - it is older than the last barrier that the two work-items shared, or
  *   - a release covers it, and the present work-item has acquired that release.
  *
- * Wherever the monitor must forget something, it errs towards order: it may miss a race, but does
- * not invent one.
+ * Wherever the monitor must forget something, it assumes order. So it may miss a race, but does not
+ * invent one.
  *
  * Groups normally run one after the other on the dispatcher. If they may wait for each other, each
- * has a thread, and they take turns. Only the thread whose turn it is touches the monitor.
+ * has a thread, and they run in time slices. Only the thread that holds the monitor's lock runs.
  */
 #ifndef SVMDEV_ENGINE_MONITOR_H
 #define SVMDEV_ENGINE_MONITOR_H
@@ -25,7 +26,7 @@
 #include "binary/monitor.h"
 #include "engine/internal.h"
 
-/* Barriers and fences order each of these apart. A space's flag is 1 << its number. */
+/* Barriers and fences order each space separately. The fence flag of a space is 1 << its value. */
 enum space {
 	SPACE_LOCAL,
 	SPACE_GLOBAL,
@@ -53,11 +54,13 @@ union access {
 #define SHADOW_PAGE_SIZE (1UL << SHADOW_PAGE_BITS)
 
 /*
- * The shadow of one page. A cell stands for 4 bytes until the page has a finer access. Its slots
- * lie in separate arrays, and the second array is made only when a cell needs it.
+ * The shadow of one page, which is divided into cells. A cell stands for 4 bytes until the page has
+ * a narrower access. Its two slots lie in separate arrays, and the second array is allocated only
+ * when a cell needs it.
  *
- * A page is packed while consecutive work-items only use its consecutive bytes or shorts. A slot
- * then has the work-item of the cell's first element, and @element_bits is below @cell_bits.
+ * Narrow accesses do not split the cells as long as consecutive work-items use consecutive bytes or
+ * shorts. @element_bits is then less than @cell_bits, and a slot names the work-item of the cell's
+ * first element.
  */
 struct shadow_page {
 	union access *slots[CELL_SLOTS];
@@ -73,29 +76,33 @@ struct run {
 	uint64_t count;
 };
 
-#define KNOWN_CHANNELS 8
+#define CLOCK_ENTRIES 8
 
 /*
- * The releases that have been acquired: for each of a few channels, those up to a time. When there
- * are more channels, the oldest gives way, and all releases up to its time count as acquired.
+ * A vector clock of bounded size. An entry says that the releases on one synchronization variable
+ * have been acquired up to a time. When it is full, the oldest entry is evicted, and all releases
+ * up to its time count as acquired: that is @all_until.
  */
-struct knowledge {
+struct vector_clock {
 	uint32_t all_until;
 	uint32_t count;
 	struct {
-		uint32_t channel;
+		uint32_t variable;
 		uint32_t until;
-	} channels[KNOWN_CHANNELS];
+	} entries[CLOCK_ENTRIES];
 };
 
-/* How far a release or an acquire reaches. */
-enum reach {
-	REACH_GROUP,
-	REACH_DEVICE,
-	REACHES,
+/* The work-items among which a release or an acquire has effect. */
+enum domain {
+	DOMAIN_GROUP,
+	DOMAIN_DEVICE,
+	DOMAINS,
 };
 
-/* A release covers the accesses from before these times, by who made them. */
+/*
+ * A release covers the accesses from before these times. There is a time for the releasing
+ * work-item's own accesses, one for its sub-group's and one for its group's.
+ */
 struct cover {
 	uint32_t own[SPACES];
 	uint32_t sub_group[SPACES];
@@ -104,29 +111,29 @@ struct cover {
 
 /* What one work-item has released and acquired. */
 struct item_order {
-	struct knowledge acquired;
-	struct knowledge seen[REACHES]; /* by relaxed reads; a fence would acquire it */
-	struct cover fenced[REACHES]; /* a relaxed write would release this */
+	struct vector_clock acquired;
+	struct vector_clock seen[DOMAINS]; /* what relaxed reads saw, which a fence acquires */
+	struct cover fenced[DOMAINS]; /* what was fenced, which a relaxed write releases */
 };
 
-/* A call that all of a group, or of a sub-group, must make. */
-struct meeting {
+/* A call in progress, such as a barrier, that all of a group or a sub-group must make. */
+struct collective {
 	const struct monitor_site *site;
 	uint64_t flags;
 	uint64_t scope;
 	uint64_t arguments;
 	uint32_t first_item;
-	uint32_t count; /* of those that have come */
+	uint32_t count; /* the work-items that have arrived */
 };
 
 struct sub_group {
 	uint32_t barrier_time[SPACES];
-	struct meeting meeting;
+	struct collective collective;
 };
 
 struct item {
 	bool copying; /* in an asynchronous copy */
-	uint32_t copy_count; /* since the group's last meeting */
+	uint32_t copy_count; /* since the group's last collective call */
 };
 
 #define ASYNC_COPIES_MAX 32
@@ -149,27 +156,27 @@ struct monitor_group {
 	uint32_t size;
 	uint64_t id;
 	uint32_t start_time;
-	uint32_t turn_time; /* when its present turn began */
-	uint32_t first_turn;
-	uint32_t polls; /* in this turn */
+	uint32_t slice_time; /* when its present time slice began */
+	uint32_t first_slice;
+	uint32_t polls; /* its atomic and volatile accesses in this slice */
 	uint32_t barrier_time[SPACES];
-	bool diverged; /* its later findings would only follow from that */
+	bool diverged; /* later findings would only be consequences, so are dropped */
 	bool has_order; /* some of @orders are not empty */
-	bool has_news; /* some of them have changed since the last barrier */
+	bool orders_changed; /* some of them have changed since the last barrier */
 	bool has_device_fence; /* since the last barrier */
-	bool has_met; /* some of @sub_groups are not empty */
-	struct meeting meeting;
+	bool has_sub_group_calls; /* some of @sub_groups are not empty */
+	struct collective collective;
 	uint32_t local_written; /* this many bytes at the start of local memory are initialized */
 	uint32_t copy_count;
-	struct meeting unwaited; /* the first copy since the last wait, if it has a site */
+	struct collective unwaited; /* the first copy since the last wait, if it has a site */
 
-	/* The work-items that wait at a meeting of the group, and those at one of a sub-group. */
+	/* A bit for each work-item in a collective call of the group [0], or of a sub-group [1]. */
 	uint64_t waiting[2][MONITOR_ASYNC_ITEM / BITMAP_WORD_BITS + 1];
 
 	/* The rest is not cleared for a new group. */
 	struct monitor *monitor;
 	struct engine_thread *thread;
-	struct meeting copies[ASYNC_COPIES_MAX];
+	struct collective copies[ASYNC_COPIES_MAX];
 	struct item *items;
 	struct item_order *orders;
 	struct sub_group *sub_groups;
@@ -177,9 +184,9 @@ struct monitor_group {
 };
 
 /* A stretch of time in which one group ran. */
-struct turn {
+struct time_slice {
 	uint32_t start_time;
-	uint32_t first; /* the group's first turn, which has its releases */
+	uint32_t first; /* the index of the group's first slice, which has its releases */
 	uint64_t group;
 	struct release *releases; /* newest first */
 };
@@ -188,7 +195,7 @@ struct turn {
 #define PAGE_CACHE_BITS 11
 #define TABLE_BITS	12
 
-/* It starts the first chunk of its arena. */
+/* The state of one launch. It lies at the start of its arena's first chunk. */
 struct monitor {
 	struct monitor_launch *launch;
 	const struct check_launch *check;
@@ -196,12 +203,13 @@ struct monitor {
 	uint32_t sub_group_size;
 	uint32_t group_size_max;
 	uint32_t now;
-	bool takes_turns;
-	bool is_quick[2]; /* plain reads, and plain writes, may take the short way */
+	bool is_time_sliced;
+	bool has_fast_path[2]; /* whether plain reads [0] and writes [1] may take it */
 	bool stopped;
+	/* These two are the ticket lock of slice.c. */
 	uint32_t next_ticket;
 	uint32_t serving;
-	struct monitor_group *groups[ENGINE_CORES_MAX]; /* by the part of their threads */
+	struct monitor_group *groups[ENGINE_CORES_MAX]; /* indexed by engine_thread.part */
 
 	/* arena.c */
 	struct monitor_chunk *chunk;
@@ -218,15 +226,15 @@ struct monitor {
 	/* uninitialized.c */
 	struct unwritten_load unwritten_loads[UNWRITTEN_LOADS];
 
-	/* turn.c */
-	struct turn *turns;
-	size_t turn_count;
+	/* slice.c */
+	struct time_slice *slices;
+	size_t slice_count;
 
 	/* order.c */
-	struct channel **channels;
-	size_t channel_slots;
-	size_t channel_count;
-	uint32_t channels_named;
+	struct sync_variable **variables;
+	size_t variable_slots;
+	size_t variable_count;
+	uint32_t last_variable_id;
 
 	/* Last, as it is never cleared: an entry is set before any access refers to it. */
 	const struct monitor_site *sites[1 << MONITOR_SITE_BITS];
@@ -261,7 +269,7 @@ static inline bool share_sub_group(const struct monitor *monitor, uint32_t a, ui
 }
 
 /* monitor.c. Serves any operation, for one work-item. */
-uint64_t monitor_serve_slowly(const struct event *event, uint64_t a, uint64_t b, uint64_t c);
+uint64_t monitor_slow_path(const struct event *event, uint64_t a, uint64_t b, uint64_t c);
 
 /* arena.c. The first returns a cleared monitor, or NULL. */
 struct monitor *arena_open(struct monitor_arena *arena);
@@ -276,7 +284,7 @@ static inline size_t page_cache_slot(uint64_t number)
 	return number * HASH_FACTOR >> (64 - PAGE_CACHE_BITS);
 }
 
-/* shadow.c. Returns the page of @address, or NULL if shadow_find() has not had it lately. */
+/* shadow.c. Returns the page of @address, or NULL if it is not in the cache. */
 static inline struct shadow_page *shadow_cached(const struct monitor *monitor, uint64_t address)
 {
 	uint64_t number = address >> SHADOW_PAGE_BITS;
@@ -303,19 +311,19 @@ void shadow_add_slot(struct monitor *monitor, struct shadow_page *page);
 /* Lists what the launch has done to global memory, as far as the list has room. */
 void shadow_list_uses(const struct monitor *monitor);
 
-/* turn.c. The thread has the turn between the first two. */
-void turn_take(struct monitor *monitor, struct engine_thread *thread);
-void turn_give(struct monitor *monitor, struct engine_thread *thread);
-void turn_begin(struct monitor_group *group, bool is_first);
+/* slice.c. The lock is used only if the launch runs in time slices. */
+void monitor_lock(struct monitor *monitor, struct engine_thread *thread);
+void monitor_unlock(struct monitor *monitor, struct engine_thread *thread);
+void slice_begin(struct monitor_group *group, bool is_first);
 
-/* For a group that may be waiting for another: now and then, lets the others run. */
-void turn_poll(struct monitor_group *group);
+/* Call it where a group may be spinning on another. Now and then it lets the others run. */
+void slice_poll(struct monitor_group *group);
 
 /* Advances the clock, and returns the new time. */
-uint32_t turn_tick(struct monitor *monitor);
+uint32_t clock_tick(struct monitor *monitor);
 
-/* Returns the first turn of the group that ran at @time. */
-struct turn *turn_at(const struct monitor *monitor, uint32_t time);
+/* Returns the first time slice of the group that ran at @time. */
+struct time_slice *first_slice_at(const struct monitor *monitor, uint32_t time);
 
 /* race.c. @bytes, unless it is NULL, has what a plain write is about to store. */
 void race_check(const struct event *event, uint64_t address, uint64_t size, union access access,
@@ -358,9 +366,9 @@ void order_acquire(const struct event *event, uint64_t address, union monitor_at
 void order_release(const struct event *event, uint64_t address, union monitor_atomic atomic);
 void order_fence(const struct event *event, uint64_t flags, uint64_t order, uint64_t scope);
 
-/* The @count work-items from @first have passed a barrier, and share what they know. */
+/* The @count work-items from @first have passed a barrier, which merges their vector clocks. */
 void order_barrier(struct monitor_group *group, uint32_t first, uint32_t count,
-		   const struct meeting *barrier);
+		   const struct collective *barrier);
 
 /* Whether the work-item has acquired a release that covers @earlier. */
 bool order_has_acquired(const struct event *event, union access earlier, enum space space);
@@ -400,7 +408,7 @@ void uninitialized_clear(struct monitor_group *group, uint64_t address, uint64_t
 /* Whether the same is known of all of the group's local memory. */
 bool uninitialized_local_is_clear(struct monitor_group *group);
 
-/* undefined.c. Each looks for the undefined operations that its name suggests. */
+/* undefined.c */
 void undefined_check_access(const struct event *event, uint64_t address, uint64_t size,
 			    bool writes);
 void undefined_check_read(const struct event *event, uint64_t address);

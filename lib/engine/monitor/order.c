@@ -1,124 +1,127 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The order that releases and acquires make.
+ * The happens-before order that comes from releases and acquires.
  *
  * A vector clock with an entry for each work-item would be too large, so the clocks here have an
- * entry for each channel. A channel is an atomic variable, as seen by the whole device or by one
- * group. A release is logged with its group, and says which accesses it covers and on which channel
- * it went out. An acquire learns of all releases on its channels so far, and of all that their
- * work-items knew.
+ * entry for each synchronization variable. That is an atomic variable in one domain: the whole
+ * device, or one group. Each group keeps a log of its releases, with the variable of each and the
+ * accesses that it covers. An acquire takes in all releases on its variable so far, and all that
+ * the releasing work-items had themselves acquired.
  */
 #include "engine/monitor/monitor.h"
 
 /* An access counts as ordered if its group has made more releases than this since. */
 #define RELEASES_SEARCHED_MAX 16384
 
-#define FIRST_CHANNEL_SLOTS 256
+#define FIRST_VARIABLE_SLOTS 256
 
 struct release {
 	struct release *older;
 	uint32_t time;
-	uint32_t channel;
+	uint32_t variable;
 	uint32_t item;
 	struct cover cover;
 };
 
-struct channel {
+struct sync_variable {
 	uint64_t key;
-	uint32_t name; /* for struct knowledge */
-	uint32_t last_release; /* its time */
-	struct knowledge carried;
+	uint32_t id; /* stands for it in a struct vector_clock */
+	uint32_t last_release; /* the time of the latest release on it */
+	struct vector_clock clock;
 };
 
-static void learn(struct knowledge *knowledge, uint32_t channel, uint32_t until)
+static void advance(struct vector_clock *clock, uint32_t variable, uint32_t until)
 {
 	uint32_t at = 0, oldest = 0;
 
-	if (until <= knowledge->all_until)
+	if (until <= clock->all_until)
 		return;
-	for (; at < knowledge->count && knowledge->channels[at].channel != channel; at++) {
-		if (knowledge->channels[at].until < knowledge->channels[oldest].until)
+	for (; at < clock->count && clock->entries[at].variable != variable; at++) {
+		if (clock->entries[at].until < clock->entries[oldest].until)
 			oldest = at;
 	}
-	if (at < knowledge->count) {
-		until = MAX(until, knowledge->channels[at].until);
-	} else if (at < KNOWN_CHANNELS) {
-		knowledge->count++;
+	if (at < clock->count) {
+		until = MAX(until, clock->entries[at].until);
+	} else if (at < CLOCK_ENTRIES) {
+		clock->count++;
 	} else {
 		at = oldest;
-		knowledge->all_until = MAX(knowledge->all_until, knowledge->channels[at].until);
+		clock->all_until = MAX(clock->all_until, clock->entries[at].until);
 	}
-	knowledge->channels[at].channel = channel;
-	knowledge->channels[at].until = until;
+	clock->entries[at].variable = variable;
+	clock->entries[at].until = until;
 }
 
-static void join(struct knowledge *into, const struct knowledge *from)
+static void join(struct vector_clock *into, const struct vector_clock *from)
 {
 	into->all_until = MAX(into->all_until, from->all_until);
 	for (uint32_t i = 0; i < from->count; i++)
-		learn(into, from->channels[i].channel, from->channels[i].until);
+		advance(into, from->entries[i].variable, from->entries[i].until);
 }
 
-static bool knows(const struct knowledge *knowledge, const struct release *release)
+static bool has_acquired(const struct vector_clock *clock, const struct release *release)
 {
-	for (uint32_t i = 0; i < knowledge->count; i++) {
-		if (knowledge->channels[i].channel == release->channel &&
-		    knowledge->channels[i].until >= release->time)
+	for (uint32_t i = 0; i < clock->count; i++) {
+		if (clock->entries[i].variable == release->variable &&
+		    clock->entries[i].until >= release->time)
 			return true;
 	}
-	return release->time <= knowledge->all_until;
+	return release->time <= clock->all_until;
 }
 
-static struct channel **slot_of(const struct monitor *monitor, uint64_t key)
+static struct sync_variable **slot_of(const struct monitor *monitor, uint64_t key)
 {
 	for (size_t at = key * HASH_FACTOR >> 32;; at++) {
-		struct channel **slot = &monitor->channels[at & (monitor->channel_slots - 1)];
+		struct sync_variable **slot =
+			&monitor->variables[at & (monitor->variable_slots - 1)];
 
 		if (!*slot || (*slot)->key == key)
 			return slot;
 	}
 }
 
-static void grow_channels(struct monitor *monitor)
+static void grow_variables(struct monitor *monitor)
 {
-	size_t old_count = monitor->channel_slots, count = MAX(2 * old_count, FIRST_CHANNEL_SLOTS);
-	struct channel **old = monitor->channels;
+	size_t old_count = monitor->variable_slots,
+	       count = MAX(2 * old_count, FIRST_VARIABLE_SLOTS);
+	struct sync_variable **old = monitor->variables;
 
-	monitor->channels = arena_take(monitor, count * sizeof(struct channel *));
-	monitor->channel_slots = count;
+	monitor->variables = arena_take(monitor, count * sizeof(struct sync_variable *));
+	monitor->variable_slots = count;
 	for (size_t i = 0; i < old_count; i++) {
 		if (old[i])
 			*slot_of(monitor, old[i]->key) = old[i];
 	}
 }
 
-/* The groups that one thread runs take over each other's channels. */
-static uint64_t key_of(const struct monitor_group *group, uint64_t address, enum reach reach)
+/* A variable of a group's domain is keyed by the thread, so the thread's next group reuses it. */
+static uint64_t key_of(const struct monitor_group *group, uint64_t address, enum domain domain)
 {
-	return address | (reach == REACH_GROUP ? group->thread->part + 1UL : 0) << ADDRESS_BITS;
+	return address | (domain == DOMAIN_GROUP ? group->thread->part + 1UL : 0) << ADDRESS_BITS;
 }
 
-static bool is_current(const struct monitor_group *group, const struct channel *channel,
-		       enum reach reach)
+static bool is_current(const struct monitor_group *group, const struct sync_variable *variable,
+		       enum domain domain)
 {
-	return channel->last_release >= (reach == REACH_GROUP ? group->start_time : 1);
+	return variable->last_release >= (domain == DOMAIN_GROUP ? group->start_time : 1);
 }
 
-static struct channel *open_channel(struct monitor_group *group, uint64_t address, enum reach reach)
+static struct sync_variable *open_variable(struct monitor_group *group, uint64_t address,
+					   enum domain domain)
 {
-	uint64_t key = key_of(group, address, reach);
+	uint64_t key = key_of(group, address, domain);
 	struct monitor *monitor = group->monitor;
-	struct channel **slot;
+	struct sync_variable **slot;
 
-	if (2 * monitor->channel_count >= monitor->channel_slots)
-		grow_channels(monitor);
+	if (2 * monitor->variable_count >= monitor->variable_slots)
+		grow_variables(monitor);
 	slot = slot_of(monitor, key);
 	if (!*slot) {
 		*slot = arena_take(monitor, sizeof(**slot));
-		monitor->channel_count++;
+		monitor->variable_count++;
 	}
-	if (!is_current(group, *slot, reach))
-		**slot = (struct channel){ key, ++monitor->channels_named };
+	if (!is_current(group, *slot, domain))
+		**slot = (struct sync_variable){ key, ++monitor->last_variable_id };
 	return *slot;
 }
 
@@ -133,21 +136,21 @@ static bool releases(uint64_t order)
 }
 
 /* A scope that is narrower than a group counts as one. */
-static enum reach reach_of(uint64_t scope)
+static enum domain domain_of(uint64_t scope)
 {
-	return scope == MONITOR_SCOPE_DEVICE || scope == MONITOR_SCOPE_ALL_DEVICES ? REACH_DEVICE :
-										     REACH_GROUP;
+	return scope == MONITOR_SCOPE_DEVICE || scope == MONITOR_SCOPE_ALL_DEVICES ? DOMAIN_DEVICE :
+										     DOMAIN_GROUP;
 }
 
-static enum reach reach_at(const struct monitor_group *group, uint64_t address, uint64_t scope)
+static enum domain domain_at(const struct monitor_group *group, uint64_t address, uint64_t scope)
 {
-	return is_local(group, address) ? REACH_GROUP : reach_of(scope);
+	return is_local(group, address) ? DOMAIN_GROUP : domain_of(scope);
 }
 
 static struct item_order *change_order(struct monitor_group *group, uint32_t item)
 {
 	group->has_order = true;
-	group->has_news = true;
+	group->orders_changed = true;
 	return &group->orders[item];
 }
 
@@ -156,30 +159,33 @@ void order_acquire(const struct event *event, uint64_t address, union monitor_at
 	struct monitor_group *group = event->group;
 	struct monitor *monitor = group->monitor;
 
-	if (!monitor->channel_count)
+	if (!monitor->variable_count)
 		return;
-	for (enum reach reach = 0; reach <= reach_at(group, address, atomic.scope); reach++) {
-		const struct channel *channel = *slot_of(monitor, key_of(group, address, reach));
-		bool hears_host =
-			reach == REACH_DEVICE && atomic.scope == MONITOR_SCOPE_ALL_DEVICES;
-		struct knowledge *knowledge;
+	for (enum domain domain = 0; domain <= domain_at(group, address, atomic.scope); domain++) {
+		const struct sync_variable *variable =
+			*slot_of(monitor, key_of(group, address, domain));
+		bool includes_host =
+			domain == DOMAIN_DEVICE && atomic.scope == MONITOR_SCOPE_ALL_DEVICES;
+		struct vector_clock *clock;
 		struct item_order *order;
 
-		if (!hears_host && (!channel || !is_current(group, channel, reach)))
+		if (!includes_host && (!variable || !is_current(group, variable, domain)))
 			continue;
 		order = change_order(group, event->item);
-		knowledge = acquires(atomic.order) ? &order->acquired : &order->seen[reach];
-		/* The host may have passed on any release, unseen. */
-		if (hears_host) {
-			knowledge->all_until = monitor->now;
+		clock = acquires(atomic.order) ? &order->acquired : &order->seen[domain];
+		/* The host may have acquired any release and passed it on, which we cannot see. */
+		if (includes_host) {
+			clock->all_until = monitor->now;
 		} else {
-			join(knowledge, &channel->carried);
-			learn(knowledge, channel->name, channel->last_release);
+			join(clock, &variable->clock);
+			advance(clock, variable->id, variable->last_release);
 		}
 	}
 }
 
-/* Extends @cover to all that is ordered before the work-item's present, in the spaces of @flags. */
+/*
+ * Extends @cover to all that happens before the work-item's next access, in the spaces of @flags.
+ */
 static void cover_past(struct cover *cover, const struct monitor_group *group, uint32_t item,
 		       uint64_t flags)
 {
@@ -200,22 +206,22 @@ void order_release(const struct event *event, uint64_t address, union monitor_at
 
 	if (!group->has_order && !releases(atomic.order))
 		return;
-	for (enum reach reach = 0; reach <= reach_at(group, address, atomic.scope); reach++) {
-		const struct cover *fenced = &order->fenced[reach];
+	for (enum domain domain = 0; domain <= domain_at(group, address, atomic.scope); domain++) {
+		const struct cover *fenced = &order->fenced[domain];
 		struct release *release, **log;
-		struct channel *channel;
+		struct sync_variable *variable;
 
 		if (!releases(atomic.order) && !fenced->own[SPACE_LOCAL] &&
 		    !fenced->own[SPACE_GLOBAL])
 			continue;
-		channel = open_channel(group, address, reach);
-		channel->last_release = turn_tick(monitor);
-		join(&channel->carried, &order->acquired);
+		variable = open_variable(group, address, domain);
+		variable->last_release = clock_tick(monitor);
+		join(&variable->clock, &order->acquired);
 
-		log = &monitor->turns[group->first_turn].releases;
+		log = &monitor->slices[group->first_slice].releases;
 		release = arena_take(monitor, sizeof(*release));
 		*release =
-			(struct release){ *log, monitor->now, channel->name, event->item, *fenced };
+			(struct release){ *log, monitor->now, variable->id, event->item, *fenced };
 		if (releases(atomic.order))
 			cover_past(&release->cover, group, event->item, MONITOR_FENCE_BOTH);
 		*log = release;
@@ -223,15 +229,15 @@ void order_release(const struct event *event, uint64_t address, union monitor_at
 }
 
 static void fence(struct monitor_group *group, uint32_t item, uint64_t flags, uint64_t order,
-		  enum reach widest)
+		  enum domain widest)
 {
 	struct item_order *own = change_order(group, item);
 
-	for (enum reach reach = 0; reach <= widest; reach++) {
+	for (enum domain domain = 0; domain <= widest; domain++) {
 		if (acquires(order))
-			join(&own->acquired, &own->seen[reach]);
+			join(&own->acquired, &own->seen[domain]);
 		if (releases(order))
-			cover_past(&own->fenced[reach], group, item, flags);
+			cover_past(&own->fenced[domain], group, item, flags);
 	}
 }
 
@@ -240,20 +246,20 @@ void order_fence(const struct event *event, uint64_t flags, uint64_t order, uint
 	struct monitor_group *group = event->group;
 
 	if (releases(order)) {
-		turn_tick(group->monitor);
+		clock_tick(group->monitor);
 		group->has_device_fence |=
-			reach_of(scope) == REACH_DEVICE && flags & MONITOR_FENCE_GLOBAL;
+			domain_of(scope) == DOMAIN_DEVICE && flags & MONITOR_FENCE_GLOBAL;
 	}
 	if (releases(order) || group->has_order)
-		fence(group, event->item, flags, order, reach_of(scope));
+		fence(group, event->item, flags, order, domain_of(scope));
 }
 
-static void share_knowledge(struct item_order *orders, uint32_t count)
+static void merge_clocks(struct item_order *orders, uint32_t count)
 {
 	for (uint32_t i = 1; i < count; i++) {
 		join(&orders[0].acquired, &orders[i].acquired);
-		for (enum reach reach = 0; reach < REACHES; reach++)
-			join(&orders[0].seen[reach], &orders[i].seen[reach]);
+		for (enum domain domain = 0; domain < DOMAINS; domain++)
+			join(&orders[0].seen[domain], &orders[i].seen[domain]);
 	}
 	for (uint32_t i = 1; i < count; i++) {
 		orders[i].acquired = orders[0].acquired;
@@ -266,31 +272,31 @@ static void share_knowledge(struct item_order *orders, uint32_t count)
  * flag. That works on GPUs, so a fence before a barrier counts as one after it too.
  */
 void order_barrier(struct monitor_group *group, uint32_t first, uint32_t count,
-		   const struct meeting *barrier)
+		   const struct collective *barrier)
 {
-	bool is_wide = reach_of(barrier->scope) == REACH_DEVICE;
+	bool is_wide = domain_of(barrier->scope) == DOMAIN_DEVICE;
 	bool is_whole = !(barrier->site->flags & MONITOR_SITE_SUB_GROUP);
 	uint32_t *times = is_whole ? group->barrier_time : sub_group_of(group, first)->barrier_time;
-	uint32_t now = turn_tick(group->monitor);
+	uint32_t now = clock_tick(group->monitor);
 
 	for (enum space space = 0; space < SPACES; space++) {
 		if (barrier->flags & 1U << space ||
 		    (space == SPACE_GLOBAL && group->has_device_fence))
 			times[space] = now;
 	}
-	if (group->has_news)
-		share_knowledge(&group->orders[first], count);
+	if (group->orders_changed)
+		merge_clocks(&group->orders[first], count);
 	if (is_whole)
-		group->has_news = false;
+		group->orders_changed = false;
 	/* The barrier of a sub-group may be a fence for the whole group. */
 	if (is_wide || group->has_device_fence ||
 	    (!is_whole && barrier->scope == MONITOR_SCOPE_GROUP)) {
 		for (uint32_t item = first; item < first + count; item++) {
 			fence(group, item, barrier->flags, MONITOR_ACQ_REL,
-			      reach_of(barrier->scope));
+			      domain_of(barrier->scope));
 			if (group->has_device_fence)
 				fence(group, item, MONITOR_FENCE_GLOBAL, MONITOR_RELEASE,
-				      REACH_DEVICE);
+				      DOMAIN_DEVICE);
 		}
 	}
 	if (is_whole)
@@ -310,16 +316,16 @@ static bool covers(const struct monitor *monitor, const struct release *release,
 
 bool order_has_acquired(const struct event *event, union access earlier, enum space space)
 {
-	const struct knowledge *acquired = &event->group->orders[event->item].acquired;
+	const struct vector_clock *acquired = &event->group->orders[event->item].acquired;
 	const struct monitor *monitor = event->group->monitor;
 	unsigned int searched = 0;
 
 	if (!acquired->count && !acquired->all_until)
 		return false;
-	for (const struct release *release = turn_at(monitor, earlier.time)->releases;
+	for (const struct release *release = first_slice_at(monitor, earlier.time)->releases;
 	     release && release->time > earlier.time; release = release->older) {
 		if (++searched > RELEASES_SEARCHED_MAX ||
-		    (covers(monitor, release, earlier, space) && knows(acquired, release)))
+		    (covers(monitor, release, earlier, space) && has_acquired(acquired, release)))
 			return true;
 	}
 	return false;

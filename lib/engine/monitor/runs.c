@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The short way to record accesses, where nearly all of the monitor's time goes. It takes the lanes
- * of a vector in runs, and knows only the order of a work-item's own code and of its group's
- * barriers. Groups must not be taking turns.
+ * The fast path for accesses, where nearly all of the monitor's time goes. It takes the lanes of a
+ * vector in runs of consecutive addresses. It knows only program order and the group's barriers,
+ * and leaves any doubt to race.c. It cannot be used while groups run in time slices.
  */
 #include "engine/monitor/cell.h"
 
-/* Times in one space, each as the bits of the first access that it could have. */
+/* Three times in one space. Each is in the form of access.bits, so one comparison tests it. */
 struct horizons {
 	uint64_t forgotten;
 	uint64_t group_start;
@@ -14,7 +14,7 @@ struct horizons {
 };
 
 enum verdict {
-	FORGET, /* the later access stands for the earlier one */
+	FORGET, /* the later access can replace the earlier one */
 	KEEP,
 	UNDECIDED,
 };
@@ -41,7 +41,7 @@ static __always_inline enum verdict judge(struct horizons horizons, union access
 	if (earlier.bits < horizons.forgotten)
 		return FORGET;
 	if (is_of_group && (earlier.item == access.item || earlier.bits < horizons.barrier))
-		return stands_for(access, earlier) ? FORGET : KEEP;
+		return subsumes(access, earlier) ? FORGET : KEEP;
 	if ((!earlier.writes && !access.writes) || atomicity == MONITOR_IN_DEVICE ||
 	    (atomicity == MONITOR_IN_GROUP && is_of_group))
 		return KEEP;

@@ -3,7 +3,8 @@
 #include "engine/monitor/monitor.h"
 
 /*
- * A byte of AddressSanitizer's shadow says how many of 8 may be used: 0 for all, or less for none.
+ * A byte of AddressSanitizer's shadow memory describes this many bytes. It is 0 if all of them may
+ * be used, negative if none may, and otherwise the number that may.
  */
 #define ASAN_GRANULE 8
 

@@ -8,7 +8,7 @@
 
 #define LOW_BITS 0x0101010101010101ULL
 
-/* Each byte of this has the bit of its own number. */
+/* In byte n of this, bit n is set. */
 #define DIAGONAL 0x8040201008040201ULL
 
 /* Eight bits become eight bytes, each all ones or all zeros. */
@@ -28,7 +28,7 @@ static uint64_t bits_of_shadow(uint64_t shadow)
 	return ((shadow & LOW_BITS) * UINT8_MAX & DIAGONAL) * LOW_BITS >> 56;
 }
 
-#define NOT_THE_GROUPS UINT64_MAX
+#define NOT_IN_GROUP UINT64_MAX
 
 /* Numbers the bytes of the group's local memory, its scratch and its stack, in that order. */
 static inline uint64_t index_in_group(const struct monitor_group *group, uint64_t address)
@@ -41,7 +41,7 @@ static inline uint64_t index_in_group(const struct monitor_group *group, uint64_
 		return ABI_LOCAL_SIZE_MAX + address - (uintptr_t)running->scratch;
 	if (check_is_private(group->thread, address))
 		return ABI_LOCAL_SIZE_MAX + ABI_SCRATCH_SIZE_MAX + address % ABI_STACK_SIZE;
-	return NOT_THE_GROUPS;
+	return NOT_IN_GROUP;
 }
 
 /* Returns the word that has the bit of @address, or NULL if it has none. */
@@ -53,7 +53,7 @@ static inline uint64_t *word_at(struct monitor_group *group, uint64_t address)
 	if (slab)
 		return check_unwritten_at(slab, address);
 	index = index_in_group(group, address);
-	if (index == NOT_THE_GROUPS)
+	if (index == NOT_IN_GROUP)
 		return NULL;
 	chunk = &group->unwritten[index / UNWRITTEN_CHUNK_SIZE];
 	if (!*chunk)
@@ -80,7 +80,7 @@ static inline void put_bits(struct monitor_group *group, uint64_t address, unsig
 			    uint64_t bits)
 {
 	/* Kernels stop asking about a buffer that is wholly initialized, so it must stay so. */
-	if (bits && index_in_group(group, address) == NOT_THE_GROUPS)
+	if (bits && index_in_group(group, address) == NOT_IN_GROUP)
 		bits &= get_bits(group, address, size);
 	else if (bits && is_local(group, address))
 		group->local_written = 0;
@@ -140,8 +140,9 @@ static bool host_may_write(const struct monitor_group *group, uint64_t address)
 }
 
 /*
- * Returns those of @bits whose bytes the host has not written either. A narrow value that it did
- * write could well equal its part of CHECK_UNWRITTEN_WORD, so a narrow load is never doubted.
+ * Returns those of @bits whose bytes the host has not written either, going by whether they still
+ * hold CHECK_UNWRITTEN_WORD. A narrow value that the host did write could equal its part of that
+ * word by chance, so a narrow load always counts as initialized.
  */
 static uint64_t unwritten_by_host(struct monitor_group *group, uint64_t address, unsigned int size,
 				  uint64_t bits)
@@ -210,7 +211,7 @@ static __attribute__((noinline)) void store_unwritten(const struct event *event,
 
 	put_bits(event->group, address, site->size, bits);
 	if (site->flags & MONITOR_SITE_VALUE &&
-	    index_in_group(event->group, address) == NOT_THE_GROUPS &&
+	    index_in_group(event->group, address) == NOT_IN_GROUP &&
 	    (!(site->flags & MONITOR_SITE_PADDED) || bits == bitmap_ones(site->size)))
 		report(event, (const struct monitor_site *)origin);
 }
