@@ -17,9 +17,7 @@
 #define shared_load(field)	   __atomic_load_n(&(field), __ATOMIC_SEQ_CST)
 #define shared_store(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
 
-/*
- * Clears a flag, and returns whether it was set. It reads first, to spare the cache line a write.
- */
+/* Clears a flag, and returns whether it was set. It reads first, to avoid needless writes. */
 static inline bool shared_take(uint32_t *flag)
 {
 	return shared_load(*flag) && __atomic_exchange_n(flag, 0, __ATOMIC_SEQ_CST);

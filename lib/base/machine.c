@@ -37,9 +37,7 @@ static void find_cpus(void)
 
 static pthread_once_t cpus_found = PTHREAD_ONCE_INIT;
 
-/*
- * A child of fork() looks again, as it often changes its affinity, for example in a process pool.
- */
+/* A child of fork() looks again, as a member of a process pool often changes its affinity. */
 static void forget_cpus(void)
 {
 	cpus_found = (pthread_once_t)PTHREAD_ONCE_INIT;

@@ -218,10 +218,7 @@ void run_units(struct engine_thread *thread, const struct job *job, uint64_t beg
 /* Jumps out of those units, and fails the command unless @error is PACKET_OK. */
 _Noreturn void escape(struct engine_thread *thread, enum packet_error error);
 
-/*
- * Returns the previous section. Entering SECTION_KERNEL acts on any pending stop, and then does not
- * return.
- */
+/* Returns the previous section. If a stop is pending, entering SECTION_KERNEL jumps out. */
 enum section enter_section(struct engine_thread *thread, enum section section);
 
 /* Signals each other thread that runs @queue's command, to see whether it should stop. */

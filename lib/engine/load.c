@@ -35,9 +35,7 @@ static bool map_text(const struct ring_program *program, const struct code_layou
 		 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
 		return false;
 	code_load_text(program->code, program->base);
-	/*
-	 * On arm64 the new code must be flushed from the data cache before any core can fetch it.
-	 */
+	/* On arm64, new code must be flushed from the data cache before a core can fetch it. */
 	__builtin___clear_cache(program->base, program->base + layout->text_size);
 	return !mprotect(program->base - lead, size, PROT_READ | PROT_EXEC);
 }

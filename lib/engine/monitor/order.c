@@ -183,9 +183,7 @@ void order_acquire(const struct event *event, uint64_t address, union monitor_at
 	}
 }
 
-/*
- * Extends @cover to all that happens before the work-item's next access, in the spaces of @flags.
- */
+/* Extends @cover to all that happens before the work-item's next access, in @flags' spaces. */
 static void cover_past(struct cover *cover, const struct monitor_group *group, uint32_t item,
 		       uint64_t flags)
 {
