@@ -4,7 +4,7 @@ obj-m := svmdev.o
 
 svmdev-y := \
 	kernel/svmdev_advice.o \
-	kernel/svmdev_arrival.o \
+	kernel/svmdev_inbound.o \
 	kernel/svmdev_context.o \
 	kernel/svmdev_debugfs.o \
 	kernel/svmdev_drv.o \
@@ -26,10 +26,10 @@ svmdev-y := \
 	kernel/svmdev_worker.o
 
 svmdev-$(CONFIG_DEVICE_PRIVATE) += \
-	kernel/svmdev_backing.o \
+	kernel/svmdev_pool.o \
 	kernel/svmdev_migrate.o \
 	kernel/svmdev_place.o \
-	kernel/svmdev_stranded.o \
+	kernel/svmdev_orphan.o \
 	kernel/svmdev_vram.o
 
 svmdev-$(CONFIG_DRM_ACCEL_SVMDEV_KUNIT_TEST) += \

@@ -11,31 +11,31 @@
 #include "svmdev_trace.h"
 
 /* A block with this many strikes stays where it is. They lapse this long after the last. */
-#define SVMDEV_HOLD_STRIKES 3
-#define SVMDEV_HOLD_TIME    (10 * HZ)
+#define SVMDEV_THRASH_BOUNCES 3
+#define SVMDEV_THRASH_TIME    (10 * HZ)
 
-struct svmdev_advised {
+struct svmdev_advice_range {
 	struct interval_tree_node node;
 	u32 kind;
 };
 
 /* The lowest range that overlaps this one, or NULL. */
-static struct svmdev_advised *svmdev_advice_first(struct svmdev_advice *advice, unsigned long start,
-						  unsigned long end)
+static struct svmdev_advice_range *svmdev_advice_first(struct svmdev_advice *advice,
+						       unsigned long start, unsigned long end)
 {
 	struct interval_tree_node *node;
 
 	lockdep_assert_held(&advice->lock);
 	node = start < end ? interval_tree_iter_first(&advice->ranges, start, end - 1) : NULL;
-	return node ? container_of(node, struct svmdev_advised, node) : NULL;
+	return node ? container_of(node, struct svmdev_advice_range, node) : NULL;
 }
 
-static struct svmdev_span svmdev_advised_span(const struct svmdev_advised *range)
+static struct svmdev_span svmdev_advice_range_span(const struct svmdev_advice_range *range)
 {
 	return (struct svmdev_span){ range->node.start, range->node.last + 1 };
 }
 
-static void svmdev_advice_insert(struct svmdev_advice *advice, struct svmdev_advised *range,
+static void svmdev_advice_insert(struct svmdev_advice *advice, struct svmdev_advice_range *range,
 				 unsigned long start, unsigned long end, u32 kind)
 {
 	range->node.start = start;
@@ -48,15 +48,15 @@ static void svmdev_advice_insert(struct svmdev_advice *advice, struct svmdev_adv
 /* Whether taking @span out would leave two ranges in the place of one. */
 static bool svmdev_advice_splits(struct svmdev_advice *advice, struct svmdev_span span)
 {
-	struct svmdev_advised *range = svmdev_advice_first(advice, span.start, span.end);
+	struct svmdev_advice_range *range = svmdev_advice_first(advice, span.start, span.end);
 
 	return range && range->node.start < span.start && range->node.last >= span.end;
 }
 
 /* Whether taking @span out would remove a whole range. */
-static bool svmdev_advice_swallows(struct svmdev_advice *advice, struct svmdev_span span)
+static bool svmdev_advice_removes(struct svmdev_advice *advice, struct svmdev_span span)
 {
-	struct svmdev_advised *range = svmdev_advice_first(advice, span.start, span.end);
+	struct svmdev_advice_range *range = svmdev_advice_first(advice, span.start, span.end);
 
 	if (range && range->node.start < span.start)
 		range = svmdev_advice_first(advice, range->node.last + 1, span.end);
@@ -65,12 +65,12 @@ static bool svmdev_advice_swallows(struct svmdev_advice *advice, struct svmdev_s
 
 /* Takes @span out. A range that it splits uses up *@spare, or without one loses its upper part. */
 static void svmdev_advice_cut(struct svmdev_advice *advice, struct svmdev_span span,
-			      struct svmdev_advised **spare)
+			      struct svmdev_advice_range **spare)
 {
-	struct svmdev_advised *range;
+	struct svmdev_advice_range *range;
 
 	while ((range = svmdev_advice_first(advice, span.start, span.end))) {
-		struct svmdev_span old = svmdev_advised_span(range);
+		struct svmdev_span old = svmdev_advice_range_span(range);
 		u32 kind = range->kind;
 
 		interval_tree_remove(&range->node, &advice->ranges);
@@ -90,13 +90,13 @@ static void svmdev_advice_cut(struct svmdev_advice *advice, struct svmdev_span s
 static struct svmdev_span svmdev_advice_join(struct svmdev_advice *advice, struct svmdev_span span,
 					     u32 kind)
 {
-	struct svmdev_advised *below = svmdev_advice_first(advice, span.start - 1, span.start);
-	struct svmdev_advised *above = svmdev_advice_first(advice, span.end, span.end + 1);
+	struct svmdev_advice_range *below = svmdev_advice_first(advice, span.start - 1, span.start);
+	struct svmdev_advice_range *above = svmdev_advice_first(advice, span.end, span.end + 1);
 
 	if (below && below->kind == kind)
-		span.start = svmdev_advised_span(below).start;
+		span.start = svmdev_advice_range_span(below).start;
 	if (above && above->kind == kind)
-		span.end = svmdev_advised_span(above).end;
+		span.end = svmdev_advice_range_span(above).end;
 	return span;
 }
 
@@ -107,17 +107,17 @@ static struct svmdev_history *svmdev_advice_history(struct svmdev_advice *advice
 		&advice->history[address / SVMDEV_BLOCK_SIZE % SVMDEV_HISTORY_SLOTS];
 
 	lockdep_assert_held(&advice->lock);
-	if ((u32)jiffies - history->last > SVMDEV_HOLD_TIME)
-		history->strikes = 0;
+	if ((u32)jiffies - history->last > SVMDEV_THRASH_TIME)
+		history->bounces = 0;
 	return history;
 }
 
-static void svmdev_advice_pardon(struct svmdev_advice *advice, struct svmdev_span span)
+static void svmdev_advice_reset_bounces(struct svmdev_advice *advice, struct svmdev_span span)
 {
 	unsigned long block = svmdev_span_of_block(span.start).start;
 
 	for (int i = 0; i < SVMDEV_HISTORY_SLOTS && block < span.end; i++) {
-		svmdev_advice_history(advice, block)->strikes = 0;
+		svmdev_advice_history(advice, block)->bounces = 0;
 		block += SVMDEV_BLOCK_SIZE;
 	}
 }
@@ -136,8 +136,8 @@ void svmdev_advice_fini(struct svmdev_advice *advice)
 /* @kind is an &enum drm_svmdev_advice. The span's blocks start with a clean record. */
 int svmdev_advice_set(struct svmdev_advice *advice, struct svmdev_span span, u32 kind)
 {
-	struct svmdev_advised *range __free(kfree) = kmalloc_obj(*range, GFP_KERNEL_ACCOUNT);
-	struct svmdev_advised *spare __free(kfree) = kmalloc_obj(*spare, GFP_KERNEL_ACCOUNT);
+	struct svmdev_advice_range *range __free(kfree) = kmalloc_obj(*range, GFP_KERNEL_ACCOUNT);
+	struct svmdev_advice_range *spare __free(kfree) = kmalloc_obj(*spare, GFP_KERNEL_ACCOUNT);
 	bool adds = kind != DRM_SVMDEV_ADVICE_NONE;
 	struct svmdev_span joined;
 
@@ -146,7 +146,7 @@ int svmdev_advice_set(struct svmdev_advice *advice, struct svmdev_span span, u32
 
 	guard(spinlock)(&advice->lock);
 	joined = svmdev_advice_join(advice, span, kind);
-	if (!svmdev_advice_swallows(advice, joined) &&
+	if (!svmdev_advice_removes(advice, joined) &&
 	    advice->count + adds + svmdev_advice_splits(advice, joined) >
 		    DRM_SVMDEV_ADVICE_RANGES_MAX)
 		return -ENOSPC;
@@ -154,7 +154,7 @@ int svmdev_advice_set(struct svmdev_advice *advice, struct svmdev_span span, u32
 	svmdev_advice_cut(advice, joined, &spare);
 	if (adds)
 		svmdev_advice_insert(advice, no_free_ptr(range), joined.start, joined.end, kind);
-	svmdev_advice_pardon(advice, span);
+	svmdev_advice_reset_bounces(advice, span);
 	return 0;
 }
 
@@ -162,7 +162,7 @@ int svmdev_advice_set(struct svmdev_advice *advice, struct svmdev_span span, u32
 void svmdev_advice_unmapped(struct svmdev_advice *advice, unsigned long start, unsigned long end)
 {
 	struct svmdev_span span = { start, end };
-	struct svmdev_advised *spare = NULL;
+	struct svmdev_advice_range *spare = NULL;
 
 	if (!READ_ONCE(advice->count))
 		return;
@@ -176,14 +176,14 @@ void svmdev_advice_unmapped(struct svmdev_advice *advice, unsigned long start, u
 /* Returns the advice for @address, and narrows @span, which holds it, to where that applies. */
 u32 svmdev_advice_at(struct svmdev_advice *advice, unsigned long address, struct svmdev_span *span)
 {
-	struct svmdev_advised *range;
+	struct svmdev_advice_range *range;
 
 	if (!READ_ONCE(advice->count))
 		return DRM_SVMDEV_ADVICE_NONE;
 
 	guard(spinlock)(&advice->lock);
 	while ((range = svmdev_advice_first(advice, span->start, span->end))) {
-		struct svmdev_span found = svmdev_advised_span(range);
+		struct svmdev_span found = svmdev_advice_range_span(range);
 
 		if (found.end <= address) {
 			span->start = found.end;
@@ -198,7 +198,7 @@ u32 svmdev_advice_at(struct svmdev_advice *advice, unsigned long address, struct
 }
 
 /* Notes that what a device fault moved at @address came straight back, or would not move. */
-void svmdev_advice_strike(struct svmdev_advice *advice, unsigned long address)
+void svmdev_advice_note_bounce(struct svmdev_advice *advice, unsigned long address)
 {
 	struct svmdev_context *ctx = container_of(advice, struct svmdev_context, advice);
 	struct svmdev_history *history;
@@ -206,15 +206,15 @@ void svmdev_advice_strike(struct svmdev_advice *advice, unsigned long address)
 	guard(spinlock)(&advice->lock);
 	history = svmdev_advice_history(advice, address);
 	history->last = jiffies;
-	if (++history->strikes != SVMDEV_HOLD_STRIKES)
+	if (++history->bounces != SVMDEV_THRASH_BOUNCES)
 		return;
 	atomic64_inc(&ctx->counters.bounces);
 	trace_svmdev_bounce(ctx->id, svmdev_span_of_block(address).start);
 }
 
 /* Whether device faults must leave the block at @address where it is. */
-bool svmdev_advice_is_held(struct svmdev_advice *advice, unsigned long address)
+bool svmdev_advice_is_thrashing(struct svmdev_advice *advice, unsigned long address)
 {
 	guard(spinlock)(&advice->lock);
-	return svmdev_advice_history(advice, address)->strikes >= SVMDEV_HOLD_STRIKES;
+	return svmdev_advice_history(advice, address)->bounces >= SVMDEV_THRASH_BOUNCES;
 }

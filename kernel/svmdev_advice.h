@@ -14,8 +14,8 @@
  * struct svmdev_history - How often moving a block to device memory has been in vain of late.
  */
 struct svmdev_history {
-	/** @strikes: How often. */
-	u32 strikes;
+	/** @bounces: How often. */
+	u32 bounces;
 	/** @last: When it last was, as the low bits of jiffies. */
 	u32 last;
 };
@@ -42,8 +42,8 @@ void svmdev_advice_fini(struct svmdev_advice *advice);
 int svmdev_advice_set(struct svmdev_advice *advice, struct svmdev_span span, u32 kind);
 void svmdev_advice_unmapped(struct svmdev_advice *advice, unsigned long start, unsigned long end);
 u32 svmdev_advice_at(struct svmdev_advice *advice, unsigned long address, struct svmdev_span *span);
-void svmdev_advice_strike(struct svmdev_advice *advice, unsigned long address);
-bool svmdev_advice_is_held(struct svmdev_advice *advice, unsigned long address);
+void svmdev_advice_note_bounce(struct svmdev_advice *advice, unsigned long address);
+bool svmdev_advice_is_thrashing(struct svmdev_advice *advice, unsigned long address);
 
 static inline bool svmdev_advice_moves_on_fault(u32 kind)
 {

@@ -38,7 +38,7 @@ static void svmdev_context_free(struct kref *ref)
 	/* A context that was never published shares its id with the one that was. */
 	scoped_guard(mutex, &ctx->sdev->lock)
 		xa_cmpxchg(&ctx->sdev->contexts, ctx->id, ctx, NULL, 0);
-	svmdev_tenant_fini(&ctx->tenant);
+	svmdev_lru_fini(&ctx->lru);
 	svmdev_advice_fini(&ctx->advice);
 	svmdev_mirror_fini(&ctx->mirror);
 	svmdev_shared_fini(&ctx->shared);
@@ -95,7 +95,7 @@ void svmdev_context_end(struct svmdev_context *ctx, u32 reason)
 	first = !ctx->ended;
 	WRITE_ONCE(ctx->ended, true);
 	svmdev_context_reset_locked(ctx, reason);
-	svmdev_stream_harvest(&ctx->stream);
+	svmdev_stream_drain(&ctx->stream);
 	svmdev_events_close(&ctx->events);
 	mutex_unlock(&ctx->lock);
 
@@ -144,7 +144,7 @@ static struct svmdev_context *svmdev_context_alloc(struct drm_file *file,
 		init_waitqueue_head(&ctx->doorbells[queue]);
 	svmdev_mirror_init(&ctx->mirror);
 	svmdev_advice_init(&ctx->advice);
-	svmdev_tenant_init(&ctx->tenant, sdev->vram);
+	svmdev_lru_init(&ctx->lru, sdev->vram);
 	svmdev_events_init(&ctx->events, &ctx->shared, file);
 	return ctx;
 
@@ -188,7 +188,7 @@ static int svmdev_context_publish(struct svmdev_context *ctx, struct drm_file *f
 	if (err)
 		return err;
 
-	svmdev_events_allow_for_limits(file);
+	svmdev_events_set_space(file);
 	/* Pairs with the acquire in svmdev_context_of(). */
 	smp_store_release(&file->driver_priv, ctx);
 	return 0;
@@ -228,12 +228,12 @@ void svmdev_context_unplug_all(struct svmdev_device *sdev)
 		svmdev_context_end(ctx, DRM_SVMDEV_LOSS_UNPLUGGED);
 }
 
-void svmdev_context_harvest_all(struct svmdev_device *sdev)
+void svmdev_context_drain_all(struct svmdev_device *sdev)
 {
 	struct svmdev_context *ctx = NULL;
 
 	while ((ctx = svmdev_context_next(sdev, ctx)))
-		svmdev_stream_harvest(&ctx->stream);
+		svmdev_stream_drain(&ctx->stream);
 }
 
 void svmdev_context_read_counters(struct svmdev_context *ctx, struct drm_svmdev_counters *counters)

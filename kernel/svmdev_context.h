@@ -70,8 +70,8 @@ struct svmdev_context {
 	struct svmdev_mirror mirror;
 	/** @advice: When the client's pages move to device memory. */
 	struct svmdev_advice advice;
-	/** @tenant: Its share of device memory. */
-	struct svmdev_tenant tenant;
+	/** @lru: Its share of device memory. */
+	struct svmdev_lru lru;
 	/** @events: Waits and events. */
 	struct svmdev_events events;
 	/** @stream: Feeds the stream log. */
@@ -90,7 +90,7 @@ void svmdev_context_reset(struct svmdev_context *ctx, u32 reason);
 void svmdev_context_end(struct svmdev_context *ctx, u32 reason);
 void svmdev_context_end_async(struct svmdev_context *ctx);
 void svmdev_context_unplug_all(struct svmdev_device *sdev);
-void svmdev_context_harvest_all(struct svmdev_device *sdev);
+void svmdev_context_drain_all(struct svmdev_device *sdev);
 void svmdev_context_read_counters(struct svmdev_context *ctx, struct drm_svmdev_counters *counters);
 
 #endif

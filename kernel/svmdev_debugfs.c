@@ -69,7 +69,7 @@ void svmdev_show_fdinfo(struct drm_printer *p, struct drm_file *file)
 		return;
 
 	total = svmdev_total_progress(ctx);
-	vram_kib = READ_ONCE(ctx->tenant.pages) * (PAGE_SIZE / SZ_1K);
+	vram_kib = READ_ONCE(ctx->lru.pages) * (PAGE_SIZE / SZ_1K);
 	svmdev_context_read_counters(ctx, &counters);
 	drm_printf(p, "drm-total-memory:\t%zu KiB\n", ctx->shared.size / SZ_1K);
 	drm_printf(p, "drm-resident-memory:\t%zu KiB\n",
@@ -116,7 +116,7 @@ static void svmdev_show_client(struct seq_file *m, struct svmdev_context *ctx)
 		   svmdev_mirror_pages(&ctx->mirror));
 	seq_printf(m, " %llu %llu %llu %llu %llu", counters.faults, counters.pages_mapped,
 		   counters.invalidations, counters.doorbells, counters.resets);
-	seq_printf(m, " %lu %llu %llu %llu %llu %llu", READ_ONCE(ctx->tenant.pages),
+	seq_printf(m, " %lu %llu %llu %llu %llu %llu", READ_ONCE(ctx->lru.pages),
 		   counters.pages_to_vram, counters.pages_to_ram, counters.pages_evicted,
 		   counters.cpu_faults, counters.bounces);
 	seq_printf(m, " %llu %llu\n", counters.pages_from_peers, counters.pages_to_peers);
@@ -169,7 +169,7 @@ DEFINE_DEBUGFS_ATTRIBUTE(svmdev_reset_fops, NULL, svmdev_force_reset, "%llu\n");
 
 static int svmdev_invalidate_client(struct svmdev_context *ctx)
 {
-	svmdev_mirror_drop(&ctx->mirror, 0, TASK_SIZE_MAX);
+	svmdev_mirror_invalidate(&ctx->mirror, 0, TASK_SIZE_MAX);
 	return 0;
 }
 

@@ -60,7 +60,7 @@ static void svmdev_close(struct svmdev_context *ctx)
 {
 	svmdev_context_end(ctx, DRM_SVMDEV_LOSS_CLOSED);
 	if (current->mm == ctx->mirror.mm)
-		svmdev_place_leave(ctx);
+		svmdev_place_close(ctx);
 }
 
 /*

@@ -33,7 +33,7 @@
  * - &struct svmdev_stream: copies the kernels' output from the stream ring to the log.
  * - &struct svmdev_mirror: the MMU notifiers on the client. It orders each device fault
  *   (&struct svmdev_fault) against the invalidations under way (&struct svmdev_inflight).
- * - &struct svmdev_advice and &struct svmdev_tenant: when pages move to device memory, and the
+ * - &struct svmdev_advice and &struct svmdev_lru: when pages move to device memory, and the
  *   context's share of it.
  *
  * &struct svmdev_worker is a worker's descriptor. A worker is created, then attached, and at last
@@ -47,7 +47,7 @@
  *
  * 1. An mmap lock: the worker's or the client's, never both. A device fault drops the worker's
  *    before it takes the client's, and holds neither while it waits for an invalidation.
- * 2. &svmdev_tenant.arrival_lock, while pages move to device memory.
+ * 2. &svmdev_lru.migrate_lock, while pages move to device memory.
  * 3. &svmdev_context.lock, for the current worker; or &svmdev_device.lock, for the set of contexts.
  * 4. &svmdev_stream.lock or &svmdev_refusals.lock.
  * 5. &svmdev_log.lock.

@@ -20,9 +20,9 @@
  * Event space that each kind must leave free, so that it cannot crowd out a more vital one. The
  * bare events are the stream event and the attention event, and at most one of each is unread.
  */
-#define SVMDEV_SPARE_FOR_BARE (2 * sizeof(struct drm_event))
+#define SVMDEV_SPARE_FOR_SIGNALS (2 * sizeof(struct drm_event))
 #define SVMDEV_SPARE_FOR_LOSSES \
-	(SVMDEV_SPARE_FOR_BARE + 16 * sizeof(struct drm_svmdev_event_worker_lost))
+	(SVMDEV_SPARE_FOR_SIGNALS + 16 * sizeof(struct drm_svmdev_event_worker_lost))
 
 struct svmdev_waiter {
 	struct list_head link;
@@ -84,7 +84,7 @@ static int svmdev_events_reserve(struct svmdev_events *events, struct svmdev_eve
 }
 
 /* Sizes a new file's event space. */
-void svmdev_events_allow_for_limits(struct drm_file *file)
+void svmdev_events_set_space(struct drm_file *file)
 {
 	file->event_space = DRM_SVMDEV_EVENTS_MAX * sizeof(struct drm_svmdev_event_complete) +
 			    SVMDEV_SPARE_FOR_LOSSES;
@@ -237,7 +237,7 @@ static bool svmdev_events_has_unread(struct svmdev_events *events, u32 type)
 }
 
 /* Sends an event that has nothing but its type, unless one of that type is still unread. */
-void svmdev_events_send_bare(struct svmdev_events *events, u32 type)
+void svmdev_events_send_once(struct svmdev_events *events, u32 type)
 {
 	struct svmdev_event *event;
 
@@ -262,7 +262,7 @@ struct svmdev_event *svmdev_events_worker_created(struct svmdev_events *events)
 		return ERR_PTR(-ENOMEM);
 
 	guard(spinlock)(&events->lock);
-	err = svmdev_events_reserve(events, event, SVMDEV_SPARE_FOR_BARE);
+	err = svmdev_events_reserve(events, event, SVMDEV_SPARE_FOR_SIGNALS);
 	if (err)
 		return ERR_PTR(err);
 	events->has_worker = true;

@@ -36,11 +36,11 @@ void svmdev_events_close(struct svmdev_events *events);
 void svmdev_events_update(struct svmdev_events *events, u32 queue);
 int svmdev_events_wait(struct svmdev_events *events, u32 queue, u64 seqno, s64 deadline_ns);
 int svmdev_events_notify(struct svmdev_events *events, u32 queue, u64 seqno, u64 user_data);
-void svmdev_events_send_bare(struct svmdev_events *events, u32 type);
+void svmdev_events_send_once(struct svmdev_events *events, u32 type);
 struct svmdev_event *svmdev_events_worker_created(struct svmdev_events *events);
 void svmdev_events_worker_lost(struct svmdev_events *events, struct svmdev_event *event,
 			       const struct svmdev_loss *loss);
-void svmdev_events_allow_for_limits(struct drm_file *file);
+void svmdev_events_set_space(struct drm_file *file);
 ssize_t svmdev_events_read(struct svmdev_events *events, struct file *filp, char __user *buffer,
 			   size_t count, loff_t *offset);
 

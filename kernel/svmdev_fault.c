@@ -28,7 +28,7 @@
 #include <linux/slab.h>
 #include <linux/userfaultfd_k.h>
 
-#include "svmdev_arrival.h"
+#include "svmdev_inbound.h"
 #include "svmdev_context.h"
 #include "svmdev_fault.h"
 #include "svmdev_inject.h"
@@ -36,9 +36,9 @@
 #include "svmdev_place.h"
 
 /* How far to look around a missing page. It bounds what one fault populates. */
-#define SVMDEV_NEAR_PAGES 32
+#define SVMDEV_AROUND_PAGES 32
 /* A missing page after this many present ones is taken for part of a sweep. */
-#define SVMDEV_SWEEP_PAGES 4
+#define SVMDEV_SEQUENTIAL_PAGES 4
 
 /* HMM reports the pages of some of these, but a second mapping would break their owners' rules. */
 static bool svmdev_vma_is_shareable(struct vm_area_struct *vma)
@@ -95,7 +95,7 @@ static int svmdev_fault_snapshot(struct svmdev_mirror *mirror, struct svmdev_fau
 
 	span->start = max(fault->address - below, vma->vm_start);
 	span->end = min(fault->address + above, vma->vm_end);
-	if (!svmdev_mirror_watch(mirror, fault, *span))
+	if (!svmdev_mirror_track(mirror, fault, *span))
 		return -EAGAIN;
 	err = svmdev_mirror_read(mirror, span->start, span->end,
 				 &fault->pfns[pte_index(span->start)]);
@@ -111,7 +111,7 @@ static int svmdev_fault_snapshot(struct svmdev_mirror *mirror, struct svmdev_fau
 	return 0;
 }
 
-static bool svmdev_fault_is_blank(const struct svmdev_fault *fault, unsigned long address)
+static bool svmdev_fault_is_unpopulated(const struct svmdev_fault *fault, unsigned long address)
 {
 	unsigned long pfn = svmdev_fault_pfn(fault, address);
 
@@ -123,8 +123,9 @@ static bool svmdev_fault_is_blank(const struct svmdev_fault *fault, unsigned lon
  * A device fault costs several of the CPU's, so a sweep over blank anonymous memory is populated
  * ahead, by no more than it has covered already. Returns the end of the pages to populate.
  */
-static unsigned long svmdev_fault_sweep_end(struct mm_struct *mm, const struct svmdev_fault *fault,
-					    const struct svmdev_span *near)
+static unsigned long svmdev_fault_prefault_end(struct mm_struct *mm,
+					       const struct svmdev_fault *fault,
+					       const struct svmdev_span *around)
 {
 	struct vm_area_struct *vma = vma_lookup(mm, fault->address);
 	unsigned long start = fault->address, end = fault->address, limit;
@@ -132,23 +133,23 @@ static unsigned long svmdev_fault_sweep_end(struct mm_struct *mm, const struct s
 	if (!vma_is_anonymous(vma) || userfaultfd_armed(vma))
 		return end;
 
-	while (start > near->start && svmdev_fault_is_ready(fault, start - PAGE_SIZE))
+	while (start > around->start && svmdev_fault_is_ready(fault, start - PAGE_SIZE))
 		start -= PAGE_SIZE;
-	if (fault->address - start < SVMDEV_SWEEP_PAGES * PAGE_SIZE)
+	if (fault->address - start < SVMDEV_SEQUENTIAL_PAGES * PAGE_SIZE)
 		return end;
 
-	limit = min(near->end, fault->address + (fault->address - start));
-	while (end < limit && svmdev_fault_is_blank(fault, end))
+	limit = min(around->end, fault->address + (fault->address - start));
+	while (end < limit && svmdev_fault_is_unpopulated(fault, end))
 		end += PAGE_SIZE;
 	return end;
 }
 
 /* May drop the mmap lock for a while. */
 static int svmdev_fault_populate(struct mm_struct *mm, struct svmdev_fault *fault,
-				 const struct svmdev_span *near)
+				 const struct svmdev_span *around)
 {
 	unsigned int flags = FAULT_FLAG_REMOTE | (fault->write ? FAULT_FLAG_WRITE : 0);
-	unsigned long end = svmdev_fault_sweep_end(mm, fault, near);
+	unsigned long end = svmdev_fault_prefault_end(mm, fault, around);
 	bool unlocked = false;
 	u32 refusal;
 	int err;
@@ -166,8 +167,8 @@ static int svmdev_fault_populate(struct mm_struct *mm, struct svmdev_fault *faul
 	return svmdev_fault_refuse(fault, refusal ?: DRM_SVMDEV_LOSS_NO_PAGE);
 }
 
-static bool svmdev_fault_is_stuck_in(const struct svmdev_vram *vram,
-				     const struct svmdev_fault *fault, unsigned long address)
+static bool svmdev_fault_is_cow_in(const struct svmdev_vram *vram, const struct svmdev_fault *fault,
+				   unsigned long address)
 {
 	return svmdev_vram_has(vram, svmdev_fault_pfn(fault, address)) &&
 	       !svmdev_fault_is_ready(fault, address);
@@ -178,27 +179,27 @@ static bool svmdev_fault_is_stuck_in(const struct svmdev_vram *vram,
  * the advice says so, or if the device writes to some that it has but that are read-only, as after
  * fork(). Linux makes those writable in RAM only, so they go there and back.
  */
-static bool svmdev_fault_moves_pages(struct svmdev_context *ctx, const struct svmdev_fault *fault,
-				     struct svmdev_span *span)
+static bool svmdev_fault_should_migrate(struct svmdev_context *ctx,
+					const struct svmdev_fault *fault, struct svmdev_span *span)
 {
 	unsigned long start = fault->address, end = fault->address;
-	const struct svmdev_vram *vram = ctx->tenant.vram;
+	const struct svmdev_vram *vram = ctx->lru.vram;
 
 	if (!svmdev_advice_moves_on_fault(fault->advice) &&
-	    !svmdev_fault_is_stuck_in(vram, fault, start))
+	    !svmdev_fault_is_cow_in(vram, fault, start))
 		return false;
-	if (svmdev_advice_is_held(&ctx->advice, fault->address))
+	if (svmdev_advice_is_thrashing(&ctx->advice, fault->address))
 		return false;
 	if (!svmdev_vram_has(vram, svmdev_fault_pfn(fault, fault->address))) {
 		*span = fault->bounds;
 		return true;
 	}
 
-	while (end < span->end && svmdev_fault_is_stuck_in(vram, fault, end))
+	while (end < span->end && svmdev_fault_is_cow_in(vram, fault, end))
 		end += PAGE_SIZE;
 	if (end == start)
 		return false;
-	while (start > span->start && svmdev_fault_is_stuck_in(vram, fault, start - PAGE_SIZE))
+	while (start > span->start && svmdev_fault_is_cow_in(vram, fault, start - PAGE_SIZE))
 		start -= PAGE_SIZE;
 	*span = (struct svmdev_span){ start, end };
 	return true;
@@ -211,12 +212,12 @@ static int svmdev_fault_gather(struct svmdev_context *ctx, struct svmdev_fault *
 	struct svmdev_span span;
 	int err;
 
-	if (svmdev_arrival_is_due(mirror->mm, fault->address))
+	if (svmdev_inbound_covers(mirror->mm, fault->address))
 		return -EAGAIN;
-	err = svmdev_fault_snapshot(mirror, fault, SVMDEV_NEAR_PAGES, &span);
-	if (!err && svmdev_fault_moves_pages(ctx, fault, &span)) {
+	err = svmdev_fault_snapshot(mirror, fault, SVMDEV_AROUND_PAGES, &span);
+	if (!err && svmdev_fault_should_migrate(ctx, fault, &span)) {
 		svmdev_place_for_fault(ctx, fault->address, span);
-		err = svmdev_fault_snapshot(mirror, fault, SVMDEV_NEAR_PAGES, &span);
+		err = svmdev_fault_snapshot(mirror, fault, SVMDEV_AROUND_PAGES, &span);
 	}
 	if (err)
 		return err;
@@ -225,7 +226,7 @@ static int svmdev_fault_gather(struct svmdev_context *ctx, struct svmdev_fault *
 		err = svmdev_fault_populate(mirror->mm, fault, &span);
 		if (err)
 			return err;
-		err = svmdev_fault_snapshot(mirror, fault, SVMDEV_NEAR_PAGES, &span);
+		err = svmdev_fault_snapshot(mirror, fault, SVMDEV_AROUND_PAGES, &span);
 		if (err || !hmm_pfn_to_map_order(svmdev_fault_pfn(fault, fault->address)))
 			return err;
 	}
@@ -237,7 +238,7 @@ static int svmdev_fault_wait(struct svmdev_context *ctx, const struct svmdev_fau
 {
 	int err = svmdev_inflight_wait(&ctx->mirror.inflight, fault->address);
 
-	return err ?: svmdev_arrival_wait(ctx->mirror.mm, fault->address);
+	return err ?: svmdev_inbound_wait(ctx->mirror.mm, fault->address);
 }
 
 static int svmdev_fault_read_client(struct svmdev_context *ctx, struct svmdev_fault *fault)
@@ -288,7 +289,7 @@ long svmdev_fault_resolve(struct svmdev_context *ctx, struct svmdev_mmu *mmu,
 
 	ret = svmdev_fault_read_client(ctx, fault);
 	if (ret) {
-		svmdev_mirror_forget(mirror, fault);
+		svmdev_mirror_untrack(mirror, fault);
 	} else {
 		svmdev_delay_commit();
 		ret = svmdev_mirror_commit(mirror, mmu, fault);

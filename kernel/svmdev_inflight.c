@@ -34,7 +34,7 @@ void svmdev_inflight_clear(struct svmdev_inflight *inflight)
 	scoped_guard(spinlock, &inflight->lock) {
 		list_splice_init(&inflight->active, &entries);
 		list_splice_init(&inflight->spare, &entries);
-		inflight->unlisted = 0;
+		inflight->overflow = 0;
 	}
 	wake_up_all(&inflight->ended);
 	list_for_each_entry_safe(entry, next, &entries, link)
@@ -58,7 +58,7 @@ static struct svmdev_invalidation *svmdev_inflight_get_entry(struct svmdev_infli
 void svmdev_inflight_add(struct svmdev_inflight *inflight, const struct mmu_notifier_range *range,
 			 struct svmdev_span span)
 {
-	struct svmdev_span *unlisted = &inflight->unlisted_span;
+	struct svmdev_span *overflow = &inflight->overflow_span;
 	struct svmdev_invalidation *entry;
 
 	guard(spinlock)(&inflight->lock);
@@ -67,11 +67,11 @@ void svmdev_inflight_add(struct svmdev_inflight *inflight, const struct mmu_noti
 		entry->range = range;
 		entry->span = span;
 		list_add(&entry->link, &inflight->active);
-	} else if (inflight->unlisted++) {
-		unlisted->start = min(unlisted->start, span.start);
-		unlisted->end = max(unlisted->end, span.end);
+	} else if (inflight->overflow++) {
+		overflow->start = min(overflow->start, span.start);
+		overflow->end = max(overflow->end, span.end);
 	} else {
-		*unlisted = span;
+		*overflow = span;
 	}
 }
 
@@ -87,8 +87,8 @@ static void svmdev_inflight_put_entry(struct svmdev_inflight *inflight,
 			return;
 		}
 	}
-	if (!WARN_ON_ONCE(!inflight->unlisted))
-		inflight->unlisted--;
+	if (!WARN_ON_ONCE(!inflight->overflow))
+		inflight->overflow--;
 }
 
 /* @range has ended. */
@@ -109,8 +109,8 @@ bool svmdev_inflight_trim(struct svmdev_inflight *inflight, struct svmdev_span *
 	guard(spinlock)(&inflight->lock);
 	list_for_each_entry(entry, &inflight->active, link)
 		svmdev_span_trim(span, address, entry->span);
-	if (inflight->unlisted)
-		svmdev_span_trim(span, address, inflight->unlisted_span);
+	if (inflight->overflow)
+		svmdev_span_trim(span, address, inflight->overflow_span);
 	return span->start < span->end;
 }
 

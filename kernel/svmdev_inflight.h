@@ -20,10 +20,10 @@ struct svmdev_inflight {
 	struct list_head active;
 	/** @spare: Entries to use again, so that an invalidation seldom allocates. */
 	struct list_head spare;
-	/** @unlisted: How many invalidations have no entry, because there was no memory for one. */
-	unsigned int unlisted;
-	/** @unlisted_span: Covers all of those, and so also the gaps between them. */
-	struct svmdev_span unlisted_span;
+	/** @overflow: How many invalidations have no entry, because there was no memory for one. */
+	unsigned int overflow;
+	/** @overflow_span: Covers all of those, and so also the gaps between them. */
+	struct svmdev_span overflow_span;
 	/** @ended: Woken when an invalidation ends. */
 	wait_queue_head_t ended;
 };

@@ -74,7 +74,7 @@ static int svmdev_ioctl_doorbell(struct drm_device *drm, void *data, struct drm_
 	control = svmdev_shared_control(&ctx->shared, args->queue);
 	trace_svmdev_doorbell(ctx->id, READ_ONCE(control->submitted), args->flags, args->queue);
 	if (args->flags & DRM_SVMDEV_DOORBELL_LOG)
-		svmdev_stream_harvest(&ctx->stream);
+		svmdev_stream_drain(&ctx->stream);
 	if (args->flags & DRM_SVMDEV_DOORBELL_WAKE) {
 		svmdev_events_update(&ctx->events, args->queue);
 		wake_up_all(&ctx->doorbells[args->queue]);

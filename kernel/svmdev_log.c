@@ -16,29 +16,29 @@
 
 #define SVMDEV_LOG_SIZE SZ_8M
 
-enum svmdev_share_type {
-	SVMDEV_SHARE_PROCESS,
-	SVMDEV_SHARE_USER,
-	SVMDEV_SHARE_TYPES,
+enum svmdev_quota_type {
+	SVMDEV_QUOTA_PROCESS,
+	SVMDEV_QUOTA_USER,
+	SVMDEV_QUOTA_TYPES,
 };
 
-static const size_t svmdev_share_limits[SVMDEV_SHARE_TYPES] = {
-	[SVMDEV_SHARE_PROCESS] = SZ_1M,
-	[SVMDEV_SHARE_USER] = SZ_4M,
+static const size_t svmdev_quota_limits[SVMDEV_QUOTA_TYPES] = {
+	[SVMDEV_QUOTA_PROCESS] = SZ_1M,
+	[SVMDEV_QUOTA_USER] = SZ_4M,
 };
 
 /* Exists while it has a batch, so it outlives its process. */
-struct svmdev_share {
+struct svmdev_quota {
 	struct hlist_node node;
 	u64 key;
 	size_t bytes;
 	struct list_head batches;
 };
 
-struct svmdev_batch {
+struct svmdev_log_batch {
 	struct rb_node node;
-	struct list_head links[SVMDEV_SHARE_TYPES];
-	struct svmdev_share *shares[SVMDEV_SHARE_TYPES];
+	struct list_head links[SVMDEV_QUOTA_TYPES];
+	struct svmdev_quota *quotas[SVMDEV_QUOTA_TYPES];
 	/* The numbers of the first record, and of the one after the last. */
 	u64 first, end;
 	u64 time_ns;
@@ -48,53 +48,53 @@ struct svmdev_batch {
 	u8 records[] __aligned(DRM_SVMDEV_RECORD_ALIGN);
 };
 
-static struct svmdev_batch *svmdev_batch_of(struct rb_node *node)
+static struct svmdev_log_batch *svmdev_batch_of(struct rb_node *node)
 {
-	return rb_entry_safe(node, struct svmdev_batch, node);
+	return rb_entry_safe(node, struct svmdev_log_batch, node);
 }
 
-static struct svmdev_share *svmdev_share_find_or_add(struct svmdev_log *log, u64 key)
+static struct svmdev_quota *svmdev_quota_find_or_add(struct svmdev_log *log, u64 key)
 {
-	struct svmdev_share *share;
+	struct svmdev_quota *quota;
 
-	hash_for_each_possible(log->shares, share, node, key)
-		if (share->key == key)
-			return share;
+	hash_for_each_possible(log->quotas, quota, node, key)
+		if (quota->key == key)
+			return quota;
 
-	share = kzalloc_obj(*share);
-	if (!share)
+	quota = kzalloc_obj(*quota);
+	if (!quota)
 		return NULL;
-	share->key = key;
-	INIT_LIST_HEAD(&share->batches);
-	hash_add(log->shares, &share->node, key);
-	return share;
+	quota->key = key;
+	INIT_LIST_HEAD(&quota->batches);
+	hash_add(log->quotas, &quota->node, key);
+	return quota;
 }
 
-static bool svmdev_batch_charge(struct svmdev_log *log, struct svmdev_batch *batch,
-				enum svmdev_share_type type, u32 id)
+static bool svmdev_batch_charge(struct svmdev_log *log, struct svmdev_log_batch *batch,
+				enum svmdev_quota_type type, u32 id)
 {
-	struct svmdev_share *share = svmdev_share_find_or_add(log, (u64)type << 32 | id);
+	struct svmdev_quota *quota = svmdev_quota_find_or_add(log, (u64)type << 32 | id);
 
-	if (!share)
+	if (!quota)
 		return false;
-	share->bytes += batch->bytes;
-	list_add_tail(&batch->links[type], &share->batches);
-	batch->shares[type] = share;
+	quota->bytes += batch->bytes;
+	list_add_tail(&batch->links[type], &quota->batches);
+	batch->quotas[type] = quota;
 	return true;
 }
 
-static void svmdev_batch_drop(struct svmdev_log *log, struct svmdev_batch *batch)
+static void svmdev_batch_drop(struct svmdev_log *log, struct svmdev_log_batch *batch)
 {
-	for (int type = 0; type < SVMDEV_SHARE_TYPES; type++) {
-		struct svmdev_share *share = batch->shares[type];
+	for (int type = 0; type < SVMDEV_QUOTA_TYPES; type++) {
+		struct svmdev_quota *quota = batch->quotas[type];
 
-		if (!share)
+		if (!quota)
 			continue;
 		list_del(&batch->links[type]);
-		share->bytes -= batch->bytes;
-		if (list_empty(&share->batches)) {
-			hash_del(&share->node);
-			kfree(share);
+		quota->bytes -= batch->bytes;
+		if (list_empty(&quota->batches)) {
+			hash_del(&quota->node);
+			kfree(quota);
 		}
 	}
 	rb_erase(&batch->node, &log->batches);
@@ -103,14 +103,15 @@ static void svmdev_batch_drop(struct svmdev_log *log, struct svmdev_batch *batch
 }
 
 /* A batch is far smaller than any limit, so @newest stays, and with it its shares. */
-static void svmdev_log_evict(struct svmdev_log *log, const struct svmdev_batch *newest)
+static void svmdev_log_evict(struct svmdev_log *log, const struct svmdev_log_batch *newest)
 {
-	for (int type = 0; type < SVMDEV_SHARE_TYPES; type++) {
-		struct svmdev_share *share = newest->shares[type];
+	for (int type = 0; type < SVMDEV_QUOTA_TYPES; type++) {
+		struct svmdev_quota *quota = newest->quotas[type];
 
-		while (share->bytes > svmdev_share_limits[type])
-			svmdev_batch_drop(log, list_first_entry(&share->batches,
-								struct svmdev_batch, links[type]));
+		while (quota->bytes > svmdev_quota_limits[type])
+			svmdev_batch_drop(log,
+					  list_first_entry(&quota->batches, struct svmdev_log_batch,
+							   links[type]));
 	}
 	while (log->bytes > SVMDEV_LOG_SIZE)
 		svmdev_batch_drop(log, svmdev_batch_of(rb_first(&log->batches)));
@@ -118,10 +119,10 @@ static void svmdev_log_evict(struct svmdev_log *log, const struct svmdev_batch *
 
 static bool svmdev_batch_is_before(struct rb_node *a, const struct rb_node *b)
 {
-	return svmdev_batch_of(a)->first < rb_entry(b, struct svmdev_batch, node)->first;
+	return svmdev_batch_of(a)->first < rb_entry(b, struct svmdev_log_batch, node)->first;
 }
 
-static void svmdev_log_insert(struct svmdev_log *log, struct svmdev_batch *batch, u64 count)
+static void svmdev_log_insert(struct svmdev_log *log, struct svmdev_log_batch *batch, u64 count)
 {
 	lockdep_assert_held(&log->lock);
 	batch->first = log->next;
@@ -130,8 +131,8 @@ static void svmdev_log_insert(struct svmdev_log *log, struct svmdev_batch *batch
 	rb_add(&batch->node, &log->batches, svmdev_batch_is_before);
 	log->bytes += batch->bytes;
 
-	if (svmdev_batch_charge(log, batch, SVMDEV_SHARE_PROCESS, batch->author.pid) &&
-	    svmdev_batch_charge(log, batch, SVMDEV_SHARE_USER, __kuid_val(batch->author.uid)))
+	if (svmdev_batch_charge(log, batch, SVMDEV_QUOTA_PROCESS, batch->author.pid) &&
+	    svmdev_batch_charge(log, batch, SVMDEV_QUOTA_USER, __kuid_val(batch->author.uid)))
 		svmdev_log_evict(log, batch);
 	else
 		svmdev_batch_drop(log, batch);
@@ -141,14 +142,14 @@ static void svmdev_log_insert(struct svmdev_log *log, struct svmdev_batch *batch
 void svmdev_log_append(struct svmdev_log *log, const struct svmdev_log_author *author,
 		       const char *kernel, const void *records, size_t size)
 {
-	size_t bytes = kmalloc_size_roundup(sizeof(struct svmdev_batch) + size);
-	struct svmdev_batch *batch = kvmalloc(bytes, GFP_KERNEL);
+	size_t bytes = kmalloc_size_roundup(sizeof(struct svmdev_log_batch) + size);
+	struct svmdev_log_batch *batch = kvmalloc(bytes, GFP_KERNEL);
 	u64 count = 0;
 
 	for (size_t offset = 0; offset < size; offset += svmdev_record_size(records + offset))
 		count++;
 	if (batch) {
-		*batch = (struct svmdev_batch){ .author = *author, .bytes = bytes };
+		*batch = (struct svmdev_log_batch){ .author = *author, .bytes = bytes };
 		strscpy(batch->kernel, kernel);
 		memcpy(batch->records, records, size);
 	}
@@ -199,8 +200,8 @@ static void svmdev_print_kind(struct seq_buf *out, const struct drm_svmdev_recor
 	seq_buf_puts(out, record->flags & DRM_SVMDEV_RECORD_CUT ? ",cut: " : ": ");
 }
 
-static void svmdev_print_record(struct seq_buf *out, const struct svmdev_batch *batch, u64 number,
-				const struct drm_svmdev_record *record)
+static void svmdev_print_record(struct seq_buf *out, const struct svmdev_log_batch *batch,
+				u64 number, const struct drm_svmdev_record *record)
 {
 	struct timespec64 time = ns_to_timespec64(batch->time_ns);
 	const char *text = (const char *)(record + 1);
@@ -223,7 +224,7 @@ static bool svmdev_print_has_room(struct seq_buf *out)
 	return seq_buf_buffer_left(out) >= SVMDEV_LOG_LINE_MAX;
 }
 
-static void svmdev_print_batch(struct seq_buf *out, const struct svmdev_batch *batch, u64 *next)
+static void svmdev_print_batch(struct seq_buf *out, const struct svmdev_log_batch *batch, u64 *next)
 {
 	const void *record = batch->records;
 
@@ -238,7 +239,7 @@ static void svmdev_print_batch(struct seq_buf *out, const struct svmdev_batch *b
 
 static int svmdev_batch_compare(const void *key, const struct rb_node *node)
 {
-	return *(const u64 *)key < rb_entry(node, struct svmdev_batch, node)->end ? 0 : 1;
+	return *(const u64 *)key < rb_entry(node, struct svmdev_log_batch, node)->end ? 0 : 1;
 }
 
 /**
@@ -258,7 +259,7 @@ size_t svmdev_log_print(struct svmdev_log *log, u64 *next, u64 end, char *text, 
 	seq_buf_init(&out, text, size);
 	guard(mutex)(&log->lock);
 	while (*next < end && svmdev_print_has_room(&out)) {
-		struct svmdev_batch *batch =
+		struct svmdev_log_batch *batch =
 			svmdev_batch_of(rb_find_first(next, &log->batches, svmdev_batch_compare));
 		u64 kept = batch ? min(batch->first, end) : end;
 
@@ -291,7 +292,7 @@ void svmdev_log_init(struct svmdev_log *log)
 {
 	mutex_init(&log->lock);
 	log->batches = RB_ROOT;
-	hash_init(log->shares);
+	hash_init(log->quotas);
 	log->next = 1;
 	init_waitqueue_head(&log->readers);
 }

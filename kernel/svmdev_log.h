@@ -33,8 +33,8 @@ struct svmdev_log {
 	struct mutex lock;
 	/** @batches: The records, by number. A number that is missing is a lost record. */
 	struct rb_root batches;
-	/** @shares: What each process and each user holds. */
-	DECLARE_HASHTABLE(shares, 10);
+	/** @quotas: What each process and each user holds. */
+	DECLARE_HASHTABLE(quotas, 10);
 	/** @bytes: The memory that the log holds. */
 	size_t bytes;
 	/** @next: The next record's number. */

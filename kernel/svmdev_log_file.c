@@ -16,7 +16,7 @@
 
 struct svmdev_reader {
 	struct svmdev_device *sdev;
-	struct delayed_work harvest;
+	struct delayed_work drain;
 	/* Where a snapshot stops. U64_MAX for a pipe. */
 	u64 end;
 
@@ -73,7 +73,7 @@ static ssize_t svmdev_reader_read(struct file *file, char __user *buffer, size_t
 	struct svmdev_reader *reader = file->private_data;
 
 	if (svmdev_reader_may_wait(reader) && !svmdev_reader_has_text(reader))
-		svmdev_context_harvest_all(reader->sdev);
+		svmdev_context_drain_all(reader->sdev);
 
 	for (;;) {
 		bool may_wait = svmdev_reader_may_wait(reader);
@@ -101,13 +101,13 @@ static __poll_t svmdev_reader_poll(struct file *file, poll_table *wait)
 	return closed | (svmdev_reader_has_text(reader) ? EPOLLIN | EPOLLRDNORM : 0);
 }
 
-static void svmdev_reader_harvest(struct work_struct *work)
+static void svmdev_reader_drain(struct work_struct *work)
 {
-	struct svmdev_reader *reader = container_of(work, struct svmdev_reader, harvest.work);
+	struct svmdev_reader *reader = container_of(work, struct svmdev_reader, drain.work);
 
-	svmdev_context_harvest_all(reader->sdev);
+	svmdev_context_drain_all(reader->sdev);
 	if (svmdev_reader_may_wait(reader))
-		queue_delayed_work(system_dfl_wq, &reader->harvest, SVMDEV_PIPE_PERIOD);
+		queue_delayed_work(system_dfl_wq, &reader->drain, SVMDEV_PIPE_PERIOD);
 }
 
 static int svmdev_reader_open(struct inode *inode, struct file *file, bool is_pipe)
@@ -118,15 +118,15 @@ static int svmdev_reader_open(struct inode *inode, struct file *file, bool is_pi
 	if (!reader)
 		return -ENOMEM;
 
-	svmdev_context_harvest_all(sdev);
+	svmdev_context_drain_all(sdev);
 	drm_dev_get(&sdev->drm);
 	reader->sdev = sdev;
 	reader->next = 1;
 	reader->end = is_pipe ? U64_MAX : READ_ONCE(sdev->log.next);
 	mutex_init(&reader->lock);
-	INIT_DELAYED_WORK(&reader->harvest, svmdev_reader_harvest);
+	INIT_DELAYED_WORK(&reader->drain, svmdev_reader_drain);
 	if (is_pipe)
-		queue_delayed_work(system_dfl_wq, &reader->harvest, SVMDEV_PIPE_PERIOD);
+		queue_delayed_work(system_dfl_wq, &reader->drain, SVMDEV_PIPE_PERIOD);
 	file->private_data = reader;
 	return stream_open(inode, file);
 }
@@ -135,7 +135,7 @@ static int svmdev_reader_release(struct inode *inode, struct file *file)
 {
 	struct svmdev_reader *reader = file->private_data;
 
-	cancel_delayed_work_sync(&reader->harvest);
+	cancel_delayed_work_sync(&reader->drain);
 	mutex_destroy(&reader->lock);
 	drm_dev_put(&reader->sdev->drm);
 	kvfree(reader);

@@ -78,7 +78,7 @@ static bool svmdev_entry_may_enter(unsigned long entry, const struct svmdev_vram
 
 /* Returns the entry of a locked copy in device memory, or 0 if either kind of memory runs out. */
 static unsigned long svmdev_entry_copy_to_vram(unsigned long entry, struct svmdev_chunk *chunk,
-					       struct svmdev_stock *stock)
+					       struct svmdev_pool_batch *batch)
 {
 	unsigned long pages = svmdev_entry_pages(entry);
 	struct folio *folio = svmdev_chunk_add_folio(chunk, ilog2(pages));
@@ -90,7 +90,7 @@ static unsigned long svmdev_entry_copy_to_vram(unsigned long entry, struct svmde
 	frames = svmdev_frame_of(folio_page(folio, 0));
 	for (unsigned long i = 0; i < pages; i++) {
 		frames[i].backing =
-			svmdev_stock_copy(stock, from ? svmdev_page_data(from + i) : NULL);
+			svmdev_pool_batch_copy(batch, from ? svmdev_page_data(from + i) : NULL);
 		if (!frames[i].backing) {
 			folio_unlock(folio);
 			folio_put(folio);
@@ -103,16 +103,16 @@ static unsigned long svmdev_entry_copy_to_vram(unsigned long entry, struct svmde
 static void svmdev_copy_to_vram(struct migrate_vma *args, struct svmdev_vram *vram,
 				struct svmdev_chunk *chunk)
 {
-	struct svmdev_stock stock = { &vram->backing, LIST_HEAD_INIT(stock.pages) };
+	struct svmdev_pool_batch batch = { &vram->pool, LIST_HEAD_INIT(batch.pages) };
 
 	for (unsigned long i = 0; i < args->npages; i++) {
 		if (!svmdev_entry_may_enter(args->src[i], vram))
 			continue;
-		args->dst[i] = svmdev_entry_copy_to_vram(args->src[i], chunk, &stock);
+		args->dst[i] = svmdev_entry_copy_to_vram(args->src[i], chunk, &batch);
 		if (!args->dst[i])
 			break;
 	}
-	svmdev_stock_return(&stock);
+	svmdev_pool_batch_release(&batch);
 }
 
 static unsigned long svmdev_migrate_count_from_peers(const struct migrate_vma *args)
@@ -132,11 +132,11 @@ static unsigned long svmdev_migrate_count_from_peers(const struct migrate_vma *a
  * @span lies in one block of @vma. Pages in RAM always move, and @select may have more of &enum
  * migrate_vma_direction. Returns the number of pages moved, or an error.
  */
-long svmdev_migrate_to_vram(struct svmdev_context *ctx, struct svmdev_batch *batch,
+long svmdev_migrate_to_vram(struct svmdev_context *ctx, struct svmdev_migrate_pfns *pfns,
 			    struct vm_area_struct *vma, struct svmdev_span span,
 			    unsigned long select, enum svmdev_cause cause)
 {
-	struct migrate_vma args = svmdev_migrate_args(vma, span, batch->src, batch->dst);
+	struct migrate_vma args = svmdev_migrate_args(vma, span, pfns->src, pfns->dst);
 	struct svmdev_chunk *chunk;
 	long ret;
 
@@ -145,23 +145,23 @@ long svmdev_migrate_to_vram(struct svmdev_context *ctx, struct svmdev_batch *bat
 	if (ret || !args.cpages)
 		return ret;
 
-	chunk = svmdev_chunk_open(&ctx->tenant);
+	chunk = svmdev_chunk_alloc(&ctx->lru);
 	if (chunk && !svmdev_should_fail_migration())
-		svmdev_copy_to_vram(&args, ctx->tenant.vram, chunk);
+		svmdev_copy_to_vram(&args, ctx->lru.vram, chunk);
 	migrate_vma_pages(&args);
 	if (select & MIGRATE_VMA_SELECT_DEVICE_PRIVATE) {
-		svmdev_vram_note_departures(&args, cause);
+		svmdev_note_migrated_out(&args, cause);
 		atomic64_add(svmdev_migrate_count_from_peers(&args),
 			     &ctx->counters.pages_from_peers);
 	}
 	ret = svmdev_migrate_report(&args, ctx->id, cause);
 	atomic64_add(ret, &ctx->counters.pages_to_vram);
 	if (chunk)
-		svmdev_chunk_locate(chunk, &args, cause);
+		svmdev_chunk_set_extent(chunk, &args, cause);
 	migrate_vma_finalize(&args);
 	if (!chunk)
 		return -ENOMEM;
-	svmdev_chunk_close(chunk);
+	svmdev_chunk_commit(chunk);
 	return ret;
 }
 
@@ -199,11 +199,11 @@ static bool svmdev_entry_copy_to_ram(struct migrate_vma *args, unsigned long i)
 						  GFP_TRANSHUGE | SVMDEV_GFP_OPTIONAL))
 		return true;
 	for (; pages--; i++, from++) {
-		bool awaited = from == args->fault_page;
-		gfp_t gfp = GFP_HIGHUSER_MOVABLE | (awaited ? 0 : SVMDEV_GFP_OPTIONAL);
+		bool faulting = from == args->fault_page;
+		gfp_t gfp = GFP_HIGHUSER_MOVABLE | (faulting ? 0 : SVMDEV_GFP_OPTIONAL);
 
 		if (!svmdev_pages_copy_to_ram(args, i, from, 0, gfp))
-			enough &= args->fault_page && !awaited;
+			enough &= args->fault_page && !faulting;
 	}
 	return enough;
 }
@@ -223,8 +223,8 @@ static bool svmdev_copy_to_ram(struct migrate_vma *args, const struct svmdev_chu
 }
 
 /* Moves the pages of the chunk @only, or of any for NULL. Returns their number, or an error. */
-static long svmdev_migrate_back(struct migrate_vma *args, const struct svmdev_chunk *only,
-				enum svmdev_cause cause)
+static long svmdev_migrate_out(struct migrate_vma *args, const struct svmdev_chunk *only,
+			       enum svmdev_cause cause)
 {
 	long pages;
 	int err;
@@ -238,23 +238,24 @@ static long svmdev_migrate_back(struct migrate_vma *args, const struct svmdev_ch
 	if (!svmdev_should_fail_migration() && !svmdev_copy_to_ram(args, only))
 		err = -ENOMEM;
 	migrate_vma_pages(args);
-	pages = svmdev_migrate_report(args, svmdev_vram_note_departures(args, cause), cause);
+	pages = svmdev_migrate_report(args, svmdev_note_migrated_out(args, cause), cause);
 	migrate_vma_finalize(args);
 	return err ?: pages;
 }
 
 /* @span lies in @vma, and in one block. */
-int svmdev_migrate_to_ram(struct svmdev_batch *batch, struct vm_area_struct *vma,
+int svmdev_migrate_to_ram(struct svmdev_migrate_pfns *pfns, struct vm_area_struct *vma,
 			  struct svmdev_span span, enum svmdev_cause cause)
 {
-	struct migrate_vma args = svmdev_migrate_args(vma, span, batch->src, batch->dst);
+	struct migrate_vma args = svmdev_migrate_args(vma, span, pfns->src, pfns->dst);
 
-	return min(svmdev_migrate_back(&args, NULL, cause), 0);
+	return min(svmdev_migrate_out(&args, NULL, cause), 0);
 }
 
 /* Searches the mappings in @where until @left pages have moved. Returns the rest, or an error. */
-static long svmdev_migrate_search(struct svmdev_batch *batch, const struct svmdev_extent *extent,
-				  enum svmdev_cause cause, struct svmdev_span where, long left)
+static long svmdev_migrate_search(struct svmdev_migrate_pfns *pfns,
+				  const struct svmdev_extent *extent, enum svmdev_cause cause,
+				  struct svmdev_span where, long left)
 {
 	VMA_ITERATOR(vmi, extent->mm, where.start);
 	struct vm_area_struct *vma;
@@ -265,11 +266,11 @@ static long svmdev_migrate_search(struct svmdev_batch *batch, const struct svmde
 		struct migrate_vma args;
 		long ret;
 
-		if (!vma_is_anonymous(vma) || !anon_vma || anon_vma->root != extent->family ||
+		if (!vma_is_anonymous(vma) || !anon_vma || anon_vma->root != extent->anon_root ||
 		    span.start == span.end)
 			continue;
-		args = svmdev_migrate_args(vma, span, batch->src, batch->dst);
-		ret = svmdev_migrate_back(&args, extent->chunk, cause);
+		args = svmdev_migrate_args(vma, span, pfns->src, pfns->dst);
+		ret = svmdev_migrate_out(&args, extent->chunk, cause);
 		if (ret < 0)
 			return ret;
 		left -= min(ret, left);
@@ -281,15 +282,15 @@ static long svmdev_migrate_search(struct svmdev_batch *batch, const struct svmde
  * Moves a chunk to RAM, wherever it is now in &svmdev_extent.mm, whose mmap lock the caller holds.
  * Returns how many of its pages were not found or did not move, or -ENOMEM.
  */
-long svmdev_migrate_extent(struct svmdev_batch *batch, const struct svmdev_extent *extent,
+long svmdev_migrate_extent(struct svmdev_migrate_pfns *pfns, const struct svmdev_extent *extent,
 			   enum svmdev_cause cause)
 {
 	const struct svmdev_span above = { extent->address, ULONG_MAX };
 	const struct svmdev_span below = { 0, extent->address };
-	long left = svmdev_migrate_search(batch, extent, cause, above, extent->pages);
+	long left = svmdev_migrate_search(pfns, extent, cause, above, extent->pages);
 
 	if (left > 0)
-		left = svmdev_migrate_search(batch, extent, cause, below, left);
+		left = svmdev_migrate_search(pfns, extent, cause, below, left);
 	return left;
 }
 
@@ -299,8 +300,8 @@ long svmdev_migrate_extent(struct svmdev_batch *batch, const struct svmdev_exten
  */
 static long svmdev_migrate_for_cpu(struct vm_fault *vmf)
 {
-	struct svmdev_span span = svmdev_vram_note_cpu_fault(vmf);
-	struct svmdev_batch *batch = NULL;
+	struct svmdev_span span = svmdev_note_cpu_fault(vmf);
+	struct svmdev_migrate_pfns *pfns = NULL;
 	struct migrate_vma args;
 	unsigned long src, dst;
 	long ret;
@@ -308,21 +309,21 @@ static long svmdev_migrate_for_cpu(struct vm_fault *vmf)
 	if (!vmf->pte) {
 		/* The fault's reference keeps Linux from splitting a page that is mapped whole. */
 		span = svmdev_span_of_block(vmf->address);
-		batch = kmalloc_obj(*batch);
-		if (!batch)
+		pfns = kmalloc_obj(*pfns);
+		if (!pfns)
 			return -ENOMEM;
 	} else if (svmdev_span_pages(span) > 1 && !folio_test_large(page_folio(vmf->page))) {
-		batch = kmalloc_obj(*batch, GFP_KERNEL | SVMDEV_GFP_OPTIONAL);
+		pfns = kmalloc_obj(*pfns, GFP_KERNEL | SVMDEV_GFP_OPTIONAL);
 	}
-	if (batch) {
-		args = svmdev_migrate_args(vmf->vma, span, batch->src, batch->dst);
+	if (pfns) {
+		args = svmdev_migrate_args(vmf->vma, span, pfns->src, pfns->dst);
 	} else {
 		span = svmdev_span_of_bytes(vmf->address, vmf->address + 1);
 		args = svmdev_migrate_args(vmf->vma, span, &src, &dst);
 	}
 	args.fault_page = vmf->page;
-	ret = svmdev_migrate_back(&args, svmdev_frame_of(vmf->page)->chunk, SVMDEV_CAUSE_CPU_FAULT);
-	kfree(batch);
+	ret = svmdev_migrate_out(&args, svmdev_frame_of(vmf->page)->chunk, SVMDEV_CAUSE_CPU_FAULT);
+	kfree(pfns);
 	return ret;
 }
 

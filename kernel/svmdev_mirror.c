@@ -213,7 +213,7 @@ void svmdev_mirror_empty(struct svmdev_mirror *mirror)
 }
 
 /* Makes the device fault again on its next access to the range. */
-void svmdev_mirror_drop(struct svmdev_mirror *mirror, unsigned long start, unsigned long end)
+void svmdev_mirror_invalidate(struct svmdev_mirror *mirror, unsigned long start, unsigned long end)
 {
 	guard(mutex)(&mirror->lock);
 	svmdev_mirror_unmap(mirror, start, end, MMU_NOTIFY_CLEAR);
@@ -243,7 +243,7 @@ int svmdev_mirror_read(struct svmdev_mirror *mirror, unsigned long start, unsign
  * Precedes a snapshot of @span, and has invalidations trim it: those under way, and those to come.
  * Returns false if the fault's own page is being invalidated now.
  */
-bool svmdev_mirror_watch(struct svmdev_mirror *mirror, struct svmdev_fault *fault,
+bool svmdev_mirror_track(struct svmdev_mirror *mirror, struct svmdev_fault *fault,
 			 struct svmdev_span span)
 {
 	guard(mutex)(&mirror->lock);
@@ -252,7 +252,7 @@ bool svmdev_mirror_watch(struct svmdev_mirror *mirror, struct svmdev_fault *faul
 	return svmdev_inflight_trim(&mirror->inflight, &fault->valid, fault->address);
 }
 
-void svmdev_mirror_forget(struct svmdev_mirror *mirror, struct svmdev_fault *fault)
+void svmdev_mirror_untrack(struct svmdev_mirror *mirror, struct svmdev_fault *fault)
 {
 	guard(mutex)(&mirror->lock);
 	list_del_init(&fault->link);

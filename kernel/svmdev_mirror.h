@@ -47,13 +47,13 @@ void svmdev_mirror_stop(struct svmdev_mirror *mirror);
 void svmdev_mirror_attach(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu);
 bool svmdev_mirror_detach(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu);
 void svmdev_mirror_empty(struct svmdev_mirror *mirror);
-void svmdev_mirror_drop(struct svmdev_mirror *mirror, unsigned long start, unsigned long end);
+void svmdev_mirror_invalidate(struct svmdev_mirror *mirror, unsigned long start, unsigned long end);
 
 int svmdev_mirror_read(struct svmdev_mirror *mirror, unsigned long start, unsigned long end,
 		       unsigned long *pfns);
-bool svmdev_mirror_watch(struct svmdev_mirror *mirror, struct svmdev_fault *fault,
+bool svmdev_mirror_track(struct svmdev_mirror *mirror, struct svmdev_fault *fault,
 			 struct svmdev_span span);
-void svmdev_mirror_forget(struct svmdev_mirror *mirror, struct svmdev_fault *fault);
+void svmdev_mirror_untrack(struct svmdev_mirror *mirror, struct svmdev_fault *fault);
 long svmdev_mirror_commit(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu,
 			  struct svmdev_fault *fault);
 

@@ -20,7 +20,7 @@
 #include <linux/slab.h>
 #include <linux/userfaultfd_k.h>
 
-#include "svmdev_arrival.h"
+#include "svmdev_inbound.h"
 #include "svmdev_context.h"
 #include "svmdev_migrate.h"
 #include "svmdev_place.h"
@@ -29,9 +29,9 @@
 #define SVMDEV_BUSY_TICKS 16
 
 /**
- * struct svmdev_job - One request or device fault. It works on a piece at a time.
+ * struct svmdev_walk - One request or device fault. It works on a piece at a time.
  */
-struct svmdev_job {
+struct svmdev_walk {
 	/** @ctx: The client's context. */
 	struct svmdev_context *ctx;
 	/** @cause: Why pages move. */
@@ -57,39 +57,42 @@ struct svmdev_job {
 	u32 advice;
 	/** @pfns: HMM's entries for the piece. They may be stale, so they only guide. */
 	unsigned long pfns[SVMDEV_BLOCK_PAGES];
-	/** @batch: For each migration. */
-	struct svmdev_batch batch;
+	/** @migrate: For each migration. */
+	struct svmdev_migrate_pfns migrate;
 };
 
-static struct svmdev_job *svmdev_job_alloc(struct svmdev_context *ctx, enum svmdev_cause cause,
-					   struct svmdev_span span)
+static struct svmdev_walk *svmdev_walk_alloc(struct svmdev_context *ctx, enum svmdev_cause cause,
+					     struct svmdev_span span)
 {
-	struct svmdev_job *job = kvmalloc_obj(*job);
+	struct svmdev_walk *walk = kvmalloc_obj(*walk);
 
-	if (!job)
+	if (!walk)
 		return NULL;
-	memset(job, 0, offsetof(struct svmdev_job, pfns));
-	job->ctx = ctx;
-	job->cause = cause;
-	job->since = svmdev_tenant_now(&ctx->tenant);
-	job->span = span;
-	return job;
+	memset(walk, 0, offsetof(struct svmdev_walk, pfns));
+	walk->ctx = ctx;
+	walk->cause = cause;
+	walk->since = svmdev_lru_now(&ctx->lru);
+	walk->span = span;
+	return walk;
 }
 
-static int svmdev_job_read(struct svmdev_job *job)
+static int svmdev_walk_read(struct svmdev_walk *walk)
 {
-	return svmdev_mirror_read(&job->ctx->mirror, job->piece.start, job->piece.end, job->pfns);
+	return svmdev_mirror_read(&walk->ctx->mirror, walk->piece.start, walk->piece.end,
+				  walk->pfns);
 }
 
 /* Returns how many of the piece's pages pass @test, and sets @span to the least that holds them. */
-static unsigned long svmdev_job_find(const struct svmdev_job *job,
-				     bool (*test)(const struct svmdev_job *job, unsigned long pfn),
-				     struct svmdev_span *span)
+static unsigned long svmdev_walk_find(const struct svmdev_walk *walk,
+				      bool (*test)(const struct svmdev_walk *walk,
+						   unsigned long pfn),
+				      struct svmdev_span *span)
 {
-	unsigned long count = 0, address = job->piece.start;
+	unsigned long count = 0, address = walk->piece.start;
 
-	for (const unsigned long *pfn = job->pfns; address < job->piece.end; address += PAGE_SIZE) {
-		if (!test(job, *pfn++))
+	for (const unsigned long *pfn = walk->pfns; address < walk->piece.end;
+	     address += PAGE_SIZE) {
+		if (!test(walk, *pfn++))
 			continue;
 		if (!count++)
 			span->start = address;
@@ -99,77 +102,78 @@ static unsigned long svmdev_job_find(const struct svmdev_job *job,
 }
 
 /* A page that the device could not write to where it is, although the mapping allows it. */
-static bool svmdev_job_is_protected(const struct svmdev_job *job, unsigned long pfn)
+static bool svmdev_walk_is_read_only(const struct svmdev_walk *walk, unsigned long pfn)
 {
-	return job->vma->vm_flags & VM_WRITE && pfn & HMM_PFN_VALID && !(pfn & HMM_PFN_WRITE) &&
+	return walk->vma->vm_flags & VM_WRITE && pfn & HMM_PFN_VALID && !(pfn & HMM_PFN_WRITE) &&
 	       !is_zero_pfn(page_to_pfn(hmm_pfn_to_page(pfn)));
 }
 
-static bool svmdev_job_is_stuck_in_vram(const struct svmdev_job *job, unsigned long pfn)
+static bool svmdev_walk_is_read_only_in_vram(const struct svmdev_walk *walk, unsigned long pfn)
 {
-	return svmdev_pfn_vram(pfn) && svmdev_job_is_protected(job, pfn);
+	return svmdev_pfn_vram(pfn) && svmdev_walk_is_read_only(walk, pfn);
 }
 
-static bool svmdev_job_is_elsewhere(const struct svmdev_job *job, unsigned long pfn)
+static bool svmdev_walk_is_elsewhere(const struct svmdev_walk *walk, unsigned long pfn)
 {
-	return !svmdev_vram_has(job->ctx->tenant.vram, pfn);
+	return !svmdev_vram_has(walk->ctx->lru.vram, pfn);
 }
 
-static bool svmdev_job_is_on_peer(const struct svmdev_job *job, unsigned long pfn)
+static bool svmdev_walk_is_on_peer(const struct svmdev_walk *walk, unsigned long pfn)
 {
-	return svmdev_pfn_vram(pfn) && svmdev_job_is_elsewhere(job, pfn);
+	return svmdev_pfn_vram(pfn) && svmdev_walk_is_elsewhere(walk, pfn);
 }
 
 /* HMM does not look into a mapping that cannot be read. */
-static bool svmdev_job_may_be_in_vram(const struct svmdev_job *job, unsigned long pfn)
+static bool svmdev_walk_may_be_in_vram(const struct svmdev_walk *walk, unsigned long pfn)
 {
 	return svmdev_pfn_vram(pfn) || pfn & HMM_PFN_ERROR;
 }
 
 /* Moves the pages that pass @test to RAM, with those between them. Returns how many passed. */
-static long svmdev_job_return(struct svmdev_job *job,
-			      bool (*test)(const struct svmdev_job *job, unsigned long pfn))
+static long svmdev_walk_to_ram_if(struct svmdev_walk *walk,
+				  bool (*test)(const struct svmdev_walk *walk, unsigned long pfn))
 {
 	struct svmdev_span span;
-	long count = svmdev_job_find(job, test, &span);
+	long count = svmdev_walk_find(walk, test, &span);
 	int err;
 
 	if (!count)
 		return 0;
-	err = svmdev_migrate_to_ram(&job->batch, job->vma, span, job->cause);
+	err = svmdev_migrate_to_ram(&walk->migrate, walk->vma, span, walk->cause);
 	return err ?: count;
 }
 
-static int svmdev_job_to_ram(struct svmdev_job *job)
+static int svmdev_walk_to_ram(struct svmdev_walk *walk)
 {
-	if (!READ_ONCE(job->vma->anon_vma))
+	if (!READ_ONCE(walk->vma->anon_vma))
 		return 0;
-	return svmdev_job_read(job) ?: min(svmdev_job_return(job, svmdev_job_may_be_in_vram), 0);
+	return svmdev_walk_read(walk) ?:
+		       min(svmdev_walk_to_ram_if(walk, svmdev_walk_may_be_in_vram), 0);
 }
 
-static int svmdev_job_renew(struct svmdev_job *job)
+static int svmdev_walk_touch(struct svmdev_walk *walk)
 {
-	struct svmdev_tenant *tenant = &job->ctx->tenant;
+	struct svmdev_lru *lru = &walk->ctx->lru;
 	int err;
 
-	if (!READ_ONCE(job->vma->anon_vma))
+	if (!READ_ONCE(walk->vma->anon_vma))
 		return 0;
-	err = svmdev_job_read(job);
+	err = svmdev_walk_read(walk);
 	if (!err)
-		svmdev_tenant_renew(tenant, job->pfns, svmdev_span_pages(job->piece));
+		svmdev_lru_touch(lru, walk->pfns, svmdev_span_pages(walk->piece));
 	return err;
 }
 
 /* Evicts until @pages are free, if it can. Returns whether any is. */
-static bool svmdev_job_make_room(struct svmdev_job *job, unsigned long pages)
+static bool svmdev_walk_make_room(struct svmdev_walk *walk, unsigned long pages)
 {
-	struct svmdev_tenant *tenant = &job->ctx->tenant;
+	struct svmdev_lru *lru = &walk->ctx->lru;
 	int ticks = SVMDEV_BUSY_TICKS;
 	struct svmdev_extent victim;
 
 	/* Other clients may take the room as fast as it is made, so the tries are counted. */
-	for (int i = 0; i < SVMDEV_BLOCK_PAGES && svmdev_vram_room(tenant->vram) < pages; i++) {
-		long err = svmdev_tenant_pick_victim(tenant, job->since, &victim);
+	for (int i = 0; i < SVMDEV_BLOCK_PAGES && svmdev_vram_room(lru->vram) < pages; i++) {
+		long err = svmdev_lru_pick_victim(lru, walk->since, &victim);
 
 		if (err == -EBUSY && ticks--) {
 			schedule_timeout_killable(1);
@@ -177,8 +181,8 @@ static bool svmdev_job_make_room(struct svmdev_job *job, unsigned long pages)
 		}
 		if (err)
 			break;
-		err = svmdev_migrate_extent(&job->batch, &victim, SVMDEV_CAUSE_EVICTION);
-		if (victim.mm != job->vma->vm_mm) {
+		err = svmdev_migrate_extent(&walk->migrate, &victim, SVMDEV_CAUSE_EVICTION);
+		if (victim.mm != walk->vma->vm_mm) {
 			mmap_read_unlock(victim.mm);
 			mmput_async(victim.mm);
 		}
@@ -186,74 +190,75 @@ static bool svmdev_job_make_room(struct svmdev_job *job, unsigned long pages)
 			break;
 		cond_resched();
 	}
-	return svmdev_vram_room(tenant->vram);
+	return svmdev_vram_room(lru->vram);
 }
 
 /*
  * Gives the client its own writable copy of each page that it shares, since a page keeps its
  * rights when it moves. With @missing, it also brings in the pages that are not present.
  */
-static void svmdev_job_fault_in(struct svmdev_job *job, bool missing)
+static void svmdev_walk_fault_in(struct svmdev_walk *walk, bool missing)
 {
 	unsigned int flags = FAULT_FLAG_REMOTE;
 
-	if (job->vma->vm_flags & VM_WRITE)
+	if (walk->vma->vm_flags & VM_WRITE)
 		flags |= FAULT_FLAG_WRITE;
-	for (unsigned long i = 0; i < svmdev_span_pages(job->piece); i++) {
-		unsigned long pfn = job->pfns[i];
+	for (unsigned long i = 0; i < svmdev_span_pages(walk->piece); i++) {
+		unsigned long pfn = walk->pfns[i];
 
-		if (pfn & HMM_PFN_VALID ? !svmdev_job_is_protected(job, pfn) : !missing)
+		if (pfn & HMM_PFN_VALID ? !svmdev_walk_is_read_only(walk, pfn) : !missing)
 			continue;
-		if (fixup_user_fault(job->vma->vm_mm, job->piece.start + i * PAGE_SIZE, flags,
+		if (fixup_user_fault(walk->vma->vm_mm, walk->piece.start + i * PAGE_SIZE, flags,
 				     NULL))
 			return;
 	}
 }
 
 /* What to ask Linux for, besides small pages in RAM. */
-static unsigned long svmdev_job_selection(const struct svmdev_job *job, bool again)
+static unsigned long svmdev_walk_selection(const struct svmdev_walk *walk, bool again)
 {
 	struct svmdev_span span;
 	unsigned long select = 0;
 
 	/* Linux cannot tell a peer's pages from the device's own, and briefly unmaps both. */
-	if (svmdev_job_find(job, svmdev_job_is_on_peer, &span))
+	if (svmdev_walk_find(walk, svmdev_walk_is_on_peer, &span))
 		select |= MIGRATE_VMA_SELECT_DEVICE_PRIVATE;
 	/*
 	 * A second try splits a huge page, since the device may have had none free. So does the
 	 * advice under which a fault of the CPU is to take back as little as it can.
 	 */
-	if (!again && job->advice != DRM_SVMDEV_ADVICE_VRAM && hmm_pfn_to_map_order(job->pfns[0]))
+	if (!again && walk->advice != DRM_SVMDEV_ADVICE_VRAM && hmm_pfn_to_map_order(walk->pfns[0]))
 		select |= MIGRATE_VMA_SELECT_COMPOUND;
 	return select;
 }
 
 /* Returns how many pages did not move, or an error. -ENOSPC means that there is no more room. */
-static long svmdev_job_try_vram(struct svmdev_job *job, bool again)
+static long svmdev_walk_try_vram(struct svmdev_walk *walk, bool again)
 {
 	struct svmdev_span span;
 	long wanted, ret;
 
-	ret = svmdev_job_read(job) ?: svmdev_job_return(job, svmdev_job_is_stuck_in_vram);
+	ret = svmdev_walk_read(walk) ?:
+				       svmdev_walk_to_ram_if(walk, svmdev_walk_is_read_only_in_vram);
 	if (ret > 0)
-		ret = svmdev_job_read(job);
+		ret = svmdev_walk_read(walk);
 	if (ret)
 		return ret;
 
-	svmdev_tenant_renew(&job->ctx->tenant, job->pfns, svmdev_span_pages(job->piece));
-	wanted = svmdev_job_find(job, svmdev_job_is_elsewhere, &span);
+	svmdev_lru_touch(&walk->ctx->lru, walk->pfns, svmdev_span_pages(walk->piece));
+	wanted = svmdev_walk_find(walk, svmdev_walk_is_elsewhere, &span);
 	if (!wanted)
 		return 0;
-	job->wanted += wanted;
-	if (!svmdev_job_make_room(job, wanted))
+	walk->wanted += wanted;
+	if (!svmdev_walk_make_room(walk, wanted))
 		return -ENOSPC;
 
-	svmdev_job_fault_in(job, again);
-	ret = svmdev_migrate_to_vram(job->ctx, &job->batch, job->vma, span,
-				     svmdev_job_selection(job, again), job->cause);
+	svmdev_walk_fault_in(walk, again);
+	ret = svmdev_migrate_to_vram(walk->ctx, &walk->migrate, walk->vma, span,
+				     svmdev_walk_selection(walk, again), walk->cause);
 	if (ret < 0)
 		return ret;
-	job->moved += ret;
+	walk->moved += ret;
 	return max(wanted - ret, 0);
 }
 
@@ -271,71 +276,71 @@ static bool svmdev_vma_may_enter_vram(struct vm_area_struct *vma)
  * HMM shows a hole and a page in swap alike. The first try fills the holes in device memory, so
  * that what the second finds missing is worth a fault.
  */
-static int svmdev_job_to_vram(struct svmdev_job *job)
+static int svmdev_walk_to_vram(struct svmdev_walk *walk)
 {
-	struct svmdev_arrival arrival = { .mm = job->vma->vm_mm, .span = job->piece };
-	struct svmdev_context *ctx = job->ctx;
+	struct svmdev_inbound inbound = { .mm = walk->vma->vm_mm, .span = walk->piece };
+	struct svmdev_context *ctx = walk->ctx;
 	long left;
 
-	if (!svmdev_vma_may_enter_vram(job->vma) || job->advice == DRM_SVMDEV_ADVICE_RAM)
+	if (!svmdev_vma_may_enter_vram(walk->vma) || walk->advice == DRM_SVMDEV_ADVICE_RAM)
 		return 0;
-	if (mutex_lock_killable(&ctx->tenant.arrival_lock))
+	if (mutex_lock_killable(&ctx->lru.migrate_lock))
 		return -EINTR;
-	svmdev_arrival_begin(&arrival);
-	left = READ_ONCE(ctx->ended) ? -ENODEV : svmdev_job_try_vram(job, false);
+	svmdev_inbound_begin(&inbound);
+	left = READ_ONCE(ctx->ended) ? -ENODEV : svmdev_walk_try_vram(walk, false);
 	if (left > 0)
-		left = svmdev_job_try_vram(job, true);
-	svmdev_arrival_end(&arrival);
-	mutex_unlock(&ctx->tenant.arrival_lock);
+		left = svmdev_walk_try_vram(walk, true);
+	svmdev_inbound_end(&inbound);
+	mutex_unlock(&ctx->lru.migrate_lock);
 	return min(left, 0);
 }
 
-static int svmdev_job_locate(struct svmdev_job *job)
+static int svmdev_walk_locate(struct svmdev_walk *walk)
 {
-	int err = svmdev_job_read(job);
+	int err = svmdev_walk_read(walk);
 
-	for (unsigned long i = 0; !err && i < svmdev_span_pages(job->piece); i++) {
-		struct svmdev_vram *vram = svmdev_pfn_vram(job->pfns[i]);
+	for (unsigned long i = 0; !err && i < svmdev_span_pages(walk->piece); i++) {
+		struct svmdev_vram *vram = svmdev_pfn_vram(walk->pfns[i]);
 
 		if (!vram)
 			continue;
-		job->in_vram += vram == job->ctx->tenant.vram;
-		job->devices |= BIT(vram->device);
+		walk->in_vram += vram == walk->ctx->lru.vram;
+		walk->devices |= BIT(vram->device);
 	}
 	return err;
 }
 
 /* Runs @step on the first piece of @rest, if that is anonymous, and takes the piece off @rest. */
-static int svmdev_job_step(struct svmdev_job *job, struct svmdev_span *rest,
-			   int (*step)(struct svmdev_job *job))
+static int svmdev_walk_step(struct svmdev_walk *walk, struct svmdev_span *rest,
+			    int (*step)(struct svmdev_walk *walk))
 {
 	struct svmdev_span piece = *rest;
 
-	job->vma = find_vma_intersection(job->ctx->mirror.mm, rest->start, rest->end);
-	if (job->vma)
-		piece = svmdev_span_clip(piece, job->vma->vm_start, job->vma->vm_end);
-	if (!job->vma || !vma_is_anonymous(job->vma)) {
+	walk->vma = find_vma_intersection(walk->ctx->mirror.mm, rest->start, rest->end);
+	if (walk->vma)
+		piece = svmdev_span_clip(piece, walk->vma->vm_start, walk->vma->vm_end);
+	if (!walk->vma || !vma_is_anonymous(walk->vma)) {
 		rest->start = piece.end;
 		return 0;
 	}
 	piece.end = pmd_addr_end(piece.start, piece.end);
-	job->advice = svmdev_advice_at(&job->ctx->advice, piece.start, &piece);
-	job->piece = piece;
+	walk->advice = svmdev_advice_at(&walk->ctx->advice, piece.start, &piece);
+	walk->piece = piece;
 	rest->start = piece.end;
-	return step(job);
+	return step(walk);
 }
 
 /* Drops the mmap lock between pieces, so that a long range does not hold the client up. */
-static int svmdev_job_run(struct svmdev_job *job, int (*step)(struct svmdev_job *job))
+static int svmdev_walk_run(struct svmdev_walk *walk, int (*step)(struct svmdev_walk *walk))
 {
-	struct svmdev_span rest = job->span;
-	struct mm_struct *mm = job->ctx->mirror.mm;
+	struct svmdev_span rest = walk->span;
+	struct mm_struct *mm = walk->ctx->mirror.mm;
 	int err = 0;
 
 	while (!err && rest.start < rest.end) {
 		if (fatal_signal_pending(current) || mmap_read_lock_killable(mm))
 			return -EINTR;
-		err = svmdev_job_step(job, &rest, step);
+		err = svmdev_walk_step(walk, &rest, step);
 		mmap_read_unlock(mm);
 		cond_resched();
 	}
@@ -344,20 +349,20 @@ static int svmdev_job_run(struct svmdev_job *job, int (*step)(struct svmdev_job 
 
 int svmdev_place_migrate(struct svmdev_context *ctx, struct svmdev_span span, u32 place)
 {
-	struct svmdev_job *job __free(kvfree) = svmdev_job_alloc(ctx, SVMDEV_CAUSE_REQUEST, span);
+	struct svmdev_walk *walk __free(kvfree) =
+		svmdev_walk_alloc(ctx, SVMDEV_CAUSE_REQUEST, span);
 	int err = 0;
 
-	if (!job)
+	if (!walk)
 		return -ENOMEM;
 	if (place == DRM_SVMDEV_PLACE_RAM)
-		return svmdev_job_run(job, svmdev_job_to_ram);
+		return svmdev_walk_run(walk, svmdev_walk_to_ram);
 
 	/* What is there already must not make room for what comes before it. */
-	if (READ_ONCE(ctx->tenant.pages) &&
-	    svmdev_span_pages(span) > svmdev_vram_room(ctx->tenant.vram))
-		err = svmdev_job_run(job, svmdev_job_renew);
+	if (READ_ONCE(ctx->lru.pages) && svmdev_span_pages(span) > svmdev_vram_room(ctx->lru.vram))
+		err = svmdev_walk_run(walk, svmdev_walk_touch);
 	if (!err)
-		err = svmdev_job_run(job, svmdev_job_to_vram);
+		err = svmdev_walk_run(walk, svmdev_walk_to_vram);
 	return err == -ENOSPC ? 0 : err;
 }
 
@@ -368,7 +373,7 @@ int svmdev_place_advise(struct svmdev_context *ctx, struct svmdev_span span, u32
 	if (err)
 		return err;
 	if (svmdev_advice_moves_on_fault(advice))
-		svmdev_mirror_drop(&ctx->mirror, span.start, span.end);
+		svmdev_mirror_invalidate(&ctx->mirror, span.start, span.end);
 	if (advice == DRM_SVMDEV_ADVICE_RAM)
 		return svmdev_place_migrate(ctx, span, DRM_SVMDEV_PLACE_RAM);
 	if (advice == DRM_SVMDEV_ADVICE_VRAM)
@@ -379,14 +384,15 @@ int svmdev_place_advise(struct svmdev_context *ctx, struct svmdev_span span, u32
 int svmdev_place_locate(struct svmdev_context *ctx, struct svmdev_span span,
 			struct drm_svmdev_locate *found)
 {
-	struct svmdev_job *job __free(kvfree) = svmdev_job_alloc(ctx, SVMDEV_CAUSE_REQUEST, span);
+	struct svmdev_walk *walk __free(kvfree) =
+		svmdev_walk_alloc(ctx, SVMDEV_CAUSE_REQUEST, span);
 	int err;
 
-	if (!job)
+	if (!walk)
 		return -ENOMEM;
-	err = svmdev_job_run(job, svmdev_job_locate);
-	found->in_vram = job->in_vram;
-	found->devices = job->devices;
+	err = svmdev_walk_run(walk, svmdev_walk_locate);
+	found->in_vram = walk->in_vram;
+	found->devices = walk->devices;
 	return err;
 }
 
@@ -398,38 +404,38 @@ void svmdev_place_for_fault(struct svmdev_context *ctx, unsigned long address,
 			    struct svmdev_span span)
 {
 	struct vm_area_struct *vma = vma_lookup(ctx->mirror.mm, address);
-	struct svmdev_job *job;
+	struct svmdev_walk *walk;
 
 	if (!svmdev_vma_may_enter_vram(vma))
 		return;
 	span = svmdev_span_clip(span, vma->vm_start, vma->vm_end);
-	job = svmdev_job_alloc(ctx, SVMDEV_CAUSE_DEVICE_FAULT, span);
-	if (!job)
+	walk = svmdev_walk_alloc(ctx, SVMDEV_CAUSE_DEVICE_FAULT, span);
+	if (!walk)
 		return;
 
-	svmdev_job_step(job, &span, svmdev_job_to_vram);
+	svmdev_walk_step(walk, &span, svmdev_walk_to_vram);
 	/* Each try takes entries from the device's other threads, so vain ones must end too. */
-	if (job->wanted && !job->moved)
-		svmdev_advice_strike(&ctx->advice, address);
-	kvfree(job);
+	if (walk->wanted && !walk->moved)
+		svmdev_advice_note_bounce(&ctx->advice, address);
+	kvfree(walk);
 }
 
 /* Moves the context's chunks to RAM, oldest first, until none is left or it has made @tries. */
-static int svmdev_place_return_all(struct svmdev_context *ctx, enum svmdev_cause cause,
+static int svmdev_place_all_to_ram(struct svmdev_context *ctx, enum svmdev_cause cause,
 				   unsigned long tries)
 {
-	struct svmdev_batch *batch __free(kvfree) = kvmalloc_obj(*batch);
-	struct svmdev_tenant *tenant = &ctx->tenant;
+	struct svmdev_migrate_pfns *pfns __free(kvfree) = kvmalloc_obj(*pfns);
+	struct svmdev_lru *lru = &ctx->lru;
 	struct svmdev_extent extent;
-	int err = batch ? 0 : -ENOMEM;
+	int err = pfns ? 0 : -ENOMEM;
 	bool found = true;
 
 	while (!err && found && tries--) {
 		if (fatal_signal_pending(current) || mmap_read_lock_killable(ctx->mirror.mm))
 			return -EINTR;
-		found = svmdev_tenant_pick_own(tenant, &extent);
+		found = svmdev_lru_pick_own(lru, &extent);
 		if (found)
-			err = min(svmdev_migrate_extent(batch, &extent, cause), 0);
+			err = min(svmdev_migrate_extent(pfns, &extent, cause), 0);
 		mmap_read_unlock(ctx->mirror.mm);
 		cond_resched();
 	}
@@ -439,27 +445,27 @@ static int svmdev_place_return_all(struct svmdev_context *ctx, enum svmdev_cause
 /* Evicts all of the context's pages. The caller may be any process. */
 int svmdev_place_evict(struct svmdev_context *ctx)
 {
-	unsigned long pages = READ_ONCE(ctx->tenant.pages);
+	unsigned long pages = READ_ONCE(ctx->lru.pages);
 	int err;
 
 	if (!pages || !mmget_not_zero(ctx->mirror.mm))
 		return 0;
 	/* The client may go on moving pages in. It has no more chunks now than it has pages. */
-	err = svmdev_place_return_all(ctx, SVMDEV_CAUSE_EVICTION, pages);
+	err = svmdev_place_all_to_ram(ctx, SVMDEV_CAUSE_EVICTION, pages);
 	mmput_async(ctx->mirror.mm);
 	return err;
 }
 
 /* Returns the pages of a context that has ended to RAM. The caller is its client. */
-void svmdev_place_leave(struct svmdev_context *ctx)
+void svmdev_place_close(struct svmdev_context *ctx)
 {
-	struct svmdev_tenant *tenant = &ctx->tenant;
+	struct svmdev_lru *lru = &ctx->lru;
 
-	if (!tenant->vram)
+	if (!lru->vram)
 		return;
 	/* Whoever takes the lock after this sees that the context has ended. */
-	scoped_guard(mutex, &tenant->arrival_lock)
-		if (!READ_ONCE(tenant->pages))
+	scoped_guard(mutex, &lru->migrate_lock)
+		if (!READ_ONCE(lru->pages))
 			return;
-	svmdev_place_return_all(ctx, SVMDEV_CAUSE_CLOSE, ULONG_MAX);
+	svmdev_place_all_to_ram(ctx, SVMDEV_CAUSE_CLOSE, ULONG_MAX);
 }

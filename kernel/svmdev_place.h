@@ -18,7 +18,7 @@ int svmdev_place_locate(struct svmdev_context *ctx, struct svmdev_span span,
 void svmdev_place_for_fault(struct svmdev_context *ctx, unsigned long address,
 			    struct svmdev_span span);
 int svmdev_place_evict(struct svmdev_context *ctx);
-void svmdev_place_leave(struct svmdev_context *ctx);
+void svmdev_place_close(struct svmdev_context *ctx);
 
 #else
 
@@ -50,7 +50,7 @@ static inline int svmdev_place_evict(struct svmdev_context *ctx)
 	return 0;
 }
 
-static inline void svmdev_place_leave(struct svmdev_context *ctx)
+static inline void svmdev_place_close(struct svmdev_context *ctx)
 {
 }
 

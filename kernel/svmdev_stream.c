@@ -51,7 +51,7 @@ int svmdev_stream_init(struct svmdev_stream *stream, const struct svmdev_shared 
 void svmdev_stream_fini(struct svmdev_stream *stream)
 {
 	/* A killed worker's threads run on for a moment. */
-	svmdev_stream_harvest(stream);
+	svmdev_stream_drain(stream);
 	mutex_destroy(&stream->lock);
 	kvfree(stream->staged);
 }
@@ -135,7 +135,7 @@ static bool svmdev_stream_take(struct svmdev_stream *stream, u64 head)
 }
 
 /* Logs the ring's new records. One call reads at most one ring's worth. */
-void svmdev_stream_harvest(struct svmdev_stream *stream)
+void svmdev_stream_drain(struct svmdev_stream *stream)
 {
 	u64 head;
 
@@ -209,7 +209,7 @@ int svmdev_stream_log_check(struct svmdev_stream *stream, const struct drm_svmde
 		return -EFAULT;
 	memcpy(kernel, report->kernel, sizeof(report->kernel));
 
-	svmdev_stream_harvest(stream);
+	svmdev_stream_drain(stream);
 	svmdev_log_append(stream->log, &stream->author, kernel, record, size);
 	return 0;
 }

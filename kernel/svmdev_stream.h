@@ -35,7 +35,7 @@ struct svmdev_stream {
 int svmdev_stream_init(struct svmdev_stream *stream, const struct svmdev_shared *shared,
 		       struct svmdev_log *log);
 void svmdev_stream_fini(struct svmdev_stream *stream);
-void svmdev_stream_harvest(struct svmdev_stream *stream);
+void svmdev_stream_drain(struct svmdev_stream *stream);
 void svmdev_stream_log_failure(struct svmdev_stream *stream, u32 queue,
 			       const struct svmdev_loss *loss);
 void svmdev_stream_log_loss(struct svmdev_stream *stream, const struct svmdev_loss *loss);

@@ -8,7 +8,7 @@
  *
  * The pages of one 2 MiB block that moved in together are a chunk. A fault of the CPU takes the
  * whole chunk back, so a scan of migrated memory costs one fault for 512 pages. A context's chunks
- * are its share of the device (&struct svmdev_tenant). When the device is full, the context with
+ * are its share of the device (&struct svmdev_lru). When the device is full, the context with
  * the most pages loses its oldest chunk, so contexts that compete end up with equal shares.
  *
  * The pages of all devices have one owner, as HMM calls it. So each device's snapshots show its
@@ -26,11 +26,11 @@
 
 #include "svmdev_context.h"
 #include "svmdev_migrate.h"
-#include "svmdev_stranded.h"
+#include "svmdev_orphan.h"
 #include "svmdev_vram.h"
 
 /* Pages that a device fault moved have bounced if they leave sooner than this. */
-#define SVMDEV_SHORT_STAY HZ
+#define SVMDEV_BOUNCE_TIME HZ
 /* A chunk that outlasts this many evictions is mapped by forked children only. */
 #define SVMDEV_EVICTIONS_MAX 3
 
@@ -38,20 +38,20 @@
  * struct svmdev_chunk - Pages that moved in together. It is freed with the last of them.
  */
 struct svmdev_chunk {
-	/** @tenant: NULL once the chunk is stranded. */
-	struct svmdev_tenant *tenant;
-	/** @link: In &svmdev_tenant.chunks once it is closed, or in &svmdev_vram.stranded. */
+	/** @lru: NULL once the chunk is stranded. */
+	struct svmdev_lru *lru;
+	/** @link: In &svmdev_lru.chunks once it is closed, or in &svmdev_vram.stranded. */
 	struct list_head link;
 	/** @extent: Counts its pages and, once it is located, says where they are mapped. */
 	struct svmdev_extent extent;
-	/** @arrival: When they arrived, in jiffies. */
-	unsigned long arrival;
-	/** @ticket: &svmdev_tenant.clock when they were last asked for. */
-	u64 ticket;
+	/** @migrated_at: When they arrived, in jiffies. */
+	unsigned long migrated_at;
+	/** @last_used: &svmdev_lru.clock when they were last asked for. */
+	u64 last_used;
 	/** @evictions: How often eviction picked it since it was last found or asked for. */
 	unsigned int evictions;
-	/** @open: Its pages are still arriving. */
-	bool open;
+	/** @migrating: Its pages are still arriving. */
+	bool migrating;
 	/** @may_bounce: A device fault moved them, and none has left yet. */
 	bool may_bounce;
 };
@@ -59,9 +59,9 @@ struct svmdev_chunk {
 /* By number. It changes only while no device is bound and no page is in use. */
 static struct svmdev_vram *svmdev_vrams[DRM_SVMDEV_DEVICES_MAX];
 
-static struct svmdev_context *svmdev_tenant_context(struct svmdev_tenant *tenant)
+static struct svmdev_context *svmdev_lru_context(struct svmdev_lru *lru)
 {
-	return container_of(tenant, struct svmdev_context, tenant);
+	return container_of(lru, struct svmdev_context, lru);
 }
 
 static unsigned long svmdev_vram_first_pfn(const struct svmdev_vram *vram)
@@ -90,26 +90,26 @@ static void svmdev_chunk_count(struct svmdev_vram *vram, struct svmdev_chunk *ch
 {
 	chunk->extent.pages += change;
 	WRITE_ONCE(vram->used, vram->used + change);
-	if (chunk->tenant)
-		WRITE_ONCE(chunk->tenant->pages, chunk->tenant->pages + change);
+	if (chunk->lru)
+		WRITE_ONCE(chunk->lru->pages, chunk->lru->pages + change);
 }
 
 static void svmdev_chunk_free_if_unused(struct svmdev_chunk *chunk)
 {
-	if (chunk->extent.pages || chunk->open)
+	if (chunk->extent.pages || chunk->migrating)
 		return;
 	list_del(&chunk->link);
 	kfree(chunk);
 }
 
-static void svmdev_chunk_strand(struct svmdev_chunk *chunk)
+static void svmdev_chunk_orphan(struct svmdev_chunk *chunk)
 {
-	struct svmdev_vram *vram = chunk->tenant->vram;
+	struct svmdev_vram *vram = chunk->lru->vram;
 
-	WRITE_ONCE(chunk->tenant->pages, chunk->tenant->pages - chunk->extent.pages);
-	chunk->tenant = NULL;
-	list_move(&chunk->link, &vram->stranded);
-	mod_delayed_work(system_dfl_wq, &vram->sweeper, 0);
+	WRITE_ONCE(chunk->lru->pages, chunk->lru->pages - chunk->extent.pages);
+	chunk->lru = NULL;
+	list_move(&chunk->link, &vram->orphans);
+	mod_delayed_work(system_dfl_wq, &vram->orphan_work, 0);
 }
 
 /* The module cannot go before this returns: memunmap_pages() waits for that. */
@@ -117,7 +117,7 @@ static void svmdev_vram_folio_free(struct folio *folio)
 {
 	struct svmdev_frame *frames = svmdev_frame_of(folio_page(folio, 0));
 	struct svmdev_vram *vram = svmdev_vram_of(folio_page(folio, 0));
-	struct svmdev_stock stock = { &vram->backing, LIST_HEAD_INIT(stock.pages) };
+	struct svmdev_pool_batch batch = { &vram->pool, LIST_HEAD_INIT(batch.pages) };
 	struct svmdev_chunk *chunk = frames->chunk;
 	long pages = folio_nr_pages(folio);
 
@@ -128,8 +128,8 @@ static void svmdev_vram_folio_free(struct folio *folio)
 	folio_clear_dirty(folio);
 
 	for (long i = 0; i < pages && frames[i].backing; i++)
-		svmdev_stock_add(&stock, frames[i].backing);
-	svmdev_stock_return(&stock);
+		svmdev_pool_batch_add(&batch, frames[i].backing);
+	svmdev_pool_batch_release(&batch);
 
 	guard(spinlock)(&vram->lock);
 	memset(frames, 0, pages * sizeof(*frames));
@@ -165,7 +165,7 @@ struct svmdev_vram *svmdev_vram_create(unsigned int device, u64 bytes)
 	if (!vram)
 		return ERR_PTR(-ENOMEM);
 	vram->frames = kvcalloc(size, sizeof(*vram->frames), GFP_KERNEL | __GFP_NOWARN);
-	if (!vram->frames || svmdev_backing_init(&vram->backing, device)) {
+	if (!vram->frames || svmdev_pool_init(&vram->pool, device)) {
 		err = ERR_PTR(-ENOMEM);
 		goto err_free;
 	}
@@ -177,10 +177,10 @@ struct svmdev_vram *svmdev_vram_create(unsigned int device, u64 bytes)
 	}
 	vram->device = device;
 	vram->size = size;
-	INIT_DELAYED_WORK(&vram->sweeper, svmdev_stranded_sweep);
+	INIT_DELAYED_WORK(&vram->orphan_work, svmdev_orphan_work);
 	spin_lock_init(&vram->lock);
-	INIT_LIST_HEAD(&vram->tenants);
-	INIT_LIST_HEAD(&vram->stranded);
+	INIT_LIST_HEAD(&vram->lrus);
+	INIT_LIST_HEAD(&vram->orphans);
 	vram->pagemap.type = MEMORY_DEVICE_PRIVATE;
 	vram->pagemap.range = (struct range){ region->start, region->end };
 	vram->pagemap.nr_range = 1;
@@ -195,7 +195,7 @@ struct svmdev_vram *svmdev_vram_create(unsigned int device, u64 bytes)
 err_release:
 	release_mem_region(region->start, resource_size(region));
 err_backing:
-	svmdev_backing_fini(&vram->backing);
+	svmdev_pool_fini(&vram->pool);
 err_free:
 	kvfree(vram->frames);
 	kvfree(vram);
@@ -206,52 +206,52 @@ void svmdev_vram_destroy(struct svmdev_vram *vram)
 {
 	if (!vram)
 		return;
-	cancel_delayed_work_sync(&vram->sweeper);
+	cancel_delayed_work_sync(&vram->orphan_work);
 	memunmap_pages(&vram->pagemap);
 	svmdev_vrams[vram->device] = NULL;
 	release_mem_region(vram->pagemap.range.start, range_len(&vram->pagemap.range));
-	svmdev_backing_fini(&vram->backing);
+	svmdev_pool_fini(&vram->pool);
 	kvfree(vram->frames);
 	kvfree(vram);
 }
 
-void svmdev_tenant_init(struct svmdev_tenant *tenant, struct svmdev_vram *vram)
+void svmdev_lru_init(struct svmdev_lru *lru, struct svmdev_vram *vram)
 {
 	if (!vram)
 		return;
-	tenant->vram = vram;
-	mutex_init(&tenant->arrival_lock);
-	INIT_LIST_HEAD(&tenant->chunks);
+	lru->vram = vram;
+	mutex_init(&lru->migrate_lock);
+	INIT_LIST_HEAD(&lru->chunks);
 	guard(spinlock)(&vram->lock);
-	list_add(&tenant->link, &vram->tenants);
+	list_add(&lru->link, &vram->lrus);
 }
 
-static void svmdev_tenant_strand_all(struct svmdev_tenant *tenant)
+static void svmdev_lru_orphan_all(struct svmdev_lru *lru)
 {
 	struct svmdev_chunk *chunk, *next;
 
-	list_for_each_entry_safe(chunk, next, &tenant->chunks, link)
-		svmdev_chunk_strand(chunk);
+	list_for_each_entry_safe(chunk, next, &lru->chunks, link)
+		svmdev_chunk_orphan(chunk);
 }
 
-void svmdev_tenant_fini(struct svmdev_tenant *tenant)
+void svmdev_lru_fini(struct svmdev_lru *lru)
 {
-	if (!tenant->vram)
+	if (!lru->vram)
 		return;
-	mutex_destroy(&tenant->arrival_lock);
-	guard(spinlock)(&tenant->vram->lock);
-	svmdev_tenant_strand_all(tenant);
-	list_del(&tenant->link);
+	mutex_destroy(&lru->migrate_lock);
+	guard(spinlock)(&lru->vram->lock);
+	svmdev_lru_orphan_all(lru);
+	list_del(&lru->link);
 }
 
-struct svmdev_chunk *svmdev_chunk_open(struct svmdev_tenant *tenant)
+struct svmdev_chunk *svmdev_chunk_alloc(struct svmdev_lru *lru)
 {
 	struct svmdev_chunk *chunk = kzalloc_obj(*chunk, GFP_KERNEL_ACCOUNT);
 
 	if (!chunk)
 		return NULL;
-	chunk->tenant = tenant;
-	chunk->open = true;
+	chunk->lru = lru;
+	chunk->migrating = true;
 	INIT_LIST_HEAD(&chunk->link);
 	return chunk;
 }
@@ -267,7 +267,7 @@ static unsigned long svmdev_vram_search(struct svmdev_vram *vram, unsigned long 
 /* Returns a locked device page, whose frames need backing pages; or NULL if none is free. */
 struct folio *svmdev_chunk_add_folio(struct svmdev_chunk *chunk, unsigned int order)
 {
-	struct svmdev_vram *vram = chunk->tenant->vram;
+	struct svmdev_vram *vram = chunk->lru->vram;
 	unsigned long pages = 1UL << order, first;
 	struct folio *folio;
 
@@ -292,76 +292,75 @@ struct folio *svmdev_chunk_add_folio(struct svmdev_chunk *chunk, unsigned int or
 }
 
 /* Comes before migrate_vma_finalize(), so that a fault of the CPU finds the extent. */
-void svmdev_chunk_locate(struct svmdev_chunk *chunk, const struct migrate_vma *args,
-			 enum svmdev_cause cause)
+void svmdev_chunk_set_extent(struct svmdev_chunk *chunk, const struct migrate_vma *args,
+			     enum svmdev_cause cause)
 {
 	pgoff_t first = linear_page_index(args->vma, args->start);
 	const struct anon_vma *anon_vma = READ_ONCE(args->vma->anon_vma);
 
-	guard(spinlock)(&chunk->tenant->vram->lock);
+	guard(spinlock)(&chunk->lru->vram->lock);
 	chunk->extent = (struct svmdev_extent){
 		.chunk = chunk,
 		.mm = args->vma->vm_mm,
-		.family = anon_vma ? anon_vma->root : NULL,
+		.anon_root = anon_vma ? anon_vma->root : NULL,
 		.first = first,
 		.end = first + args->npages,
 		.address = args->start,
 		.pages = chunk->extent.pages,
 	};
-	chunk->arrival = jiffies;
+	chunk->migrated_at = jiffies;
 	chunk->may_bounce = cause == SVMDEV_CAUSE_DEVICE_FAULT;
 }
 
 /* Comes after migrate_vma_finalize(). Until then eviction would find no page, and strand it. */
-void svmdev_chunk_close(struct svmdev_chunk *chunk)
+void svmdev_chunk_commit(struct svmdev_chunk *chunk)
 {
-	struct svmdev_tenant *tenant = chunk->tenant;
+	struct svmdev_lru *lru = chunk->lru;
 
-	guard(spinlock)(&tenant->vram->lock);
-	chunk->ticket = ++tenant->clock;
-	chunk->open = false;
-	list_add_tail(&chunk->link, &tenant->chunks);
+	guard(spinlock)(&lru->vram->lock);
+	chunk->last_used = ++lru->clock;
+	chunk->migrating = false;
+	list_add_tail(&chunk->link, &lru->chunks);
 	svmdev_chunk_free_if_unused(chunk);
 }
 
 /* Chunks that are made or renewed from now on get a later ticket than this. */
-u64 svmdev_tenant_now(struct svmdev_tenant *tenant)
+u64 svmdev_lru_now(struct svmdev_lru *lru)
 {
-	guard(spinlock)(&tenant->vram->lock);
-	return tenant->clock;
+	guard(spinlock)(&lru->vram->lock);
+	return lru->clock;
 }
 
 /* Has the tenant's chunks among these entries of HMM evicted last. The entries may be stale. */
-void svmdev_tenant_renew(struct svmdev_tenant *tenant, const unsigned long *pfns,
-			 unsigned long count)
+void svmdev_lru_touch(struct svmdev_lru *lru, const unsigned long *pfns, unsigned long count)
 {
 	struct svmdev_chunk *chunk, *last = NULL;
 
-	guard(spinlock)(&tenant->vram->lock);
+	guard(spinlock)(&lru->vram->lock);
 	for (unsigned long i = 0; i < count; i++) {
-		if (!svmdev_vram_has(tenant->vram, pfns[i]))
+		if (!svmdev_vram_has(lru->vram, pfns[i]))
 			continue;
 		chunk = svmdev_frame_of(hmm_pfn_to_page(pfns[i]))->chunk;
-		if (!chunk || chunk == last || chunk->tenant != tenant || chunk->open)
+		if (!chunk || chunk == last || chunk->lru != lru || chunk->migrating)
 			continue;
-		chunk->ticket = ++tenant->clock;
+		chunk->last_used = ++lru->clock;
 		chunk->evictions = 0;
-		list_move_tail(&chunk->link, &tenant->chunks);
+		list_move_tail(&chunk->link, &lru->chunks);
 		last = chunk;
 	}
 }
 
 /* Returns the chunk to evict next, or NULL. Strands those that eviction cannot find. */
-static struct svmdev_chunk *svmdev_tenant_oldest(struct svmdev_tenant *tenant)
+static struct svmdev_chunk *svmdev_lru_oldest(struct svmdev_lru *lru)
 {
 	struct svmdev_chunk *chunk, *next;
 
-	lockdep_assert_held(&tenant->vram->lock);
-	list_for_each_entry_safe(chunk, next, &tenant->chunks, link) {
+	lockdep_assert_held(&lru->vram->lock);
+	list_for_each_entry_safe(chunk, next, &lru->chunks, link) {
 		if (chunk->evictions < SVMDEV_EVICTIONS_MAX &&
 		    atomic_read(&chunk->extent.mm->mm_users))
 			return chunk;
-		svmdev_chunk_strand(chunk);
+		svmdev_chunk_orphan(chunk);
 	}
 	return NULL;
 }
@@ -371,35 +370,35 @@ static void svmdev_chunk_pick(struct svmdev_chunk *chunk, struct svmdev_extent *
 {
 	*victim = chunk->extent;
 	chunk->evictions++;
-	list_move_tail(&chunk->link, &chunk->tenant->chunks);
+	list_move_tail(&chunk->link, &chunk->lru->chunks);
 }
 
 /* Returns false if the tenant has nothing left to evict. */
-bool svmdev_tenant_pick_own(struct svmdev_tenant *tenant, struct svmdev_extent *victim)
+bool svmdev_lru_pick_own(struct svmdev_lru *lru, struct svmdev_extent *victim)
 {
 	struct svmdev_chunk *chunk;
 
-	guard(spinlock)(&tenant->vram->lock);
-	chunk = svmdev_tenant_oldest(tenant);
+	guard(spinlock)(&lru->vram->lock);
+	chunk = svmdev_lru_oldest(lru);
 	if (chunk)
 		svmdev_chunk_pick(chunk, victim);
 	return chunk;
 }
 
 /* The tenant with the most pages to evict, or @tenant if none has more than it. */
-static struct svmdev_tenant *svmdev_tenant_largest(struct svmdev_tenant *tenant)
+static struct svmdev_lru *svmdev_lru_largest(struct svmdev_lru *lru)
 {
-	struct svmdev_tenant *largest = tenant, *other;
+	struct svmdev_lru *largest = lru, *other;
 
-	list_for_each_entry(other, &tenant->vram->tenants, link)
-		if (svmdev_tenant_oldest(other) && other->pages > largest->pages)
+	list_for_each_entry(other, &lru->vram->lrus, link)
+		if (svmdev_lru_oldest(other) && other->pages > largest->pages)
 			largest = other;
 	return largest;
 }
 
 /**
- * svmdev_tenant_pick_victim() - Picks the oldest chunk of the largest tenant.
- * @tenant: Needs room. The caller holds its client's mmap lock.
+ * svmdev_lru_pick_victim() - Picks the oldest chunk of the largest tenant.
+ * @lru: Needs room. The caller holds its client's mmap lock.
  * @since: Its own chunks with a later ticket are spared.
  * @victim: Receives the chunk's place. If that is in another address space, the caller gets a
  *	    reference to it and its mmap lock.
@@ -408,18 +407,18 @@ static struct svmdev_tenant *svmdev_tenant_largest(struct svmdev_tenant *tenant)
  *
  * Return: 0, -EBUSY if the lock is taken, or -ENOSPC if there is nothing to evict.
  */
-int svmdev_tenant_pick_victim(struct svmdev_tenant *tenant, u64 since, struct svmdev_extent *victim)
+int svmdev_lru_pick_victim(struct svmdev_lru *lru, u64 since, struct svmdev_extent *victim)
 {
 	struct svmdev_chunk *chunk;
 	struct mm_struct *mm;
 
-	guard(spinlock)(&tenant->vram->lock);
-	chunk = svmdev_tenant_oldest(svmdev_tenant_largest(tenant));
-	if (!chunk || (chunk->tenant == tenant && chunk->ticket > since))
+	guard(spinlock)(&lru->vram->lock);
+	chunk = svmdev_lru_oldest(svmdev_lru_largest(lru));
+	if (!chunk || (chunk->lru == lru && chunk->last_used > since))
 		return -ENOSPC;
 
 	mm = chunk->extent.mm;
-	if (mm != svmdev_tenant_context(tenant)->mirror.mm) {
+	if (mm != svmdev_lru_context(lru)->mirror.mm) {
 		if (!mmget_not_zero(mm))
 			return -EBUSY;
 		if (!mmap_read_trylock(mm)) {
@@ -432,16 +431,16 @@ int svmdev_tenant_pick_victim(struct svmdev_tenant *tenant, u64 since, struct sv
 }
 
 /* Returns false if nothing is stranded. A chunk that stays is not picked again before the rest. */
-bool svmdev_vram_pick_stranded(struct svmdev_vram *vram, struct svmdev_extent *victim)
+bool svmdev_vram_pick_orphan(struct svmdev_vram *vram, struct svmdev_extent *victim)
 {
 	struct svmdev_chunk *chunk;
 
 	guard(spinlock)(&vram->lock);
-	chunk = list_first_entry_or_null(&vram->stranded, struct svmdev_chunk, link);
+	chunk = list_first_entry_or_null(&vram->orphans, struct svmdev_chunk, link);
 	if (!chunk)
 		return false;
 	*victim = chunk->extent;
-	list_move_tail(&chunk->link, &vram->stranded);
+	list_move_tail(&chunk->link, &vram->orphans);
 	return true;
 }
 
@@ -457,7 +456,7 @@ struct svmdev_span svmdev_extent_in(const struct svmdev_extent *extent, struct v
 }
 
 /* Counts the fault, and returns the pages that it should take back. They are in one block. */
-struct svmdev_span svmdev_vram_note_cpu_fault(const struct vm_fault *vmf)
+struct svmdev_span svmdev_note_cpu_fault(const struct vm_fault *vmf)
 {
 	struct svmdev_vram *vram = svmdev_vram_of(vmf->page);
 	struct svmdev_span page = { vmf->address, vmf->address + PAGE_SIZE };
@@ -469,8 +468,8 @@ struct svmdev_span svmdev_vram_note_cpu_fault(const struct vm_fault *vmf)
 	chunk = svmdev_frame_of(vmf->page)->chunk;
 	if (!chunk->extent.mm)
 		return page;
-	if (chunk->tenant) {
-		ctx = svmdev_tenant_context(chunk->tenant);
+	if (chunk->lru) {
+		ctx = svmdev_lru_context(chunk->lru);
 		atomic64_inc(&ctx->counters.cpu_faults);
 		if (svmdev_advice_at(&ctx->advice, vmf->address, &block) == DRM_SVMDEV_ADVICE_VRAM)
 			return page;
@@ -478,10 +477,10 @@ struct svmdev_span svmdev_vram_note_cpu_fault(const struct vm_fault *vmf)
 	return svmdev_span_clip(svmdev_extent_in(&chunk->extent, vmf->vma), block.start, block.end);
 }
 
-static void svmdev_chunk_note_departure(struct svmdev_chunk *chunk, unsigned long pages,
-					enum svmdev_cause cause, bool to_peer)
+static void svmdev_chunk_note_migrated_out(struct svmdev_chunk *chunk, unsigned long pages,
+					   enum svmdev_cause cause, bool to_peer)
 {
-	struct svmdev_context *ctx = svmdev_tenant_context(chunk->tenant);
+	struct svmdev_context *ctx = svmdev_lru_context(chunk->lru);
 	bool forced = cause == SVMDEV_CAUSE_CPU_FAULT || cause == SVMDEV_CAUSE_EVICTION ||
 		      (cause == SVMDEV_CAUSE_DEVICE_FAULT && to_peer);
 
@@ -489,13 +488,13 @@ static void svmdev_chunk_note_departure(struct svmdev_chunk *chunk, unsigned lon
 	if (cause == SVMDEV_CAUSE_EVICTION)
 		atomic64_add(pages, &ctx->counters.pages_evicted);
 	if (forced && chunk->may_bounce &&
-	    time_is_after_jiffies(chunk->arrival + SVMDEV_SHORT_STAY))
-		svmdev_advice_strike(&ctx->advice, chunk->extent.address);
+	    time_is_after_jiffies(chunk->migrated_at + SVMDEV_BOUNCE_TIME))
+		svmdev_advice_note_bounce(&ctx->advice, chunk->extent.address);
 	chunk->may_bounce = false;
 }
 
 /* Counts the device pages that migrate_vma_pages() has moved. Returns their context's id, or 0. */
-u64 svmdev_vram_note_departures(const struct migrate_vma *args, enum svmdev_cause cause)
+u64 svmdev_note_migrated_out(const struct migrate_vma *args, enum svmdev_cause cause)
 {
 	u64 id = 0;
 
@@ -509,16 +508,16 @@ u64 svmdev_vram_note_departures(const struct migrate_vma *args, enum svmdev_caus
 
 		guard(spinlock)(&svmdev_vram_of(from)->lock);
 		chunk = svmdev_frame_of(from)->chunk;
-		if (!chunk->tenant)
+		if (!chunk->lru)
 			continue;
 		/* It was found, so a lack of RAM must not get it stranded. */
 		if (!(args->src[i] & MIGRATE_PFN_MIGRATE)) {
 			chunk->evictions = 0;
 			continue;
 		}
-		svmdev_chunk_note_departure(chunk, svmdev_entry_pages(args->src[i]), cause,
-					    is_device_private_page(to));
-		id = svmdev_tenant_context(chunk->tenant)->id;
+		svmdev_chunk_note_migrated_out(chunk, svmdev_entry_pages(args->src[i]), cause,
+					       is_device_private_page(to));
+		id = svmdev_lru_context(chunk->lru)->id;
 	}
 	return id;
 }

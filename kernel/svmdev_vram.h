@@ -8,7 +8,7 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
-#include "svmdev_backing.h"
+#include "svmdev_pool.h"
 #include "svmdev_span.h"
 
 struct svmdev_chunk;
@@ -44,10 +44,10 @@ struct svmdev_vram {
 	unsigned long size;
 	/** @frames: One for each page. */
 	struct svmdev_frame *frames;
-	/** @sweeper: Evicts the stranded chunks. */
-	struct delayed_work sweeper;
-	/** @backing: Where the frames get their backing pages. */
-	struct svmdev_backing backing;
+	/** @orphan_work: Evicts the stranded chunks. */
+	struct delayed_work orphan_work;
+	/** @pool: Where the frames get their backing pages. */
+	struct svmdev_pool pool;
 
 	/**
 	 * @lock: Guards what follows, the tenants' shares, the chunks and &svmdev_frame.chunk.
@@ -58,22 +58,22 @@ struct svmdev_vram {
 	unsigned long used;
 	/** @cursor: Where the search for a free page starts. */
 	unsigned long cursor;
-	/** @tenants: All of them. */
-	struct list_head tenants;
-	/** @stranded: The chunks that have no tenant. */
-	struct list_head stranded;
+	/** @lrus: All of them. */
+	struct list_head lrus;
+	/** @orphans: The chunks that have no tenant. */
+	struct list_head orphans;
 	/** @in_use: A bit for each page. */
 	unsigned long in_use[];
 };
 
 /**
- * struct svmdev_tenant - A context's share of device memory.
+ * struct svmdev_lru - A context's share of device memory.
  */
-struct svmdev_tenant {
+struct svmdev_lru {
 	/** @vram: NULL if there is none. */
 	struct svmdev_vram *vram;
-	/** @arrival_lock: Held to move pages in, so threads that fault together do it once. */
-	struct mutex arrival_lock;
+	/** @migrate_lock: Held to move pages in, so threads that fault together do it once. */
+	struct mutex migrate_lock;
 	/** @link: In &svmdev_vram.tenants. */
 	struct list_head link;
 	/** @chunks: In the order of eviction. */
@@ -92,8 +92,8 @@ struct svmdev_extent {
 	const struct svmdev_chunk *chunk;
 	/** @mm: The address space that they arrived in. */
 	struct mm_struct *mm;
-	/** @family: The mapping's root anon_vma, which fork() keeps. It is only ever compared. */
-	const struct anon_vma *family;
+	/** @anon_root: The mapping's root anon_vma, which fork() keeps. It is only ever compared. */
+	const struct anon_vma *anon_root;
 	/** @first: The first page's offset, as linear_page_index() gives it. */
 	pgoff_t first;
 	/** @end: The offset after the last page. */
@@ -155,25 +155,23 @@ static inline unsigned long svmdev_vram_room(const struct svmdev_vram *vram)
 void *svmdev_vram_owner(void);
 struct svmdev_vram *svmdev_vram_create(unsigned int device, u64 bytes);
 void svmdev_vram_destroy(struct svmdev_vram *vram);
-void svmdev_tenant_init(struct svmdev_tenant *tenant, struct svmdev_vram *vram);
-void svmdev_tenant_fini(struct svmdev_tenant *tenant);
+void svmdev_lru_init(struct svmdev_lru *lru, struct svmdev_vram *vram);
+void svmdev_lru_fini(struct svmdev_lru *lru);
 
-struct svmdev_chunk *svmdev_chunk_open(struct svmdev_tenant *tenant);
+struct svmdev_chunk *svmdev_chunk_alloc(struct svmdev_lru *lru);
 struct folio *svmdev_chunk_add_folio(struct svmdev_chunk *chunk, unsigned int order);
-void svmdev_chunk_locate(struct svmdev_chunk *chunk, const struct migrate_vma *args,
-			 enum svmdev_cause cause);
-void svmdev_chunk_close(struct svmdev_chunk *chunk);
+void svmdev_chunk_set_extent(struct svmdev_chunk *chunk, const struct migrate_vma *args,
+			     enum svmdev_cause cause);
+void svmdev_chunk_commit(struct svmdev_chunk *chunk);
 
-u64 svmdev_tenant_now(struct svmdev_tenant *tenant);
-void svmdev_tenant_renew(struct svmdev_tenant *tenant, const unsigned long *pfns,
-			 unsigned long count);
-bool svmdev_tenant_pick_own(struct svmdev_tenant *tenant, struct svmdev_extent *victim);
-int svmdev_tenant_pick_victim(struct svmdev_tenant *tenant, u64 since,
-			      struct svmdev_extent *victim);
-bool svmdev_vram_pick_stranded(struct svmdev_vram *vram, struct svmdev_extent *victim);
+u64 svmdev_lru_now(struct svmdev_lru *lru);
+void svmdev_lru_touch(struct svmdev_lru *lru, const unsigned long *pfns, unsigned long count);
+bool svmdev_lru_pick_own(struct svmdev_lru *lru, struct svmdev_extent *victim);
+int svmdev_lru_pick_victim(struct svmdev_lru *lru, u64 since, struct svmdev_extent *victim);
+bool svmdev_vram_pick_orphan(struct svmdev_vram *vram, struct svmdev_extent *victim);
 
-struct svmdev_span svmdev_vram_note_cpu_fault(const struct vm_fault *vmf);
-u64 svmdev_vram_note_departures(const struct migrate_vma *args, enum svmdev_cause cause);
+struct svmdev_span svmdev_note_cpu_fault(const struct vm_fault *vmf);
+u64 svmdev_note_migrated_out(const struct migrate_vma *args, enum svmdev_cause cause);
 struct svmdev_span svmdev_extent_in(const struct svmdev_extent *extent, struct vm_area_struct *vma);
 
 #else
@@ -192,11 +190,11 @@ static inline void svmdev_vram_destroy(struct svmdev_vram *vram)
 {
 }
 
-static inline void svmdev_tenant_init(struct svmdev_tenant *tenant, struct svmdev_vram *vram)
+static inline void svmdev_lru_init(struct svmdev_lru *lru, struct svmdev_vram *vram)
 {
 }
 
-static inline void svmdev_tenant_fini(struct svmdev_tenant *tenant)
+static inline void svmdev_lru_fini(struct svmdev_lru *lru)
 {
 }
 

@@ -14,7 +14,7 @@
 #include "svmdev_window.h"
 #include "svmdev_worker.h"
 
-#define SVMDEV_ACCESS_PATIENCE HZ
+#define SVMDEV_ACCESS_TIMEOUT HZ
 
 static unsigned long svmdev_window_start(const struct svmdev_context *ctx, int window)
 {
@@ -95,7 +95,7 @@ static vm_fault_t svmdev_window_mkwrite(struct vm_fault *vmf)
 static struct page *svmdev_window_get_page(struct mm_struct *client, unsigned long address,
 					   bool write)
 {
-	unsigned long deadline = jiffies + SVMDEV_ACCESS_PATIENCE;
+	unsigned long deadline = jiffies + SVMDEV_ACCESS_TIMEOUT;
 	struct page *page;
 	long count;
 

@@ -67,7 +67,7 @@ void svmdev_worker_lose_locked(struct svmdev_worker *worker, struct svmdev_loss 
 
 	atomic64_inc(&ctx->counters.resets);
 	trace_svmdev_worker_lost(ctx->id, &loss);
-	svmdev_stream_harvest(&ctx->stream);
+	svmdev_stream_drain(&ctx->stream);
 	if (loss.reason != DRM_SVMDEV_LOSS_CLOSED)
 		svmdev_stream_log_loss(&ctx->stream, &loss);
 	svmdev_events_worker_lost(&ctx->events, worker->lost_event, &loss);
@@ -269,7 +269,7 @@ static int svmdev_worker_sleep(struct svmdev_worker *worker, struct drm_svmdev_w
 	if (!sleeper.counter)
 		return -EINVAL;
 
-	svmdev_stream_harvest(&ctx->stream);
+	svmdev_stream_drain(&ctx->stream);
 	init_wait(&sleeper.wait);
 	sleeper.wait.func = svmdev_sleeper_wake;
 	while (!err) {
@@ -314,11 +314,11 @@ static int svmdev_worker_signal(struct svmdev_worker *worker, struct drm_svmdev_
 		return -EINVAL;
 
 	if (args->flags & DRM_SVMDEV_SIGNAL_STREAM) {
-		svmdev_stream_harvest(&ctx->stream);
-		svmdev_events_send_bare(&ctx->events, DRM_SVMDEV_EVENT_STREAM);
+		svmdev_stream_drain(&ctx->stream);
+		svmdev_events_send_once(&ctx->events, DRM_SVMDEV_EVENT_STREAM);
 	}
 	if (args->flags & DRM_SVMDEV_SIGNAL_ATTENTION)
-		svmdev_events_send_bare(&ctx->events, DRM_SVMDEV_EVENT_ATTENTION);
+		svmdev_events_send_once(&ctx->events, DRM_SVMDEV_EVENT_ATTENTION);
 	if (args->flags & DRM_SVMDEV_SIGNAL_COMPLETE) {
 		if (trace_svmdev_launch_enabled())
 			svmdev_trace_command(ctx, args->queue, NULL);
@@ -372,7 +372,7 @@ static int svmdev_worker_abort(struct svmdev_worker *worker, struct drm_svmdev_w
 	svmdev_refusals_survived(&worker->refusals);
 	if (trace_svmdev_abort_enabled())
 		svmdev_trace_command(ctx, args->queue, &cause);
-	svmdev_stream_harvest(&ctx->stream);
+	svmdev_stream_drain(&ctx->stream);
 	svmdev_stream_log_failure(&ctx->stream, args->queue, &cause);
 	return 0;
 }

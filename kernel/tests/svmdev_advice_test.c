@@ -72,36 +72,36 @@ static void unmapping_ends_advice(struct kunit *test)
 	expect_run(test, 30, 45, DRM_SVMDEV_ADVICE_ON_FAULT);
 }
 
-static void three_strikes_hold_a_block_until_new_advice(struct kunit *test)
+static void three_bounces_hold_a_block_until_new_advice(struct kunit *test)
 {
 	struct svmdev_advice *advice = test->priv;
 
 	for (int i = 0; i < 3; i++) {
-		KUNIT_EXPECT_FALSE(test, svmdev_advice_is_held(advice, 0));
-		svmdev_advice_strike(advice, i * PAGE_SIZE);
+		KUNIT_EXPECT_FALSE(test, svmdev_advice_is_thrashing(advice, 0));
+		svmdev_advice_note_bounce(advice, i * PAGE_SIZE);
 	}
-	KUNIT_EXPECT_TRUE(test, svmdev_advice_is_held(advice, SVMDEV_BLOCK_SIZE - 1));
-	KUNIT_EXPECT_FALSE(test, svmdev_advice_is_held(advice, SVMDEV_BLOCK_SIZE));
+	KUNIT_EXPECT_TRUE(test, svmdev_advice_is_thrashing(advice, SVMDEV_BLOCK_SIZE - 1));
+	KUNIT_EXPECT_FALSE(test, svmdev_advice_is_thrashing(advice, SVMDEV_BLOCK_SIZE));
 	advise(test, 1, 2, DRM_SVMDEV_ADVICE_ON_FAULT);
-	KUNIT_EXPECT_FALSE(test, svmdev_advice_is_held(advice, 0));
+	KUNIT_EXPECT_FALSE(test, svmdev_advice_is_thrashing(advice, 0));
 }
 
-static void strikes_lapse(struct kunit *test)
+static void bounces_expire(struct kunit *test)
 {
 	struct svmdev_advice *advice = test->priv;
 
 	for (int i = 0; i < 3; i++)
-		svmdev_advice_strike(advice, 0);
+		svmdev_advice_note_bounce(advice, 0);
 	advice->history[0].last -= 11 * HZ;
-	KUNIT_EXPECT_FALSE(test, svmdev_advice_is_held(advice, 0));
+	KUNIT_EXPECT_FALSE(test, svmdev_advice_is_thrashing(advice, 0));
 }
 
 static struct kunit_case svmdev_advice_cases[] = {
 	KUNIT_CASE(other_advice_splits_a_range),
 	KUNIT_CASE(equal_advice_joins_its_neighbours),
 	KUNIT_CASE(unmapping_ends_advice),
-	KUNIT_CASE(three_strikes_hold_a_block_until_new_advice),
-	KUNIT_CASE(strikes_lapse),
+	KUNIT_CASE(three_bounces_hold_a_block_until_new_advice),
+	KUNIT_CASE(bounces_expire),
 	{},
 };
 

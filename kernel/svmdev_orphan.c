@@ -19,10 +19,10 @@
 #include <linux/slab.h>
 
 #include "svmdev_migrate.h"
-#include "svmdev_stranded.h"
+#include "svmdev_orphan.h"
 
 /* The time until the next try, when a chunk's process was busy or there was no RAM. */
-#define SVMDEV_SWEEP_DELAY HZ
+#define SVMDEV_ORPHAN_RETRY_DELAY HZ
 
 /* Returns the address space of the first process from *@number on, which it sets; or NULL. */
 static struct mm_struct *svmdev_next_mm(int *number)
@@ -48,28 +48,28 @@ static struct mm_struct *svmdev_next_mm(int *number)
 }
 
 /* Moves what @mm has of the chunk, and takes that off @extent. It never waits for a process. */
-static void svmdev_sweep_mm(struct svmdev_batch *batch, struct svmdev_extent *extent,
-			    struct mm_struct *mm)
+static void svmdev_orphan_evict_from(struct svmdev_migrate_pfns *pfns, struct svmdev_extent *extent,
+				     struct mm_struct *mm)
 {
 	long left;
 
 	if (!mmap_read_trylock(mm))
 		return;
 	extent->mm = mm;
-	left = svmdev_migrate_extent(batch, extent, SVMDEV_CAUSE_EVICTION);
+	left = svmdev_migrate_extent(pfns, extent, SVMDEV_CAUSE_EVICTION);
 	mmap_read_unlock(mm);
 	if (left >= 0)
 		extent->pages = left;
 }
 
 /* Tries the processes from *@number to below @end. If that works, *@number is the last one. */
-static bool svmdev_sweep_processes(struct svmdev_batch *batch, struct svmdev_extent *extent,
-				   int *number, int end)
+static bool svmdev_orphan_search(struct svmdev_migrate_pfns *pfns, struct svmdev_extent *extent,
+				 int *number, int end)
 {
 	struct mm_struct *mm;
 
 	for (; *number < end && (mm = svmdev_next_mm(number)); ++*number) {
-		svmdev_sweep_mm(batch, extent, mm);
+		svmdev_orphan_evict_from(pfns, extent, mm);
 		mmput_async(mm);
 		cond_resched();
 		if (!extent->pages)
@@ -79,28 +79,30 @@ static bool svmdev_sweep_processes(struct svmdev_batch *batch, struct svmdev_ext
 }
 
 /* Most chunks are in the same process as the one before, so the search starts at *@number. */
-static bool svmdev_sweep_chunk(struct svmdev_batch *batch, struct svmdev_extent *extent,
-			       int *number)
+static bool svmdev_orphan_evict(struct svmdev_migrate_pfns *pfns, struct svmdev_extent *extent,
+				int *number)
 {
 	int first = *number;
 
-	if (svmdev_sweep_processes(batch, extent, number, INT_MAX))
+	if (svmdev_orphan_search(pfns, extent, number, INT_MAX))
 		return true;
 	*number = 1;
-	return svmdev_sweep_processes(batch, extent, number, first);
+	return svmdev_orphan_search(pfns, extent, number, first);
 }
 
 /* The function of &svmdev_vram.sweeper. */
-void svmdev_stranded_sweep(struct work_struct *work)
+void svmdev_orphan_work(struct work_struct *work)
 {
-	struct svmdev_vram *vram = container_of(to_delayed_work(work), struct svmdev_vram, sweeper);
-	struct svmdev_batch *batch __free(kvfree) = kvmalloc_obj(*batch);
+	struct svmdev_vram *vram =
+		container_of(to_delayed_work(work), struct svmdev_vram, orphan_work);
+	struct svmdev_migrate_pfns *pfns __free(kvfree) = kvmalloc_obj(*pfns);
 	struct svmdev_extent extent;
 	int number = 1;
 
-	while (svmdev_vram_pick_stranded(vram, &extent)) {
-		if (!batch || !svmdev_sweep_chunk(batch, &extent, &number)) {
-			queue_delayed_work(system_dfl_wq, &vram->sweeper, SVMDEV_SWEEP_DELAY);
+	while (svmdev_vram_pick_orphan(vram, &extent)) {
+		if (!pfns || !svmdev_orphan_evict(pfns, &extent, &number)) {
+			queue_delayed_work(system_dfl_wq, &vram->orphan_work,
+					   SVMDEV_ORPHAN_RETRY_DELAY);
 			return;
 		}
 	}

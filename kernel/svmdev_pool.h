@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef SVMDEV_POOL_H
+#define SVMDEV_POOL_H
+
+#include <linux/list.h>
+#include <linux/spinlock.h>
+
+/**
+ * struct svmdev_pool - One device's backing pages that are not in use.
+ */
+struct svmdev_pool {
+	/** @shrinker: Gives them back to Linux when that is short of memory. */
+	struct shrinker *shrinker;
+	/** @lock: Guards what follows. It nests in page table locks. */
+	spinlock_t lock;
+	/** @pages: The pages, the most recently used first. */
+	struct list_head pages;
+	/** @count: How many there are. */
+	unsigned long count;
+};
+
+/**
+ * struct svmdev_pool_batch - Backing pages that a caller has at hand, so that it seldom takes the lock.
+ */
+struct svmdev_pool_batch {
+	/** @pool: Where they come from, and return to. */
+	struct svmdev_pool *pool;
+	/** @pages: Linked through &page.lru. */
+	struct list_head pages;
+	/** @count: How many there are. */
+	unsigned long count;
+};
+
+int svmdev_pool_init(struct svmdev_pool *pool, unsigned int device);
+void svmdev_pool_fini(struct svmdev_pool *pool);
+
+struct page *svmdev_pool_batch_copy(struct svmdev_pool_batch *batch, struct page *source);
+void svmdev_pool_batch_add(struct svmdev_pool_batch *batch, struct page *page);
+void svmdev_pool_batch_release(struct svmdev_pool_batch *batch);
+
+#endif
