@@ -4,17 +4,19 @@ obj-m := svmdev.o
 
 svmdev-y := \
 	kernel/svmdev_advice.o \
-	kernel/svmdev_inbound.o \
 	kernel/svmdev_context.o \
 	kernel/svmdev_debugfs.o \
 	kernel/svmdev_drv.o \
 	kernel/svmdev_event.o \
 	kernel/svmdev_fault.o \
+	kernel/svmdev_fdinfo.o \
+	kernel/svmdev_inbound.o \
 	kernel/svmdev_inflight.o \
 	kernel/svmdev_inject.o \
 	kernel/svmdev_ioctl.o \
 	kernel/svmdev_log.o \
 	kernel/svmdev_log_file.o \
+	kernel/svmdev_log_format.o \
 	kernel/svmdev_mirror.o \
 	kernel/svmdev_mmu.o \
 	kernel/svmdev_refusal.o \
@@ -23,13 +25,15 @@ svmdev-y := \
 	kernel/svmdev_stream.o \
 	kernel/svmdev_trace.o \
 	kernel/svmdev_window.o \
-	kernel/svmdev_worker.o
+	kernel/svmdev_worker.o \
+	kernel/svmdev_worker_ioctl.o
 
 svmdev-$(CONFIG_DEVICE_PRIVATE) += \
-	kernel/svmdev_pool.o \
+	kernel/svmdev_chunk.o \
 	kernel/svmdev_migrate.o \
-	kernel/svmdev_place.o \
 	kernel/svmdev_orphan.o \
+	kernel/svmdev_place.o \
+	kernel/svmdev_pool.o \
 	kernel/svmdev_vram.o
 
 svmdev-$(CONFIG_DRM_ACCEL_SVMDEV_KUNIT_TEST) += \

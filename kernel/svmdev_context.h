@@ -8,11 +8,11 @@
 #include <linux/workqueue.h>
 
 #include "svmdev_advice.h"
+#include "svmdev_chunk.h"
 #include "svmdev_event.h"
 #include "svmdev_mirror.h"
 #include "svmdev_shared.h"
 #include "svmdev_stream.h"
-#include "svmdev_vram.h"
 
 struct drm_file;
 struct svmdev_device;

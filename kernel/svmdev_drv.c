@@ -14,6 +14,7 @@
 #include "svmdev_context.h"
 #include "svmdev_debugfs.h"
 #include "svmdev_drv.h"
+#include "svmdev_fdinfo.h"
 #include "svmdev_inject.h"
 #include "svmdev_ioctl.h"
 #include "svmdev_place.h"

@@ -28,9 +28,9 @@
 #include <linux/slab.h>
 #include <linux/userfaultfd_k.h>
 
-#include "svmdev_inbound.h"
 #include "svmdev_context.h"
 #include "svmdev_fault.h"
+#include "svmdev_inbound.h"
 #include "svmdev_inject.h"
 #include "svmdev_mmu.h"
 #include "svmdev_place.h"

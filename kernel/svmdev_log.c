@@ -9,7 +9,6 @@
 #include <linux/seq_buf.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/string_helpers.h>
 #include <linux/timekeeping.h>
 
 #include "svmdev_log.h"
@@ -162,63 +161,6 @@ void svmdev_log_append(struct svmdev_log *log, const struct svmdev_log_author *a
 	wake_up_interruptible_poll(&log->readers, EPOLLIN | EPOLLRDNORM);
 }
 
-/* Lets only printable ASCII through, less the characters in @also. */
-static void svmdev_print_escaped(struct seq_buf *out, const char *text, size_t length,
-				 const char *also)
-{
-	const unsigned int flags =
-		ESCAPE_SPACE | ESCAPE_SPECIAL | ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND;
-	char *to;
-	size_t room = seq_buf_get_buf(out, &to);
-
-	seq_buf_commit(out, string_escape_mem(text, length, to, room, flags, also));
-}
-
-/* A name is always one word, so the fields after it stay in place. */
-static void svmdev_print_name(struct seq_buf *out, const char *name)
-{
-	if (*name)
-		svmdev_print_escaped(out, name, strlen(name), "\\ ");
-	else
-		seq_buf_putc(out, '-');
-}
-
-static void svmdev_print_kind(struct seq_buf *out, const struct drm_svmdev_record *record)
-{
-	if (record->type == SVMDEV_RECORD_FAULT)
-		seq_buf_puts(out, " fault");
-	else if (record->type == SVMDEV_RECORD_RESET)
-		seq_buf_puts(out, " reset");
-	else if (record->type == SVMDEV_RECORD_CORRUPT)
-		seq_buf_puts(out, " corrupt");
-	else if (record->type == SVMDEV_RECORD_CHECK)
-		seq_buf_puts(out, " check");
-	else if (record->stream)
-		seq_buf_printf(out, " stream%u", record->stream);
-	else
-		seq_buf_puts(out, " printf");
-	seq_buf_puts(out, record->flags & DRM_SVMDEV_RECORD_CUT ? ",cut: " : ": ");
-}
-
-static void svmdev_print_record(struct seq_buf *out, const struct svmdev_log_batch *batch,
-				u64 number, const struct drm_svmdev_record *record)
-{
-	struct timespec64 time = ns_to_timespec64(batch->time_ns);
-	const char *text = (const char *)(record + 1);
-	size_t length = record->length;
-
-	if (length && text[length - 1] == '\n')
-		length--;
-	seq_buf_printf(out, "%llu %lld.%06ld %d ", number, time.tv_sec,
-		       time.tv_nsec / NSEC_PER_USEC, batch->author.pid);
-	svmdev_print_name(out, batch->author.comm);
-	seq_buf_putc(out, ' ');
-	svmdev_print_name(out, batch->kernel);
-	svmdev_print_kind(out, record);
-	svmdev_print_escaped(out, text, length, "\\");
-	seq_buf_putc(out, '\n');
-}
-
 static bool svmdev_print_has_room(struct seq_buf *out)
 {
 	return seq_buf_buffer_left(out) >= SVMDEV_LOG_LINE_MAX;
@@ -232,7 +174,8 @@ static void svmdev_print_batch(struct seq_buf *out, const struct svmdev_log_batc
 	     number++, record += svmdev_record_size(record)) {
 		if (number < *next)
 			continue;
-		svmdev_print_record(out, batch, number, record);
+		svmdev_log_format(out, number, batch->time_ns, &batch->author, batch->kernel,
+				  record);
 		*next = number + 1;
 	}
 }

@@ -11,6 +11,8 @@
 
 #include "svmdev_accel.h"
 
+struct seq_buf;
+
 /* Records that only the driver writes. No type but DRM_SVMDEV_RECORD_TEXT leaves a ring. */
 enum svmdev_record_type {
 	SVMDEV_RECORD_FAULT = 0x80,
@@ -60,5 +62,8 @@ void svmdev_log_close(struct svmdev_log *log);
 void svmdev_log_append(struct svmdev_log *log, const struct svmdev_log_author *author,
 		       const char *kernel, const void *records, size_t size);
 size_t svmdev_log_print(struct svmdev_log *log, u64 *next, u64 end, char *text, size_t size);
+void svmdev_log_format(struct seq_buf *out, u64 number, u64 time_ns,
+		       const struct svmdev_log_author *author, const char *kernel,
+		       const struct drm_svmdev_record *record);
 
 #endif

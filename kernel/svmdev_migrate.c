@@ -77,11 +77,12 @@ static bool svmdev_entry_may_enter(unsigned long entry, const struct svmdev_vram
 }
 
 /* Returns the entry of a locked copy in device memory, or 0 if either kind of memory runs out. */
-static unsigned long svmdev_entry_copy_to_vram(unsigned long entry, struct svmdev_chunk *chunk,
+static unsigned long svmdev_entry_copy_to_vram(unsigned long entry, struct svmdev_vram *vram,
+					       struct svmdev_chunk *chunk,
 					       struct svmdev_pool_batch *batch)
 {
 	unsigned long pages = svmdev_entry_pages(entry);
-	struct folio *folio = svmdev_chunk_add_folio(chunk, ilog2(pages));
+	struct folio *folio = svmdev_vram_alloc_folio(vram, chunk, ilog2(pages));
 	struct page *from = migrate_pfn_to_page(entry);
 	struct svmdev_frame *frames;
 
@@ -108,7 +109,7 @@ static void svmdev_copy_to_vram(struct migrate_vma *args, struct svmdev_vram *vr
 	for (unsigned long i = 0; i < args->npages; i++) {
 		if (!svmdev_entry_may_enter(args->src[i], vram))
 			continue;
-		args->dst[i] = svmdev_entry_copy_to_vram(args->src[i], chunk, &batch);
+		args->dst[i] = svmdev_entry_copy_to_vram(args->src[i], vram, chunk, &batch);
 		if (!args->dst[i])
 			break;
 	}

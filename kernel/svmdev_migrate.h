@@ -2,7 +2,7 @@
 #ifndef SVMDEV_MIGRATE_H
 #define SVMDEV_MIGRATE_H
 
-#include "svmdev_vram.h"
+#include "svmdev_chunk.h"
 
 struct svmdev_context;
 

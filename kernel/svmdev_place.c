@@ -20,8 +20,8 @@
 #include <linux/slab.h>
 #include <linux/userfaultfd_k.h>
 
-#include "svmdev_inbound.h"
 #include "svmdev_context.h"
+#include "svmdev_inbound.h"
 #include "svmdev_migrate.h"
 #include "svmdev_place.h"
 

@@ -145,3 +145,27 @@ void svmdev_shared_read_running(const struct svmdev_shared *shared, u32 queue,
 	memcpy(name, svmdev_shared_control(shared, queue)->running, DRM_SVMDEV_NAME_SIZE);
 	name[DRM_SVMDEV_NAME_SIZE] = '\0';
 }
+
+struct svmdev_progress svmdev_queue_progress(const struct svmdev_shared *shared, u32 queue)
+{
+	const struct drm_svmdev_control *control = svmdev_shared_control(shared, queue);
+	struct svmdev_progress progress;
+
+	/* Read this first, so that a busy queue never shows more completed than submitted. */
+	progress.completed = smp_load_acquire(&control->completed);
+	progress.submitted = READ_ONCE(control->submitted);
+	return progress;
+}
+
+struct svmdev_progress svmdev_total_progress(const struct svmdev_shared *shared)
+{
+	struct svmdev_progress total = {};
+
+	for (u32 queue = 0; queue < shared->queue_count; queue++) {
+		struct svmdev_progress progress = svmdev_queue_progress(shared, queue);
+
+		total.submitted += progress.submitted;
+		total.completed += progress.completed;
+	}
+	return total;
+}

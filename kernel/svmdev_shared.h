@@ -32,6 +32,12 @@ struct svmdev_shared {
 	atomic_t client_mappings;
 };
 
+/* The sequence numbers of one queue, or their sums over all queues. */
+struct svmdev_progress {
+	u64 submitted;
+	u64 completed;
+};
+
 int svmdev_shared_init(struct svmdev_shared *shared, const struct drm_svmdev_context_init *args);
 void svmdev_shared_fini(struct svmdev_shared *shared);
 size_t svmdev_shared_resident_size(const struct svmdev_shared *shared);
@@ -41,6 +47,8 @@ void svmdev_shared_read_stream(const struct svmdev_shared *shared, u64 position,
 			       size_t size);
 void svmdev_shared_read_running(const struct svmdev_shared *shared, u32 queue,
 				char name[DRM_SVMDEV_NAME_SIZE + 1]);
+struct svmdev_progress svmdev_queue_progress(const struct svmdev_shared *shared, u32 queue);
+struct svmdev_progress svmdev_total_progress(const struct svmdev_shared *shared);
 
 /* Checks a queue's number from user space, and makes it safe to use as an index. */
 static inline bool svmdev_shared_check_queue(const struct svmdev_shared *shared, u32 *queue)

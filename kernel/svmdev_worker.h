@@ -10,6 +10,7 @@
 #include "svmdev_refusal.h"
 #include "svmdev_role.h"
 
+struct file;
 struct svmdev_context;
 struct svmdev_event;
 
@@ -41,7 +42,13 @@ struct svmdev_worker {
 };
 
 int svmdev_worker_create(struct svmdev_context *ctx);
+int svmdev_worker_claim(struct file *file);
+int svmdev_worker_attach(struct svmdev_worker *worker);
+long svmdev_worker_ioctl(struct file *file, unsigned int cmd, unsigned long arg);
+
 bool svmdev_worker_is_debuggable(const struct svmdev_worker *worker);
+bool svmdev_worker_is_lost(const struct svmdev_worker *worker);
+void svmdev_worker_lose(struct svmdev_worker *worker, struct svmdev_loss loss);
 void svmdev_worker_lose_locked(struct svmdev_worker *worker, struct svmdev_loss loss);
 void svmdev_worker_lose_async(struct svmdev_worker *worker);
 
