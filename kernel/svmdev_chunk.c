@@ -83,21 +83,16 @@ void svmdev_lru_init(struct svmdev_lru *lru, struct svmdev_vram *vram)
 	list_add(&lru->link, &vram->lrus);
 }
 
-static void svmdev_lru_orphan_all(struct svmdev_lru *lru)
+void svmdev_lru_fini(struct svmdev_lru *lru)
 {
 	struct svmdev_chunk *chunk, *next;
 
-	list_for_each_entry_safe(chunk, next, &lru->chunks, link)
-		svmdev_chunk_orphan(chunk);
-}
-
-void svmdev_lru_fini(struct svmdev_lru *lru)
-{
 	if (!lru->vram)
 		return;
 	mutex_destroy(&lru->migrate_lock);
 	guard(spinlock)(&lru->vram->lock);
-	svmdev_lru_orphan_all(lru);
+	list_for_each_entry_safe(chunk, next, &lru->chunks, link)
+		svmdev_chunk_orphan(chunk);
 	list_del(&lru->link);
 }
 

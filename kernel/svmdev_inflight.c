@@ -111,7 +111,7 @@ bool svmdev_inflight_trim(struct svmdev_inflight *inflight, struct svmdev_span *
 		svmdev_span_trim(span, address, entry->span);
 	if (inflight->overflow)
 		svmdev_span_trim(span, address, inflight->overflow_span);
-	return span->start < span->end;
+	return !svmdev_span_is_empty(*span);
 }
 
 static bool svmdev_inflight_covers(struct svmdev_inflight *inflight, unsigned long address)

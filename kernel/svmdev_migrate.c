@@ -268,7 +268,7 @@ static long svmdev_migrate_search(struct svmdev_migrate_pfns *pfns,
 		long ret;
 
 		if (!vma_is_anonymous(vma) || !anon_vma || anon_vma->root != extent->anon_root ||
-		    span.start == span.end)
+		    svmdev_span_is_empty(span))
 			continue;
 		args = svmdev_migrate_args(vma, span, pfns->src, pfns->dst);
 		ret = svmdev_migrate_out(&args, extent->chunk, cause);

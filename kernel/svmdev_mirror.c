@@ -65,7 +65,7 @@ static int svmdev_mirror_invalidate_start(struct mmu_notifier *notifier,
 
 	/* Before the lock, so that a fault which the loop below misses finds the range there. */
 	svmdev_inflight_add(&mirror->inflight, range, span);
-	if (span.start >= span.end)
+	if (svmdev_span_is_empty(span))
 		return 0;
 	if (range->event == MMU_NOTIFY_UNMAP)
 		svmdev_advice_unmapped(&svmdev_mirror_context(mirror)->advice, span.start,

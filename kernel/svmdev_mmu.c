@@ -29,8 +29,9 @@ static bool svmdev_block_is_before(struct rb_node *a, const struct rb_node *b)
 
 static int svmdev_block_compare(const void *key, const struct rb_node *node)
 {
-	return *(const unsigned long *)key < svmdev_block_of(node)->start + SVMDEV_BLOCK_SIZE ? 0 :
-												1;
+	const unsigned long *address = key;
+
+	return *address < svmdev_block_of(node)->start + SVMDEV_BLOCK_SIZE ? 0 : 1;
 }
 
 /* The lowest block that ends above @address. */
@@ -140,33 +141,26 @@ static int svmdev_mmu_fill_entry(pte_t *pte, unsigned long address, void *data)
 	return 0;
 }
 
-static bool svmdev_mmu_clip(const struct vm_area_struct *window, unsigned long *start,
-			    unsigned long *end)
-{
-	*start = max(*start, window->vm_start);
-	*end = min(*end, window->vm_end);
-	return *start < *end;
-}
-
 /* Maps what is still valid of the fault's snapshot. Returns the number of entries written. */
 unsigned long svmdev_mmu_map(struct svmdev_mmu *mmu, struct svmdev_fault *fault)
 {
 	struct vm_area_struct *window = mmu->windows[fault->address >= mmu->windows[0]->vm_end];
 	struct svmdev_block *block = svmdev_mmu_first_block(mmu, fault->address);
 	bool is_new = !block || block->start > fault->address;
-	unsigned long start = fault->valid.start, end = fault->valid.end;
+	struct svmdev_span span = svmdev_span_clip_to_vma(fault->valid, window);
 	struct svmdev_mmu_fill fill = {
 		.mmu = mmu,
 		.fault = fault,
 		.block = is_new ? fault->spare_block : block,
 	};
 
-	if (!svmdev_mmu_clip(window, &start, &end))
+	if (svmdev_span_is_empty(span))
 		return 0;
 	/* The page table exists, so this neither allocates nor fails. */
-	apply_to_page_range(window->vm_mm, start, end - start, svmdev_mmu_fill_entry, &fill);
+	apply_to_page_range(window->vm_mm, span.start, span.end - span.start, svmdev_mmu_fill_entry,
+			    &fill);
 	if (is_new && fill.written) {
-		fill.block->start = ALIGN_DOWN(start, SVMDEV_BLOCK_SIZE);
+		fill.block->start = svmdev_span_of_block(span.start).start;
 		rb_add(&fill.block->node, &mmu->blocks, svmdev_block_is_before);
 		fault->spare_block = NULL;
 	}
@@ -180,10 +174,13 @@ unsigned long svmdev_mmu_map(struct svmdev_mmu *mmu, struct svmdev_fault *fault)
  */
 static void svmdev_mmu_zap(struct vm_area_struct *window, unsigned long start, unsigned long end)
 {
-	if (!svmdev_mmu_clip(window, &start, &end))
+	struct svmdev_span span =
+		svmdev_span_clip_to_vma((struct svmdev_span){ start, end }, window);
+
+	if (svmdev_span_is_empty(span))
 		return;
 	lockdep_off();
-	zap_special_vma_range(window, start, end - start);
+	zap_special_vma_range(window, span.start, span.end - span.start);
 	lockdep_on();
 }
 
@@ -246,11 +243,13 @@ static int svmdev_mmu_report_entry(pte_t *pte, unsigned long address, void *data
 static void svmdev_mmu_report_block(struct svmdev_mmu *mmu, const struct svmdev_block *block,
 				    unsigned long end, struct svmdev_mmu_report *report)
 {
-	for (int i = 0; i < SVMDEV_WINDOWS; i++) {
-		struct svmdev_span span =
-			svmdev_span_clip(svmdev_span_of_block(block->start), report->start, end);
+	struct svmdev_span wanted =
+		svmdev_span_clip(svmdev_span_of_block(block->start), report->start, end);
 
-		if (svmdev_mmu_clip(mmu->windows[i], &span.start, &span.end))
+	for (int i = 0; i < SVMDEV_WINDOWS; i++) {
+		struct svmdev_span span = svmdev_span_clip_to_vma(wanted, mmu->windows[i]);
+
+		if (!svmdev_span_is_empty(span))
 			apply_to_page_range(mmu->windows[i]->vm_mm, span.start,
 					    span.end - span.start, svmdev_mmu_report_entry, report);
 	}

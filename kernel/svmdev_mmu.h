@@ -7,10 +7,6 @@
 
 #define SVMDEV_WINDOWS 2
 
-/* What one page table covers. A fault never maps beyond its own block. */
-#define SVMDEV_BLOCK_SIZE  PMD_SIZE
-#define SVMDEV_BLOCK_PAGES PTRS_PER_PTE
-
 struct svmdev_fault;
 
 /**

@@ -318,7 +318,7 @@ static int svmdev_walk_step(struct svmdev_walk *walk, struct svmdev_span *rest,
 
 	walk->vma = find_vma_intersection(walk->ctx->mirror.mm, rest->start, rest->end);
 	if (walk->vma)
-		piece = svmdev_span_clip(piece, walk->vma->vm_start, walk->vma->vm_end);
+		piece = svmdev_span_clip_to_vma(piece, walk->vma);
 	if (!walk->vma || !vma_is_anonymous(walk->vma)) {
 		rest->start = piece.end;
 		return 0;
@@ -337,7 +337,7 @@ static int svmdev_walk_run(struct svmdev_walk *walk, int (*step)(struct svmdev_w
 	struct mm_struct *mm = walk->ctx->mirror.mm;
 	int err = 0;
 
-	while (!err && rest.start < rest.end) {
+	while (!err && !svmdev_span_is_empty(rest)) {
 		if (fatal_signal_pending(current) || mmap_read_lock_killable(mm))
 			return -EINTR;
 		err = svmdev_walk_step(walk, &rest, step);
@@ -408,7 +408,7 @@ void svmdev_place_for_fault(struct svmdev_context *ctx, unsigned long address,
 
 	if (!svmdev_vma_may_enter_vram(vma))
 		return;
-	span = svmdev_span_clip(span, vma->vm_start, vma->vm_end);
+	span = svmdev_span_clip_to_vma(span, vma);
 	walk = svmdev_walk_alloc(ctx, SVMDEV_CAUSE_DEVICE_FAULT, span);
 	if (!walk)
 		return;

@@ -6,7 +6,7 @@
 
 #include "svmdev_shared.h"
 
-static_assert(DRM_SVMDEV_CONTROL_SIZE == PAGE_SIZE);
+static_assert(DRM_SVMDEV_CONTROL_SIZE == PAGE_SIZE, "svmdev needs pages of 4 KiB");
 static_assert(sizeof(struct drm_svmdev_control) <= DRM_SVMDEV_CONTROL_STRIDE);
 
 /* @args has been checked. */

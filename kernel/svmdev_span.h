@@ -4,7 +4,9 @@
 
 #include <linux/mm.h>
 
-#include "svmdev_mmu.h"
+/* What one page table covers. A fault never maps beyond its own block. */
+#define SVMDEV_BLOCK_SIZE  PMD_SIZE
+#define SVMDEV_BLOCK_PAGES PTRS_PER_PTE
 
 /**
  * struct svmdev_span - Whole pages of an address space.
@@ -33,6 +35,17 @@ static inline struct svmdev_span svmdev_span_clip(struct svmdev_span span, unsig
 						  unsigned long end)
 {
 	return (struct svmdev_span){ max(span.start, start), min(span.end, end) };
+}
+
+static inline struct svmdev_span svmdev_span_clip_to_vma(struct svmdev_span span,
+							 const struct vm_area_struct *vma)
+{
+	return svmdev_span_clip(span, vma->vm_start, vma->vm_end);
+}
+
+static inline bool svmdev_span_is_empty(struct svmdev_span span)
+{
+	return span.start >= span.end;
 }
 
 /* Takes @cut out of @span, and keeps the side that holds @address. That may leave nothing. */

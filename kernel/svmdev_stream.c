@@ -7,6 +7,7 @@
 #include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/string_choices.h>
 #include <linux/uaccess.h>
 
 #include "svmdev_shared.h"
@@ -168,7 +169,7 @@ void svmdev_stream_log_failure(struct svmdev_stream *stream, u32 queue,
 		svmdev_stream_note(stream, kernel, SVMDEV_RECORD_FAULT, "%s", text);
 	else
 		svmdev_stream_note(stream, kernel, SVMDEV_RECORD_FAULT, "%s at 0x%llx: %s",
-				   loss->flags & DRM_SVMDEV_FAULT_WRITE ? "write" : "read",
+				   str_write_read(loss->flags & DRM_SVMDEV_FAULT_WRITE),
 				   loss->address, text);
 }
 
@@ -179,9 +180,9 @@ void svmdev_stream_log_loss(struct svmdev_stream *stream, const struct svmdev_lo
 	bool logged = false;
 
 	for (u32 queue = 0; queue < shared->queue_count; queue++) {
-		const struct drm_svmdev_control *control = svmdev_shared_control(shared, queue);
+		struct svmdev_progress progress = svmdev_queue_progress(shared, queue);
 
-		if (READ_ONCE(control->completed) >= READ_ONCE(control->submitted))
+		if (progress.completed >= progress.submitted)
 			continue;
 		svmdev_stream_log_failure(stream, queue, loss);
 		logged = true;

@@ -40,7 +40,7 @@ struct svmdev_vram *svmdev_vram_of(const struct page *page)
 	for (int i = 0; i < DRM_SVMDEV_DEVICES_MAX; i++) {
 		struct svmdev_vram *vram = svmdev_vrams[i];
 
-		if (vram && page_to_pfn(page) - svmdev_vram_first_pfn(vram) < vram->size)
+		if (vram && in_range(page_to_pfn(page), svmdev_vram_first_pfn(vram), vram->size))
 			return vram;
 	}
 	return NULL;

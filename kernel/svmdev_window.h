@@ -3,7 +3,6 @@
 #define SVMDEV_WINDOW_H
 
 #include <linux/sched.h>
-#include <linux/sizes.h>
 
 #include "svmdev_accel.h"
 
@@ -13,8 +12,6 @@
 #else
 #define SVMDEV_WINDOW_END DRM_SVMDEV_WINDOW_END
 #endif
-
-static_assert(PAGE_SIZE == SZ_4K, "The shared memory is laid out in pages of 4 KiB");
 
 struct svmdev_worker;
 struct vm_area_struct;

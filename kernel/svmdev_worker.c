@@ -9,6 +9,7 @@
 #include <linux/sched/coredump.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 #include <linux/slab.h>
 
 #include "svmdev_context.h"
@@ -163,7 +164,7 @@ static bool svmdev_process_is_dumpable(struct pid *pid, const struct mm_struct *
 		return false;
 	for_each_thread(leader, thread) {
 		/* This is task_lock(). An exec replaces address space and dumpability under it. */
-		guard(spinlock)(&thread->alloc_lock);
+		guard(task_lock)(thread);
 		if (thread->mm == mm)
 			return svmdev_task_is_dumpable(thread);
 	}
