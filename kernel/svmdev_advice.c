@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Keeps a client's advice by range, and overrules it for blocks that bounce. */
+/* Keeps a client's advice by range, and overrules it for blocks that thrash. */
 
 #include <linux/cleanup.h>
 #include <linux/interval_tree.h>
@@ -10,7 +10,7 @@
 #include "svmdev_context.h"
 #include "svmdev_trace.h"
 
-/* A block with this many strikes stays where it is. They lapse this long after the last. */
+/* A block with this many bounces is thrashing. The count expires this long after the latest. */
 #define SVMDEV_THRASH_BOUNCES 3
 #define SVMDEV_THRASH_TIME    (10 * HZ)
 
@@ -63,7 +63,10 @@ static bool svmdev_advice_removes(struct svmdev_advice *advice, struct svmdev_sp
 	return range && range->node.last < span.end;
 }
 
-/* Takes @span out. A range that it splits uses up *@spare, or without one loses its upper part. */
+/*
+ * Removes all advice from @span. If that splits a range, its upper part uses up *@spare, or is
+ * dropped if there is no spare.
+ */
 static void svmdev_advice_cut(struct svmdev_advice *advice, struct svmdev_span span,
 			      struct svmdev_advice_range **spare)
 {
@@ -133,7 +136,7 @@ void svmdev_advice_fini(struct svmdev_advice *advice)
 	svmdev_advice_unmapped(advice, 0, ULONG_MAX);
 }
 
-/* @kind is an &enum drm_svmdev_advice. The span's blocks start with a clean record. */
+/* @kind is an &enum drm_svmdev_advice. New advice also resets the bounce counts of its blocks. */
 int svmdev_advice_set(struct svmdev_advice *advice, struct svmdev_span span, u32 kind)
 {
 	struct svmdev_advice_range *range __free(kfree) = kmalloc_obj(*range, GFP_KERNEL_ACCOUNT);
@@ -158,7 +161,10 @@ int svmdev_advice_set(struct svmdev_advice *advice, struct svmdev_span span, u32
 	return 0;
 }
 
-/* Runs in the notifier, so it cannot wait for memory. What it may lose is only a hint. */
+/*
+ * Ends the advice for an unmapped range. This runs in the MMU notifier, so it cannot wait for
+ * memory. Without any, it also drops the advice above the range, which is only a hint.
+ */
 void svmdev_advice_unmapped(struct svmdev_advice *advice, unsigned long start, unsigned long end)
 {
 	struct svmdev_span span = { start, end };
@@ -197,7 +203,7 @@ u32 svmdev_advice_at(struct svmdev_advice *advice, unsigned long address, struct
 	return DRM_SVMDEV_ADVICE_NONE;
 }
 
-/* Notes that what a device fault moved at @address came straight back, or would not move. */
+/* Counts a bounce of the block at @address. User space sees only the one that starts thrashing. */
 void svmdev_advice_note_bounce(struct svmdev_advice *advice, unsigned long address)
 {
 	struct svmdev_context *ctx = container_of(advice, struct svmdev_context, advice);

@@ -11,12 +11,15 @@
 #define SVMDEV_HISTORY_SLOTS 256
 
 /**
- * struct svmdev_history - How often moving a block to device memory has been in vain of late.
+ * struct svmdev_history - The recent bounces of a block.
+ *
+ * A block bounces when a device fault migrates it in vain: it is taken away again at once, or none
+ * of it will move.
  */
 struct svmdev_history {
-	/** @bounces: How often. */
+	/** @bounces: How many there have been. */
 	u32 bounces;
-	/** @last: When it last was, as the low bits of jiffies. */
+	/** @last: The time of the latest, as the low bits of jiffies. */
 	u32 last;
 };
 
@@ -24,15 +27,15 @@ struct svmdev_history {
  * struct svmdev_advice - Decides which of a client's pages a device fault moves.
  */
 struct svmdev_advice {
-	/** @lock: Guards the rest. The notifier takes it, and so do holders of the VRAM's lock. */
+	/** @lock: Guards the rest. It is taken in the MMU notifier, and under &svmdev_vram.lock. */
 	spinlock_t lock;
-	/** @ranges: Those with advice. They do not overlap. */
+	/** @ranges: An interval tree of the ranges that have advice. They do not overlap. */
 	struct rb_root_cached ranges;
-	/** @count: Their number. */
+	/** @count: The number of @ranges. */
 	unsigned int count;
 	/**
-	 * @history: By block number. Blocks that share a slot share their strikes: if one displaced
-	 * the other, the two could evict each other for ever.
+	 * @history: Indexed by block number, modulo the size. Blocks that share a slot add to one
+	 * count. If each reset the other's, the two could evict each other for ever.
 	 */
 	struct svmdev_history history[SVMDEV_HISTORY_SLOTS];
 };

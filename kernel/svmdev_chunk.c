@@ -1,6 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /**
  * DOC: Chunks and eviction
+ *
+ * The pages of one 2 MiB block that migrated in together form a chunk. It is the unit of eviction.
+ * A CPU fault also takes the whole chunk back, so a scan of migrated memory costs one fault for 512
+ * pages.
+ *
+ * Each context keeps its chunks on an LRU list (&struct svmdev_lru). The driver does not see the
+ * device's accesses, so a chunk counts as used only when it is migrated or requested again. When
+ * the device is full, the context with the most pages loses its oldest chunk. Contexts that compete
+ * therefore end up with equal shares.
  */
 
 #include <linux/cleanup.h>
@@ -15,26 +24,26 @@
 
 /* Pages that a device fault moved have bounced if they leave sooner than this. */
 #define SVMDEV_BOUNCE_TIME HZ
-/* A chunk that outlasts this many evictions is mapped by forked children only. */
+/* A chunk that survives this many evictions is assumed to be mapped only by forked children. */
 #define SVMDEV_EVICTIONS_MAX 3
 
 /**
  * struct svmdev_chunk - Pages that moved in together. It is freed with the last of them.
  */
 struct svmdev_chunk {
-	/** @lru: NULL once the chunk is stranded. */
+	/** @lru: The list of the context that owns it, or NULL once it is an orphan. */
 	struct svmdev_lru *lru;
-	/** @link: In &svmdev_lru.chunks once it is closed, or in &svmdev_vram.stranded. */
+	/** @link: In &svmdev_lru.chunks once it is committed, or in &svmdev_vram.orphans. */
 	struct list_head link;
-	/** @extent: Counts its pages and, once it is located, says where they are mapped. */
+	/** @extent: Counts its pages, and says where they are mapped. */
 	struct svmdev_extent extent;
-	/** @migrated_at: When they arrived, in jiffies. */
+	/** @migrated_at: When the pages migrated in, in jiffies. */
 	unsigned long migrated_at;
-	/** @last_used: &svmdev_lru.clock when they were last asked for. */
+	/** @last_used: The value of &svmdev_lru.clock when they were last requested. */
 	u64 last_used;
 	/** @evictions: How often eviction picked it since it was last found or asked for. */
 	unsigned int evictions;
-	/** @migrating: Its pages are still arriving. */
+	/** @migrating: The migration is still under way, so the chunk must not be freed. */
 	bool migrating;
 	/** @may_bounce: A device fault moved them, and none has left yet. */
 	bool may_bounce;
@@ -108,7 +117,7 @@ struct svmdev_chunk *svmdev_chunk_alloc(struct svmdev_lru *lru)
 	return chunk;
 }
 
-/* Comes before migrate_vma_finalize(), so that a fault of the CPU finds the extent. */
+/* Call this before migrate_vma_finalize(), because a CPU fault may need the extent right after. */
 void svmdev_chunk_set_extent(struct svmdev_chunk *chunk, const struct migrate_vma *args,
 			     enum svmdev_cause cause)
 {
@@ -129,7 +138,10 @@ void svmdev_chunk_set_extent(struct svmdev_chunk *chunk, const struct migrate_vm
 	chunk->may_bounce = cause == SVMDEV_CAUSE_DEVICE_FAULT;
 }
 
-/* Comes after migrate_vma_finalize(). Until then eviction would find no page, and strand it. */
+/*
+ * Puts the chunk on the LRU list. Call this after migrate_vma_finalize(): until then eviction would
+ * find none of its pages, and would make it an orphan.
+ */
 void svmdev_chunk_commit(struct svmdev_chunk *chunk)
 {
 	struct svmdev_lru *lru = chunk->lru;
@@ -141,14 +153,14 @@ void svmdev_chunk_commit(struct svmdev_chunk *chunk)
 	svmdev_chunk_free_if_unused(chunk);
 }
 
-/* Chunks that are made or renewed from now on get a later ticket than this. */
+/* Chunks that are made or touched from now on get a &svmdev_chunk.last_used greater than this. */
 u64 svmdev_lru_now(struct svmdev_lru *lru)
 {
 	guard(spinlock)(&lru->vram->lock);
 	return lru->clock;
 }
 
-/* Has the tenant's chunks among these entries of HMM evicted last. The entries may be stale. */
+/* Moves the chunks of these HMM entries to the young end of @lru. The entries may be stale. */
 void svmdev_lru_touch(struct svmdev_lru *lru, const unsigned long *pfns, unsigned long count)
 {
 	struct svmdev_chunk *chunk, *last = NULL;
@@ -167,7 +179,7 @@ void svmdev_lru_touch(struct svmdev_lru *lru, const unsigned long *pfns, unsigne
 	}
 }
 
-/* Returns the chunk to evict next, or NULL. Strands those that eviction cannot find. */
+/* Returns the chunk to evict next, or NULL. Chunks that eviction cannot find become orphans. */
 static struct svmdev_chunk *svmdev_lru_oldest(struct svmdev_lru *lru)
 {
 	struct svmdev_chunk *chunk, *next;
@@ -182,7 +194,7 @@ static struct svmdev_chunk *svmdev_lru_oldest(struct svmdev_lru *lru)
 	return NULL;
 }
 
-/* An eviction that works frees the chunk. Until then, others pick other chunks. */
+/* A successful eviction frees the chunk. Move it to the tail, so that others do not pick it too. */
 static void svmdev_chunk_pick(struct svmdev_chunk *chunk, struct svmdev_extent *victim)
 {
 	*victim = chunk->extent;
@@ -190,7 +202,7 @@ static void svmdev_chunk_pick(struct svmdev_chunk *chunk, struct svmdev_extent *
 	list_move_tail(&chunk->link, &chunk->lru->chunks);
 }
 
-/* Returns false if the tenant has nothing left to evict. */
+/* Picks the oldest chunk of @lru. Returns false if it has none. */
 bool svmdev_lru_pick_own(struct svmdev_lru *lru, struct svmdev_extent *victim)
 {
 	struct svmdev_chunk *chunk;
@@ -202,7 +214,7 @@ bool svmdev_lru_pick_own(struct svmdev_lru *lru, struct svmdev_extent *victim)
 	return chunk;
 }
 
-/* The tenant with the most pages to evict, or @tenant if none has more than it. */
+/* Returns the device's list with the most pages, or @lru if none has more than it. */
 static struct svmdev_lru *svmdev_lru_largest(struct svmdev_lru *lru)
 {
 	struct svmdev_lru *largest = lru, *other;
@@ -214,13 +226,14 @@ static struct svmdev_lru *svmdev_lru_largest(struct svmdev_lru *lru)
 }
 
 /**
- * svmdev_lru_pick_victim() - Picks the oldest chunk of the largest tenant.
- * @lru: Needs room. The caller holds its client's mmap lock.
- * @since: Its own chunks with a later ticket are spared.
- * @victim: Receives the chunk's place. If that is in another address space, the caller gets a
- *	    reference to it and its mmap lock.
+ * svmdev_lru_pick_victim() - Picks the oldest chunk of the context that has the most pages.
+ * @lru: The list of the context that needs room. The caller holds its client's mmap lock.
+ * @since: Chunks of @lru that were used after this time are not picked.
+ * @victim: Receives the chunk's extent.
  *
- * That lock is only tried. The caller holds one already, and must not hang on another client's.
+ * If the victim is in another address space, the caller gets a reference to that and its mmap lock.
+ * The lock is taken with a trylock, because the caller already holds an mmap lock, and must not
+ * hang on another client.
  *
  * Return: 0, -EBUSY if the lock is taken, or -ENOSPC if there is nothing to evict.
  */
@@ -247,7 +260,7 @@ int svmdev_lru_pick_victim(struct svmdev_lru *lru, u64 since, struct svmdev_exte
 	return 0;
 }
 
-/* Returns false if nothing is stranded. A chunk that stays is not picked again before the rest. */
+/* Picks the orphans in rotation. Returns false if there is none. */
 bool svmdev_vram_pick_orphan(struct svmdev_vram *vram, struct svmdev_extent *victim)
 {
 	struct svmdev_chunk *chunk;
@@ -310,7 +323,10 @@ static void svmdev_chunk_note_migrated_out(struct svmdev_chunk *chunk, unsigned 
 	chunk->may_bounce = false;
 }
 
-/* Counts the device pages that migrate_vma_pages() has moved. Returns their context's id, or 0. */
+/*
+ * Counts the pages that migrate_vma_pages() has moved out of device memory. Returns the id of the
+ * context that owned them, or 0 for orphans.
+ */
 u64 svmdev_note_migrated_out(const struct migrate_vma *args, enum svmdev_cause cause)
 {
 	u64 id = 0;
@@ -327,7 +343,7 @@ u64 svmdev_note_migrated_out(const struct migrate_vma *args, enum svmdev_cause c
 		chunk = svmdev_frame_of(from)->chunk;
 		if (!chunk->lru)
 			continue;
-		/* It was found, so a lack of RAM must not get it stranded. */
+		/* The page was found but did not move, so its chunk must not become an orphan. */
 		if (!(args->src[i] & MIGRATE_PFN_MIGRATE)) {
 			chunk->evictions = 0;
 			continue;

@@ -16,20 +16,23 @@ enum svmdev_cause {
 };
 
 /**
- * struct svmdev_lru - A context's share of device memory.
+ * struct svmdev_lru - A context's chunks in device memory, in the order of eviction.
  */
 struct svmdev_lru {
-	/** @vram: NULL if there is none. */
+	/** @vram: The device's memory, or NULL if it has none. */
 	struct svmdev_vram *vram;
-	/** @migrate_lock: Held to move pages in, so threads that fault together do it once. */
+	/**
+	 * @migrate_lock: Held to migrate pages in, so that threads which fault on the same block
+	 * migrate it only once.
+	 */
 	struct mutex migrate_lock;
-	/** @link: In &svmdev_vram.tenants. */
+	/** @link: In &svmdev_vram.lrus. */
 	struct list_head link;
-	/** @chunks: In the order of eviction. */
+	/** @chunks: The chunks, the least recently requested first. */
 	struct list_head chunks;
-	/** @pages: Of all its chunks. */
+	/** @pages: The number of pages in all of the context's chunks. */
 	unsigned long pages;
-	/** @clock: Counts the chunks that were made or asked for again. */
+	/** @clock: Advances each time that a chunk is made or requested again. */
 	u64 clock;
 };
 
@@ -37,19 +40,19 @@ struct svmdev_lru {
  * struct svmdev_extent - Where a chunk's pages are, in terms that mremap() does not change.
  */
 struct svmdev_extent {
-	/** @chunk: Others' pages may lie between its own. It is only ever compared. */
+	/** @chunk: Tells its pages from others in the same range. It is only ever compared. */
 	const struct svmdev_chunk *chunk;
-	/** @mm: The address space that they arrived in. */
+	/** @mm: The address space to search: at first, the one that the pages migrated in. */
 	struct mm_struct *mm;
-	/** @anon_root: The mapping's root anon_vma, which fork() keeps. It is only ever compared. */
+	/** @anon_root: The VMA's root anon_vma, which fork() keeps. It is only ever compared. */
 	const struct anon_vma *anon_root;
 	/** @first: The first page's offset, as linear_page_index() gives it. */
 	pgoff_t first;
 	/** @end: The offset after the last page. */
 	pgoff_t end;
-	/** @address: Where the first page was when it arrived, and most likely still is. */
+	/** @address: Where the first page was when it migrated, and most likely still is. */
 	unsigned long address;
-	/** @pages: How many are left. */
+	/** @pages: How many of the chunk's pages are still in device memory. */
 	unsigned int pages;
 };
 

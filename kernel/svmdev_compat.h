@@ -39,7 +39,7 @@
 #define system_dfl_wq system_unbound_wq
 #endif
 
-/* Linux then splits each huge page that migrates, and the driver never sees one. */
+/* An older kernel splits each huge page that migrates, so the driver never sees one. */
 #ifndef MIGRATE_PFN_COMPOUND
 #define MIGRATE_PFN_COMPOUND		   0
 #define MIGRATE_VMA_SELECT_COMPOUND	   0
@@ -61,7 +61,10 @@
 	static void svmdev_compat_folio_free(__VA_ARGS__)
 #endif
 
-/* The driver asks only about itself, or about a task whose address space it has locked in place. */
+/*
+ * Older kernels keep dumpability in the mm. The driver asks only about the current task, or holds
+ * task_lock(), so task->mm cannot change.
+ */
 #ifdef SUID_DUMP_USER
 #define TASK_DUMPABLE_OWNER		   SUID_DUMP_USER
 #define task_exec_state_get_dumpable(task) get_dumpable((task)->mm)

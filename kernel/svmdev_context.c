@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* A context's life. It ends with its client or the device, and is freed with its last file. */
+/*
+ * Creates, ends and frees contexts. A context ends with its client or its device, and is freed when
+ * the last file that refers to it is released.
+ */
 
 #include <drm/drm_drv.h>
 #include <drm/drm_file.h>
@@ -35,7 +38,7 @@ static void svmdev_context_free(struct kref *ref)
 
 	cancel_work_sync(&ctx->end_work);
 	svmdev_stream_fini(&ctx->stream);
-	/* A context that was never published shares its id with the one that was. */
+	/* After a second CONTEXT_INIT on a file, the id belongs to the first context. Keep it. */
 	scoped_guard(mutex, &ctx->sdev->lock)
 		xa_cmpxchg(&ctx->sdev->contexts, ctx->id, ctx, NULL, 0);
 	svmdev_lru_fini(&ctx->lru);
@@ -59,7 +62,10 @@ void svmdev_context_put(struct svmdev_context *ctx)
 	kref_put(&ctx->ref, svmdev_context_free);
 }
 
-/* Walks the contexts, from NULL to NULL. Holds only the one it returns. */
+/*
+ * Returns the context after @last, or the first for NULL, with a reference. Drops the reference to
+ * @last. Returns NULL after the last context.
+ */
 struct svmdev_context *svmdev_context_next(struct svmdev_device *sdev, struct svmdev_context *last)
 {
 	unsigned long id = last ? last->id + 1 : 0;
@@ -86,7 +92,10 @@ void svmdev_context_reset(struct svmdev_context *ctx, u32 reason)
 	svmdev_context_reset_locked(ctx, reason);
 }
 
-/* May be called again. On any return, the worker is lost and the client's file is out of use. */
+/*
+ * Kills the worker and stops the mirror. It may be called more than once. Whichever call returns,
+ * the worker is lost and the context no longer uses the client's drm_file.
+ */
 void svmdev_context_end(struct svmdev_context *ctx, u32 reason)
 {
 	bool first;
@@ -107,7 +116,7 @@ static void svmdev_context_end_work(struct work_struct *work)
 {
 	struct svmdev_context *ctx = container_of(work, struct svmdev_context, end_work);
 
-	/* First free the way for the OOM reaper: the holders of the other locks may need memory. */
+	/* Unblock the OOM reaper first, because whoever holds ctx->lock may wait for memory. */
 	svmdev_mirror_empty(&ctx->mirror);
 	svmdev_context_end(ctx, DRM_SVMDEV_LOSS_CLOSED);
 }

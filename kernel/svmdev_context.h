@@ -35,12 +35,12 @@ struct svmdev_counters {
 };
 
 /**
- * struct svmdev_context - Joins a client to one worker after another.
+ * struct svmdev_context - A client's use of a device. It has at most one worker at a time.
  */
 struct svmdev_context {
-	/** @ref: Held by the client's file, by each worker's, and during a walk. */
+	/** @ref: Held by the client's file, by each worker's file, and by svmdev_context_next(). */
 	struct kref ref;
-	/** @sdev: Holds a reference. */
+	/** @sdev: The device. The context holds a reference to it. */
 	struct svmdev_device *sdev;
 	/** @id: DRM's client id. */
 	u64 id;
@@ -55,9 +55,9 @@ struct svmdev_context {
 
 	/** @lock: Guards @worker and @ended, and is held throughout a worker's loss. */
 	struct mutex lock;
-	/** @worker: The one that is not lost, or NULL. It clears this before it is freed. */
+	/** @worker: The current worker, or NULL. Losing the worker clears this. */
 	struct svmdev_worker *worker;
-	/** @ended: There will be no more workers. */
+	/** @ended: The client or the device is gone, and no worker can be created. */
 	bool ended;
 	/** @end_work: Ends the context of a dying client. */
 	struct work_struct end_work;
@@ -70,7 +70,7 @@ struct svmdev_context {
 	struct svmdev_mirror mirror;
 	/** @advice: When the client's pages move to device memory. */
 	struct svmdev_advice advice;
-	/** @lru: Its share of device memory. */
+	/** @lru: The context's pages in device memory. */
 	struct svmdev_lru lru;
 	/** @events: Waits and events. */
 	struct svmdev_events events;

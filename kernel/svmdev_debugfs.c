@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The views of a context, in debugfs and fdinfo, and what root can force on one. */
+/* The debugfs files that list contexts, and force resets, invalidations and evictions. */
 
 #include <linux/cleanup.h>
 #include <linux/debugfs.h>

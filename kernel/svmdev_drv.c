@@ -53,7 +53,7 @@ static __poll_t svmdev_poll(struct file *filp, poll_table *wait)
 
 	if (!ctx || !svmdev_events_are_closed(&ctx->events))
 		return ready;
-	/* The last event may have come since the first look. */
+	/* The last event may have arrived between the first poll and the context's end. */
 	return drm_poll(filp, NULL) | EPOLLHUP;
 }
 
@@ -65,9 +65,10 @@ static void svmdev_close(struct svmdev_context *ctx)
 }
 
 /*
- * The last reference to the file can come late: a forked child holds the descriptor, and a fault
- * that waits for userfaultfd holds the address space and so the shared mapping. So the context
- * ends when the client closes a descriptor and has no mapping, or has left its address space.
+ * The file may be released long after the client is done with it. A forked child may hold the
+ * descriptor, and a device fault that waits for userfaultfd holds the address space, and so the
+ * shared mapping. End the context here instead, when the client closes a descriptor and either has
+ * no mapping of the shared memory or has left its address space by exit or exec.
  */
 static int svmdev_flush(struct file *filp, fl_owner_t table)
 {
@@ -79,7 +80,7 @@ static int svmdev_flush(struct file *filp, fl_owner_t table)
 	return 0;
 }
 
-/* DRM frees a file's events before it calls postclose, so that hook is too late to stop them. */
+/* DRM frees a file's events before it calls postclose, so the context must end before that. */
 static int svmdev_release(struct inode *inode, struct file *filp)
 {
 	struct svmdev_context *ctx = svmdev_context_of(filp->private_data);
@@ -198,8 +199,8 @@ static struct platform_driver svmdev_platform_driver = {
 static struct platform_device *svmdev_platform_devices[DRM_SVMDEV_DEVICES_MAX];
 
 /*
- * The first is named "svmdev", and the others "svmdev.1" and so on. Device memory outlasts an
- * unbind, as that of hardware does: processes may have pages there.
+ * The first device is named "svmdev", and the others "svmdev.1" and so on. Device memory belongs to
+ * the platform device and outlasts an unbind, because processes may still have pages there.
  */
 static int __init svmdev_add_device(unsigned int number)
 {
@@ -235,7 +236,7 @@ static void svmdev_remove_devices(void)
 	}
 }
 
-/* A device maps its peers' memory, so the driver is bound only while all of them are there. */
+/* A device maps its peers' memory, so register the driver only once all devices exist. */
 static int __init svmdev_init(void)
 {
 	int err = 0;

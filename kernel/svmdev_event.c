@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Completion, and the client's other events. There is no dma_fence: work that takes recoverable
- * page faults cannot promise to end in finite time.
+ * Waits for commands, and the client's DRM events. There is no dma_fence, because work that takes
+ * recoverable page faults cannot promise to end in finite time.
  */
 
 #include <drm/drm_device.h>
@@ -17,13 +17,15 @@
 #include "svmdev_trace.h"
 
 /*
- * Event space that each kind must leave free, so that it cannot crowd out a more vital one. The
- * bare events are the stream event and the attention event, and at most one of each is unread.
+ * Event space that is held back, so that less important events cannot crowd out vital ones. Loss
+ * events leave room for one stream event and one attention event, which the worker's signals send.
+ * Completion events leave room for those and for 16 loss events.
  */
 #define SVMDEV_SPARE_FOR_SIGNALS (2 * sizeof(struct drm_event))
 #define SVMDEV_SPARE_FOR_LOSSES \
 	(SVMDEV_SPARE_FOR_SIGNALS + 16 * sizeof(struct drm_svmdev_event_worker_lost))
 
+/* A thread in the WAIT ioctl, or a request for a completion event. */
 struct svmdev_waiter {
 	struct list_head link;
 	u64 seqno;
@@ -62,7 +64,7 @@ static struct svmdev_event *svmdev_event_alloc(u32 type, u32 length, gfp_t gfp)
 	return event;
 }
 
-/* Frees @event if it fails. */
+/* Reserves room for @event if that leaves @spare bytes free. Otherwise it frees @event. */
 static int svmdev_events_reserve(struct svmdev_events *events, struct svmdev_event *event,
 				 int spare)
 {
@@ -83,7 +85,7 @@ static int svmdev_events_reserve(struct svmdev_events *events, struct svmdev_eve
 	return err;
 }
 
-/* Sizes a new file's event space. */
+/* Gives a new file room for DRM_SVMDEV_EVENTS_MAX completion events, and for the spares. */
 void svmdev_events_set_space(struct drm_file *file)
 {
 	file->event_space = DRM_SVMDEV_EVENTS_MAX * sizeof(struct drm_svmdev_event_complete) +
@@ -118,7 +120,10 @@ static void svmdev_events_finish(struct svmdev_events *events, struct svmdev_wai
 	}
 }
 
-/* Commands do not pass through the driver, so to trace them it asks to hear of each. */
+/*
+ * Asks the worker to signal when it completes @seqno. Commands do not pass through the driver, so
+ * while they are traced it asks for a signal after each.
+ */
 static void svmdev_signal_at(struct drm_svmdev_control *control, u64 seqno)
 {
 	/* Pairs with the worker's barrier between its write of completed and its read of this. */
@@ -241,7 +246,7 @@ void svmdev_events_send_once(struct svmdev_events *events, u32 type)
 {
 	struct svmdev_event *event;
 
-	/* The worker signals once. Without the event, client and worker could wait for ever. */
+	/* The worker does not repeat a signal, so a dropped event could hang it and its client. */
 	event = svmdev_event_alloc(type, sizeof(event->base), __GFP_NOFAIL);
 
 	guard(spinlock)(&events->lock);
@@ -251,7 +256,7 @@ void svmdev_events_send_once(struct svmdev_events *events, u32 type)
 		drm_send_event(svmdev_events_drm(events), &event->pending);
 }
 
-/* Returns the event that svmdev_events_worker_lost() must be given. */
+/* Reserves the event that reports the new worker's loss, for svmdev_events_worker_lost(). */
 struct svmdev_event *svmdev_events_worker_created(struct svmdev_events *events)
 {
 	struct svmdev_event *event;
@@ -266,7 +271,7 @@ struct svmdev_event *svmdev_events_worker_created(struct svmdev_events *events)
 	if (err)
 		return ERR_PTR(err);
 	events->has_worker = true;
-	/* The client may have moved completed past the last worker's commands. */
+	/* The client may have marked the lost worker's commands as completed itself. */
 	svmdev_events_update_all_locked(events);
 	return event;
 }
@@ -283,7 +288,7 @@ void svmdev_events_worker_lost(struct svmdev_events *events, struct svmdev_event
 	guard(spinlock)(&events->lock);
 	events->has_worker = false;
 	svmdev_events_update_all_locked(events);
-	/* A thread that gets EPIPE finds the event there to read. */
+	/* Send the event first, so that a thread whose wait fails with EPIPE can read it. */
 	drm_send_event(svmdev_events_drm(events), &event->pending);
 	for (u32 queue = 0; queue < events->shared->queue_count; queue++)
 		list_for_each_entry_safe(waiter, next, &events->waiters[queue], link)
@@ -291,7 +296,7 @@ void svmdev_events_worker_lost(struct svmdev_events *events, struct svmdev_event
 				svmdev_events_finish(events, waiter, -EPIPE);
 }
 
-/* Drops the requests that can no longer be met, and wakes the readers. There is no worker. */
+/* Cancels all waits and requests for events, and wakes the readers. The worker is already lost. */
 void svmdev_events_close(struct svmdev_events *events)
 {
 	struct svmdev_waiter *waiter, *next;

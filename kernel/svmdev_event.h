@@ -16,9 +16,9 @@ struct svmdev_shared;
  * struct svmdev_events - Tells a client of progress, through waits and DRM events.
  */
 struct svmdev_events {
-	/** @shared: Has the queues' sequence numbers. */
+	/** @shared: The shared memory, which holds the queues' sequence numbers. */
 	const struct svmdev_shared *shared;
-	/** @read_lock: Keeps the event that a blocking reader has seen for that reader. */
+	/** @read_lock: Serialises blocking readers, so none takes an event another has seen. */
 	struct mutex read_lock;
 	/** @lock: Guards what follows, and orders the writes to signal_at. */
 	spinlock_t lock;
@@ -26,7 +26,7 @@ struct svmdev_events {
 	struct drm_file *file;
 	/** @waiters: Each queue's sleeping threads and requests for events, by sequence number. */
 	struct list_head waiters[DRM_SVMDEV_QUEUES_MAX];
-	/** @has_worker: A wait can end in success. */
+	/** @has_worker: The context has a worker. Without one, waits fail with -EPIPE. */
 	bool has_worker;
 };
 
@@ -44,7 +44,7 @@ void svmdev_events_set_space(struct drm_file *file);
 ssize_t svmdev_events_read(struct svmdev_events *events, struct file *filp, char __user *buffer,
 			   size_t count, loff_t *offset);
 
-/* If so, all events that will ever come are there to read. */
+/* Whether the context has ended. If so, no more events will be added to the file. */
 static inline bool svmdev_events_are_closed(const struct svmdev_events *events)
 {
 	/* Pairs with the release in svmdev_events_close(). */

@@ -35,12 +35,15 @@
 #include "svmdev_mmu.h"
 #include "svmdev_place.h"
 
-/* How far to look around a missing page. It bounds what one fault populates. */
+/* How many pages a fault looks at on each side of a missing page. It also bounds prefaulting. */
 #define SVMDEV_AROUND_PAGES 32
-/* A missing page after this many present ones is taken for part of a sweep. */
+/* A missing page after this many present ones is taken as a sign of sequential access. */
 #define SVMDEV_SEQUENTIAL_PAGES 4
 
-/* HMM reports the pages of some of these, but a second mapping would break their owners' rules. */
+/*
+ * HMM reports the pages of some of these mappings, but mapping them again would break their owners'
+ * rules. vma_is_secretmem() is not exported, so look at the file system instead.
+ */
 static bool svmdev_vma_is_shareable(struct vm_area_struct *vma)
 {
 	if (vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP | VM_SHADOW_STACK) || vma_is_dax(vma))
@@ -111,6 +114,7 @@ static int svmdev_fault_snapshot(struct svmdev_mirror *mirror, struct svmdev_fau
 	return 0;
 }
 
+/* Whether the page is missing or, for a write, is the zero page. */
 static bool svmdev_fault_is_unpopulated(const struct svmdev_fault *fault, unsigned long address)
 {
 	unsigned long pfn = svmdev_fault_pfn(fault, address);
@@ -120,8 +124,9 @@ static bool svmdev_fault_is_unpopulated(const struct svmdev_fault *fault, unsign
 }
 
 /*
- * A device fault costs several of the CPU's, so a sweep over blank anonymous memory is populated
- * ahead, by no more than it has covered already. Returns the end of the pages to populate.
+ * A device fault costs several CPU faults, so prefault when the device runs sequentially through
+ * new anonymous memory. Populate no more pages than it has just passed. Returns the end of the
+ * pages to populate.
  */
 static unsigned long svmdev_fault_prefault_end(struct mm_struct *mm,
 					       const struct svmdev_fault *fault,
@@ -144,7 +149,7 @@ static unsigned long svmdev_fault_prefault_end(struct mm_struct *mm,
 	return end;
 }
 
-/* May drop the mmap lock for a while. */
+/* Faults the page in for the client. This may drop the mmap lock and take it again. */
 static int svmdev_fault_populate(struct mm_struct *mm, struct svmdev_fault *fault,
 				 const struct svmdev_span *around)
 {
@@ -154,7 +159,7 @@ static int svmdev_fault_populate(struct mm_struct *mm, struct svmdev_fault *faul
 	u32 refusal;
 	int err;
 
-	/* Once the lock has been dropped, other mappings may lie ahead. */
+	/* Stop if the lock was dropped, because the mapping may have changed. */
 	for (unsigned long ahead = fault->address + PAGE_SIZE; ahead < end; ahead += PAGE_SIZE)
 		if (fixup_user_fault(mm, ahead, flags, &unlocked) || unlocked)
 			break;
@@ -167,6 +172,7 @@ static int svmdev_fault_populate(struct mm_struct *mm, struct svmdev_fault *faul
 	return svmdev_fault_refuse(fault, refusal ?: DRM_SVMDEV_LOSS_NO_PAGE);
 }
 
+/* Whether the fault is a write, and the page at @address is read-only in @vram. */
 static bool svmdev_fault_is_cow_in(const struct svmdev_vram *vram, const struct svmdev_fault *fault,
 				   unsigned long address)
 {
@@ -175,9 +181,10 @@ static bool svmdev_fault_is_cow_in(const struct svmdev_vram *vram, const struct 
 }
 
 /*
- * Returns whether pages should move to this device first, and then sets @span to them. They do if
- * the advice says so, or if the device writes to some that it has but that are read-only, as after
- * fork(). Linux makes those writable in RAM only, so they go there and back.
+ * Returns whether pages should migrate to this device before the fault maps them, and if so sets
+ * @span to them. They migrate if the advice says so. They also do if the device writes to pages
+ * that are in its memory but read-only, as after fork(): Linux resolves such a write fault only in
+ * RAM, so the pages go there and come back.
  */
 static bool svmdev_fault_should_migrate(struct svmdev_context *ctx,
 					const struct svmdev_fault *fault, struct svmdev_span *span)
@@ -205,7 +212,10 @@ static bool svmdev_fault_should_migrate(struct svmdev_context *ctx,
 	return true;
 }
 
-/* A page that is present takes its whole block along. One that was missing takes those near it. */
+/*
+ * Fills in the fault's snapshot, migrating or populating pages as needed. If the page was present
+ * or is huge, the snapshot covers its whole block. Otherwise it covers only the pages around it.
+ */
 static int svmdev_fault_gather(struct svmdev_context *ctx, struct svmdev_fault *fault)
 {
 	struct svmdev_mirror *mirror = &ctx->mirror;
@@ -233,7 +243,7 @@ static int svmdev_fault_gather(struct svmdev_context *ctx, struct svmdev_fault *
 	return svmdev_fault_snapshot(mirror, fault, SVMDEV_BLOCK_PAGES, &span);
 }
 
-/* Sleeps until the fault's page is left alone. It holds no lock, so the client is not held up. */
+/* Sleeps while the page is being invalidated or migrated. The caller holds no lock. */
 static int svmdev_fault_wait(struct svmdev_context *ctx, const struct svmdev_fault *fault)
 {
 	int err = svmdev_inflight_wait(&ctx->mirror.inflight, fault->address);
@@ -256,7 +266,7 @@ static int svmdev_fault_read_client(struct svmdev_context *ctx, struct svmdev_fa
 		err = svmdev_fault_gather(ctx, fault);
 		mmap_read_unlock(mirror->mm);
 	} while (err == -EAGAIN);
-	/* The last user tears the address space down, which is no job for a page fault. */
+	/* The last mmput() tears the address space down, which a page fault should not wait for. */
 	mmput_async(mirror->mm);
 	return err;
 }

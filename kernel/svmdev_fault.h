@@ -14,11 +14,11 @@ struct svmdev_mmu;
  * struct svmdev_fault - One page fault of the device.
  */
 struct svmdev_fault {
-	/** @address: Of the page that was touched. */
+	/** @address: The address of the page that was touched. */
 	unsigned long address;
 	/** @write: The access was a write. */
 	bool write;
-	/** @refusal: An &enum drm_svmdev_loss, if the client could not make the access either. */
+	/** @refusal: Why the access is not allowed, as an &enum drm_svmdev_loss; or 0. */
 	u32 refusal;
 	/** @advice: The &enum drm_svmdev_advice for @address. */
 	u32 advice;
@@ -26,7 +26,7 @@ struct svmdev_fault {
 	struct svmdev_span bounds;
 	/** @pfns: HMM's entries for the block around @address, indexed by pte_index(). */
 	unsigned long *pfns;
-	/** @spare_block: For the MMU to take, if the block has no entry yet. */
+	/** @spare_block: Allocated in advance, in case this is the first entry in its block. */
 	struct svmdev_block *spare_block;
 
 	/** @link: In &svmdev_mirror.faults. */

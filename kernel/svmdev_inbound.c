@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Keeps device faults off the pages that are moving to device memory.
+ * Makes device faults wait for pages that are migrating to device memory.
  *
- * A migration takes the pages' entries from every device, which then fault. Were such a fault to
- * ask Linux for its page, it would wait for the page to arrive, and then take it back to RAM as a
- * fault of the CPU does. So it waits here, and finds the page in its new place.
+ * A migration unmaps its pages from every device, and the devices then fault on them. If such a
+ * fault called fixup_user_fault(), Linux would wait for the migration and then move the page back
+ * to RAM, as for a CPU fault. So the fault waits here instead, and then finds the page in device
+ * memory.
  */
 
 #include <linux/cleanup.h>
@@ -14,7 +15,10 @@
 
 #include "svmdev_inbound.h"
 
-/* Not part of a device: the faults of its peers must wait too. A context has at most one. */
+/*
+ * The list is global because other devices' faults must wait too. A context has at most one
+ * entry in it.
+ */
 static LIST_HEAD(svmdev_inbound_list);
 static DEFINE_SPINLOCK(svmdev_inbound_lock);
 static DECLARE_WAIT_QUEUE_HEAD(svmdev_inbound_queue);
@@ -32,7 +36,7 @@ void svmdev_inbound_end(struct svmdev_inbound *inbound)
 	wake_up_all(&svmdev_inbound_queue);
 }
 
-/* The answer may be out of date at once. That can cost a page its place, but never its data. */
+/* The answer may be stale at once. At worst the page then returns to RAM, with its data intact. */
 bool svmdev_inbound_covers(const struct mm_struct *mm, unsigned long address)
 {
 	struct svmdev_inbound *inbound;

@@ -9,14 +9,14 @@
 struct mm_struct;
 
 /**
- * struct svmdev_inbound - Pages that are on their way to some device's memory.
+ * struct svmdev_inbound - A migration into some device's memory that is under way.
  */
 struct svmdev_inbound {
-	/** @link: In the list of all arrivals. */
+	/** @link: In the list of all inbound migrations. */
 	struct list_head link;
-	/** @mm: Their address space. It is only ever compared. */
+	/** @mm: The pages' address space. It is only ever compared. */
 	const struct mm_struct *mm;
-	/** @span: Their addresses. */
+	/** @span: The pages' addresses. */
 	struct svmdev_span span;
 };
 

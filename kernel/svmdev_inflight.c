@@ -25,7 +25,7 @@ void svmdev_inflight_init(struct svmdev_inflight *inflight)
 	init_waitqueue_head(&inflight->ended);
 }
 
-/* Frees the entries and ends all waits. The notifier is gone, so no end will be heard of. */
+/* Frees the entries and ends all waits. Call it once the notifier is unregistered. */
 void svmdev_inflight_clear(struct svmdev_inflight *inflight)
 {
 	struct svmdev_invalidation *entry, *next;
@@ -54,7 +54,7 @@ static struct svmdev_invalidation *svmdev_inflight_get_entry(struct svmdev_infli
 	return entry;
 }
 
-/* @range has started, and changes the pages of @span. */
+/* Records that the invalidation @range has started, and changes the pages of @span. */
 void svmdev_inflight_add(struct svmdev_inflight *inflight, const struct mmu_notifier_range *range,
 			 struct svmdev_span span)
 {
@@ -91,7 +91,7 @@ static void svmdev_inflight_put_entry(struct svmdev_inflight *inflight,
 		inflight->overflow--;
 }
 
-/* @range has ended. */
+/* Records that @range has ended, and wakes the faults that wait for it. */
 void svmdev_inflight_remove(struct svmdev_inflight *inflight,
 			    const struct mmu_notifier_range *range)
 {

@@ -22,7 +22,7 @@ struct svmdev_inflight {
 	struct list_head spare;
 	/** @overflow: How many invalidations have no entry, because there was no memory for one. */
 	unsigned int overflow;
-	/** @overflow_span: Covers all of those, and so also the gaps between them. */
+	/** @overflow_span: One range that covers all of those, with the gaps between them. */
 	struct svmdev_span overflow_span;
 	/** @ended: Woken when an invalidation ends. */
 	wait_queue_head_t ended;

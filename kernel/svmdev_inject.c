@@ -22,12 +22,12 @@
 
 #include "svmdev_inject.h"
 
-/* Not part of a device, because device memory and the CPU's faults on it outlast an unbind. */
+/* These are global because device memory, and the CPU's faults on it, outlast an unbind. */
 static atomic_t svmdev_failing_migrations;
 static atomic_t svmdev_failing_allocations;
 static atomic_t svmdev_commit_delay_ms;
 static atomic_t svmdev_delayed_faults;
-/* Each device that is bound has files for them. */
+/* How many devices have debugfs files for the settings above. */
 static atomic_t svmdev_bound_devices;
 static DECLARE_WAIT_QUEUE_HEAD(svmdev_delay_queue);
 
@@ -82,7 +82,7 @@ void svmdev_inject_debugfs_init(struct dentry *root)
 	debugfs_create_atomic_t("delayed_faults", 0400, root, &svmdev_delayed_faults);
 }
 
-/* For when a device's files are gone. After the last, nobody could turn the failures off. */
+/* Called on unbind. After the last device nobody could turn the failures off, so do that here. */
 void svmdev_inject_stop(void)
 {
 	if (!atomic_dec_and_test(&svmdev_bound_devices))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The client's ioctls: each checks its caller and its arguments, then hands on. */
+/* The client's ioctls. Each checks its caller and its arguments, and other files do the work. */
 
 #include <drm/drm_file.h>
 #include <linux/log2.h>
@@ -175,6 +175,7 @@ static int svmdev_ioctl_vram_info(struct drm_device *drm, void *data, struct drm
 	return 0;
 }
 
+/* Checks that the whole range is mapped, and sets @span to the pages that it touches. */
 static int svmdev_check_range(u64 start, u64 size, struct svmdev_span *span)
 {
 	VMA_ITERATOR(vmi, current->mm, start);

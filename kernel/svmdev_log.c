@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The stream log. Records are kept as they came, in batches, and become text only when they are
- * read. A process or user that is over its share loses its own oldest records, not those of others.
+ * Stores the stream log. Records are kept in their binary form, in batches, and become text only
+ * when they are read. A process or user that exceeds its quota loses its own oldest records, not
+ * those of others.
  */
 
 #include <linux/cleanup.h>
@@ -26,7 +27,7 @@ static const size_t svmdev_quota_limits[SVMDEV_QUOTA_TYPES] = {
 	[SVMDEV_QUOTA_USER] = SZ_4M,
 };
 
-/* Exists while it has a batch, so it outlives its process. */
+/* What one process or user holds. It is freed with its last batch, not when the process exits. */
 struct svmdev_quota {
 	struct hlist_node node;
 	u64 key;
@@ -34,6 +35,7 @@ struct svmdev_quota {
 	struct list_head batches;
 };
 
+/* Records that were appended together, and so have one author, kernel name and time. */
 struct svmdev_log_batch {
 	struct rb_node node;
 	struct list_head links[SVMDEV_QUOTA_TYPES];
@@ -101,7 +103,7 @@ static void svmdev_batch_drop(struct svmdev_log *log, struct svmdev_log_batch *b
 	kvfree(batch);
 }
 
-/* A batch is far smaller than any limit, so @newest stays, and with it its shares. */
+/* A batch is far smaller than any limit, so this never frees @newest or its quotas. */
 static void svmdev_log_evict(struct svmdev_log *log, const struct svmdev_log_batch *newest)
 {
 	for (int type = 0; type < SVMDEV_QUOTA_TYPES; type++) {
@@ -137,7 +139,10 @@ static void svmdev_log_insert(struct svmdev_log *log, struct svmdev_log_batch *b
 		svmdev_batch_drop(log, batch);
 }
 
-/* @records are whole, checked and out of the client's reach. Without memory they count as lost. */
+/*
+ * @records must be whole, checked and in kernel memory. If there is no memory to store them, they
+ * still use up their numbers, so readers see them as lost.
+ */
 void svmdev_log_append(struct svmdev_log *log, const struct svmdev_log_author *author,
 		       const char *kernel, const void *records, size_t size)
 {
@@ -180,6 +185,7 @@ static void svmdev_print_batch(struct seq_buf *out, const struct svmdev_log_batc
 	}
 }
 
+/* Matches every batch that ends after the number, so that rb_find_first() finds the oldest. */
 static int svmdev_batch_compare(const void *key, const struct rb_node *node)
 {
 	return *(const u64 *)key < rb_entry(node, struct svmdev_log_batch, node)->end ? 0 : 1;
@@ -191,7 +197,7 @@ static int svmdev_batch_compare(const void *key, const struct rb_node *node)
  * @next: The number of the first record wanted. It is moved past those dealt with.
  * @end: Stop before this number, which is or was &svmdev_log.next.
  * @text: Receives the lines.
- * @size: Of @text; at least SVMDEV_LOG_LINE_MAX.
+ * @size: The size of @text, at least SVMDEV_LOG_LINE_MAX.
  *
  * Return: The length of the text.
  */

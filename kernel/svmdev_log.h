@@ -13,7 +13,7 @@
 
 struct seq_buf;
 
-/* Records that only the driver writes. No type but DRM_SVMDEV_RECORD_TEXT leaves a ring. */
+/* Types that only the driver writes. A ring cannot forge them: only its text records are logged. */
 enum svmdev_record_type {
 	SVMDEV_RECORD_FAULT = 0x80,
 	SVMDEV_RECORD_RESET,
@@ -21,6 +21,7 @@ enum svmdev_record_type {
 	SVMDEV_RECORD_CHECK,
 };
 
+/* The client that a record belongs to. */
 struct svmdev_log_author {
 	pid_t pid;
 	kuid_t uid;
@@ -35,7 +36,7 @@ struct svmdev_log {
 	struct mutex lock;
 	/** @batches: The records, by number. A number that is missing is a lost record. */
 	struct rb_root batches;
-	/** @quotas: What each process and each user holds. */
+	/** @quotas: How much of the log each process and each user holds. */
 	DECLARE_HASHTABLE(quotas, 10);
 	/** @bytes: The memory that the log holds. */
 	size_t bytes;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* stream_log and stream_pipe. Each reader has its own place, and takes nothing from the others. */
+/* The debugfs files stream_log and stream_pipe. Each reader has its own position in the log. */
 
 #include <drm/drm_drv.h>
 #include <linux/module.h>
@@ -11,13 +11,13 @@
 #include "svmdev_drv.h"
 #include "svmdev_log_file.h"
 
-/* A worker whose client is stuck stops signalling, so an open pipe looks for records itself. */
+/* A worker stops signalling if its client is stuck, so an open pipe drains the rings this often. */
 #define SVMDEV_PIPE_PERIOD (HZ / 20)
 
 struct svmdev_reader {
 	struct svmdev_device *sdev;
 	struct delayed_work drain;
-	/* Where a snapshot stops. U64_MAX for a pipe. */
+	/* The record number at which stream_log ends. U64_MAX for stream_pipe. */
 	u64 end;
 
 	/* Guards what follows, against threads that share the file. */
@@ -42,7 +42,7 @@ static bool svmdev_reader_has_text(const struct svmdev_reader *reader)
 
 static bool svmdev_reader_may_wait(const struct svmdev_reader *reader)
 {
-	/* Pairs with the closing of the log, so that its last records are seen. */
+	/* Pairs with svmdev_log_close(), so that a reader sees the log's last records. */
 	return reader->end == U64_MAX && !smp_load_acquire(&reader->sdev->log.closed);
 }
 

@@ -7,7 +7,7 @@
 
 #include "svmdev_log.h"
 
-/* Lets only printable ASCII through, less the characters in @also. */
+/* Escapes every byte that is not printable ASCII, and also the characters in @also. */
 static void svmdev_print_escaped(struct seq_buf *out, const char *text, size_t length,
 				 const char *also)
 {

@@ -8,7 +8,7 @@
  * struct svmdev_loss - Why a worker is lost, or a command is aborted.
  */
 struct svmdev_loss {
-	/** @address: For a bad access. */
+	/** @address: The address of the bad access, if there was one. */
 	u64 address;
 	/** @reason: An &enum drm_svmdev_loss. */
 	u32 reason;
@@ -16,13 +16,13 @@ struct svmdev_loss {
 	u32 flags;
 };
 
-/* Whether the device's own code is to blame. */
+/* Whether the command that ran on the device caused the loss. */
 static inline bool svmdev_loss_is_fault(u32 reason)
 {
 	return reason >= DRM_SVMDEV_LOSS_UNMAPPED && reason <= DRM_SVMDEV_LOSS_SYSCALL;
 }
 
-/* Whether it is a fault that has an address. */
+/* Whether the reason is a bad memory access, which has an address. */
 static inline bool svmdev_loss_is_access(u32 reason)
 {
 	return reason >= DRM_SVMDEV_LOSS_UNMAPPED && reason <= DRM_SVMDEV_LOSS_BAD_ADDRESS;

@@ -2,15 +2,15 @@
 /**
  * DOC: Migration
  *
- * Pages move through migrate_vma_setup() and its kin. The mirror hears of a migration as of any
- * other change. It makes no exception for the driver's own, because the worker would go on using
- * the old pages.
+ * Pages move through migrate_vma_setup(), migrate_vma_pages() and migrate_vma_finalize(). The
+ * mirror treats a migration like any other invalidation. It makes no exception for the driver's
+ * own, because the worker would go on using the old pages.
  *
- * A huge page moves whole if all of it is asked for, and the other side has a huge page to give.
+ * A huge page moves whole if the range covers all of it, and the destination has a huge page free.
  * Otherwise Linux splits it. Unmapping or protecting a part splits only its page table entry, and
  * the page itself is split when any of it next moves.
  *
- * A page that a peer has is copied from one device's memory to the other's, in one migration.
+ * A page in a peer's memory is copied straight to this device's, in one migration.
  */
 
 #include <linux/highmem.h>
@@ -24,7 +24,7 @@
 #include "svmdev_migrate.h"
 #include "svmdev_trace.h"
 
-/* No page is worth an OOM kill but the one that the CPU is waiting for. */
+/* Only the page that a CPU fault is waiting for is worth an OOM kill. */
 #define SVMDEV_GFP_OPTIONAL (__GFP_NORETRY | __GFP_NOWARN)
 
 static const char *const svmdev_cause_names[] = {
@@ -69,7 +69,7 @@ static bool svmdev_entry_may_enter(unsigned long entry, const struct svmdev_vram
 
 	if (!(entry & MIGRATE_PFN_MIGRATE))
 		return false;
-	/* Whether a hole becomes a huge page is not for the driver to say. */
+	/* Fill a hole with small pages only. Huge ones are up to Linux's THP policy. */
 	if (!page)
 		return !(entry & MIGRATE_PFN_COMPOUND);
 	/* Linux would move a KSM page, and ksmd would then try to read it. */
@@ -130,8 +130,8 @@ static unsigned long svmdev_migrate_count_from_peers(const struct migrate_vma *a
 }
 
 /*
- * @span lies in one block of @vma. Pages in RAM always move, and @select may have more of &enum
- * migrate_vma_direction. Returns the number of pages moved, or an error.
+ * Migrates the pages in RAM of @span, which lies in one block of @vma. @select may add further
+ * MIGRATE_VMA_SELECT_ flags. Returns the number of pages moved, or an error.
  */
 long svmdev_migrate_to_vram(struct svmdev_context *ctx, struct svmdev_migrate_pfns *pfns,
 			    struct vm_area_struct *vma, struct svmdev_span span,
@@ -185,10 +185,11 @@ static bool svmdev_pages_copy_to_ram(struct migrate_vma *args, unsigned long i, 
 }
 
 /*
- * Returns false if there is no memory for the fault's page or, with no fault, for any page.
+ * Copies entry @i to RAM. Returns false if a page that is needed could not be allocated. A CPU
+ * fault needs only the faulting page, and any other migration needs them all.
  *
- * A huge page that is given small ones is split by migrate_vma_pages(). During a fault of the CPU
- * only its page table entry can be, and the faults that follow do the rest.
+ * If a huge page gets small destination pages, migrate_vma_pages() splits it. During a CPU fault
+ * Linux can split only its page table entry, and the faults that follow do the rest.
  */
 static bool svmdev_entry_copy_to_ram(struct migrate_vma *args, unsigned long i)
 {
@@ -223,7 +224,10 @@ static bool svmdev_copy_to_ram(struct migrate_vma *args, const struct svmdev_chu
 	return enough;
 }
 
-/* Moves the pages of the chunk @only, or of any for NULL. Returns their number, or an error. */
+/*
+ * Moves device pages to RAM: those of the chunk @only, or all if that is NULL. Returns their
+ * number, or an error.
+ */
 static long svmdev_migrate_out(struct migrate_vma *args, const struct svmdev_chunk *only,
 			       enum svmdev_cause cause)
 {
@@ -296,8 +300,11 @@ long svmdev_migrate_extent(struct svmdev_migrate_pfns *pfns, const struct svmdev
 }
 
 /*
- * If the fault is in a huge page that is mapped in pieces, only its own piece is asked for. Linux
- * splits the page then, and would take the first piece for the one that the fault has locked.
+ * Migrates the faulting page to RAM, with the rest of its chunk if possible.
+ *
+ * If the page is part of a huge page that is mapped by PTEs, migrate that small page alone. Linux
+ * splits the huge page here, and assumes that the first page in the range is the one that the fault
+ * has locked.
  */
 static long svmdev_migrate_for_cpu(struct vm_fault *vmf)
 {
@@ -308,7 +315,7 @@ static long svmdev_migrate_for_cpu(struct vm_fault *vmf)
 	long ret;
 
 	if (!vmf->pte) {
-		/* The fault's reference keeps Linux from splitting a page that is mapped whole. */
+		/* A PMD maps the page. The fault's reference prevents a split, so move it all. */
 		span = svmdev_span_of_block(vmf->address);
 		pfns = kmalloc_obj(*pfns);
 		if (!pfns)
@@ -329,12 +336,12 @@ static long svmdev_migrate_for_cpu(struct vm_fault *vmf)
 }
 
 /*
- * The faulting process need not be a client, and the page's context may be gone. If the page is
- * busy it stays, and the access faults again.
+ * The migrate_to_ram() callback. The faulting process need not be a client, and the page's context
+ * may be gone. If the page is busy it stays, and the access faults again.
  *
- * Each thread in here holds a reference to the page, and any second one keeps it from moving. So
- * all but one leave at once, or enough threads could foil each other for ever. That matters only
- * where the caller has not locked the page.
+ * Each faulting thread holds a reference to the page, and a second reference makes the migration
+ * fail. With enough threads, it could fail for ever. So the backing page's lock lets one thread in,
+ * and the others return at once. This matters only on kernels that do not lock the page themselves.
  */
 vm_fault_t svmdev_migrate_cpu_fault(struct vm_fault *vmf)
 {

@@ -3,17 +3,18 @@
  * DOC: Invalidations
  *
  * The mirror keeps the device's page table a subset of the client's. When an invalidation starts,
- * the mirror clears the worker's entries in that range and flushes its TLBs. It also trims each
- * fault in flight to the side that holds the faulting address, so that no stale page is committed
- * and only a change to that very page makes the device fault again.
+ * the mirror clears the worker's entries in that range and flushes its TLBs. It also cuts the range
+ * out of the snapshot of each fault in flight, keeping the side that holds the faulting address. So
+ * no stale page is mapped, and the device faults again only if that very page has changed.
  *
  * The usual way to order faults against invalidations is mmu_interval_read_begin(). It sleeps,
  * unkillably, until the whole address space has no invalidation under way, and busy threads can put
  * that off for seconds. So the mirror does as KVM does: a plain MMU notifier tells it when each
  * invalidation starts and ends, and a fault waits only for those that cover its own page.
  *
- * A notifier that hears of ends may not turn the OOM reaper away, and hmm_range_fault() takes only
- * an interval notifier. The mirror has one of those as well, for these two jobs.
+ * The mirror has an interval notifier as well, for two reasons. hmm_range_fault() needs one. And
+ * the mirror must sometimes make the OOM reaper retry, which Linux does not allow a notifier that
+ * has an invalidate_range_end() callback.
  */
 
 #include <linux/cleanup.h>
@@ -59,11 +60,11 @@ static int svmdev_mirror_invalidate_start(struct mmu_notifier *notifier,
 	struct svmdev_span span = svmdev_span_of_range(range);
 	struct svmdev_fault *fault;
 
-	/* svmdev_mirror_client_dies() has dealt with this one. */
+	/* This is the OOM reaper, which svmdev_mirror_client_dies() handles. */
 	if (!mmu_notifier_range_blockable(range))
 		return 0;
 
-	/* Before the lock, so that a fault which the loop below misses finds the range there. */
+	/* Add the range first. A fault that starts after the loop below then finds it there. */
 	svmdev_inflight_add(&mirror->inflight, range, span);
 	if (svmdev_span_is_empty(span))
 		return 0;
@@ -72,10 +73,10 @@ static int svmdev_mirror_invalidate_start(struct mmu_notifier *notifier,
 				       span.end);
 
 	guard(mutex)(&mirror->lock);
-	/* A fault loses only the side that changed, so another page cannot make it repeat. */
+	/* Keep the rest of each snapshot, so that a change to another page causes no retry. */
 	list_for_each_entry(fault, &mirror->faults, link)
 		svmdev_span_trim(&fault->valid, fault->address, span);
-	/* The driver's own migrations get no exception: the worker would go on using old pages. */
+	/* Unmap for the driver's own migrations too, or the worker would go on using old pages. */
 	svmdev_mirror_unmap(mirror, span.start, span.end, range->event);
 	return 0;
 }
@@ -95,11 +96,11 @@ static const struct mmu_notifier_ops svmdev_mirror_notifier_ops = {
 };
 
 /*
- * Acts on the client's exit and on a reaper, which is the only caller that may not block and comes
- * only to a dying process. No fault maps anything from then on.
+ * Handles the client's exit and the OOM reaper. The reaper is the only caller that may not block,
+ * and it comes only to a dying process. In both cases, no fault maps anything from then on.
  *
- * This leaves the interval's sequence number alone. The mirror judges a snapshot by its range, and
- * a new number would only make HMM start again for a change to any page at all.
+ * This does not call mmu_interval_set_seq(). The mirror validates a snapshot by its range, and a
+ * new sequence number would only make HMM start again after a change to any page at all.
  */
 static bool svmdev_mirror_client_dies(struct mmu_interval_notifier *interval,
 				      const struct mmu_notifier_range *range, unsigned long seq)
@@ -118,7 +119,10 @@ static bool svmdev_mirror_client_dies(struct mmu_interval_notifier *interval,
 		return true;
 	}
 
-	/* A zap can sleep. The work item empties the MMU, and the reaper's next try succeeds. */
+	/*
+	 * A zap can sleep, so make the reaper retry if the range has entries. The work item queued
+	 * above empties the MMU meanwhile.
+	 */
 	if (!mutex_trylock(&mirror->lock))
 		return false;
 	done = !mirror->mmu || !svmdev_mmu_maps_any(mirror->mmu, span.start, span.end);
@@ -163,8 +167,9 @@ int svmdev_mirror_start(struct svmdev_mirror *mirror)
 	if (err)
 		goto err_drop_role;
 	/*
-	 * Registering shuts out every invalidation for a moment. So the notifier hears of no end
-	 * without its start, and an insertion that was put off by one is complete afterwards.
+	 * Registration takes all of the mm's locks, so no invalidation is under way at that moment.
+	 * The notifier therefore never sees an end without its start, and any deferred insertion of
+	 * the interval notifier has completed.
 	 */
 	err = mmu_notifier_register(&mirror->notifier, mirror->mm);
 	if (err)
@@ -175,11 +180,11 @@ err_remove_interval:
 	mmu_interval_notifier_remove(&mirror->interval);
 err_drop_role:
 	svmdev_role_drop(&mirror->role);
-	/* Any signal interrupts a registration, and nothing is left of it, so it can restart. */
+	/* Any signal interrupts a registration. All is undone by now, so the call can restart. */
 	return err == -EINTR ? -ERESTARTSYS : err;
 }
 
-/* No MMU may be attached, now or later. */
+/* Unregisters the notifiers. The worker must have been detached, and no other may attach. */
 void svmdev_mirror_stop(struct svmdev_mirror *mirror)
 {
 	mmu_notifier_unregister(&mirror->notifier, mirror->mm);
@@ -194,7 +199,7 @@ void svmdev_mirror_attach(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu)
 	WRITE_ONCE(mirror->mmu, mmu);
 }
 
-/* Takes all access from @mmu, for good. Returns whether it was attached. */
+/* Clears all entries of @mmu, and lets no fault add any. Returns whether it was attached. */
 bool svmdev_mirror_detach(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu)
 {
 	guard(mutex)(&mirror->lock);
@@ -205,7 +210,7 @@ bool svmdev_mirror_detach(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu)
 	return true;
 }
 
-/* For a dying client, whose faults no longer commit. */
+/* Clears all entries. The client is dying, so no fault adds new ones. */
 void svmdev_mirror_empty(struct svmdev_mirror *mirror)
 {
 	guard(mutex)(&mirror->lock);
@@ -219,7 +224,10 @@ void svmdev_mirror_invalidate(struct svmdev_mirror *mirror, unsigned long start,
 	svmdev_mirror_unmap(mirror, start, end, MMU_NOTIFY_CLEAR);
 }
 
-/* Reads the client's entries under its mmap lock. Unless it is watched, the result may be stale. */
+/*
+ * Reads the client's entries, without faulting. The caller holds the client's mmap lock. The result
+ * may be stale at once, unless svmdev_mirror_track() was called first.
+ */
 int svmdev_mirror_read(struct svmdev_mirror *mirror, unsigned long start, unsigned long end,
 		       unsigned long *pfns)
 {
@@ -240,8 +248,8 @@ int svmdev_mirror_read(struct svmdev_mirror *mirror, unsigned long start, unsign
 }
 
 /*
- * Precedes a snapshot of @span, and has invalidations trim it: those under way, and those to come.
- * Returns false if the fault's own page is being invalidated now.
+ * Call this before taking a snapshot of @span. It sets &svmdev_fault.valid, and has current and
+ * later invalidations trim that. Returns false if the fault's own page is being invalidated now.
  */
 bool svmdev_mirror_track(struct svmdev_mirror *mirror, struct svmdev_fault *fault,
 			 struct svmdev_span span)
@@ -258,7 +266,7 @@ void svmdev_mirror_untrack(struct svmdev_mirror *mirror, struct svmdev_fault *fa
 	list_del_init(&fault->link);
 }
 
-/* Maps the fault's snapshot and forgets it. Returns the entries written, or -EPIPE. */
+/* Maps the fault's snapshot and stops tracking it. Returns the entries written, or -EPIPE. */
 long svmdev_mirror_commit(struct svmdev_mirror *mirror, struct svmdev_mmu *mmu,
 			  struct svmdev_fault *fault)
 {

@@ -15,27 +15,27 @@ struct svmdev_mmu;
  * struct svmdev_mirror - Keeps the device's MMU a subset of the client's page table.
  */
 struct svmdev_mirror {
-	/** @mm: The client's address space. The reference keeps the structure, not the pages. */
+	/** @mm: The client's address space. The mirror holds it with mmgrab(), not mmget(). */
 	struct mm_struct *mm;
-	/** @role: Held while the notifiers are registered. */
+	/** @role: Marks @mm as a client's, while the notifiers are registered. */
 	struct svmdev_role role;
-	/** @notifier: Hears of the start and the end of each invalidation. */
+	/** @notifier: Is called at the start and at the end of each invalidation. */
 	struct mmu_notifier notifier;
-	/** @interval: Covers all of @mm. It hears of the client's death, and HMM needs one. */
+	/** @interval: Covers all of @mm. It reports the client's death, and HMM needs one. */
 	struct mmu_interval_notifier interval;
-	/** @inflight: The ranges that a fault which starts now must not trust. */
+	/** @inflight: The invalidations that have started and not yet ended. */
 	struct svmdev_inflight inflight;
 	/** @dying: The client is exiting, or the OOM reaper is at work on it. */
 	bool dying;
 
 	/**
-	 * @lock: The notifier lock. Guards what follows, with the entries and the faults' ranges.
-	 * Reclaim takes it, so nothing allocates under it.
+	 * @lock: The notifier lock. It guards @mmu and its entries, @faults, and
+	 * &svmdev_fault.valid. Reclaim takes it, so nothing may allocate under it.
 	 */
 	struct mutex lock;
-	/** @mmu: Of the attached worker, or NULL. */
+	/** @mmu: The attached worker's MMU, or NULL. */
 	struct svmdev_mmu *mmu;
-	/** @faults: Those that hold a snapshot of the client's page table. */
+	/** @faults: The device faults that hold a snapshot of the client's page table. */
 	struct list_head faults;
 };
 

@@ -10,7 +10,7 @@
 #include "svmdev_mmu.h"
 #include "svmdev_vram.h"
 
-/* Exists while it has an entry set. */
+/* Records which entries of one page table are set. It is freed when the last is cleared. */
 struct svmdev_block {
 	struct rb_node node;
 	unsigned long start;
@@ -27,6 +27,7 @@ static bool svmdev_block_is_before(struct rb_node *a, const struct rb_node *b)
 	return svmdev_block_of(a)->start < svmdev_block_of(b)->start;
 }
 
+/* Matches every block that ends above the address, so that rb_find_first() finds the lowest. */
 static int svmdev_block_compare(const void *key, const struct rb_node *node)
 {
 	const unsigned long *address = key;
@@ -77,7 +78,10 @@ static int svmdev_mmu_keep_entry(pte_t *pte, unsigned long address, void *data)
 	return 0;
 }
 
-/* Allocates what svmdev_mmu_map() may need, as it cannot. The caller frees the spare block. */
+/*
+ * svmdev_mmu_map() runs under the mirror's lock and cannot allocate, so allocate the page table and
+ * a spare block here. The caller frees the block if it was not used.
+ */
 int svmdev_mmu_prepare(struct mm_struct *mm, struct svmdev_fault *fault)
 {
 	int err;
@@ -90,7 +94,11 @@ int svmdev_mmu_prepare(struct mm_struct *mm, struct svmdev_fault *fault)
 	return fault->spare_block ? 0 : -ENOMEM;
 }
 
-/* The client's entry may be clean and nobody reads a window's dirty bit, so dirty the folio. */
+/*
+ * Returns whether the device may get a writable entry for @folio, and if so marks it dirty. The
+ * client's entry may be clean, and nothing reads the dirty bit of a window's entry, so reclaim
+ * would otherwise lose the device's writes.
+ */
 static bool svmdev_mmu_allow_write(struct folio *folio, bool written)
 {
 	if (folio_test_dirty(folio))
@@ -109,7 +117,7 @@ struct svmdev_mmu_fill {
 	unsigned long written;
 };
 
-/* An entry that is set already has the same page, so at most it gains the right to write. */
+/* An entry that is already set maps the same page, so the only possible change is write access. */
 static int svmdev_mmu_fill_entry(pte_t *pte, unsigned long address, void *data)
 {
 	struct svmdev_mmu_fill *fill = data;
@@ -133,8 +141,9 @@ static int svmdev_mmu_fill_entry(pte_t *pte, unsigned long address, void *data)
 	}
 	entry = pte_mkspecial(mk_pte(page, write ? PAGE_SHARED : PAGE_READONLY));
 	/*
-	 * On arm64 a clean entry is read-only, and set_pte_at() may call functions that are not
-	 * exported. It does nothing more for an entry that is special and not executable.
+	 * Mark a writable entry dirty, because on arm64 a clean one is read-only. Avoid
+	 * set_pte_at(), which on arm64 calls functions that are not exported. For an entry that is
+	 * special and not executable, set_pte() does all that is needed.
 	 */
 	set_pte(pte, write ? pte_mkdirty(entry) : entry);
 	fill->written++;
@@ -169,8 +178,8 @@ unsigned long svmdev_mmu_map(struct svmdev_mmu *mmu, struct svmdev_fault *fault)
 
 /*
  * A zap is an invalidation of the worker, nested in one of the client. Lockdep has one class for
- * all invalidations and takes that for recursion. It is none: no address space has both roles,
- * and the worker's notifier ignores a zap.
+ * all invalidations, and would report recursion. There is none: no address space is both client and
+ * worker, and the worker's notifier ignores a zap.
  */
 static void svmdev_mmu_zap(struct vm_area_struct *window, unsigned long start, unsigned long end)
 {
@@ -256,8 +265,9 @@ static void svmdev_mmu_report_block(struct svmdev_mmu *mmu, const struct svmdev_
 }
 
 /*
- * Reads the entries themselves, not the bitmaps, and leaves the states of absent pages alone. It
- * looks only where there is a block, because elsewhere the walk would allocate page tables.
+ * Fills in @states for the SNAPSHOT ioctl, and leaves those of absent pages unchanged. It reads the
+ * page table itself, not the bitmaps. It skips addresses that have no block, because there
+ * apply_to_page_range() would allocate page tables.
  */
 void svmdev_mmu_snapshot(struct svmdev_mmu *mmu, unsigned long start, unsigned long end, u8 *states)
 {

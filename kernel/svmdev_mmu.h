@@ -18,9 +18,9 @@ struct svmdev_fault;
 struct svmdev_mmu {
 	/** @windows: The low and the high window. */
 	struct vm_area_struct *windows[SVMDEV_WINDOWS];
-	/** @blocks: Which entries are set, so that most invalidations need no page table walk. */
+	/** @blocks: A bitmap for each block with entries, which spares most invalidations a zap. */
 	struct rb_root blocks;
-	/** @pages: How many are set. */
+	/** @pages: The number of entries that are set. */
 	unsigned long pages;
 };
 

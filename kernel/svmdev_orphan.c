@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /**
- * DOC: Stranded pages
+ * DOC: Orphaned pages
  *
- * After fork() a client may drop its side of pages that are in device memory, or exit. A chunk
- * that eviction cannot find in its client, or that outlives its context, is stranded. Left alone,
- * it would take up room and keep the module loaded for as long as the child lives.
+ * After fork() a client may unmap pages that are in device memory, or exit, while the child still
+ * maps them. A chunk becomes an orphan when eviction cannot find it in its client, or when its
+ * context is freed. Left alone, it would take up room and keep the module loaded for as long as the
+ * child lives.
  *
- * migrate_device_range() reaches such pages by their frames. But it holds no reference to their
- * anon_vma, which the child's exit can free before migrate_device_finalize() walks it, and a
- * module cannot hold one for it. So a work item does as swapoff does: it looks through the address
- * spaces for one that maps the pages, and migrates them by address under that one's mmap lock.
+ * migrate_device_range() could reach such pages by their PFNs. But it holds no reference to their
+ * anon_vma, which the child's exit can free before migrate_device_finalize() walks it, and a module
+ * cannot take that reference. So a work item does as swapoff does: it searches the address spaces
+ * for one that maps the pages, and migrates them by address under its mmap lock.
  */
 
 #include <linux/cleanup.h>
@@ -24,7 +25,10 @@
 /* The time until the next try, when a chunk's process was busy or there was no RAM. */
 #define SVMDEV_ORPHAN_RETRY_DELAY HZ
 
-/* Returns the address space of the first process from *@number on, which it sets; or NULL. */
+/*
+ * Finds the first process whose pid is at least *@number, and sets *@number to that pid. Returns
+ * its address space with a reference, or NULL if there is no such process.
+ */
 static struct mm_struct *svmdev_next_mm(int *number)
 {
 	struct task_struct *leader, *thread;
@@ -47,7 +51,7 @@ static struct mm_struct *svmdev_next_mm(int *number)
 	return NULL;
 }
 
-/* Moves what @mm has of the chunk, and takes that off @extent. It never waits for a process. */
+/* Evicts the chunk's pages from @mm, and subtracts them from @extent. It skips a busy process. */
 static void svmdev_orphan_evict_from(struct svmdev_migrate_pfns *pfns, struct svmdev_extent *extent,
 				     struct mm_struct *mm)
 {
@@ -62,7 +66,10 @@ static void svmdev_orphan_evict_from(struct svmdev_migrate_pfns *pfns, struct sv
 		extent->pages = left;
 }
 
-/* Tries the processes from *@number to below @end. If that works, *@number is the last one. */
+/*
+ * Tries the pids from *@number to below @end. Returns true once all pages are evicted, and leaves
+ * *@number at the process that had the last of them.
+ */
 static bool svmdev_orphan_search(struct svmdev_migrate_pfns *pfns, struct svmdev_extent *extent,
 				 int *number, int end)
 {
@@ -90,7 +97,7 @@ static bool svmdev_orphan_evict(struct svmdev_migrate_pfns *pfns, struct svmdev_
 	return svmdev_orphan_search(pfns, extent, number, first);
 }
 
-/* The function of &svmdev_vram.sweeper. */
+/* Evicts all orphans, or queues itself to try again. */
 void svmdev_orphan_work(struct work_struct *work)
 {
 	struct svmdev_vram *vram =

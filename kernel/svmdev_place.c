@@ -2,16 +2,17 @@
 /**
  * DOC: Placement
  *
- * Pages move to device memory when the client asks, or when the device faults in a range whose
- * advice (&struct svmdev_advice) says so. Only private anonymous pages move. Where a page is never
- * changes a result, so a page that cannot move just stays.
+ * Pages migrate to device memory when the client asks, or when the device faults in a range whose
+ * advice (&struct svmdev_advice) says so. Only private anonymous pages migrate. A page's location
+ * never changes a result, so a page that cannot move stays where it is, without an error.
  *
- * A request is worked on a block at a time, and drops the mmap lock between blocks. For each it
- * looks where the pages are, evicts others to make room, breaks copy-on-write, and migrates.
+ * A request walks its range a block at a time, and drops the mmap lock between blocks. For each
+ * block it looks where the pages are, evicts others to make room, breaks copy-on-write, and
+ * migrates.
  *
- * If the CPU and the device take turns on a block, it would move back and forth for ever. After
- * three such bounces in quick succession, device faults leave it where it is for a while. The same
- * holds for two devices that take a block from each other.
+ * If the CPU and the device both keep touching a block, it would bounce between them for ever.
+ * After three bounces in quick succession the block counts as thrashing, and device faults leave it
+ * where it is for a while. The same holds for two devices that take a block from each other.
  */
 
 #include <linux/cleanup.h>
@@ -29,35 +30,35 @@
 #define SVMDEV_BUSY_TICKS 16
 
 /**
- * struct svmdev_walk - One request or device fault. It works on a piece at a time.
+ * struct svmdev_walk - A walk over the range of one request or device fault, a piece at a time.
  */
 struct svmdev_walk {
 	/** @ctx: The client's context. */
 	struct svmdev_context *ctx;
 	/** @cause: Why pages move. */
 	enum svmdev_cause cause;
-	/** @since: The tenant's clock at the start. The job does not evict what it has placed. */
+	/** @since: &svmdev_lru.clock at the start. Chunks used after that are not evicted. */
 	u64 since;
-	/** @span: What it is about. */
+	/** @span: The whole range. */
 	struct svmdev_span span;
-	/** @in_vram: The pages that it found in this device's memory. */
+	/** @in_vram: For LOCATE, the number of pages found in this device's memory. */
 	unsigned long in_vram;
-	/** @devices: A bit for each device on which it found any. */
+	/** @devices: For LOCATE, a bit for each device on which any page was found. */
 	unsigned long devices;
-	/** @wanted: The pages that it tried to move there. */
+	/** @wanted: The number of pages that it tried to migrate to this device. */
 	unsigned long wanted;
-	/** @moved: Those that did move. */
+	/** @moved: The number of those that did migrate. */
 	unsigned long moved;
 
 	/** @vma: The piece's mapping, which is anonymous. The mmap lock is held. */
 	struct vm_area_struct *vma;
-	/** @piece: Lies in one block, and has one advice. */
+	/** @piece: The current piece. It lies in one VMA and one block, and has one advice. */
 	struct svmdev_span piece;
-	/** @advice: That &enum drm_svmdev_advice. */
+	/** @advice: The piece's &enum drm_svmdev_advice. */
 	u32 advice;
-	/** @pfns: HMM's entries for the piece. They may be stale, so they only guide. */
+	/** @pfns: HMM's entries for the piece. They may be stale, so they serve only as hints. */
 	unsigned long pfns[SVMDEV_BLOCK_PAGES];
-	/** @migrate: For each migration. */
+	/** @migrate: The arrays for each migration. */
 	struct svmdev_migrate_pfns migrate;
 };
 
@@ -82,7 +83,7 @@ static int svmdev_walk_read(struct svmdev_walk *walk)
 				  walk->pfns);
 }
 
-/* Returns how many of the piece's pages pass @test, and sets @span to the least that holds them. */
+/* Counts the piece's pages that pass @test, and sets @span from the first to the last of them. */
 static unsigned long svmdev_walk_find(const struct svmdev_walk *walk,
 				      bool (*test)(const struct svmdev_walk *walk,
 						   unsigned long pfn),
@@ -101,7 +102,7 @@ static unsigned long svmdev_walk_find(const struct svmdev_walk *walk,
 	return count;
 }
 
-/* A page that the device could not write to where it is, although the mapping allows it. */
+/* Whether the page is write-protected in a writable mapping, as for copy-on-write. */
 static bool svmdev_walk_is_read_only(const struct svmdev_walk *walk, unsigned long pfn)
 {
 	return walk->vma->vm_flags & VM_WRITE && pfn & HMM_PFN_VALID && !(pfn & HMM_PFN_WRITE) &&
@@ -123,7 +124,7 @@ static bool svmdev_walk_is_on_peer(const struct svmdev_walk *walk, unsigned long
 	return svmdev_pfn_vram(pfn) && svmdev_walk_is_elsewhere(walk, pfn);
 }
 
-/* HMM does not look into a mapping that cannot be read. */
+/* HMM reports an error for each page without PROT_READ, so such a page may be anywhere. */
 static bool svmdev_walk_may_be_in_vram(const struct svmdev_walk *walk, unsigned long pfn)
 {
 	return svmdev_pfn_vram(pfn) || pfn & HMM_PFN_ERROR;
@@ -145,10 +146,14 @@ static long svmdev_walk_to_ram_if(struct svmdev_walk *walk,
 
 static int svmdev_walk_to_ram(struct svmdev_walk *walk)
 {
+	int err;
+
 	if (!READ_ONCE(walk->vma->anon_vma))
 		return 0;
-	return svmdev_walk_read(walk) ?:
-		       min(svmdev_walk_to_ram_if(walk, svmdev_walk_may_be_in_vram), 0);
+	err = svmdev_walk_read(walk);
+	if (err)
+		return err;
+	return min(svmdev_walk_to_ram_if(walk, svmdev_walk_may_be_in_vram), 0);
 }
 
 static int svmdev_walk_touch(struct svmdev_walk *walk)
@@ -164,7 +169,7 @@ static int svmdev_walk_touch(struct svmdev_walk *walk)
 	return err;
 }
 
-/* Evicts until @pages are free, if it can. Returns whether any is. */
+/* Evicts until @pages pages are free, if it can. Returns whether any page is free. */
 static bool svmdev_walk_make_room(struct svmdev_walk *walk, unsigned long pages)
 {
 	struct svmdev_lru *lru = &walk->ctx->lru;
@@ -194,8 +199,8 @@ static bool svmdev_walk_make_room(struct svmdev_walk *walk, unsigned long pages)
 }
 
 /*
- * Gives the client its own writable copy of each page that it shares, since a page keeps its
- * rights when it moves. With @missing, it also brings in the pages that are not present.
+ * Breaks copy-on-write, because a read-only page would still be read-only in device memory. With
+ * @missing, it also faults in the pages that are not present.
  */
 static void svmdev_walk_fault_in(struct svmdev_walk *walk, bool missing)
 {
@@ -214,18 +219,19 @@ static void svmdev_walk_fault_in(struct svmdev_walk *walk, bool missing)
 	}
 }
 
-/* What to ask Linux for, besides small pages in RAM. */
+/* Returns the MIGRATE_VMA_SELECT_ flags to use besides MIGRATE_VMA_SELECT_SYSTEM. */
 static unsigned long svmdev_walk_selection(const struct svmdev_walk *walk, bool again)
 {
 	struct svmdev_span span;
 	unsigned long select = 0;
 
-	/* Linux cannot tell a peer's pages from the device's own, and briefly unmaps both. */
+	/* This flag briefly unmaps the device's own pages too, so set it only if a peer has any. */
 	if (svmdev_walk_find(walk, svmdev_walk_is_on_peer, &span))
 		select |= MIGRATE_VMA_SELECT_DEVICE_PRIVATE;
 	/*
-	 * A second try splits a huge page, since the device may have had none free. So does the
-	 * advice under which a fault of the CPU is to take back as little as it can.
+	 * Without this flag Linux splits a huge page. A second try needs that, as the device may
+	 * have no huge page free. So does DRM_SVMDEV_ADVICE_VRAM, under which a CPU fault takes
+	 * back only one small page.
 	 */
 	if (!again && walk->advice != DRM_SVMDEV_ADVICE_VRAM && hmm_pfn_to_map_order(walk->pfns[0]))
 		select |= MIGRATE_VMA_SELECT_COMPOUND;
@@ -238,8 +244,11 @@ static long svmdev_walk_try_vram(struct svmdev_walk *walk, bool again)
 	struct svmdev_span span;
 	long wanted, ret;
 
-	ret = svmdev_walk_read(walk) ?:
-				       svmdev_walk_to_ram_if(walk, svmdev_walk_is_read_only_in_vram);
+	ret = svmdev_walk_read(walk);
+	if (ret)
+		return ret;
+	/* Linux breaks copy-on-write only in RAM, so such pages must go there first. */
+	ret = svmdev_walk_to_ram_if(walk, svmdev_walk_is_read_only_in_vram);
 	if (ret > 0)
 		ret = svmdev_walk_read(walk);
 	if (ret)
@@ -263,8 +272,8 @@ static long svmdev_walk_try_vram(struct svmdev_walk *walk, bool again)
 }
 
 /*
- * Linux would move locked pages too. A userfaultfd's handler expects to find its pages in RAM.
- * Device memory has no memory tags.
+ * migrate_vma_setup() accepts more than this. But locked pages should stay in RAM, a userfaultfd's
+ * handler expects to find its pages there, and device memory has no arm64 memory tags.
  */
 static bool svmdev_vma_may_enter_vram(struct vm_area_struct *vma)
 {
@@ -273,8 +282,9 @@ static bool svmdev_vma_may_enter_vram(struct vm_area_struct *vma)
 }
 
 /*
- * HMM shows a hole and a page in swap alike. The first try fills the holes in device memory, so
- * that what the second finds missing is worth a fault.
+ * Migrates a piece in up to two tries. HMM shows a hole and a swapped-out page alike, and faulting
+ * in a hole would waste a page of RAM. So the first try faults in neither, and fills the holes
+ * directly in device memory. The second faults in whatever is still missing.
  */
 static int svmdev_walk_to_vram(struct svmdev_walk *walk)
 {
@@ -358,7 +368,7 @@ int svmdev_place_migrate(struct svmdev_context *ctx, struct svmdev_span span, u3
 	if (place == DRM_SVMDEV_PLACE_RAM)
 		return svmdev_walk_run(walk, svmdev_walk_to_ram);
 
-	/* What is there already must not make room for what comes before it. */
+	/* Touch the pages that are already there, or the range's start could evict its end. */
 	if (READ_ONCE(ctx->lru.pages) && svmdev_span_pages(span) > svmdev_vram_room(ctx->lru.vram))
 		err = svmdev_walk_run(walk, svmdev_walk_touch);
 	if (!err)
@@ -414,13 +424,13 @@ void svmdev_place_for_fault(struct svmdev_context *ctx, unsigned long address,
 		return;
 
 	svmdev_walk_step(walk, &span, svmdev_walk_to_vram);
-	/* Each try takes entries from the device's other threads, so vain ones must end too. */
+	/* Even a failed try unmaps the pages from the device, so count it as a bounce. */
 	if (walk->wanted && !walk->moved)
 		svmdev_advice_note_bounce(&ctx->advice, address);
 	kvfree(walk);
 }
 
-/* Moves the context's chunks to RAM, oldest first, until none is left or it has made @tries. */
+/* Moves the context's chunks to RAM, oldest first, but makes no more than @tries attempts. */
 static int svmdev_place_all_to_ram(struct svmdev_context *ctx, enum svmdev_cause cause,
 				   unsigned long tries)
 {
@@ -450,7 +460,7 @@ int svmdev_place_evict(struct svmdev_context *ctx)
 
 	if (!pages || !mmget_not_zero(ctx->mirror.mm))
 		return 0;
-	/* The client may go on moving pages in. It has no more chunks now than it has pages. */
+	/* The client may keep adding chunks. It has no more than @pages now, so stop there. */
 	err = svmdev_place_all_to_ram(ctx, SVMDEV_CAUSE_EVICTION, pages);
 	mmput_async(ctx->mirror.mm);
 	return err;

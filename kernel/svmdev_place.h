@@ -9,7 +9,7 @@ struct svmdev_context;
 
 #if IS_ENABLED(CONFIG_DEVICE_PRIVATE)
 
-/* These need device memory. */
+/* Call these three only if the device has memory. */
 int svmdev_place_migrate(struct svmdev_context *ctx, struct svmdev_span span, u32 place);
 int svmdev_place_advise(struct svmdev_context *ctx, struct svmdev_span span, u32 advice);
 int svmdev_place_locate(struct svmdev_context *ctx, struct svmdev_span span,

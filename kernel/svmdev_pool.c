@@ -2,22 +2,22 @@
 /**
  * DOC: Backing pages
  *
- * A backing page that falls out of use is kept for the next page that moves in, as a real device's
- * memory would be. The page allocator would zero it again on most distributions, which costs as
- * much as the copy that follows. A shrinker gives the spare pages back when memory is short.
+ * A backing page that falls out of use goes to a pool, and is reused for the next page that
+ * migrates in. On most distributions the page allocator would zero it again, which costs as much as
+ * the copy that follows. A shrinker empties the pool when memory is short.
  */
 
 #include <linux/cleanup.h>
 #include <linux/highmem.h>
 #include <linux/shrinker.h>
 
-#include "svmdev_pool.h"
 #include "svmdev_inject.h"
+#include "svmdev_pool.h"
 
 /* The fewest entries that QEMU's TLB has. Each of its other sizes is a multiple. */
 #define SVMDEV_TLB_ENTRIES 64
 
-/* How many spare pages to take for one round of the lock. */
+/* How many pages to take from the pool each time that it is locked. */
 #define SVMDEV_POOL_BATCH_PAGES 64
 
 static void svmdev_pool_batch_refill(struct svmdev_pool_batch *batch, unsigned long most)
@@ -57,11 +57,11 @@ void svmdev_pool_batch_add(struct svmdev_pool_batch *batch, struct page *page)
 }
 
 /*
- * Returns a copy of @source, or for NULL a page of zeros. Returns NULL without memory.
+ * Returns a copy of @source, or a zeroed page if @source is NULL. Returns NULL without memory.
  *
  * The driver mostly runs under QEMU, whose emulated TLB is direct-mapped. A copy between two pages
- * that share an entry there is several times slower, and two devices tend to use their pages in
- * step, so that every page of a move would. Skipping one page takes them out of step.
+ * that share a TLB entry is several times slower. Two devices tend to use their pages in the same
+ * order, so every page of a migration between them could collide. Skipping one page ends that.
  */
 struct page *svmdev_pool_batch_copy(struct svmdev_pool_batch *batch, struct page *source)
 {
@@ -78,7 +78,7 @@ struct page *svmdev_pool_batch_copy(struct svmdev_pool_batch *batch, struct page
 	return page;
 }
 
-/* Makes the stock's pages spares. */
+/* Returns the batch's pages to the pool. */
 void svmdev_pool_batch_release(struct svmdev_pool_batch *batch)
 {
 	struct svmdev_pool *pool = batch->pool;
@@ -120,7 +120,7 @@ int svmdev_pool_init(struct svmdev_pool *pool, unsigned int device)
 		return -ENOMEM;
 	pool->shrinker->count_objects = svmdev_pool_count;
 	pool->shrinker->scan_objects = svmdev_pool_scan;
-	/* Nothing has to be read to make one again. */
+	/* The pages hold no data, so they cost nothing to replace. */
 	pool->shrinker->seeks = 0;
 	pool->shrinker->private_data = pool;
 	shrinker_register(pool->shrinker);

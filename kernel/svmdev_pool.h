@@ -6,10 +6,10 @@
 #include <linux/spinlock.h>
 
 /**
- * struct svmdev_pool - One device's backing pages that are not in use.
+ * struct svmdev_pool - One device's free backing pages.
  */
 struct svmdev_pool {
-	/** @shrinker: Gives them back to Linux when that is short of memory. */
+	/** @shrinker: Frees the pages when Linux is short of memory. */
 	struct shrinker *shrinker;
 	/** @lock: Guards what follows. It nests in page table locks. */
 	spinlock_t lock;
@@ -20,10 +20,10 @@ struct svmdev_pool {
 };
 
 /**
- * struct svmdev_pool_batch - Backing pages that a caller has at hand, so that it seldom takes the lock.
+ * struct svmdev_pool_batch - Pages that leave or join a pool together, to save on locking.
  */
 struct svmdev_pool_batch {
-	/** @pool: Where they come from, and return to. */
+	/** @pool: The pool that they come from, and return to. */
 	struct svmdev_pool *pool;
 	/** @pages: Linked through &page.lru. */
 	struct list_head pages;

@@ -4,9 +4,9 @@
  *
  * A refusal reaches the worker as SIGBUS, which carries an address but no reason. Several threads
  * may be refused at once, and only one for each command reports it. The driver cannot tell which
- * command a thread works for, so it keeps a refusal for each thread, and uses one only when that
- * thread reports that address. One that is never reported does no harm: to fail at the address
- * again, the thread must come through the fault handler, which replaces the old refusal.
+ * command a thread works for, so it keeps the latest refusal of each thread, and uses it only when
+ * that thread reports that address. A stale refusal does no harm: to fail at the address again, the
+ * thread must come through the fault handler, which replaces it.
  */
 
 #include <linux/cleanup.h>
@@ -100,7 +100,7 @@ struct svmdev_loss svmdev_refusals_explain_report(struct svmdev_refusals *refusa
 	return report;
 }
 
-/* A worker that cannot survive a refusal has died of its first, whatever else it reports. */
+/* If the worker cannot survive a refusal, its first refusal is the real cause of its loss. */
 struct svmdev_loss svmdev_refusals_explain_loss(struct svmdev_refusals *refusals,
 						struct svmdev_loss loss)
 {

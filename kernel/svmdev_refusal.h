@@ -15,7 +15,10 @@ struct svmdev_refusals {
 	struct mutex lock;
 	/** @threads: The latest refusal of each thread, until that thread aborts a command. */
 	struct list_head threads;
-	/** @survivable: The worker may live on after a refusal, so one does not explain its end. */
+	/**
+	 * @survivable: The worker has several queues or has aborted a command, so it may live on
+	 * after a refusal.
+	 */
 	bool survivable;
 	/** @first: The first refusal of any thread. Its reason is 0 if there has been none. */
 	struct svmdev_loss first;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * An address space is the client of any number of contexts, or the worker of one. Were it both,
- * mirrors could form a cycle, and an invalidation would come back to a lock that it holds.
+ * An address space is either the client of any number of contexts, or the worker of one. If it
+ * could be both, mirrors could form a cycle, and an invalidation would deadlock on a mirror's lock
+ * that it already holds.
  */
 
 #include <linux/cleanup.h>
@@ -10,7 +11,7 @@
 
 #include "svmdev_role.h"
 
-/* Not part of the device: files of an unbound device live on beside those of the next one. */
+/* The list is global because a cycle could span devices, including ones that have been unbound. */
 static LIST_HEAD(svmdev_roles);
 static DEFINE_MUTEX(svmdev_roles_lock);
 

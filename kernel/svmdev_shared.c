@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The control pages and the two rings. */
+/* Allocates and maps the memory that client and worker share: the control pages and two rings. */
 
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
@@ -59,7 +59,7 @@ static struct page *svmdev_shared_command_page(struct svmdev_shared *shared, pgo
 	return page;
 }
 
-/* Unplugging empties the client's mapping. Faulting the pages back in lets the client live on. */
+/* drm_dev_unplug() zaps the client's mapping. Faults still succeed, so the client survives that. */
 static vm_fault_t svmdev_shared_fault(struct vm_fault *vmf)
 {
 	struct svmdev_shared *shared = vmf->vma->vm_private_data;
@@ -108,7 +108,7 @@ static int svmdev_shared_mmap(struct svmdev_shared *shared, struct vm_area_struc
 	    (vma->vm_flags & (VM_SHARED | VM_EXEC)) != VM_SHARED)
 		return -EINVAL;
 
-	/* Whoever maps the command ring drives the device. VM_IO makes MADV_DOFORK fail. */
+	/* A forked child must not inherit the command ring. VM_IO makes MADV_DOFORK fail. */
 	vm_flags_mod(vma, VM_IO | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP, VM_MAYEXEC);
 	vma->vm_private_data = shared;
 	vma->vm_ops = ops;
@@ -127,7 +127,7 @@ int svmdev_shared_mmap_worker(struct svmdev_shared *shared, struct vm_area_struc
 	return svmdev_shared_mmap(shared, vma, &svmdev_shared_worker_ops);
 }
 
-/* Any @position is safe. @size is at most the ring's. */
+/* Copies from the stream ring, wrapping at its end. @size must not exceed the ring's size. */
 void svmdev_shared_read_stream(const struct svmdev_shared *shared, u64 position, void *to,
 			       size_t size)
 {

@@ -14,21 +14,21 @@ struct vm_area_struct;
  * struct svmdev_shared - The memory that client and worker map. Any byte may change at any time.
  */
 struct svmdev_shared {
-	/** @control: The start of the memory, and queue 0's. The driver maps up to @kernel_size. */
+	/** @control: The kernel's mapping of the first @kernel_size bytes. Queue 0 comes first. */
 	struct drm_svmdev_control *control;
 	/** @queue_count: How many queues there are. */
 	u32 queue_count;
-	/** @size: Of the control pages and both rings. */
+	/** @size: The size in bytes of the control pages and both rings. */
 	size_t size;
-	/** @kernel_size: Of the control pages and the stream ring, which the driver reads. */
+	/** @kernel_size: The size of what the driver reads: control pages and stream ring. */
 	size_t kernel_size;
 	/** @command_pages: The command ring's pages that have been touched, by file offset. */
 	struct xarray command_pages;
 	/** @command_page_count: How many those are. */
 	atomic_t command_page_count;
-	/** @stream_size: Of the stream ring; a power of two. */
+	/** @stream_size: The size of the stream ring, a power of two. */
 	u32 stream_size;
-	/** @client_mappings: VMAs made from the client's descriptor. */
+	/** @client_mappings: The number of VMAs made from the client's descriptor. */
 	atomic_t client_mappings;
 };
 

@@ -4,17 +4,17 @@
 
 #include <linux/mm.h>
 
-/* What one page table covers. A fault never maps beyond its own block. */
+/* A block is the 2 MiB that one page table covers. Faults and migrations stay within one block. */
 #define SVMDEV_BLOCK_SIZE  PMD_SIZE
 #define SVMDEV_BLOCK_PAGES PTRS_PER_PTE
 
 /**
- * struct svmdev_span - Whole pages of an address space.
+ * struct svmdev_span - A page-aligned range of addresses.
  */
 struct svmdev_span {
-	/** @start: The address of the first. */
+	/** @start: The address of the first page. */
 	unsigned long start;
-	/** @end: The address after the last. */
+	/** @end: The address after the last page. */
 	unsigned long end;
 };
 
@@ -30,7 +30,7 @@ static inline struct svmdev_span svmdev_span_of_block(unsigned long address)
 	return (struct svmdev_span){ start, start + SVMDEV_BLOCK_SIZE };
 }
 
-/* If nothing is left, the start is not below the end. */
+/* The result may be empty. */
 static inline struct svmdev_span svmdev_span_clip(struct svmdev_span span, unsigned long start,
 						  unsigned long end)
 {

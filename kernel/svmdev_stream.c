@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Reads a stream ring. Each byte is copied once and checked after that, as the ring may change. */
+/*
+ * Writes a context's records to the stream log: those from its stream ring, and reports of its
+ * failures. User space may change the ring at any time, so each byte is copied once, and only the
+ * copy is checked.
+ */
 
 #include <linux/cleanup.h>
 #include <linux/cred.h>
@@ -51,7 +55,7 @@ int svmdev_stream_init(struct svmdev_stream *stream, const struct svmdev_shared 
 
 void svmdev_stream_fini(struct svmdev_stream *stream)
 {
-	/* A killed worker's threads run on for a moment. */
+	/* A killed worker's threads run on for a moment, and may have written more records. */
 	svmdev_stream_drain(stream);
 	mutex_destroy(&stream->lock);
 	kvfree(stream->staged);
@@ -191,7 +195,7 @@ void svmdev_stream_log_loss(struct svmdev_stream *stream, const struct svmdev_lo
 		svmdev_stream_log_failure(stream, 0, loss);
 }
 
-/* @report has been checked, but for its text. */
+/* Serves the LOG ioctl. The caller has checked @report, except for the pointer to its text. */
 int svmdev_stream_log_check(struct svmdev_stream *stream, const struct drm_svmdev_log *report)
 {
 	const struct drm_svmdev_record header = {

@@ -13,22 +13,22 @@ struct svmdev_shared;
  * struct svmdev_stream - Copies a context's stream ring to the log.
  */
 struct svmdev_stream {
-	/** @shared: Has the ring. */
+	/** @shared: The shared memory, which holds the ring. */
 	const struct svmdev_shared *shared;
-	/** @log: Takes the records. */
+	/** @log: The device's log, which receives the records. */
 	struct svmdev_log *log;
 	/** @author: The client. */
 	struct svmdev_log_author author;
 
 	/** @lock: Guards what follows, and keeps the context's records in order. */
 	struct mutex lock;
-	/** @position: Bytes of the ring that have been dealt with. */
+	/** @position: The bytes that the driver has read. The client keeps its own count. */
 	u64 position;
-	/** @kernel: From the last name record. */
+	/** @kernel: The compute kernel's name, from the last DRM_SVMDEV_RECORD_NAME. */
 	char kernel[DRM_SVMDEV_NAME_SIZE + 1];
 	/** @staged: Checked copies of records, on their way to the log. */
 	void *staged;
-	/** @staged_size: Their bytes. */
+	/** @staged_size: The bytes used in @staged. */
 	size_t staged_size;
 };
 

@@ -2,17 +2,13 @@
 /**
  * DOC: Device memory
  *
- * The device's memory is a range of device-private pages. Each that is in use has a backing page of
- * RAM, which holds its data and is what the worker maps. The memory cgroup's charge moves with the
- * device-private page, so the backing page has none. A huge device page has 512 backing pages.
+ * A device's memory, or VRAM, is a range of device-private pages. Each one that is in use has a
+ * backing page in RAM, which holds its data and is what the worker maps. The memory cgroup's charge
+ * moves with the device-private page, so the backing page is not charged. A huge device page has
+ * 512 backing pages.
  *
- * The pages of one 2 MiB block that moved in together are a chunk. A fault of the CPU takes the
- * whole chunk back, so a scan of migrated memory costs one fault for 512 pages. A context's chunks
- * are its share of the device (&struct svmdev_lru). When the device is full, the context with
- * the most pages loses its oldest chunk, so contexts that compete end up with equal shares.
- *
- * The pages of all devices have one owner, as HMM calls it. So each device's snapshots show its
- * peers' pages, which it then maps in place, and its migrations can take them.
+ * The pages of all devices have the same &dev_pagemap.owner. So hmm_range_fault() shows each device
+ * the pages of the others, its peers. It can map those in place, or migrate them to itself.
  */
 
 #include <linux/cleanup.h>
@@ -26,12 +22,12 @@
 #include "svmdev_orphan.h"
 #include "svmdev_vram.h"
 
-/* By number. It changes only while no device is bound and no page is in use. */
+/* Indexed by device number. It changes only while no device is bound and no page is in use. */
 static struct svmdev_vram *svmdev_vrams[DRM_SVMDEV_DEVICES_MAX];
 
 /*
- * Returns NULL unless one of the devices has the page. It goes by the frame's number, so the page
- * may be freed meanwhile, and become part of a huge one.
+ * Returns the device memory that holds @page, or NULL. It looks only at the PFN, so it is safe even
+ * if the page is freed meanwhile and becomes part of a huge page.
  */
 struct svmdev_vram *svmdev_vram_of(const struct page *page)
 {
@@ -46,7 +42,7 @@ struct svmdev_vram *svmdev_vram_of(const struct page *page)
 	return NULL;
 }
 
-/* The module cannot go before this returns: memunmap_pages() waits for that. */
+/* This may drop the last module reference. That is safe, as memunmap_pages() waits for it. */
 static void svmdev_vram_folio_free(struct folio *folio)
 {
 	struct svmdev_frame *frames = svmdev_frame_of(folio_page(folio, 0));
@@ -55,7 +51,7 @@ static void svmdev_vram_folio_free(struct folio *folio)
 	struct svmdev_chunk *chunk = frames->chunk;
 	long pages = folio_nr_pages(folio);
 
-	/* Linux leaves these as they are, and would hand them on to the page's next user. */
+	/* Linux leaves these flags set, so the page's next user would inherit them. */
 	folio_clear_active(folio);
 	folio_clear_unevictable(folio);
 	folio_clear_swapbacked(folio);
@@ -157,7 +153,7 @@ static unsigned long svmdev_vram_search(struct svmdev_vram *vram, unsigned long 
 					      svmdev_vram_first_pfn(vram));
 }
 
-/* Returns a locked device page, whose frames need backing pages; or NULL if none is free. */
+/* Allocates a locked folio for @chunk, or returns NULL. The caller adds the backing pages. */
 struct folio *svmdev_vram_alloc_folio(struct svmdev_vram *vram, struct svmdev_chunk *chunk,
 				      unsigned int order)
 {

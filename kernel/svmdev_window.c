@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The two mappings through which a worker sees its client. */
+/*
+ * The windows: two VM_PFNMAP mappings, below and above the aperture, through which a worker sees
+ * its client's memory.
+ */
 
 #include <linux/file.h>
 #include <linux/highmem.h>
@@ -14,6 +17,7 @@
 #include "svmdev_window.h"
 #include "svmdev_worker.h"
 
+/* How long a debugger's access may wait for the client's mmap lock. */
 #define SVMDEV_ACCESS_TIMEOUT HZ
 
 static unsigned long svmdev_window_start(const struct svmdev_context *ctx, int window)
@@ -38,7 +42,7 @@ static long svmdev_window_serve(struct svmdev_worker *worker, struct svmdev_faul
 	trace_svmdev_fault(ctx->id, vmf->real_address, fault->write, max(ret, 0), fault->refusal);
 	if (ret > 0)
 		atomic64_add(ret, &ctx->counters.pages_mapped);
-	/* A system call that is refused only fails with EFAULT. */
+	/* A fault in a system call raises no signal, so the worker will not report it. */
 	if (fault->refusal && vmf->flags & FAULT_FLAG_USER) {
 		struct svmdev_loss cause = {
 			.address = vmf->real_address,
@@ -79,7 +83,11 @@ static vm_fault_t svmdev_window_fault(struct vm_fault *vmf)
 	kfree(fault.spare_block);
 	fput(file);
 
-	/* With an error, the caller expects the lock to be held. It no longer uses the VMA. */
+	/*
+	 * VM_FAULT_RETRY tells the caller that the mmap lock was dropped. With an error it expects
+	 * the lock to be held, so take it again. The VMA may be gone, but the caller no longer uses
+	 * it.
+	 */
 	if (ret >= 0 || ret == -EINTR || mmap_read_lock_killable(mm))
 		return VM_FAULT_RETRY;
 	return vmf_error(ret);
@@ -91,7 +99,7 @@ static vm_fault_t svmdev_window_mkwrite(struct vm_fault *vmf)
 	return svmdev_window_fault(vmf) | VM_FAULT_NOPAGE;
 }
 
-/* The caller holds the worker's mmap lock, so it must never queue for the client's. */
+/* The caller holds the worker's mmap lock. Waiting for the client's could deadlock, so poll it. */
 static struct page *svmdev_window_get_page(struct mm_struct *client, unsigned long address,
 					   bool write)
 {
@@ -109,7 +117,7 @@ static struct page *svmdev_window_get_page(struct mm_struct *client, unsigned lo
 	return count == 1 ? page : NULL;
 }
 
-/* Lets the worker's debugger follow the client's pointers. It may do less than a page at a time. */
+/* Lets a debugger of the worker read and write the client's memory, up to a page in each call. */
 static int svmdev_window_access(struct vm_area_struct *vma, unsigned long address, void *buffer,
 				int size, int write)
 {
@@ -189,7 +197,10 @@ static bool svmdev_windows_overlap(const struct svmdev_context *ctx,
 	return false;
 }
 
-/* munmap() frees a window's page tables before vm_ops->close runs. This comes before both. */
+/*
+ * Detaches the MMU when a window is unmapped or the worker exits. vm_ops->close would be too late,
+ * because munmap() frees the window's page tables before it calls that.
+ */
 static bool svmdev_windows_invalidate(struct mmu_interval_notifier *notifier,
 				      const struct mmu_notifier_range *range, unsigned long seq)
 {
@@ -201,7 +212,10 @@ static bool svmdev_windows_invalidate(struct mmu_interval_notifier *notifier,
 		return true;
 	if (!svmdev_windows_overlap(worker->ctx, range))
 		return true;
-	/* A reaper passes over windows, so it has found something that took the place of one. */
+	/*
+	 * Only the OOM reaper cannot block. It skips VM_PFNMAP mappings, so it has found a mapping
+	 * that replaced a window. Let it go on once the MMU is detached.
+	 */
 	if (!mmu_notifier_range_blockable(range))
 		return !svmdev_mirror_is_attached(mirror, &worker->mmu);
 
@@ -228,7 +242,7 @@ int svmdev_windows_watch(struct svmdev_worker *worker)
 		svmdev_role_drop(&worker->role);
 		return err;
 	}
-	/* An insertion during an invalidation is put off, and would miss a munmap() till then. */
+	/* Linux defers an insertion during an invalidation. Wait, or a munmap() could be missed. */
 	mmu_interval_read_begin(&worker->notifier);
 	return 0;
 }

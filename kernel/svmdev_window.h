@@ -6,7 +6,7 @@
 
 #include "svmdev_accel.h"
 
-/* Where the addresses end that Linux gives a 64-bit program by default. */
+/* The end of the addresses that Linux gives a 64-bit program, unless it asks for higher ones. */
 #ifdef CONFIG_ARM64
 #define SVMDEV_WINDOW_END DEFAULT_MAP_WINDOW_64
 #else

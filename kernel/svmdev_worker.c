@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* A worker's descriptor: its life, from creation to loss, and its ioctls. */
+/* Creates a worker's descriptor, attaches a process to it, and handles the loss of that process. */
 
 #include <linux/anon_inodes.h>
 #include <linux/cleanup.h>
@@ -23,7 +23,10 @@ bool svmdev_worker_is_lost(const struct svmdev_worker *worker)
 	return READ_ONCE(worker->ctx->worker) != worker;
 }
 
-/* A worker that ends by itself often does so for a reason that the driver knows better. */
+/*
+ * A worker that exits or faults may only be reacting to its client's death, or to an access that
+ * the driver refused. Returns that cause if there is one.
+ */
 static struct svmdev_loss svmdev_worker_root_cause(struct svmdev_worker *worker,
 						   struct svmdev_loss loss)
 {
@@ -34,7 +37,7 @@ static struct svmdev_loss svmdev_worker_root_cause(struct svmdev_worker *worker,
 	return svmdev_refusals_explain_loss(&worker->refusals, loss);
 }
 
-/* After an exec the process is no longer the worker, and may have gained privileges. */
+/* Spares a process that has called exec: it is no longer the worker, and may have privileges. */
 static void svmdev_worker_kill(struct svmdev_worker *worker)
 {
 	struct task_struct *leader, *thread;
@@ -51,7 +54,10 @@ static void svmdev_worker_kill(struct svmdev_worker *worker)
 	}
 }
 
-/* @worker is its context's current one. The client hears of the loss last, when all is done. */
+/*
+ * Kills the context's current worker and takes away its access. The event is sent last, so that the
+ * client sees it only after the MMU is empty and the log is written.
+ */
 void svmdev_worker_lose_locked(struct svmdev_worker *worker, struct svmdev_loss loss)
 {
 	struct svmdev_context *ctx = worker->ctx;
@@ -120,7 +126,7 @@ static int svmdev_worker_mmap(struct file *file, struct vm_area_struct *vma)
 		return -EPIPE;
 	if (vma->vm_pgoff != DRM_SVMDEV_SHARED_OFFSET >> PAGE_SHIFT)
 		return svmdev_window_mmap(worker, vma);
-	/* Whoever has the command ring drives the device, so a loss must be able to kill it. */
+	/* Whoever maps the command ring drives the device, so the driver must know whom to kill. */
 	if (!READ_ONCE(worker->pid))
 		return -ENXIO;
 	return svmdev_shared_mmap_worker(&worker->ctx->shared, vma);
@@ -151,8 +157,9 @@ static bool svmdev_task_is_dumpable(struct task_struct *task)
 }
 
 /*
- * Dumpability belongs to tasks, and all that share an address space share it. So ask any thread of
- * @pid that still runs in @mm. If all have exited or called exec, assume the stricter answer.
+ * Linux keeps dumpability per task, and it is the same for all tasks of an address space. So ask
+ * any thread of @pid that still runs in @mm. If all have exited or called exec, assume that the
+ * process is not dumpable.
  */
 static bool svmdev_process_is_dumpable(struct pid *pid, const struct mm_struct *mm)
 {
@@ -163,7 +170,7 @@ static bool svmdev_process_is_dumpable(struct pid *pid, const struct mm_struct *
 	if (!leader)
 		return false;
 	for_each_thread(leader, thread) {
-		/* This is task_lock(). An exec replaces address space and dumpability under it. */
+		/* An exec changes the address space and dumpability under this lock. */
 		guard(task_lock)(thread);
 		if (thread->mm == mm)
 			return svmdev_task_is_dumpable(thread);
@@ -184,7 +191,7 @@ bool svmdev_worker_is_debuggable(const struct svmdev_worker *worker)
 	       svmdev_client_is_dumpable(worker->ctx);
 }
 
-/* Whether another process of the user could reach the client through the caller. */
+/* Whether another process of the same user could reach the client's memory through the caller. */
 static bool svmdev_worker_is_exposed(const struct svmdev_worker *worker)
 {
 	return svmdev_task_is_dumpable(current) ||
@@ -215,7 +222,7 @@ err_allow_retry:
 	return err;
 }
 
-/* Each window holds the file, so none is left. */
+/* Each window holds a reference to the file, so both are unmapped by now. */
 static int svmdev_worker_release(struct inode *inode, struct file *file)
 {
 	struct svmdev_worker *worker = file->private_data;

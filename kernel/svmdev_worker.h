@@ -15,10 +15,10 @@ struct svmdev_context;
 struct svmdev_event;
 
 /**
- * struct svmdev_worker - A worker's descriptor. It lives as long as that file.
+ * struct svmdev_worker - The state behind a worker's descriptor. It is freed with that file.
  */
 struct svmdev_worker {
-	/** @ctx: Holds a reference. */
+	/** @ctx: The context. The worker holds a reference to it. */
 	struct svmdev_context *ctx;
 	/** @mm: The first address space to use the descriptor, and the only one that may. */
 	struct mm_struct *mm;
@@ -26,9 +26,9 @@ struct svmdev_worker {
 	atomic_t attach_taken;
 	/** @pid: The attached process. Set once, under the context's lock. */
 	struct pid *pid;
-	/** @role: Held from the attach on. */
+	/** @role: Marks @mm as a worker's, from the attach on. */
 	struct svmdev_role role;
-	/** @notifier: On @mm, from the attach on. */
+	/** @notifier: Reports the attached worker's exit, or the unmapping of a window. */
 	struct mmu_interval_notifier notifier;
 	/** @mmu: The device's MMU. */
 	struct svmdev_mmu mmu;
@@ -37,7 +37,7 @@ struct svmdev_worker {
 	struct svmdev_refusals refusals;
 	/** @lost_event: Reserved in advance, so that reporting the loss cannot fail. */
 	struct svmdev_event *lost_event;
-	/** @lose_work: Reports a loss that a notifier found. */
+	/** @lose_work: Handles a loss found by @notifier, which cannot take the context's lock. */
 	struct work_struct lose_work;
 };
 

@@ -25,7 +25,10 @@ static bool svmdev_sleeper_is_done(const struct svmdev_sleeper *sleeper)
 	       svmdev_worker_is_lost(sleeper->worker);
 }
 
-/* Queue 0's doorbell serves three counters. A launch must not wake the sleepers of the others. */
+/*
+ * Threads sleep on queue 0's doorbell for any of three counters. Wake only those whose counter has
+ * changed, so that a launch does not wake the others.
+ */
 static int svmdev_sleeper_wake(struct wait_queue_entry *wait, unsigned int mode, int flags,
 			       void *key)
 {
@@ -85,7 +88,7 @@ static void svmdev_trace_command(struct svmdev_context *ctx, u32 queue,
 	char name[DRM_SVMDEV_NAME_SIZE + 1];
 
 	svmdev_shared_read_running(&ctx->shared, queue, name);
-	/* The trace is text too. */
+	/* The name comes from user space, so keep all but printable ASCII out of the trace. */
 	for (char *c = name; *c; c++)
 		if (!isascii(*c) || !isgraph(*c))
 			*c = '?';
@@ -134,7 +137,7 @@ static int svmdev_worker_fault(struct svmdev_worker *worker,
 	return 0;
 }
 
-/* Copies the first @size bytes of @args back to @to. */
+/* The result is copied back to @to, which has room for @size bytes. */
 static int svmdev_worker_abort(struct svmdev_worker *worker, struct drm_svmdev_worker_abort *args,
 			       void __user *to, size_t size)
 {

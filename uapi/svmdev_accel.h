@@ -11,14 +11,15 @@ extern "C" {
 /**
  * DOC: Overview
  *
- * Each open of /dev/accel/accelN holds at most one context. A context joins a client, the process
- * that initialised it, to a worker, the process that acts as its device. The worker lives in the
- * aperture, a range that the client has reserved. Everywhere else it has windows, in which the
- * driver mirrors the client's memory.
+ * Each open of /dev/accel/accelN holds at most one context. A context joins two processes: the
+ * client, which initialised it, and a worker, which acts as its device. The worker's own code and
+ * data lie in the aperture, a range of addresses that the client has reserved. Below and above the
+ * aperture the worker maps two windows, in which the driver mirrors the client's memory.
  *
- * Work passes through shared memory. The driver reads &struct drm_svmdev_control and the stream
- * ring there, and trusts neither. It never reads the command ring, whose packets are a matter
- * between client and worker.
+ * Work passes through shared memory, which has two rings. The command ring carries commands, in a
+ * format that client and worker agree on; the driver never reads it. The stream ring carries the
+ * text that compute kernels print. The driver reads the stream ring and &struct drm_svmdev_control,
+ * and trusts neither.
  *
  * A context has from 1 to DRM_SVMDEV_QUEUES_MAX queues, numbered from 0. Each runs its commands in
  * order and has its own sequence numbers. A call that names a queue which the context does not have
@@ -65,7 +66,7 @@ extern "C" {
  * readable and writable, with these exact bounds and with its start address as the offset.
  */
 #define DRM_SVMDEV_WINDOW_START 0x10000ULL
-/* The end on x86-64 alone. DRM_IOCTL_SVMDEV_ADDRESS_INFO tells it on any processor. */
+/* This holds on x86-64 only. DRM_IOCTL_SVMDEV_ADDRESS_INFO returns the end on any architecture. */
 #define DRM_SVMDEV_WINDOW_END 0x7ffffffff000ULL
 
 /*
@@ -86,28 +87,31 @@ extern "C" {
 #define DRM_SVMDEV_QUEUES_MAX	  32
 
 /*
- * Contexts that the device and one user can have at a time. Past them: ENOSPC and EDQUOT.
- * A context counts until its own descriptors and its workers' are all closed.
+ * How many contexts a device can have at a time, and how many of those one user can. CONTEXT_INIT
+ * fails past them with ENOSPC and EDQUOT respectively. A context counts until its own descriptors
+ * and its workers' are all closed.
  */
 #define DRM_SVMDEV_CONTEXTS_MAX	     1024
 #define DRM_SVMDEV_USER_CONTEXTS_MAX 256
 
-/* Events that a context can have asked for and not yet read. Each worker asks for one. */
+/* How many events a context can have requested and not yet read. A worker counts as one request. */
 #define DRM_SVMDEV_EVENTS_MAX 1024
 
-/* The room for a kernel's name. A longer one is cut, and needs no terminator. */
+/* The size of a compute kernel's name. A name that fills it is cut, and has no terminator. */
 #define DRM_SVMDEV_NAME_SIZE 64
 
 /**
  * struct drm_svmdev_control - The state of one queue, at the start of the shared memory.
  *
  * @writer_asleep, @reader_asleep, @stream_head, @stream_tail and @requests belong to the whole
- * context, and count only in the structure of queue 0.
+ * context, and count only in the structure of queue 0. Fields with different writers lie in
+ * different cache lines.
  *
- * Fields with different writers lie in different cache lines. Each side that is about to sleep
- * sets its flag, issues a full barrier and looks for work again. Each side that makes work
- * publishes it, issues a full barrier and then reads the other's flag. The driver does not read the
- * flags. A client must not clear that of a worker which has already seen the counter's value.
+ * The three asleep flags let client and worker skip system calls while the other is awake. The
+ * driver does not read them. A side that is about to sleep sets its flag, issues a full barrier and
+ * looks for work again. A side that makes work publishes it, issues a full barrier and then reads
+ * the other's flag. A client must not clear the flag of a worker that has already seen the
+ * counter's current value, because the doorbell would not wake that worker.
  */
 struct drm_svmdev_control {
 	/** @submitted: The last command's sequence number, from 1. The client writes it. */
@@ -191,7 +195,9 @@ struct drm_svmdev_record {
 };
 
 /**
- * struct drm_svmdev_address_info - Returns how the device addresses memory. It needs no context.
+ * struct drm_svmdev_address_info - Returns how the device addresses memory.
+ *
+ * It needs no context. Since version 1.4.
  */
 struct drm_svmdev_address_info {
 	/**
@@ -208,13 +214,15 @@ struct drm_svmdev_address_info {
 /**
  * struct drm_svmdev_context_init - Makes the calling process this file's client.
  *
- * It fails with EEXIST if the file has a context, and with EBUSY in a worker. Every other client
- * ioctl but ADDRESS_INFO and VRAM_INFO, mmap and read fail with ENXIO before it, and with EPERM in any other address
- * space.
+ * It fails with EEXIST if the file has a context, and with EBUSY in a worker.
  *
- * The context ends when the client exits or execs, or closes a descriptor of this file while it
- * has no mapping of the shared memory. Calls then fail with ENODEV, as does a read once no event
- * is left, and poll reports POLLHUP.
+ * Before this call, mmap, read and the other client ioctls fail with ENXIO. After it, they fail
+ * with EPERM in any address space but the client's. ADDRESS_INFO and VRAM_INFO are the exceptions,
+ * and always work.
+ *
+ * The context ends when the client exits or execs, or closes a descriptor of this file while it has
+ * no mapping of the shared memory. Calls then fail with ENODEV, as does a read once no event is
+ * left, and poll reports POLLHUP.
  */
 struct drm_svmdev_context_init {
 	/** @aperture_start: Page-aligned, and strictly between the windows' outer bounds. */
@@ -252,7 +260,8 @@ struct drm_svmdev_worker_create {
 
 /*
  * Wake the worker's threads that sleep on a counter of this queue, if that counter has changed.
- * Also finish the queue's waits and events, in case the client has raised its completed itself.
+ * Also finish the queue's waits and events, in case the client has itself raised
+ * &drm_svmdev_control.completed after losing a worker.
  */
 #define DRM_SVMDEV_DOORBELL_WAKE (1 << 0)
 /* Copy the stream ring's new records to the stream log before returning. */
@@ -363,13 +372,13 @@ struct drm_svmdev_counters {
 	__u64 resets;
 	/** @pages_to_vram: Pages moved to device memory. Since version 1.1, as are the rest. */
 	__u64 pages_to_vram;
-	/** @pages_to_ram: Those of them that were moved back, for any cause. */
+	/** @pages_to_ram: Those of @pages_to_vram that were moved back, for any cause. */
 	__u64 pages_to_ram;
-	/** @pages_evicted: Those that were moved back to make room. */
+	/** @pages_evicted: Those of @pages_to_ram that were moved to make room. */
 	__u64 pages_evicted;
-	/** @cpu_faults: Faults of the CPU on those pages. */
+	/** @cpu_faults: Faults of the CPU on the context's pages in device memory. */
 	__u64 cpu_faults;
-	/** @bounces: Times that a block was found to bounce, and was left where it was. */
+	/** @bounces: Times that a 2 MiB block was found to thrash, and was left where it was. */
 	__u64 bounces;
 	/** @pages_from_peers: Those of @pages_to_vram that a peer had. Since version 1.3. */
 	__u64 pages_from_peers;
@@ -400,7 +409,8 @@ struct drm_svmdev_snapshot {
 /**
  * struct drm_svmdev_log - Adds a report of the client's own checks to the stream log.
  *
- * It follows the records that the stream ring has by then. Since version 1.1.
+ * The stream log is in debugfs. The driver first logs the stream ring's new records, so the report
+ * comes after them. Since version 1.1.
  */
 struct drm_svmdev_log {
 	/** @text: Points to the report, which needs no terminator. */
@@ -488,7 +498,7 @@ enum drm_svmdev_advice {
 	DRM_SVMDEV_ADVICE_ON_FAULT = 3,
 };
 
-/* Separate ranges that a context can have advice for. Past them: ENOSPC. */
+/* How many separate ranges a context can have advice for. Past that, ADVISE fails with ENOSPC. */
 #define DRM_SVMDEV_ADVICE_RANGES_MAX 65536
 
 /**
@@ -513,7 +523,7 @@ struct drm_svmdev_locate {
 	__u64 start;
 	/** @size: Its bytes. */
 	__u64 size;
-	/** @in_vram: Returns how many of its pages this device has, of those that can be read. */
+	/** @in_vram: Returns how many of its readable pages are in this device's memory. */
 	__u64 in_vram;
 	/** @flags: Must be zero. */
 	__u32 flags;
@@ -561,7 +571,7 @@ struct drm_svmdev_worker_sleep {
 	__u64 seen;
 	/** @counter: An &enum drm_svmdev_counter. */
 	__u32 counter;
-	/** @queue: Must be 0 but for DRM_SVMDEV_COUNTER_SUBMITTED. Since version 1.2. */
+	/** @queue: Must be 0 except for DRM_SVMDEV_COUNTER_SUBMITTED. Since version 1.2. */
 	__u32 queue;
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The advice that decides where pages live, and its overruling for blocks that bounce. */
+/* The advice that decides where pages live, and the detection of blocks that thrash. */
 
 #include <kunit/test.h>
 
