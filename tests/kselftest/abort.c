@@ -60,7 +60,7 @@ TEST_F(queues, record_follows_the_output_and_names_the_queues_kernel)
 	uint64_t *gate = map_pages(1), seqno;
 	char *text, *output;
 
-	/* A worker that sleeps harvests the ring, so keep it busy from the output to the abort. */
+	/* A worker that sleeps drains the ring, so keep it busy from the output to the abort. */
 	strcpy(device_queue(dev, 3)->running, "spin");
 	device_submit(dev, on_pages(OP_AWAIT, gate, 1));
 	device_print(dev, "last words");

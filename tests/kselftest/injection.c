@@ -260,7 +260,7 @@ TEST_F(injection, records_without_memory_count_as_lost)
 	int lost = 0;
 	bool came = true;
 
-	/* Only the doorbell may harvest: not a worker's sleep, nor an open pipe. */
+	/* Only the doorbell may drain the ring: not a worker's sleep, nor an open pipe. */
 	ASSERT_EQ(0, device_reset(dev, DRM_SVMDEV_LOSS_CLOSED));
 	for (int nth = 1; came; nth++) {
 		stream_put(dev->shared, header, "x");

@@ -245,7 +245,7 @@ TEST_F(peers, two_that_take_turns_stop_moving_the_page)
 	EXPECT_EQ(expected, *word);
 }
 
-/* New advice wipes the strikes, so the page never comes to rest. */
+/* New advice clears the count of bounces, so the page never comes to rest. */
 TEST_F(peers, atomics_hold_while_all_fight_for_a_page)
 {
 	const uint64_t rounds = 100, additions = 2000, threads = 2;

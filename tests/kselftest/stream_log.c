@@ -139,7 +139,7 @@ TEST_F(device, records_wrap_around_the_ring)
 	}
 }
 
-TEST_F(device, each_occasion_harvests_the_ring)
+TEST_F(device, each_occasion_drains_the_ring)
 {
 	struct drm_svmdev_worker_signal signal = { DRM_SVMDEV_SIGNAL_STREAM };
 	struct command call = worker_request(DRM_IOCTL_SVMDEV_WORKER_SIGNAL, &signal);

@@ -204,6 +204,9 @@ TEST_F(opencl, denormal_results_are_flushed_only_when_asked)
 
 	if (!device_is_cpu() || spirv_level())
 		SKIP(return, "the option has no effect on a GPU, or on the way to SPIR-V");
+#ifndef __x86_64__
+	SKIP(return, "the option has no effect on arm64");
+#endif
 	for (int round = 0; round < 4; round++) {
 		for (int i = 0; i < 64; i++)
 			bits[i] = 1 << 23;
