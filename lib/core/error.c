@@ -11,6 +11,15 @@
 
 #define FAILURE_BURST 10
 
+struct deferred_message {
+	STAILQ_ENTRY(deferred_message) link;
+	struct context *context;
+	char text[];
+};
+
+static __thread bool deferring;
+static __thread STAILQ_HEAD(, deferred_message) deferred;
+
 static __thread cl_int last_code;
 static pthread_key_t last_reason;
 static bool debug;
@@ -33,17 +42,51 @@ void error_set(cl_int code, const char *reason)
 	keep(code, reason ? strdup(reason) : NULL);
 }
 
+static void defer(struct context *context, const char *reason)
+{
+	size_t size = strlen(reason) + 1;
+	struct deferred_message *message = malloc(sizeof(*message) + size);
+
+	if (!message)
+		return;
+	message->context = context;
+	memcpy(message->text, reason, size);
+	STAILQ_INSERT_TAIL(&deferred, message, link);
+}
+
 void error_notify(struct context *context, const char *reason)
 {
 	__typeof__(context->notify) call;
 	void *data;
 
+	if (deferring) {
+		defer(context, reason);
+		return;
+	}
 	pthread_mutex_lock(&context->lock);
 	call = context->notify;
 	data = context->notify_data;
 	pthread_mutex_unlock(&context->lock);
 	if (call)
 		call(reason, NULL, 0, data);
+}
+
+void error_defer_begin(void)
+{
+	deferring = true;
+	STAILQ_INIT(&deferred);
+}
+
+void error_defer_end(void)
+{
+	struct deferred_message *message = STAILQ_FIRST(&deferred), *next;
+
+	deferring = false;
+	for (; message; message = next) {
+		next = STAILQ_NEXT(message, link);
+		error_notify(message->context, message->text);
+		free(message);
+	}
 }
 
 void error_report(struct context *context, cl_int code, const char *format, ...)

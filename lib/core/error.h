@@ -28,6 +28,14 @@ __printf(3, 4) void error_report(struct context *context, cl_int code, const cha
 /* Only gives @reason to the callback. */
 void error_notify(struct context *context, const char *reason);
 
+/*
+ * Between these two calls, this thread's messages for the context's callback are held back. The
+ * second delivers them. They let a caller refuse under a lock that the callback might need too.
+ * They do not nest.
+ */
+void error_defer_begin(void);
+void error_defer_end(void);
+
 /* Keeps an error that the context's callback has had already. */
 void error_set(cl_int code, const char *reason);
 

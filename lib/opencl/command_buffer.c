@@ -215,9 +215,9 @@ cl_int enqueue_command_buffer(cl_uint queue_count, cl_command_queue *queues,
 		return refuse(context, CL_INVALID_CONTEXT, "the queue is of another context");
 	if (queue->member != buffer->queue->member)
 		return refuse(context, CL_INVALID_DEVICE, "the queue is on another device");
-	pthread_mutex_lock(&buffer->lock);
+	command_buffer_lock(buffer);
 	err = enqueue_locked(queue, buffer, &start, event);
-	pthread_mutex_unlock(&buffer->lock);
+	command_buffer_unlock(buffer);
 	return err;
 }
 

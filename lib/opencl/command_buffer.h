@@ -80,6 +80,22 @@ struct command_buffer {
 	struct recorded *pending; /* what command_buffer_record() fills in */
 };
 
+/*
+ * Take the lock through these wherever a call may be refused under it. A refusal runs the context's
+ * error callback, which may itself use the command buffer, so that is put off until the unlock.
+ */
+static inline void command_buffer_lock(struct command_buffer *buffer)
+{
+	pthread_mutex_lock(&buffer->lock);
+	error_defer_begin();
+}
+
+static inline void command_buffer_unlock(struct command_buffer *buffer)
+{
+	pthread_mutex_unlock(&buffer->lock);
+	error_defer_end();
+}
+
 /* command_buffer.c */
 struct command_buffer *create_command_buffer(cl_uint queue_count, const cl_command_queue *queues,
 					     const cl_properties *properties, cl_int *errcode_ret);

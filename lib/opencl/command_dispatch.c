@@ -190,9 +190,9 @@ cl_int update_mutable_commands(struct command_buffer *buffer, cl_uint count, con
 	spare = calloc((size_t)count + 1, sizeof(*spare));
 	if (!spare)
 		return refuse_no_memory(buffer->queue->context);
-	pthread_mutex_lock(&buffer->lock);
+	command_buffer_lock(buffer);
 	err = update_all(buffer, count, types, (const struct config *const *)configs, spare);
-	pthread_mutex_unlock(&buffer->lock);
+	command_buffer_unlock(buffer);
 	/* This may run the program's destructor callbacks, so the lock is not held. */
 	for (cl_uint i = 0; i < count; i++)
 		dispatch_free(&spare[i]);

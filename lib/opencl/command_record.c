@@ -71,10 +71,10 @@ static cl_int begin(struct command_buffer *buffer, cl_command_queue queue, cl_ui
 	if (queue)
 		return refuse(buffer->queue->context, CL_INVALID_COMMAND_QUEUE,
 			      "a command cannot name a queue of its own");
-	pthread_mutex_lock(&buffer->lock);
+	command_buffer_lock(buffer);
 	err = validate_order(buffer, count, waits) ?: add_pending(buffer, count, waits);
 	if (err)
-		pthread_mutex_unlock(&buffer->lock);
+		command_buffer_unlock(buffer);
 	return err;
 }
 
@@ -90,7 +90,7 @@ static cl_int end(struct command_buffer *buffer, cl_int err, cl_uint *sync_point
 		if (handle)
 			*handle = command;
 	}
-	pthread_mutex_unlock(&buffer->lock);
+	command_buffer_unlock(buffer);
 	if (err)
 		recorded_free(command);
 	return err;

@@ -141,6 +141,38 @@ TEST_F(opencl, an_update_is_whole_or_has_no_effect)
 	opencl_must(call("Release", commands));
 }
 
+struct observer {
+	void *commands;
+	unsigned int answers;
+};
+
+static void query_commands(const char *message, const void *info, size_t size, void *data)
+{
+	struct observer *observer = data;
+	cl_uint state;
+
+	observer->answers +=
+		!function(cl_int, "clGetCommandBufferInfoKHR", void *, cl_uint, size_t, void *,
+			  size_t *)(observer->commands, CL_COMMAND_BUFFER_STATE_KHR, sizeof(state),
+				    &state, NULL);
+}
+
+TEST_F(opencl, the_error_callback_may_query_the_command_buffer)
+{
+	struct observer observer = {};
+	cl_context context =
+		own(create(clCreateContext, NULL, 1, &cl.device, query_commands, &observer));
+
+	observer.commands =
+		new_commands(own(create(clCreateCommandQueue, context, cl.device, 0)), 0);
+	EXPECT_EQ(CL_INVALID_MEM_OBJECT, record_fill(observer.commands, NULL, 1, NULL));
+	EXPECT_EQ(CL_INVALID_OPERATION, play(observer.commands, NULL, NULL));
+	EXPECT_EQ(CL_INVALID_OPERATION,
+		  update(observer.commands, 1, &(const struct update *){ 0 }));
+	EXPECT_EQ(3, observer.answers);
+	opencl_must(call("Release", observer.commands));
+}
+
 struct native_args {
 	int factor;
 	int *numbers;
