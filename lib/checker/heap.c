@@ -14,9 +14,7 @@
 
 #include "checker/checker.h"
 
-#define SLAB_SIZE  (1UL << CHECK_SLAB_BITS)
-#define PAGE_BITS  12
-#define PAGE_BYTES (1UL << PAGE_BITS)
+#define SLAB_SIZE (1UL << CHECK_SLAB_BITS)
 
 /* The least room before and after a region, in which a pointer is still taken to be its own. */
 #define MARGIN 64
@@ -59,8 +57,8 @@ bool heap_start(void)
 	if (check_directory)
 		return true;
 	heap_forget();
-	check_directory =
-		reserve(sizeof(void *) << (ADDRESS_BITS - CHECK_SLAB_BITS), PROT_READ | PROT_WRITE);
+	check_directory = reserve(sizeof(struct check_slab *) << (ADDRESS_BITS - CHECK_SLAB_BITS),
+				  PROT_READ | PROT_WRITE);
 	return check_directory;
 }
 
@@ -104,7 +102,7 @@ static struct check_slab *add_slab(unsigned int slot_bits, bool guarded)
 	char *start = reserve_aligned(size, guarded ? PROT_NONE : PROT_READ | PROT_WRITE);
 	char *view = start && guarded ? share(start, size) : start;
 	struct check_slab *slab =
-		view ? reserve(sizeof(*slab) + count * sizeof(void *) + bitmap_size,
+		view ? reserve(sizeof(*slab) + count * sizeof(struct check_region *) + bitmap_size,
 			       PROT_READ | PROT_WRITE) :
 		       NULL;
 
@@ -173,13 +171,14 @@ static struct region *take_old(struct pool *pool, unsigned int slot_bits)
 
 struct region *heap_take(size_t size, size_t alignment, bool guarded)
 {
-	/* The host's view is shut by pages, which should be those of the allocation. */
-	size_t before = MAX(alignment, size >= PAGE_BYTES ? PAGE_BYTES : MARGIN);
+	const size_t page = getpagesize();
+	size_t before = MAX(alignment, size >= page ? page : MARGIN);
 	unsigned int slot_bits = 64 - __builtin_clzl(before + size + MARGIN - 1);
 	struct region *region;
 	struct pool *pool;
 
-	slot_bits = MAX(slot_bits, guarded ? PAGE_BITS : 0);
+	/* Protection works on whole pages, so two guarded regions must never share one. */
+	slot_bits = MAX(slot_bits, guarded ? __builtin_ctzl(page) : 0);
 	if (slot_bits >= ADDRESS_BITS)
 		return NULL;
 	pool = &pools[guarded][slot_bits];
