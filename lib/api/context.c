@@ -140,6 +140,6 @@ cl_int svmdev_set_output(struct svmdev_context *context,
 
 	if (!queue)
 		return error_code();
-	output_set(queue->context, (__typeof__(queue->context->output.call))output, data);
+	output_set(queue->context, output, data);
 	return CL_SUCCESS;
 }

@@ -63,7 +63,7 @@ cl_int svmdev_finish(struct svmdev_context *context)
 	return queue_take_failure(queue);
 }
 
-static void signal_descriptor(void *event, cl_int status, void *data)
+static void signal_descriptor(cl_event event, cl_int status, void *data)
 {
 	int fd = (int)(intptr_t)data;
 

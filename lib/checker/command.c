@@ -6,64 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "checker/checker.h"
+#include "checker/command.h"
 #include "core/program/kernel.h"
 #include "core/queue/queue.h"
-
-struct check_command {
-	struct context *context;
-	const struct member *member;
-	struct device_command command; /* with the program's own addresses */
-	struct device_command translated; /* with those that the device must use */
-	struct check_stack enqueued;
-	uint64_t ticket; /* 0 until it starts */
-	unsigned int queue_slot;
-	struct check_range bad; /* what it must not use, unless the start is 0 */
-	struct mapping *mapping; /* a map's */
-	struct command_race *race; /* with an earlier command, or NULL */
-	bool mapping_is_added; /* to its region, which then owns it */
-
-	/* For a launch. */
-	struct program *program;
-	struct check_launch launch;
-	struct check_object *arguments;
-	struct buffer **buffers; /* a weak reference for each argument, or NULL */
-	struct check_stack mapped; /* for a fault on mapped memory */
-
-	size_t region_count;
-	struct region *regions[];
-};
-
-static const char *name_of(const struct device_command *command)
-{
-	static const char *const names[] = {
-		[DEVICE_LAUNCH] = "kernel", [DEVICE_COPY] = "a copy",	 [DEVICE_FILL] = "a fill",
-		[DEVICE_MAP] = "a map",	    [DEVICE_UNMAP] = "an unmap",
-	};
-
-	return names[command->op];
-}
 
 void command_describe(char *name, size_t size, const struct device_command *command)
 {
 	if (command->op == DEVICE_LAUNCH)
 		snprintf(name, size, "kernel \"%.64s\"", command->launch.kernel->name);
 	else
-		snprintf(name, size, "%s", name_of(command));
+		snprintf(name, size, "%s", command_noun(command));
 }
 
-/* Programs free straight after an unmap, and drivers put up with that. */
-static bool uses_memory(const struct check_command *check)
-{
-	return check->command.op != DEVICE_MAP && check->command.op != DEVICE_UNMAP;
-}
-
-static uint32_t device_bit(const struct check_command *check)
-{
-	return 1U << check->member->device->info.number;
-}
-
-static void pin(struct check_command *check, const void *pointer)
+void pin_region(struct check_command *check, const void *pointer)
 {
 	struct region *region = region_at((uintptr_t)pointer);
 	const struct device_command *command = &check->command;
@@ -78,168 +33,34 @@ static void pin(struct check_command *check, const void *pointer)
 	command_describe(region->last_user, sizeof(region->last_user), command);
 }
 
-static uint64_t word_of(const struct device_launch *launch, unsigned int index)
-{
-	uint64_t word;
-
-	memcpy(&word, (const char *)launch->args + launch->kernel->args[index].offset,
-	       sizeof(word));
-	return word;
-}
-
-/* A host pointer gets its bounds when the launch's turn comes. */
-static struct check_object bound_pointer(uint64_t address)
-{
-	const struct check_slab *slab = check_slab_at(check_directory, address);
-
-	if (slab)
-		return region_at(address) ? region_at(address)->shared.object : slab->stray;
-	return (struct check_object){ .start = address };
-}
-
-static struct check_object bound_buffer(const struct buffer *buffer)
-{
-	const struct region *region = region_at((uintptr_t)buffer->address);
-	struct check_object object =
-		object_of(CHECK_OBJECT_MEMORY,
-			  (struct check_range){ (uintptr_t)buffer->address, buffer->size },
-			  buffer->flags & CL_MEM_READ_ONLY ||
-				  (region && region->shared.object.read_only));
-
-	object.shift = region ? region->shared.object.shift : 0;
-	return object;
-}
-
-static void take_arguments(struct check_command *check, const struct kernel *kernel)
-{
-	const struct device_launch *launch = &check->command.launch;
-
-	for (unsigned int i = 0; i < kernel->info->arg_count; i++) {
-		if (kernel->info->args[i].kind == BINARY_ARG_LOCAL)
-			check->arguments[i] =
-				object_of(CHECK_OBJECT_LOCAL,
-					  (struct check_range){ word_of(launch, i),
-								kernel->args[i].local_size },
-					  false);
-		if (!binary_arg_has_address(&kernel->info->args[i]))
-			continue;
-		check->buffers[i] = kernel->args[i].buffer;
-		if (check->buffers[i])
-			buffer_get_weak(check->buffers[i]);
-		check->arguments[i] = check->buffers[i] ? bound_buffer(check->buffers[i]) :
-							  bound_pointer(word_of(launch, i));
-		pin(check, (void *)word_of(launch, i));
-	}
-	for (int list = 0; list < KERNEL_LISTS; list++) {
-		for (size_t i = 0; i < kernel->declared[list].count; i++)
-			pin(check, kernel->declared[list].pointers[i]);
-	}
-}
-
-/*
- * With system SVM a registered range is not needed, but still says what the kernel should keep to.
- */
-static void bound_registered(struct check_command *check)
-{
-	const struct checker *checker = check->context->checker_state;
-
-	for (size_t i = 0; i < check->launch.argument_count; i++) {
-		struct check_object *object = &check->arguments[i];
-
-		for (size_t j = 0; j < checker->registered_count; j++) {
-			struct check_range range = checker->registered[j];
-
-			if (object->kind == CHECK_OBJECT_STRAY &&
-			    object->start - range.start < range.size)
-				*object = object_of(CHECK_OBJECT_MEMORY, range, false);
-		}
-	}
-}
-
-static bool prepare_launch(struct check_command *check, const struct kernel *kernel)
-{
-	const struct checker *checker = check->context->checker_state;
-	size_t count = kernel->info->arg_count;
-
-	check->arguments = calloc(count + 1, sizeof(*check->arguments));
-	check->buffers = calloc(count + 1, sizeof(struct buffer *));
-	if (!check->arguments || !check->buffers)
-		return false;
-	check->launch = (struct check_launch){
-		.directory = check_directory,
-		.arguments = check->arguments,
-		.argument_count = count,
-		.owner = checker->number,
-		.local_size = kernel->local_size,
-		.reach = kernel->reach,
-		.device = device_bit(check),
-		.in_process = check->context->common.in_process,
-		.system = !kernel->renounces_system &&
-			  check->context->common.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM,
-	};
-	check->command.launch.check = &check->launch;
-	check->program = kernel->program;
-	object_retain(&check->program->object);
-	take_arguments(check, kernel);
-	if (check_settings.monitor_kinds) {
-		check->launch.monitor = calloc(1, sizeof(*check->launch.monitor));
-		if (!check->launch.monitor)
-			return false;
-	}
-	if (check->launch.system && check_wants(MONITOR_HOST_MEMORY))
-		bound_registered(check);
-	return check->launch.system || reach_registered(checker, &check->launch.host);
-}
-
 static bool prepare(struct check_command *check, const struct kernel *kernel)
 {
 	const struct device_command *command = &check->command;
 
 	switch (command->op) {
 	case DEVICE_LAUNCH:
-		return prepare_launch(check, kernel);
+		return check_prepare_launch(check, kernel);
 	case DEVICE_COPY:
-		pin(check, command->copy.src);
-		pin(check, command->copy.dst);
+		pin_region(check, command->copy.src);
+		pin_region(check, command->copy.dst);
 		return true;
 	case DEVICE_FILL:
-		pin(check, command->fill.dst);
+		pin_region(check, command->fill.dst);
 		return true;
 	case DEVICE_MAP:
-		pin(check, command->map.start);
+		pin_region(check, command->map.start);
 		check->mapping = calloc(1, sizeof(*check->mapping));
 		return check->mapping;
 	default:
-		pin(check, command->map.start);
+		pin_region(check, command->map.start);
 		return true;
 	}
-}
-
-/* Gives up a launch's slot. Hold the checker's lock. */
-static void end_launch(struct check_command *check)
-{
-	struct checker *checker = check->context->checker_state;
-	uint64_t slot = check->launch.slot;
-
-	if (!slot)
-		return;
-	if (check->launch.fault.mapping)
-		check->mapped = ((const struct mapping *)check->launch.fault.mapping)->made;
-	for (size_t i = 0; i < check->region_count; i++) {
-		struct check_region *region = &check->regions[i]->shared;
-
-		if (region->owner == checker->number)
-			shared_store(region->given_to, region->given_to & ~slot);
-	}
-	check->launch.slot = 0;
-	checker->running &= ~slot;
-	mappings_collect(checker, __builtin_ctzll(slot));
 }
 
 void check_discard(struct check_command *check)
 {
 	pthread_mutex_lock(&check_lock);
-	end_launch(check);
+	check_end_launch(check);
 	for (size_t i = 0; i < check->region_count; i++) {
 		struct region *region = check->regions[i];
 
@@ -280,7 +101,7 @@ bool check_end(struct event *event)
 					     check->buffers };
 
 	pthread_mutex_lock(&check_lock);
-	end_launch(check);
+	check_end_launch(check);
 	if (check->ticket && !event->error && uses_memory(check) && !check->race)
 		check->race = history_end(check->context->checker_state, check->ticket, &ended);
 	pthread_mutex_unlock(&check_lock);
@@ -314,8 +135,8 @@ char *check_report(struct check_command *check, cl_int status)
 	if (check->race)
 		command_race_report(check->context, check->race);
 	if (check->bad.start)
-		return memory_report_range(check->context, name_of(&check->command), check->bad,
-					   &check->enqueued);
+		return memory_report_range(check->context, command_noun(&check->command),
+					   check->bad, &check->enqueued);
 	if (check->launch.fault.verdict && is_proven(&check->launch.fault, status))
 		return fault_report(check->context, &failed);
 	if (check->mapping_is_added) {
@@ -371,64 +192,6 @@ cl_int check_attach(const struct queue *queue, const struct request *request,
 	}
 	*record = check;
 	return CL_SUCCESS;
-}
-
-static bool is_host_pointer(const struct check_object *object)
-{
-	return object->kind == CHECK_OBJECT_STRAY && object->start;
-}
-
-/* Reading the program's mappings takes a while, so it is done only for a kernel that needs them. */
-static void bound_host_pointers(struct check_command *check)
-{
-	struct check_launch *launch = &check->launch;
-	bool needed = check->command.launch.kernel->flags & CHECK_KERNEL_LOOKS_UP;
-
-	for (size_t i = 0; i < launch->argument_count; i++)
-		needed |= is_host_pointer(&check->arguments[i]);
-	if (needed && launch->system)
-		reach_mapped(&launch->host);
-	for (size_t i = 0; i < launch->argument_count; i++) {
-		struct check_object *object = &check->arguments[i];
-		const struct check_object *around = check_reach_at(&launch->host, object->start);
-
-		if (!is_host_pointer(object) || !around)
-			continue;
-		*object = *around;
-		/* A registered range's bounds are the program's own. */
-		if (!launch->system)
-			object->kind = CHECK_OBJECT_MEMORY;
-	}
-}
-
-/* An argument whose memory is not plainly usable has each access judged by the engine. */
-static void start_launch(struct check_command *check)
-{
-	struct checker *checker = check->context->checker_state;
-
-	check->launch.slot = 1ULL << __builtin_ctzll(~checker->running);
-	checker->running |= check->launch.slot;
-	check->launch.ticket = check->ticket;
-	bound_host_pointers(check);
-	for (size_t i = 0; i < check->region_count; i++) {
-		struct check_region *region = &check->regions[i]->shared;
-
-		if (region->owner != check->launch.owner)
-			continue;
-		shared_store(region->given_to, region->given_to | check->launch.slot);
-		host_protect(check->regions[i], 0, 0);
-	}
-	for (size_t i = 0; i < check->launch.argument_count; i++) {
-		struct check_object *object = &check->arguments[i];
-		const struct region *region =
-			object->kind == CHECK_OBJECT_MEMORY ? region_at(object->start) : NULL;
-
-		if (region && !check_is_plain(&check->launch, &region->shared))
-			memset(object->allowed, 0, sizeof(object->allowed));
-	}
-	if (check->launch.monitor)
-		watch_launch(check->launch.monitor, check->context, check->command.launch.kernel,
-			     check->arguments, check->buffers);
 }
 
 /* Returns where the device finds a range that the command names. */
@@ -505,7 +268,7 @@ static void start(struct check_command *check, struct device_command *command)
 
 	switch (command->op) {
 	case DEVICE_LAUNCH:
-		start_launch(check);
+		check_start_launch(check);
 		break;
 	case DEVICE_COPY:
 		copy->src = admit(check, copy->src, device_copy_span(copy, copy->src_pitch));

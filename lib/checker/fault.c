@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "checker/checker.h"
+#include "core/debug/position.h"
 #include "core/program/kernel.h"
 
 #define QUOTED_MAX 120
@@ -132,10 +133,9 @@ void report_source(struct report *report, const struct program *program, const c
 static void report_ids(struct report *report, const char *name, const uint64_t *ids,
 		       unsigned int dims)
 {
-	report_more(report, "%s %s", name, dims > 1 ? "(" : "");
-	for (unsigned int dim = 0; dim < dims; dim++)
-		report_more(report, "%s%lu", dim ? ", " : "", ids[dim]);
-	report_more(report, "%s", dims > 1 ? ")" : "");
+	report_more(report, "%s ", name);
+	if (report->out)
+		print_id(report->out, ids, dims);
 }
 
 void report_work_item(struct report *report, const struct device_launch *launch,

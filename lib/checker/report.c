@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "checker/checker.h"
 
 static void begin(struct report *report, const char *severity, const char *kind)
@@ -143,13 +146,9 @@ void report_history(struct report *report, const struct region *region)
 		report_stack(report, "freed", &region->freed);
 }
 
-/* FNV-1a. */
 uint64_t report_hash(uint64_t hash, const void *bytes, size_t size)
 {
-	hash ^= 0xcbf29ce484222325;
-	for (size_t i = 0; i < size; i++)
-		hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
-	return hash;
+	return XXH64(bytes, size, hash);
 }
 
 bool report_is_new(struct checker *checker, uint64_t identity)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <stdlib.h>
 
-#include <svmdev.h>
-
 #include "core/trace/trace.h"
 
 unsigned int fork_count;
@@ -213,10 +211,7 @@ cl_int context_create(struct platform_device *const *devices, unsigned int count
 	return CL_SUCCESS;
 }
 
-void context_set_notify(struct context *context,
-			void (*notify)(const char *message, const void *info, size_t size,
-				       void *data),
-			void *data)
+void context_set_notify(struct context *context, notify_fn *notify, void *data)
 {
 	pthread_mutex_lock(&context->lock);
 	context->notify = notify;
@@ -227,7 +222,7 @@ void context_set_notify(struct context *context,
 cl_int context_add_destructor(struct context *context, struct destructor_list *list,
 			      void (*call)(void *object, void *data), void *data)
 {
-	struct context_callback *callback = malloc(sizeof(*callback));
+	struct destructor *callback = malloc(sizeof(*callback));
 
 	if (!callback)
 		return refuse_no_memory(context);
@@ -241,7 +236,7 @@ cl_int context_add_destructor(struct context *context, struct destructor_list *l
 
 void destructors_run(struct destructor_list *list, void *object)
 {
-	struct context_callback *callback;
+	struct destructor *callback;
 
 	while ((callback = SLIST_FIRST(list))) {
 		SLIST_REMOVE_HEAD(list, link);
@@ -267,73 +262,4 @@ void context_detach(struct context *context, void *start, size_t size)
 {
 	if (context->ops->detach)
 		context->ops->detach(context->members->opened, start, size);
-}
-
-struct device_counters member_counters(const struct member *member)
-{
-	struct device_counters counters = {};
-
-	member->context->ops->counters(member->opened, &counters);
-	return counters;
-}
-
-static struct device_counters context_counters(struct context *context)
-{
-	struct device_counters totals = {};
-
-	for_each_member(member, context) {
-		const struct device_counters counters = member_counters(member);
-
-		totals.page_faults += counters.page_faults;
-		totals.doorbells += counters.doorbells;
-		totals.bytes_to_vram += counters.bytes_to_vram;
-		totals.bytes_to_ram += counters.bytes_to_ram;
-		totals.bytes_from_peers += counters.bytes_from_peers;
-	}
-	return totals;
-}
-
-cl_int member_query(struct member *member, unsigned int what, uint64_t *value)
-{
-	const struct device *device = &member->device->info;
-	struct context *context = member->context;
-
-	switch (what) {
-	case SVMDEV_QUERY_SVM_CAPABILITIES:
-		*value = context->common.svm;
-		break;
-	case SVMDEV_QUERY_MAX_ALLOC_SIZE:
-		*value = alloc_size_max(&context->common);
-		break;
-	case SVMDEV_QUERY_COMPUTE_UNITS:
-		*value = device->compute_units;
-		break;
-	case SVMDEV_QUERY_PAGE_FAULTS:
-		*value = context_counters(context).page_faults;
-		break;
-	case SVMDEV_QUERY_BYTES_COPIED:
-		*value = context->bytes_copied;
-		break;
-	case SVMDEV_QUERY_STATEMENTS_CUT:
-		*value = context->statements_cut;
-		break;
-	case SVMDEV_QUERY_DOORBELLS:
-		*value = context_counters(context).doorbells;
-		break;
-	case SVMDEV_QUERY_VRAM_SIZE:
-		*value = device->vram_size;
-		break;
-	case SVMDEV_QUERY_BYTES_TO_VRAM:
-		*value = context_counters(context).bytes_to_vram;
-		break;
-	case SVMDEV_QUERY_BYTES_TO_RAM:
-		*value = context_counters(context).bytes_to_ram;
-		break;
-	case SVMDEV_QUERY_BYTES_BETWEEN_DEVICES:
-		*value = context_counters(context).bytes_from_peers;
-		break;
-	default:
-		return refuse(context, CL_INVALID_VALUE, "%u is not a query", what);
-	}
-	return CL_SUCCESS;
 }

@@ -26,13 +26,16 @@
 #include "core/queue/schedule.h"
 #include "core/resource.h"
 
-struct context_callback {
-	SLIST_ENTRY(context_callback) link;
+/* The error callback of clCreateContext(). */
+typedef void notify_fn(const char *message, const void *info, size_t size, void *data);
+
+struct destructor {
+	SLIST_ENTRY(destructor) link;
 	void (*call)(void *object, void *data);
 	void *data;
 };
 
-SLIST_HEAD(destructor_list, context_callback);
+SLIST_HEAD(destructor_list, destructor);
 
 /* A set of a context's members is a word with a bit for each index. */
 #define CONTEXT_MEMBERS_MAX 64
@@ -86,7 +89,7 @@ struct context {
 	void *buffers; /* a tsearch() tree of live handles: see buffer.c */
 	struct stream **streams; /* by id */
 	struct destructor_list destructors;
-	void (*notify)(const char *message, const void *info, size_t size, void *data);
+	notify_fn *notify;
 	void *notify_data;
 
 	/* For the OpenCL front. They come from malloc(), and go with the context. */
@@ -150,10 +153,7 @@ static inline void member_need_ticks(struct member *member)
 void context_kick(struct context *context);
 
 /* Sets the function that is given the reason for each refusal and each device fault. */
-void context_set_notify(struct context *context,
-			void (*notify)(const char *message, const void *info, size_t size,
-				       void *data),
-			void *data);
+void context_set_notify(struct context *context, notify_fn *notify, void *data);
 
 /* Adds to @list, which is the context's own or that of one of its objects. */
 cl_int context_add_destructor(struct context *context, struct destructor_list *list,

@@ -7,6 +7,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "core/check_settings.h"
 #include "core/context.h"
 
 #define FAILURE_BURST 10
@@ -56,7 +57,7 @@ static void defer(struct context *context, const char *reason)
 
 void error_notify(struct context *context, const char *reason)
 {
-	__typeof__(context->notify) call;
+	notify_fn *call;
 	void *data;
 
 	if (deferring) {
@@ -119,7 +120,7 @@ void error_sanitize(char *text)
 /* Other threads are still at work, so no exit handler may run. */
 void error_exit_if_fatal(void)
 {
-	if (!platform_reports_are_fatal())
+	if (!check_settings.fatal)
 		return;
 	if (!ftrylockfile(stdout))
 		fflush_unlocked(stdout);
@@ -145,7 +146,7 @@ void error_print_failure(const char *reason)
 	char line[PIPE_BUF];
 	unsigned long earlier;
 
-	if (!may_print_failure() && !platform_reports_are_fatal()) {
+	if (!may_print_failure() && !check_settings.fatal) {
 		left_out++;
 		return;
 	}

@@ -37,9 +37,6 @@ struct platform *platform_at(unsigned int index);
 /* Returns the platform of the back end @name, or for NULL the first that starts; or refuses. */
 struct platform *platform_find(const char *name);
 
-/* Whether SVMDEV_CHECK asks for the process to end at the first report. */
-bool platform_reports_are_fatal(void);
-
 /* Completes the description of a device, which may take time, or refuses. */
 cl_int device_start(struct platform_device *device);
 

@@ -31,12 +31,12 @@ void work_pool_init(struct work_pool *pool, struct context *context, const char 
 	pthread_cond_init(&pool->idle, NULL);
 }
 
-/* Returns the slot of a running work with @subject, or for NULL a free one; or NULL. */
-static const void **find_subject(struct work_pool *pool, const void *subject)
+/* Returns the slot of a running work with @callback_of, or for NULL a free one; or NULL. */
+static const struct event **find_slot(struct work_pool *pool, const struct event *event)
 {
 	for (unsigned int i = 0; i < WORK_THREADS_MAX; i++) {
-		if (pool->subjects[i] == subject)
-			return &pool->subjects[i];
+		if (pool->running_events[i] == event)
+			return &pool->running_events[i];
 	}
 	return NULL;
 }
@@ -47,26 +47,26 @@ static struct work *next_work(struct work_pool *pool)
 
 	if (pool->running >= pool->running_max)
 		return NULL;
-	while (work && work->subject && pool->running && find_subject(pool, work->subject))
+	while (work && work->callback_of && pool->running && find_slot(pool, work->callback_of))
 		work = STAILQ_NEXT(work, link);
 	return work;
 }
 
 static void run(struct work_pool *pool, struct work *work)
 {
-	const void **subject = find_subject(pool, NULL);
+	const struct event **slot = find_slot(pool, NULL);
 
 	STAILQ_REMOVE(&pool->waiting, work, work, link);
 	pool->waiting_count--;
 	pool->running++;
 	pool->progress_ns = monotonic_ns();
-	*subject = work->subject;
+	*slot = work->callback_of;
 	pthread_mutex_unlock(&pool->context->lock);
 	work_enter();
 	work->run(work);
 	work_leave();
 	pthread_mutex_lock(&pool->context->lock);
-	*subject = NULL;
+	*slot = NULL;
 	if (!--pool->running && !pool->waiting_count)
 		pthread_cond_broadcast(&pool->idle);
 	/* A serial pool goes back to one work at a time, besides those that are still blocked. */

@@ -15,11 +15,12 @@
 #define WORK_THREADS_MAX 32
 
 struct context;
+struct event;
 
 struct work {
 	STAILQ_ENTRY(work) link;
 	void (*run)(struct work *work); /* with no lock held; it may free @work */
-	const void *subject; /* work with one subject never overlaps; NULL for none */
+	const struct event *callback_of; /* work with one subject never overlaps; NULL for none */
 };
 
 STAILQ_HEAD(work_list, work);
@@ -35,7 +36,8 @@ struct work_pool {
 	unsigned int running;
 	unsigned int running_max;
 	uint64_t progress_ns; /* when work last started, or arrived at an idle pool */
-	const void *subjects[WORK_THREADS_MAX]; /* of the running work, in any order */
+	const struct event
+		*running_events[WORK_THREADS_MAX]; /* of the running work, in any order */
 	bool closing;
 	pthread_cond_t wakeup;
 	pthread_cond_t idle;

@@ -5,8 +5,6 @@
 #include "opencl/device.h"
 #include "opencl/info.h"
 
-typedef void notify_fn(const char *message, const void *info, size_t size, void *data);
-
 struct context_options {
 	const cl_context_properties *properties;
 	size_t properties_size;

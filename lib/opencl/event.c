@@ -91,9 +91,7 @@ cl_int clSetEventCallback(cl_event handle, cl_int status,
 		return refuse(event->context, CL_INVALID_VALUE, "status %d can have no callback",
 			      status);
 	return first_error(validate_given(event->context, pfn_notify),
-			   event_add_callback(event, status,
-					      (void (*)(void *, cl_int, void *))pfn_notify,
-					      user_data));
+			   event_add_callback(event, status, pfn_notify, user_data));
 }
 
 cl_int clRetainEvent(cl_event event)

@@ -30,10 +30,7 @@ static cl_int release_stream(cl_stream_svmdev stream)
 	return handle_release(stream, OBJECT_STREAM);
 }
 
-static cl_int set_output(cl_context context,
-			 void (*output)(void *data, struct stream *stream, const char *text,
-					size_t length, unsigned int flags),
-			 void *data)
+static cl_int set_output(cl_context context, output_fn *output, void *data)
 {
 	cl_int err = handle_validate(context, OBJECT_CONTEXT);
 

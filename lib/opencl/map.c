@@ -2,16 +2,6 @@
 /* Mapping buffers. */
 #include "opencl/enqueue.h"
 
-static cl_int validate_map(struct context *context, cl_map_flags flags, size_t size)
-{
-	if (flags & ~(CL_MAP_READ | CL_MAP_WRITE) && flags != CL_MAP_WRITE_INVALIDATE_REGION)
-		return refuse(context, CL_INVALID_VALUE, "the map flags %#lx are unknown or clash",
-			      flags);
-	if (!size)
-		return refuse(context, CL_INVALID_VALUE, "the range to map is empty");
-	return CL_SUCCESS;
-}
-
 static char *host_address(cl_mem buffer, size_t offset)
 {
 	return ((struct buffer *)buffer)->host_address + offset;
@@ -20,7 +10,7 @@ static char *host_address(cl_mem buffer, size_t offset)
 void *enqueue_map(struct queue *queue, struct request request, cl_mem buffer, cl_map_flags flags,
 		  size_t offset, size_t size, cl_event *event, cl_int *errcode_ret)
 {
-	cl_int err = first_error(validate_map(queue->context, flags, size),
+	cl_int err = first_error(command_validate_map(queue->context, flags, size),
 				 validate_host_access(buffer, flags),
 				 buffer_map((struct buffer *)buffer, host_address(buffer, offset)));
 

@@ -6,10 +6,6 @@
 #include "core/memory/svm.h"
 #include "opencl/enqueue.h"
 
-/* Sets one of a call's ranges from its arguments. */
-typedef cl_int range_fn(struct queue *queue, const void *list, const size_t *sizes, cl_uint index,
-			struct migration_range *range);
-
 static cl_int enqueue_job(struct queue *queue, const struct request *request, cl_event *event)
 {
 	cl_int err = enqueue(queue, request, event);
@@ -19,44 +15,31 @@ static cl_int enqueue_job(struct queue *queue, const struct request *request, cl
 	return err;
 }
 
-static cl_int enqueue_migration(struct queue *queue, struct request *request, range_fn *get_range,
-				cl_uint count, const void *list, const size_t *sizes,
-				cl_mem_migration_flags flags, cl_event *event)
+static cl_int alloc_ranges(struct context *context, cl_uint count, bool has_list,
+			   struct migration_range **ranges)
 {
-	struct migration_range *ranges;
-	cl_int err = CL_SUCCESS;
-
-	if (!count || !list)
-		return refuse(queue->context, CL_INVALID_VALUE, "there is nothing to migrate");
-	ranges = calloc(count, sizeof(*ranges));
-	if (!ranges)
-		return refuse_no_memory(queue->context);
-	for (cl_uint i = 0; !err && i < count; i++)
-		err = get_range(queue, list, sizes, i, &ranges[i]);
-	if (!err)
-		err = request_migration(queue->member, request, ranges, count, flags);
-	free(ranges);
-	return err ?: enqueue_job(queue, request, event);
+	if (!count || !has_list)
+		return refuse(context, CL_INVALID_VALUE, "there is nothing to migrate");
+	*ranges = calloc(count, sizeof(**ranges));
+	return *ranges ? CL_SUCCESS : refuse_no_memory(context);
 }
 
 /* A size of 0 means the whole allocation. */
-static cl_int svm_range(struct queue *queue, const void *list, const size_t *sizes, cl_uint index,
+static cl_int svm_range(struct context *context, const void *pointer, size_t size,
 			struct migration_range *range)
 {
-	const void *const *pointers = list;
-	struct svm_description whole = svm_describe(queue->context, pointers[index]);
+	struct svm_description whole = svm_describe(context, pointer);
 
-	*range = (struct migration_range){ pointers[index], sizes ? sizes[index] : 0 };
-	if (!range->size && whole.start)
+	*range = (struct migration_range){ pointer, size };
+	if (!size && whole.start)
 		*range = (struct migration_range){ whole.start, whole.size };
-	return migrate_validate_range(queue->context, *range);
+	return migrate_validate_range(context, *range);
 }
 
-static cl_int buffer_range(struct queue *queue, const void *list, const size_t *sizes,
-			   cl_uint index, struct migration_range *range)
+static cl_int buffer_range(struct queue *queue, cl_mem handle, struct migration_range *range)
 {
-	struct buffer *buffer = ((struct buffer *const *)list)[index];
-	cl_int err = validate_memory_object(queue, (cl_mem)buffer);
+	const struct buffer *buffer = (struct buffer *)handle;
+	cl_int err = validate_memory_object(queue, handle);
 
 	if (!err)
 		*range = (struct migration_range){ buffer->address, buffer->size };
@@ -69,11 +52,17 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue handle, cl_uint num_pointers, con
 {
 	struct request request = REQUEST(CL_COMMAND_SVM_MIGRATE_MEM, false, count, waits);
 	struct queue *queue = (struct queue *)handle;
+	struct migration_range *ranges = NULL;
+	cl_int err;
 
-	return first_error(handle_validate(queue, OBJECT_QUEUE),
-			   svm_validate_supported(queue->context),
-			   enqueue_migration(queue, &request, svm_range, num_pointers, pointers,
-					     sizes, flags, event));
+	err = first_error(handle_validate(queue, OBJECT_QUEUE),
+			  svm_validate_supported(queue->context),
+			  alloc_ranges(queue->context, num_pointers, pointers, &ranges));
+	for (cl_uint i = 0; !err && i < num_pointers; i++)
+		err = svm_range(queue->context, pointers[i], sizes ? sizes[i] : 0, &ranges[i]);
+	err = err ?: request_migration(queue->member, &request, ranges, num_pointers, flags);
+	free(ranges);
+	return err ?: enqueue_job(queue, &request, event);
 }
 
 cl_int clEnqueueMigrateMemObjects(cl_command_queue handle, cl_uint num_buffers,
@@ -82,11 +71,17 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue handle, cl_uint num_buffers,
 {
 	struct request request = REQUEST(CL_COMMAND_MIGRATE_MEM_OBJECTS, false, count, waits);
 	struct queue *queue = (struct queue *)handle;
+	struct migration_range *ranges = NULL;
+	cl_int err;
 
 	request_name_buffers(&request, buffers, num_buffers);
-	return first_error(handle_validate(queue, OBJECT_QUEUE),
-			   enqueue_migration(queue, &request, buffer_range, num_buffers, buffers,
-					     NULL, flags, event));
+	err = first_error(handle_validate(queue, OBJECT_QUEUE),
+			  alloc_ranges(queue->context, num_buffers, buffers, &ranges));
+	for (cl_uint i = 0; !err && i < num_buffers; i++)
+		err = buffer_range(queue, buffers[i], &ranges[i]);
+	err = err ?: request_migration(queue->member, &request, ranges, num_buffers, flags);
+	free(ranges);
+	return err ?: enqueue_job(queue, &request, event);
 }
 
 /* A USM hint ends where its allocation does. One for NULL is about nothing. */

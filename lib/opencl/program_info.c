@@ -55,9 +55,9 @@ static cl_int executable_info(struct program *program, const struct query *query
 /* The caller's value is an input: for each device, it points to where the binary goes. */
 static cl_int copy_binaries(struct program *program, const struct query *query)
 {
-	void *destinations[CONTEXT_MEMBERS_MAX] = {};
+	unsigned char *destinations[CONTEXT_MEMBERS_MAX] = {};
 	const struct info row = { query->name, destinations,
-				  program->listed_count * sizeof(void *) };
+				  program->listed_count * sizeof(*destinations) };
 
 	if (query->value && query->size >= row.size)
 		memcpy(destinations, query->value, row.size);

@@ -161,7 +161,7 @@ cl_int clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index, const void
 
 	if (err)
 		return err;
-	if (arg->kind != BINARY_ARG_GLOBAL && arg->kind != BINARY_ARG_CONSTANT)
+	if (!arg_is_pointer(arg))
 		return refuse(kernel->program->context, CL_INVALID_ARG_VALUE,
 			      "argument %u of %s is not a pointer to global or constant memory",
 			      index, kernel->info->name);

@@ -30,7 +30,7 @@ static void print_frame(const struct symbol *symbol, void *data)
 	printer->has_printed = true;
 }
 
-static void print_id(FILE *out, const uint64_t id[3], unsigned int dims)
+void print_id(FILE *out, const uint64_t id[3], unsigned int dims)
 {
 	fputs(dims > 1 ? "(" : "", out);
 	for (unsigned int dim = 0; dim < dims; dim++)

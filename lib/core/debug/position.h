@@ -7,6 +7,9 @@
 
 #include "device/device.h"
 
+/* Prints a work-item's id or a size: "5" in one dimension, "(5, 2)" in more. */
+void print_id(FILE *out, const uint64_t id[3], unsigned int dims);
+
 /* Adds a clause for each thread to the reason that is being written to @out. */
 void positions_print(FILE *out, const struct device_launch *launch,
 		     const struct device_positions *positions);

@@ -131,13 +131,14 @@ static cl_int borrow(struct context *context, cl_mem_flags flags, size_t size, v
 static cl_int validate_host_memory(struct context *context, const void *start, size_t size)
 {
 	struct probe probe = {};
+	const struct svm_description svm = svm_describe(context, start);
 	size_t usable = svm_usable_size(context, start, size);
 
 	if (size > usable)
 		return refuse(context, CL_INVALID_BUFFER_SIZE,
 			      "a buffer of %zu bytes passes the end of its SVM allocation", size);
 	/* Our own allocations are whole, and a probe would fail on those of the device. */
-	if (svm_describe(context, start).size && !svm_is_registered(context, start))
+	if (svm.size && !svm.registered)
 		return CL_SUCCESS;
 	probe_add(&probe, start, size);
 	if (probe_finish(&probe))

@@ -7,7 +7,6 @@
 #include "core/memory/svm.h"
 
 #define ACCESS_FLAGS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
-#define MAP_FLAGS    (CL_MAP_READ | CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION)
 
 struct allocation {
 	char *start;
@@ -54,14 +53,6 @@ static void destroy(void *data)
 static void release(struct work *work)
 {
 	destroy(container_of(work, struct allocation, resource.destroy));
-}
-
-cl_int svm_validate_supported(struct context *context)
-{
-	if (!context->common.svm)
-		return refuse(context, CL_INVALID_OPERATION,
-			      "the device has no SVM, as SVMDEV_SVM is none");
-	return CL_SUCCESS;
 }
 
 static cl_int validate_flags(struct context *context, cl_svm_mem_flags flags)
@@ -207,18 +198,6 @@ static cl_int refuse_withdrawal(struct context *context, void *pointer, bool reg
 		      "%p was freed already, or is no allocation of this context", pointer);
 }
 
-bool svm_is_registered(struct context *context, const void *pointer)
-{
-	const struct allocation *allocation;
-	bool registered;
-
-	pthread_mutex_lock(&context->lock);
-	allocation = find_locked(context, pointer);
-	registered = allocation && allocation->registered;
-	pthread_mutex_unlock(&context->lock);
-	return registered;
-}
-
 static cl_int give_up(struct context *context, void *pointer, enum check_free how,
 		      const struct check_stack *stack, bool blocks)
 {
@@ -228,7 +207,7 @@ static cl_int give_up(struct context *context, void *pointer, enum check_free ho
 	if (error || !pointer)
 		return error;
 	allocation = withdraw(context, pointer, false);
-	if (!allocation && svm_is_registered(context, pointer))
+	if (!allocation && svm_describe(context, pointer).registered)
 		return refuse(context, CL_INVALID_VALUE,
 			      "%p is no allocation, but is registered: use svmdev_unregister()",
 			      pointer);
@@ -315,7 +294,7 @@ struct svm_description svm_describe(struct context *context, const void *pointer
 	found = find_locked(context, pointer);
 	if (found)
 		description = (struct svm_description){ found->start, found->size, found->label,
-							found->flags };
+							found->flags, found->registered };
 	pthread_mutex_unlock(&context->lock);
 	return description;
 }
@@ -336,57 +315,6 @@ size_t svm_usable_size(struct context *context, const char *pointer, size_t want
 	}
 	pthread_mutex_unlock(&context->lock);
 	return size;
-}
-
-cl_int svm_validate_range(struct context *context, const void *pointer, size_t size)
-{
-	cl_int error = svm_validate_supported(context);
-	size_t usable;
-
-	if (error)
-		return error;
-	if (!pointer)
-		return refuse(context, CL_INVALID_VALUE, "the pointer is NULL");
-	usable = MIN(svm_usable_size(context, pointer, size), UINTPTR_MAX - (uintptr_t)pointer);
-	if (size <= usable)
-		return CL_SUCCESS;
-	if (context->checker->owns(pointer))
-		return context->checker->refuse_range(context, CL_INVALID_VALUE, "a command",
-						      pointer, size);
-	return refuse(context, CL_INVALID_VALUE,
-		      "%zu bytes from %p pass the end of its allocation by %zu", size, pointer,
-		      size - usable);
-}
-
-cl_int svm_validate_shared(struct context *context, const char *user, const void *pointer,
-			   size_t size)
-{
-	cl_int error = svm_validate_range(context, pointer, size);
-
-	if (error || svm_is_reachable(context, pointer))
-		return error;
-	return context->checker->refuse_range(context, CL_INVALID_VALUE, user, pointer, size) ?:
-		       refuse(context, CL_INVALID_VALUE,
-			      "%s was given the host pointer %p, but the device has no system SVM",
-			      user, pointer);
-}
-
-cl_int svm_validate_map(struct context *context, const void *pointer, size_t size,
-			cl_map_flags flags)
-{
-	cl_int error = svm_validate_shared(context, "a map", pointer, size);
-
-	if (error)
-		return error;
-	if (!size)
-		return refuse(context, CL_INVALID_VALUE, "the size to map is 0");
-	if (flags & ~MAP_FLAGS)
-		return refuse(context, CL_INVALID_VALUE, "0x%lx are no map flags",
-			      flags & ~MAP_FLAGS);
-	if (flags & CL_MAP_WRITE_INVALIDATE_REGION && flags != CL_MAP_WRITE_INVALIDATE_REGION)
-		return refuse(context, CL_INVALID_VALUE,
-			      "CL_MAP_WRITE_INVALIDATE_REGION clashes with the other map flags");
-	return CL_SUCCESS;
 }
 
 void svm_free_all(struct context *context)

@@ -37,8 +37,6 @@ cl_int svm_unregister(struct context *context, void *start);
 /* Returns whether @pointer is in an allocation. @remaining, if not NULL, gets the bytes from it. */
 bool svm_find(struct context *context, const void *pointer, size_t *remaining);
 
-bool svm_is_registered(struct context *context, const void *pointer);
-
 /*
  * The bytes that may be used from @pointer, or SIZE_MAX if that is in no allocation. Past @wanted
  * it stops counting.
@@ -68,6 +66,7 @@ struct svm_description {
 	size_t size;
 	struct svm_label label;
 	cl_svm_mem_flags flags;
+	bool registered; /* it is the program's own memory */
 };
 
 /* As svm_alloc(), for USM. */

@@ -64,6 +64,11 @@ cl_int kernel_refuse_member(const struct kernel *kernel, const struct member *me
 /* For a kernel with BINARY_KERNEL_LACKING: says what it needs. */
 cl_int kernel_refuse_lacking(const struct kernel *kernel);
 
+static inline bool arg_is_pointer(const struct binary_arg *arg)
+{
+	return arg->kind == BINARY_ARG_GLOBAL || arg->kind == BINARY_ARG_CONSTANT;
+}
+
 /* Refuses with CL_INVALID_ARG_INDEX, or gives the argument's description. */
 cl_int kernel_arg_info(const struct kernel *kernel, unsigned int index,
 		       const struct binary_arg **arg);

@@ -7,7 +7,7 @@
  * That is a guess, from how long the same kernel took before. If it proves wrong, the service
  * thread takes the batch back and spreads it, so no command waits for long behind unrelated work.
  */
-#include "core/queue/queue.h"
+#include "core/queue/device_queue.h"
 
 /* About as long as a sleeping thread takes to start on a command. */
 #define BRIEF_NS    20000
@@ -85,6 +85,6 @@ void batch_break_up(struct event *slow)
 		slot_of(slow)->kernel = NULL;
 	slow->device_queue->slow_count += slow->brief;
 	slow->brief = false;
-	schedule_recall(slow->context, slow->device_queue);
+	device_queue_recall(slow->device_queue);
 	schedule_run(slow->context);
 }

@@ -98,7 +98,6 @@ struct command *command_create(struct context *context, const struct request *re
 		free(overflow);
 		return NULL;
 	}
-	command->refs = 1;
 	command->hold_count = 0;
 	command->follows_pointers = false;
 	command->holds = overflow ?: (void *)command->room;
@@ -112,12 +111,10 @@ struct command *command_create(struct context *context, const struct request *re
 	return command;
 }
 
-void command_put(struct context *context, struct command *command)
+void command_free(struct context *context, struct command *command)
 {
 	struct schedule *schedule = &context->schedule;
 
-	if (--command->refs)
-		return;
 	for (unsigned int i = 0; i < command->hold_count; i++)
 		resource_drop(command->holds[i]);
 	free(command->call);
@@ -130,16 +127,21 @@ void command_put(struct context *context, struct command *command)
 	schedule->spare_command_count++;
 }
 
+const char *command_noun(const struct device_command *command)
+{
+	static const char *const nouns[] = {
+		[DEVICE_NOP] = "a marker", [DEVICE_LAUNCH] = "kernel", [DEVICE_COPY] = "a copy",
+		[DEVICE_FILL] = "a fill",  [DEVICE_MAP] = "a map",     [DEVICE_UNMAP] = "an unmap",
+	};
+
+	return nouns[command->op];
+}
+
 static bool has_argument_in(const struct device_launch *launch, const void *start, size_t size)
 {
 	for (uint32_t i = 0; i < launch->kernel->arg_count; i++) {
-		const struct binary_arg *arg = &launch->kernel->args[i];
-		uintptr_t address;
-
-		if (!binary_arg_has_address(arg))
-			continue;
-		memcpy(&address, (const char *)launch->args + arg->offset, sizeof(address));
-		if (address - (uintptr_t)start <= size)
+		if (binary_arg_has_address(&launch->kernel->args[i]) &&
+		    launch_arg_word(launch, i) - (uintptr_t)start <= size)
 			return true;
 	}
 	return false;

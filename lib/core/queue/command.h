@@ -3,6 +3,8 @@
 #ifndef SVMDEV_CORE_QUEUE_COMMAND_H
 #define SVMDEV_CORE_QUEUE_COMMAND_H
 
+#include <string.h>
+
 #include "core/context.h"
 
 #define COMMAND_INLINE_SIZE 192
@@ -42,7 +44,6 @@ struct request {
 
 /* It never changes once it is made. Its count is under the context's lock. */
 struct command {
-	unsigned int refs;
 	unsigned int hold_count;
 	bool follows_pointers; /* its kernel may use SVM that is not among its arguments */
 	struct resource **holds;
@@ -57,7 +58,7 @@ struct command {
 
 /* Hold the context's lock for both. The first returns NULL if there is no memory. */
 struct command *command_create(struct context *context, const struct request *request);
-void command_put(struct context *context, struct command *command);
+void command_free(struct context *context, struct command *command);
 
 /* Whether it may use @resource, which is this memory, if the program keeps OpenCL's rules. */
 bool command_may_use(const struct command *command, const struct resource *resource,
@@ -67,6 +68,19 @@ bool command_may_use(const struct command *command, const struct resource *resou
 static inline bool command_uses_any_svm(const struct command *command)
 {
 	return command->device.op == DEVICE_LAUNCH || (command->call && command->call->uses_svm);
+}
+
+/* Names the kind of command in a message: "a copy", for example. */
+const char *command_noun(const struct device_command *command);
+
+/* The first 64 bits of an argument: an address, or an offset in local memory. */
+static inline uint64_t launch_arg_word(const struct device_launch *launch, unsigned int index)
+{
+	uint64_t word;
+
+	memcpy(&word, (const char *)launch->args + launch->kernel->args[index].offset,
+	       sizeof(word));
+	return word;
 }
 
 /* transfer.c. Each validates its arguments and fills in a request's command. */
@@ -80,6 +94,8 @@ cl_int command_svm_copy(struct context *context, struct device_command *command,
 			const void *src, size_t size);
 cl_int command_svm_fill(struct context *context, struct device_command *command, void *dst,
 			const void *pattern, size_t pattern_size, size_t size);
+
+cl_int command_validate_map(struct context *context, cl_map_flags flags, size_t size);
 
 static inline struct device_command command_map(void *start, size_t size, cl_map_flags flags)
 {

@@ -10,7 +10,7 @@ struct event_callback {
 	STAILQ_ENTRY(event_callback) link;
 	struct event *event; /* a reference, once it is due */
 	cl_int status;
-	void (*call)(void *event, cl_int status, void *data);
+	void (*call)(cl_event event, cl_int status, void *data);
 	void *data;
 };
 
@@ -28,8 +28,7 @@ static struct object *recycle(struct event *event)
 	}
 	if (event->first)
 		event_put(event->first);
-	if (event->reason)
-		free(event->reason);
+	free(event->reason);
 	if (event->links != event->inline_links)
 		free(event->links);
 	if (schedule->spare_event_count == SPARES_MAX) {
@@ -97,7 +96,7 @@ static void run_callback(struct work *work)
 	if (callback->status <= CL_COMPLETE)
 		event_observe(callback->event);
 	work_enter();
-	callback->call(callback->event, callback->status, callback->data);
+	callback->call((cl_event)callback->event, callback->status, callback->data);
 	work_leave();
 	object_release(&callback->event->object);
 	free(callback);
@@ -110,7 +109,7 @@ static void make_due(struct event_callback *callback, cl_int reached)
 	object_retain(&callback->event->object);
 }
 
-void event_announce(struct event *event, cl_int status)
+static void event_announce(struct event *event, cl_int status)
 {
 	struct event_callback *callback = STAILQ_FIRST(&event->callbacks), *next;
 
@@ -229,7 +228,7 @@ cl_int event_cancel(struct event *event)
 }
 
 cl_int event_add_callback(struct event *event, cl_int status,
-			  void (*call)(void *event, cl_int status, void *data), void *data)
+			  void (*call)(cl_event event, cl_int status, void *data), void *data)
 {
 	struct context *context = event->context;
 	cl_int error = context_validate_owner(context);
@@ -241,7 +240,7 @@ cl_int event_add_callback(struct event *event, cl_int status,
 	callback = malloc(sizeof(*callback));
 	if (!callback)
 		return refuse_no_memory(context);
-	*callback = (struct event_callback){ .work = { .run = run_callback, .subject = event },
+	*callback = (struct event_callback){ .work = { .run = run_callback, .callback_of = event },
 					     .event = event,
 					     .status = status,
 					     .call = call,

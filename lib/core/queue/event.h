@@ -122,7 +122,7 @@ cl_int event_cancel(struct event *event);
 
 /* @status is CL_SUBMITTED, CL_RUNNING or CL_COMPLETE. If that has passed, @call may run at once. */
 cl_int event_add_callback(struct event *event, cl_int status,
-			  void (*call)(void *event, cl_int status, void *data), void *data);
+			  void (*call)(cl_event event, cl_int status, void *data), void *data);
 
 /* @what is a CL_PROFILING_COMMAND value. */
 cl_int event_profile(struct event *event, cl_profiling_info what, uint64_t *time_ns);
@@ -138,7 +138,6 @@ void event_put(struct event *event);
 
 /* The first moves the status on. The second only calls the callbacks that are due at @status. */
 void event_set_status(struct event *event, cl_int status);
-void event_announce(struct event *event, cl_int status);
 
 /* Has the threads that wait for @event look at it again. */
 static inline void event_wake(struct event *event)

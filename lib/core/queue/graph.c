@@ -87,7 +87,7 @@ static void drop_command(struct event *event)
 	if (event->outlasting)
 		resources_outlast(event);
 	TAILQ_REMOVE(schedule_list_of(&context->schedule, event->command), event, by_age);
-	command_put(context, event->command);
+	command_free(context, event->command);
 	event->check = NULL;
 	event->command = NULL;
 }

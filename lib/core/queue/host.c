@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The parts of a command's life that run on a thread of the host: its call, and its report. */
-#include <stdio.h>
 #include <stdlib.h>
 
-#include <svmdev.h>
-
-#include "core/debug/position.h"
 #include "core/queue/queue.h"
 
 static void post(struct event *event, void (*run)(struct work *work))
@@ -71,51 +67,4 @@ static void run_report(struct work *work)
 void event_report(struct event *event)
 {
 	post(event, run_report);
-}
-
-static void print_launch_failure(FILE *out, const struct event *event, const char *why)
-{
-	const struct device_launch *launch = &event->command->device.launch;
-	const struct context *context = event->context;
-	struct device_positions positions;
-
-	fprintf(out, "kernel \"%s\" failed", launch->kernel->name);
-	if (context->member_count > 1)
-		fprintf(out, " on %s", event->queue->member->device->label);
-	fputs(": ", out);
-	if (why)
-		fputs(why, out);
-	else
-		fprintf(out, "it ran past SVMDEV_TIMEOUT_MS, %u ms", context->platform->timeout_ms);
-	if (context->ops->positions &&
-	    context->ops->positions(event->queue->member->opened, event->device_queue->index,
-				    event->seqno, &positions))
-		positions_print(out, launch, &positions);
-}
-
-void event_set_failure(struct event *event, const char *why)
-{
-	static const char *const nouns[] = { [DEVICE_NOP] = "a marker",
-					     [DEVICE_COPY] = "a copy",
-					     [DEVICE_FILL] = "a fill",
-					     [DEVICE_MAP] = "a map",
-					     [DEVICE_UNMAP] = "an unmap" };
-	const struct device_command *command = &event->command->device;
-	size_t length;
-	FILE *out;
-
-	event->error = !why && event->stop == STOP_CANCEL ? SVMDEV_CANCELLED : STATUS_DEVICE_FAILED;
-	if (event->error == SVMDEV_CANCELLED)
-		return;
-	out = open_memstream(&event->reason, &length);
-	if (!out)
-		return;
-	if (command->op != DEVICE_LAUNCH)
-		fprintf(out, "%s failed: %s", nouns[command->op], why);
-	else
-		print_launch_failure(out, event, why);
-	if (fclose(out)) {
-		free(event->reason);
-		event->reason = NULL;
-	}
 }

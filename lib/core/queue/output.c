@@ -16,15 +16,11 @@
 struct sink {
 	struct context *context;
 	bool chosen;
-	void (*output)(void *data, struct stream *stream, const char *text, size_t length,
-		       unsigned int flags);
+	output_fn *output;
 	void *data;
 };
 
-void output_set(struct context *context,
-		void (*output)(void *data, struct stream *stream, const char *text, size_t length,
-			       unsigned int flags),
-		void *data)
+void output_set(struct context *context, output_fn *output, void *data)
 {
 	pthread_mutex_lock(&context->lock);
 	context->output.call = output;
@@ -45,7 +41,7 @@ static void choose(struct sink *sink)
 		flockfile(stdout);
 }
 
-static struct stream *find_stream(struct context *context, uint32_t id)
+static struct svmdev_stream *find_stream(struct context *context, uint32_t id)
 {
 	struct stream *stream;
 
@@ -54,7 +50,7 @@ static struct stream *find_stream(struct context *context, uint32_t id)
 	pthread_mutex_lock(&context->lock);
 	stream = context->streams ? context->streams[id] : NULL;
 	pthread_mutex_unlock(&context->lock);
-	return stream;
+	return (struct svmdev_stream *)stream;
 }
 
 static void deliver(void *data, const struct device_statement *statement)

@@ -14,12 +14,14 @@
 struct context;
 struct event;
 struct member;
-struct stream;
+struct svmdev_stream;
+
+typedef void output_fn(void *data, struct svmdev_stream *stream, const char *text, size_t length,
+		       unsigned int flags);
 
 /* All under the context's lock. */
 struct output {
-	void (*call)(void *data, struct stream *stream, const char *text, size_t length,
-		     unsigned int flags);
+	output_fn *call;
 	void *data;
 
 	pthread_t thread;
@@ -35,10 +37,7 @@ struct output {
 void output_init(struct output *output);
 
 /* Sends the context's output to @output, or to stdout for NULL. See svmdev_set_output(). */
-void output_set(struct context *context,
-		void (*output)(void *data, struct stream *stream, const char *text, size_t length,
-			       unsigned int flags),
-		void *data);
+void output_set(struct context *context, output_fn *output, void *data);
 
 /* Ends the thread of a context that is closing. */
 void output_close(struct context *context);

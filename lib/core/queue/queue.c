@@ -119,7 +119,7 @@ static bool add_locked(struct queue *queue, const struct request *request,
 	if (!event) {
 		if (command) {
 			command->call = NULL;
-			command_put(context, command);
+			command_free(context, command);
 		}
 		return false;
 	}

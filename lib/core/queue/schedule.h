@@ -126,20 +126,11 @@ void schedule_reconsider(struct event *event);
 /* Starts or ends all that can be, as far as is known without asking the device. */
 void schedule_run(struct context *context);
 
-/* Ends the commands that @queue has completed. Call schedule_run() afterwards. */
-void schedule_retire(struct context *context, struct device_queue *queue);
-
 /* Does that for all queues, and then runs. */
 void schedule_advance(struct context *context);
 
 /* Makes sure that @event is ended as soon as it completes, even if no thread waits for it. */
 void schedule_watch(struct event *event);
-
-/* Returns the command that @queue is in the middle of, or NULL. */
-struct event *schedule_running(struct context *context, struct device_queue *queue);
-
-/* Takes back @queue's commands that have not started. The device must be able to. */
-void schedule_recall(struct context *context, struct device_queue *queue);
 
 /* Fails the running commands of a lost device, and takes back the rest. False if none ran. */
 bool schedule_abandon(struct member *member, const char *why);

@@ -14,12 +14,7 @@
 #include "base/thread.h"
 #include "core/memory/svm.h"
 #include "core/queue/queue.h"
-
-/* A command that was taken for brief has proved slow after this. */
-#define BATCH_PATIENCE_NS (4UL * NSEC_PER_MSEC)
-
-/* A launch that has not stopped by then is stuck, as in a page fault that is never served. */
-#define STOP_PATIENCE_NS (2UL * NSEC_PER_SEC)
+#include "core/queue/watchdog.h"
 
 struct start {
 	struct member *member;
@@ -29,9 +24,8 @@ struct start {
 
 struct service {
 	struct member *member;
-	uint64_t tickets; /* at the last look */
-	uint64_t last_ns; /* when it last woke */
-	uint64_t blocked_drain; /* the drain that was under way then, or 0 */
+	uint64_t tickets; /* schedule.tickets at the last tick */
+	struct watchdog watchdog;
 };
 
 struct loss_report {
@@ -56,7 +50,7 @@ static void post_loss_report(struct context *context, const char *why)
 
 	if (!report)
 		return;
-	*report = (struct loss_report){ .work.run = report_loss, context };
+	*report = (struct loss_report){ .work.run = report_loss, .context = context };
 	explain(report->why, "%s", why);
 	work_post(&context->callbacks, &report->work);
 }
@@ -74,76 +68,6 @@ static void recover(struct member *member, const char *why)
 		explain(schedule->why_dead, "the device is lost: %s", why_dead);
 	/* The new device may have fewer queues ready, so each is asked for again. */
 	schedule->open_queues = 1;
-}
-
-/* How many compute units the command could use. */
-static uint64_t demand_of(const struct event *running)
-{
-	const struct device_command *command = &running->command->device;
-	uint64_t groups = 1;
-
-	for (int dim = 0; command->op == DEVICE_LAUNCH && dim < 3; dim++)
-		groups *= howmany(command->launch.global[dim], command->launch.local[dim]);
-	return MIN(groups, running->queue->member->device->info.compute_units);
-}
-
-/*
- * The part of the time since the last wake that counts towards time limits. Launches are slowed by
- * sharing the device, and stopped by output that the program does not take. Neither is their fault.
- * Devices that run on the CPU, which are those that can be partitioned, also slow each other.
- */
-static uint64_t time_to_charge(struct service *service, uint64_t now)
-{
-	struct context *context = service->member->context;
-	unsigned int number = service->member->device->info.number;
-	uint64_t units = context->platform->devices[number].info.compute_units, demand = 0;
-	uint64_t drain = context->output.delivering ? context->output.drains + 1 : 0;
-	uint64_t elapsed = drain && drain == service->blocked_drain ? 0 : now - service->last_ns;
-	struct device_queue *queue;
-
-	service->last_ns = now;
-	service->blocked_drain = drain;
-	if (!context->platform->timeout_ms)
-		return 0;
-	for_each_member(member, context) {
-		if (member != service->member && !context->common.can_partition)
-			continue;
-		for_each_busy_queue(queue, member) {
-			const struct event *running = schedule_running(context, queue);
-
-			demand += running ? demand_of(running) : 0;
-		}
-	}
-	return demand > units ? elapsed / demand * units : elapsed;
-}
-
-/* The time counts from when the command is first seen, so a launch is never cut short. */
-static void supervise(struct context *context, struct device_queue *queue, uint64_t now,
-		      uint64_t charge_ns)
-{
-	struct event *running = schedule_running(context, queue);
-	uint64_t limit_ns = (uint64_t)context->platform->timeout_ms * NSEC_PER_MSEC;
-
-	if (!running)
-		return;
-	queue->charged_ns += charge_ns;
-	if (running->seqno != queue->running_seqno) {
-		queue->charged_ns = 0;
-		queue->running_seqno = running->seqno;
-		queue->running_since_ns = now;
-		event_set_status(running, CL_RUNNING);
-	}
-	if (limit_ns && running->command->device.op == DEVICE_LAUNCH &&
-	    queue->charged_ns >= limit_ns)
-		schedule_stop(running, STOP_TIMEOUT);
-	/* A launch does not stop while it waits for the program to take its output. */
-	if (context->output.delivering)
-		queue->stopped_at_ns = now;
-	if (running->stop && context->ops->reset && now > queue->stopped_at_ns + STOP_PATIENCE_NS)
-		context->ops->reset(queue->member->opened);
-	if (queue->batched_count > running->batched &&
-	    now - queue->running_since_ns >= BATCH_PATIENCE_NS)
-		batch_break_up(running);
 }
 
 /* Returns whether any of them has work that waits. */
@@ -165,18 +89,11 @@ static int tend(struct service *service)
 {
 	struct member *member = service->member;
 	struct context *context = member->context;
-	uint64_t now, charge_ns, sleep_ns = TICK_NS, tickets = context->schedule.tickets;
-	struct device_queue *queue;
+	uint64_t sleep_ns, tickets = context->schedule.tickets;
 	bool ticking;
 
 	schedule_advance(context);
-	now = monotonic_ns();
-	charge_ns = time_to_charge(service, now);
-	for_each_busy_queue(queue, member) {
-		supervise(context, queue, now, charge_ns);
-		if (queue->batched_count)
-			sleep_ns = BATCH_PATIENCE_NS;
-	}
+	sleep_ns = watchdog_tick(&service->watchdog);
 	ticking = output_poll(member);
 	ticking |= !member->index && tick_pools(context);
 	ticking |= member->schedule.busy_queues || tickets != service->tickets;
@@ -188,7 +105,7 @@ static int tend(struct service *service)
 static void serve(struct member *member)
 {
 	struct context *context = member->context;
-	struct service service = { member };
+	struct service service = { member, .watchdog = { member } };
 	char why[DEVICE_MESSAGE_SIZE];
 	int timeout_ms = -1;
 

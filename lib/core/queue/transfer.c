@@ -59,3 +59,13 @@ cl_int command_svm_fill(struct context *context, struct device_command *command,
 			      "%p is not aligned to the pattern's size, %zu", dst, pattern_size);
 	return error;
 }
+
+cl_int command_validate_map(struct context *context, cl_map_flags flags, size_t size)
+{
+	if (flags & ~(CL_MAP_READ | CL_MAP_WRITE) && flags != CL_MAP_WRITE_INVALIDATE_REGION)
+		return refuse(context, CL_INVALID_VALUE, "the map flags %#lx are unknown or clash",
+			      flags);
+	if (!size)
+		return refuse(context, CL_INVALID_VALUE, "the range to map is empty");
+	return CL_SUCCESS;
+}

@@ -6,7 +6,7 @@
  */
 #include <svmdev.h>
 
-#include "core/queue/queue.h"
+#include "core/queue/device_queue.h"
 
 /* The two differ for a command that fails early: see struct event. */
 enum wait_until {
@@ -58,7 +58,7 @@ static bool await(struct event *event, enum wait_until until, uint64_t deadline_
 {
 	for (;;) {
 		if (event->state == STATE_SUBMITTED) {
-			schedule_retire(event->context, event->device_queue);
+			device_queue_retire(event->device_queue);
 			schedule_run(event->context);
 		}
 		if (until == UNTIL_OUT_OF_QUEUE ? event->state == STATE_ENDED :
