@@ -200,6 +200,30 @@ TEST_F(native, opencl_gets_the_message_and_spreads_the_failure)
 	EXPECT_EQ(1, out);
 }
 
+static void note_reset(const char *message, const void *info, size_t size, void *data)
+{
+	if (strstr(message, "reset between commands"))
+		*(atomic_bool *)data = true;
+}
+
+TEST(opencl_hears_of_a_worker_killed_while_idle)
+{
+	atomic_bool heard = false;
+	cl_context context;
+	struct opencl cl;
+	pid_t worker;
+
+	ONLY_WITH_A_WORKER();
+	opencl_open(&cl);
+	opencl_close(&cl);
+	context = clCreateContext(NULL, 1, &cl.device, note_reset, &heard, NULL);
+	worker = find_worker();
+	ASSERT_NE(0, worker);
+	kill(worker, SIGKILL);
+	EXPECT_TRUE(eventually(heard));
+	opencl_must(clReleaseContext(context));
+}
+
 TEST_F(native, unbinding_fails_calls_cleanly)
 {
 	struct svmdev_event *event;
