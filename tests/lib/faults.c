@@ -213,7 +213,8 @@ TEST(opencl_hears_of_a_worker_killed_while_idle)
 	struct opencl cl;
 	pid_t worker;
 
-	ONLY_WITH_A_WORKER();
+	if (!svmdev_device_count("accel"))
+		SKIP(return, "only accel has a worker");
 	opencl_open(&cl);
 	opencl_close(&cl);
 	context = clCreateContext(NULL, 1, &cl.device, note_reset, &heard, NULL);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Validates copies and fills between plain pointers. */
+/* Validates copies, fills and maps of plain pointers. */
 #include <string.h>
 
 #include "core/memory/svm.h"
 #include "core/queue/command.h"
+
+#define MAP_FLAGS (CL_MAP_READ | CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION)
 
 cl_int command_copy(struct context *context, struct device_command *command, void *dst,
 		    const void *src, size_t size)
@@ -62,10 +64,13 @@ cl_int command_svm_fill(struct context *context, struct device_command *command,
 
 cl_int command_validate_map(struct context *context, cl_map_flags flags, size_t size)
 {
-	if (flags & ~(CL_MAP_READ | CL_MAP_WRITE) && flags != CL_MAP_WRITE_INVALIDATE_REGION)
-		return refuse(context, CL_INVALID_VALUE, "the map flags %#lx are unknown or clash",
-			      flags);
 	if (!size)
-		return refuse(context, CL_INVALID_VALUE, "the range to map is empty");
+		return refuse(context, CL_INVALID_VALUE, "the size to map is 0");
+	if (flags & ~MAP_FLAGS)
+		return refuse(context, CL_INVALID_VALUE, "0x%lx are no map flags",
+			      flags & ~MAP_FLAGS);
+	if (flags & CL_MAP_WRITE_INVALIDATE_REGION && flags != CL_MAP_WRITE_INVALIDATE_REGION)
+		return refuse(context, CL_INVALID_VALUE,
+			      "CL_MAP_WRITE_INVALIDATE_REGION clashes with the other map flags");
 	return CL_SUCCESS;
 }
