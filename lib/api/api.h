@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* What the native front's files share. A context's handle is one of its in-order queues. */
+/*
+ * What the files of the native interface share. A struct svmdev_context is really a struct queue.
+ */
 #ifndef SVMDEV_API_H
 #define SVMDEV_API_H
 
@@ -8,8 +10,9 @@
 #include "core/queue/queue.h"
 
 /*
- * Refuses a wrong handle. NULL, which a failed call hands on, keeps that call's code and reason, so
- * that a program can check several calls at once.
+ * Returns false, and records an error, if @handle is not of @type. A NULL handle usually comes from
+ * an earlier call that failed. It keeps that call's error, so that a program can check several
+ * calls at once.
  */
 static inline bool api_validate_handle(const void *handle, enum object_type type, cl_int code,
 				       const char *name)
@@ -21,10 +24,10 @@ static inline bool api_validate_handle(const void *handle, enum object_type type
 	return false;
 }
 
-/* Returns the queue behind a handle, or refuses with NULL. error_code() then has the code. */
+/* Returns the queue behind a handle. For a bad one it returns NULL, and error_code() says why. */
 struct queue *api_queue(struct svmdev_context *context);
 
-/* Every event that a program holds has its times. */
+/* As queue_enqueue(), but with profiling, which is always on for native events. */
 cl_int api_enqueue(struct queue *queue, struct request *request, struct svmdev_event **event);
 
 #endif

@@ -25,14 +25,14 @@ cl_int svmdev_depend(struct svmdev_context *context, struct svmdev_event *handle
 {
 	struct queue *queue = api_queue(context);
 	struct event *event = queue ? api_event(handle) : NULL;
-	const struct request gate = { CL_COMMAND_BARRIER, REQUEST_GATE, 1, &event };
+	const struct request barrier = { CL_COMMAND_BARRIER, REQUEST_FAILS_NEXT, 1, &event };
 
 	if (!event)
 		return error_code();
 	if (event->context != queue->context)
 		return refuse(queue->context, CL_INVALID_CONTEXT,
 			      "the event is of another context");
-	return queue_enqueue(queue, &gate, NULL);
+	return queue_enqueue(queue, &barrier, NULL);
 }
 
 cl_int svmdev_wait_for(struct svmdev_event *handle, cl_ulong timeout_ns)

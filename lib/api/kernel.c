@@ -14,8 +14,8 @@ struct svmdev_kernel *svmdev_find_kernel(struct svmdev_program *program, const c
 	if (!api_validate_handle(program, OBJECT_PROGRAM, CL_INVALID_PROGRAM, "a program") ||
 	    kernel_create((struct program *)program, name, &kernel))
 		return NULL;
-	/* This interface has no call to declare pointers with. */
-	kernel->reach = ~MEMORY_BUFFER;
+	/* This interface has no clSetKernelExecInfo(), so a kernel may use any SVM or USM. */
+	kernel->indirect_access = ~MEMORY_BUFFER;
 	return (struct svmdev_kernel *)kernel;
 }
 

@@ -9,7 +9,10 @@
 
 #define LANGUAGE_HINT "note: this was compiled as OpenCL C 1.2. It builds with -cl-std=CL3.0.\n"
 
-/* The default is OpenCL C 1.2, whose compiler only says that SVM atomics are undeclared. */
+/*
+ * The default language is OpenCL C 1.2, where the compiler only says that SVM atomics are
+ * undeclared. If the source compiles as 3.0, this adds a note to the reason.
+ */
 static void hint_at_language(struct program *program, const char *options)
 {
 	char *reason, *later_options;

@@ -79,7 +79,7 @@ static bool retain_unless_released(struct context *context)
 	return refs;
 }
 
-/* Either may be 0, which no checker has. */
+/* Finds a context by its checker's number or by its platform. Pass 0 or NULL for the other. */
 static struct context *find_context(uint64_t number, const struct platform *platform)
 {
 	struct checker *checker;
@@ -105,8 +105,8 @@ struct context *check_find_platform_context(const struct platform *platform)
 }
 
 /*
- * What an ended command held keeps the context alive, until another thread has cleaned it up. A
- * program that released the context meanwhile could exit before it heard of its leaks.
+ * The resources of an ended command keep the context alive until the cleanup pool has freed them.
+ * If the program released the context before that, it could exit before its leaks were reported.
  */
 static void await_cleanups(struct context *context)
 {
@@ -129,14 +129,14 @@ static void check_observe(const struct queue *queue, uint64_t ticket)
 
 const struct checker_ops full_checker = {
 	.target_suffix = BINARY_TARGET_CHECKED,
-	.sees_each_end = true,
+	.forbids_chaining = true,
 	.launches_max = LAUNCH_SLOTS,
 	.open = check_open,
 	.release = check_release,
 	.close = check_close,
 	.capture = check_capture,
 	.alloc = check_alloc,
-	.label_usm = check_label_usm,
+	.mark_usm = check_mark_usm,
 	.free = check_free,
 	.recycle = check_recycle,
 	.add_range = check_register,

@@ -21,7 +21,7 @@
 
 extern pthread_mutex_t check_lock;
 
-/* Queues that share a slot only hide some reports from each other. */
+/* Per-queue state is hashed into this many slots. A collision can only hide a report. */
 #define QUEUE_SLOTS 251
 
 static inline unsigned int queue_slot(const struct queue *queue)
@@ -29,6 +29,7 @@ static inline unsigned int queue_slot(const struct queue *queue)
 	return (uintptr_t)queue % QUEUE_SLOTS;
 }
 
+/* An atomic maximum. */
 static inline void raise_to(atomic_ulong *mark, uint64_t ticket)
 {
 	uint64_t seen = *mark;
@@ -40,7 +41,7 @@ static inline void raise_to(atomic_ulong *mark, uint64_t ticket)
 struct mapping {
 	struct check_mapping shared;
 	bool open; /* its map has ended, so the host may use it */
-	bool closing; /* its unmap is on the way, so the host may no longer */
+	bool closing; /* its unmap is enqueued, so the host may not use it any more */
 	struct check_stack made;
 	uint64_t readers; /* once unmapped: the slots of the launches that may still read it */
 
@@ -52,33 +53,33 @@ struct region {
 	struct checker *checker; /* until the memory is recycled */
 	struct check_slab *slab;
 	char *slot;
-	unsigned int pins; /* commands that point to this record */
+	unsigned int pins; /* commands that point to this record, which keep it from reuse */
 	unsigned int users; /* those of them that read or write the memory */
 	uint64_t last_use; /* the ticket of the last of those to end */
 	unsigned int last_queue; /* the slot of its queue */
 	char last_user[80];
-	uint64_t freed_after; /* the last ticket that was right to name it, or CHECK_LIVE */
+	uint64_t freed_after; /* the last ticket that may still use it, or CHECK_LIVE */
 	uint64_t written; /* this many bytes at its start are known to be initialized */
 	bool write_only;
-	bool exposed; /* a bad access of the host's was reported, and then let through */
+	bool exposed; /* a bad access by the host was reported, and the pages were opened */
 	struct check_stack made;
 	struct check_stack freed;
-	TAILQ_ENTRY(region) link; /* among its checker's live ones, or in quarantine */
+	TAILQ_ENTRY(region) link; /* in its checker's list of live regions, or in quarantine */
 };
 
 TAILQ_HEAD(region_list, region);
 
-/* The core runs no more of a context's launches at once. */
+/* A running launch has a slot, which is a bit in a mask. The core runs no more at once. */
 #define LAUNCH_SLOTS 64
 
 struct checker {
 	struct context *context;
 	uint64_t number;
-	atomic_ulong observed; /* the highest ticket whose end the program knows of */
+	atomic_ulong observed; /* the highest ticket that the program has seen end */
 	atomic_ulong observed_in[QUEUE_SLOTS]; /* the same, by queue */
-	atomic_ulong linked; /* the highest that a command of another queue has in its wait list */
+	atomic_ulong linked; /* the highest ticket in a wait list of another queue */
 	uint64_t running; /* a bit for each launch slot that is taken */
-	SLIST_HEAD(, mapping) unmapped[LAUNCH_SLOTS]; /* each waits for that slot's launch to end */
+	SLIST_HEAD(, mapping) unmapped[LAUNCH_SLOTS]; /* freed when that slot's launch ends */
 	struct region_list live;
 	struct check_range *registered; /* by address */
 	size_t registered_count;
@@ -94,11 +95,11 @@ struct context *check_find_context(uint64_t number);
 /* The same, for the newest context on @platform. */
 struct context *check_find_platform_context(const struct platform *platform);
 
-/* The hooks, each in the file that is named for its subject. */
+/* The hooks. core/checker.h describes them. */
 void check_capture(struct check_stack *stack);
 void *check_alloc(struct context *context, const struct device_allocation *wanted,
 		  enum memory_class class, cl_mem_flags flags);
-void check_label_usm(const void *memory, cl_uint type, const struct device *only_user);
+void check_mark_usm(const void *memory, cl_uint type, const struct device *only_user);
 void check_free(struct context *context, void *memory, enum check_free how,
 		const struct check_stack *stack);
 void check_recycle(struct context *context, void *memory);
@@ -131,7 +132,10 @@ void mappings_remove_all(struct region *region);
 /* Frees the removed mappings that only the launch in @slot, which has ended, might have read. */
 void mappings_collect(struct checker *checker, unsigned int slot);
 
-/* heap.c. Hold the lock. Only the host's view of a @guarded region can be shut. */
+/*
+ * heap.c. Hold the lock. A @guarded region is mapped twice, so that the host's view can be
+ * protected while the device's stays accessible.
+ */
 extern struct check_slab **check_directory;
 bool heap_start(void);
 void heap_forget(void);
@@ -148,11 +152,11 @@ static inline size_t slot_size(const struct region *region)
 	return 1UL << region->slab->slot_bits;
 }
 
-/* memory.c. Reports a range that @user must not be given, and returns the text. */
+/* misuse.c. Reports a range that the command named @user must not be given. Returns the text. */
 char *memory_report_range(struct context *context, const char *user, struct check_range range,
 			  const struct check_stack *stack);
 
-/* Copies the record of the region around @address. Returns false if there is none. */
+/* memory.c. Copies the record of the region around @address. Returns false if there is none. */
 bool memory_describe(uint64_t address, struct region *copy);
 
 /* host.c. Hold the lock. This gives a range the protection that its mappings call for. */
@@ -173,12 +177,12 @@ void unwritten_expect_host(const void *memory);
 /* Whether some of @region is still uninitialized. Hold the lock. */
 bool unwritten_remains(struct region *region);
 
-/* watch.c. Hold the lock. It fills in @monitor, and the flags of the arguments' @objects. */
+/* watch.c. Hold the lock. Fills in @monitor, and marks the @objects that need no monitoring. */
 void watch_launch(struct monitor_launch *monitor, const struct context *context,
 		  const struct binary_kernel *kernel, struct check_object *objects,
 		  struct buffer *const *buffers);
 
-/* reach.c. These fill an empty @reach, whose objects the caller frees. */
+/* reach.c. These list the host memory that a launch may use. The caller frees the objects. */
 bool reach_registered(const struct checker *checker, struct check_reach *reach); /* hold the lock */
 void reach_mapped(struct check_reach *reach);
 
@@ -236,12 +240,16 @@ void report_history(struct report *report, const struct region *region);
 const char *region_noun(const struct region *region);
 
 /*
- * For what is reported once. Returns whether @identity, which the second makes, is the first such.
+ * For mistakes that are reported once. Returns whether @identity, a hash of the mistake from
+ * report_hash(), is new to this checker.
  */
 bool report_is_new(struct checker *checker, uint64_t identity);
 uint64_t report_hash(uint64_t hash, const void *bytes, size_t size);
 
-/* Delivers it, and returns its text for the caller to free. @context and @kernel may be NULL. */
+/*
+ * Ends the report with its @fix, and sends it to stderr, the device's log and the context's
+ * callback. Returns its text, for the caller to free. @context and @kernel may be NULL.
+ */
 char *report_send(struct report *report, struct context *context, const char *kernel,
 		  const char *fix);
 
@@ -252,7 +260,7 @@ struct failed_launch {
 	struct program *program;
 	const struct check_stack *enqueued;
 	struct buffer *const *buffers; /* for each argument, or NULL */
-	const struct check_stack *mapped; /* where the mapping in the way was made, if one was */
+	const struct check_stack *mapped; /* where the memory was mapped, for "still-mapped" */
 };
 
 char *fault_report(struct context *context, const struct failed_launch *failed);
@@ -282,22 +290,22 @@ void sanitizer_describe(struct report *report, uint64_t address, uint64_t size, 
 /* command.c. Names a command as a report does. */
 void command_describe(char *name, size_t size, const struct device_command *command);
 
-/* footprint.c: the memory that a command has used, and where two commands' uses clash. */
+/* footprint.c: the memory that a command has used, and where two commands conflict. */
 struct command_user {
 	char name[80];
 	const struct member *member;
 	struct check_stack enqueued;
 };
 
-enum command_clash {
-	CLASH_BYTES,
-	CLASH_ATOMICS, /* they are not atomic between devices */
-	CLASH_BUFFER, /* two devices use different parts of one */
+enum command_conflict {
+	CONFLICT_BYTES,
+	CONFLICT_ATOMICS, /* they are not atomic between devices */
+	CONFLICT_BUFFER, /* two devices use different parts of one */
 };
 
 /* The command that was enqueued later comes first. */
 struct command_race {
-	enum command_clash clash;
+	enum command_conflict conflict;
 	struct command_user users[2];
 	struct monitor_use uses[2];
 };
@@ -312,8 +320,8 @@ struct ended_command {
 
 /* Each of these two returns NULL, or a block for the caller to free. */
 struct footprint *footprint_of(const struct ended_command *ended);
-struct command_race *footprints_clash(const struct footprint *later,
-				      const struct footprint *earlier);
+struct command_race *footprints_conflict(const struct footprint *later,
+					 const struct footprint *earlier);
 
 void command_race_report(struct context *context, const struct command_race *race);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Commands under the checker. One starts only when all that it depends on have ended, so it finds
- * the records of memory as they should be. Commands that do not depend on each other run together.
+ * Follows each command from its enqueue to its end. Under the checker a command starts only when
+ * all that it depends on have ended, so the records of memory are up to date for it. Commands that
+ * do not depend on each other still run together.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -91,8 +92,9 @@ void check_discard(struct check_command *check)
 }
 
 /*
- * A mapping is opened in the report, on another thread. So a program that does not wait for its map
- * finds the memory still shut, as it might on a GPU.
+ * A map asks for a report too, because check_report() opens the mapping, later and on another
+ * thread. So a program that does not wait for its map finds the memory still protected, as it might
+ * on a GPU.
  */
 bool check_end(struct event *event)
 {
@@ -109,7 +111,10 @@ bool check_end(struct event *event)
 	       check->race || (check->launch.monitor && check->launch.monitor->finding_count);
 }
 
-/* The device may also have failed for another reason, after an access that was good. */
+/*
+ * The engine lets an access to unknown host memory go ahead, and records it as unproven. If the
+ * launch then failed, that access is to blame only if its address really is inaccessible.
+ */
 static bool is_proven(const struct check_fault *fault, cl_int status)
 {
 	struct check_reach now = {};
@@ -194,8 +199,8 @@ cl_int check_attach(const struct queue *queue, const struct request *request,
 	return CL_SUCCESS;
 }
 
-/* Returns where the device finds a range that the command names. */
-static void *admit(struct check_command *check, const void *start, size_t size)
+/* Returns the device's address for a range. Sets @bad if it is out of bounds or freed. */
+static void *translate_range(struct check_command *check, const void *start, size_t size)
 {
 	const struct region *region = region_at((uintptr_t)start);
 	const struct check_object *object = region ? &region->shared.object : NULL;
@@ -210,18 +215,18 @@ static void *admit(struct check_command *check, const void *start, size_t size)
 	return (char *)start + object->shift;
 }
 
-/* Real drivers stage a copy between two devices' own memory, but a fill runs where it is sent. */
-static void *admit_fill(struct check_command *check, const struct device_fill *fill)
+/* A fill of another device's own memory is a mistake. A copy is not, as real drivers stage it. */
+static void *translate_fill(struct check_command *check, const struct device_fill *fill)
 {
 	const struct region *region = region_at((uintptr_t)fill->dst);
 
 	if (region && region->shared.owner == check->context->checker_state->number &&
 	    region->shared.barred_devices & device_bit(check))
 		check->bad = (struct check_range){ (uintptr_t)fill->dst, fill->size };
-	return admit(check, fill->dst, fill->size);
+	return translate_range(check, fill->dst, fill->size);
 }
 
-/* Fine-grained memory is always the host's too. */
+/* Returns the command's region if its maps are tracked. Fine-grained memory needs no map. */
 static struct region *mappable(const struct check_command *check)
 {
 	struct region *region = check->region_count ? check->regions[0] : NULL;
@@ -235,7 +240,7 @@ static void start_map(struct check_command *check, const struct device_map *map)
 {
 	struct region *region;
 
-	admit(check, map->start, map->size);
+	translate_range(check, map->start, map->size);
 	region = mappable(check);
 	if (!region)
 		return;
@@ -247,14 +252,14 @@ static void start_map(struct check_command *check, const struct device_map *map)
 }
 
 /*
- * The host must keep off from the call of an unmap onwards, however long that then waits for its
- * turn. But a program may go on until it sets a user event that holds the unmap back.
+ * The host may not touch the memory once it has enqueued the unmap, however late that runs. The
+ * exception is an unmap that waits for a user event: the host may go on until it sets that event.
  */
 void check_enqueued(const struct event *event)
 {
 	const struct check_command *check = event->check;
 
-	if (check->command.op != DEVICE_UNMAP || event->held_by_user)
+	if (check->command.op != DEVICE_UNMAP || event->behind_user_event)
 		return;
 	pthread_mutex_lock(&check_lock);
 	if (mappable(check))
@@ -271,17 +276,19 @@ static void start(struct check_command *check, struct device_command *command)
 		check_start_launch(check);
 		break;
 	case DEVICE_COPY:
-		copy->src = admit(check, copy->src, device_copy_span(copy, copy->src_pitch));
-		copy->dst = admit(check, copy->dst, device_copy_span(copy, copy->dst_pitch));
+		copy->src =
+			translate_range(check, copy->src, device_copy_span(copy, copy->src_pitch));
+		copy->dst =
+			translate_range(check, copy->dst, device_copy_span(copy, copy->dst_pitch));
 		break;
 	case DEVICE_FILL:
-		command->fill.dst = admit_fill(check, &command->fill);
+		command->fill.dst = translate_fill(check, &command->fill);
 		break;
 	case DEVICE_MAP:
 		start_map(check, &command->map);
 		break;
 	default:
-		admit(check, command->map.start, 0);
+		translate_range(check, command->map.start, 0);
 		if (mappable(check))
 			mapping_remove(mappable(check), command->map.start);
 	}

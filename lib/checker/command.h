@@ -13,9 +13,9 @@ struct check_command {
 	struct device_command command; /* with the program's own addresses */
 	struct device_command translated; /* with those that the device must use */
 	struct check_stack enqueued;
-	uint64_t ticket; /* 0 until it starts */
+	uint64_t ticket; /* 0 until the command starts */
 	unsigned int queue_slot;
-	struct check_range bad; /* what it must not use, unless the start is 0 */
+	struct check_range bad; /* a range that it must not use; the start is 0 if there is none */
 	struct mapping *mapping; /* a map's */
 	struct command_race *race; /* with an earlier command, or NULL */
 	bool mapping_is_added; /* to its region, which then owns it */
@@ -31,7 +31,7 @@ struct check_command {
 	struct region *regions[];
 };
 
-/* Programs free straight after an unmap, and drivers put up with that. */
+/* Maps and unmaps do not count: programs free right after an unmap, and drivers allow it. */
 static inline bool uses_memory(const struct check_command *check)
 {
 	return check->command.op != DEVICE_MAP && check->command.op != DEVICE_UNMAP;

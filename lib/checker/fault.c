@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Puts a kernel's bad access into words. */
+/* Writes the report of a kernel's bad access. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +9,10 @@
 
 #define QUOTED_MAX 120
 
-/* The headline is "kernel NAME reads", @before, what the memory is if there is @after, and that. */
+/*
+ * A headline is "kernel NAME reads", or another verb, and then @before. If @after is not NULL, the
+ * kind of memory and @after follow.
+ */
 static const struct wording {
 	const char *kind;
 	const char *before;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Puts the monitor's findings into words, each once for a context. */
+/* Writes the reports of the engine's monitor. Each mistake is reported once in a context. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -319,7 +319,10 @@ static uint64_t identity_of(const struct subject *subject)
 				 hash ^ (uintptr_t)program;
 }
 
-/* A read that races with the first write may come before it. The race is then the mistake. */
+/*
+ * A read that races with the first write of its memory may also find it uninitialized. The race is
+ * the real mistake, so only that is reported.
+ */
 static bool follows_from_race(const struct monitor_launch *monitor,
 			      const struct monitor_finding *finding)
 {

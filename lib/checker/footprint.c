@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The memory that a command has used, and where the uses of two unordered commands clash. */
+/* The memory that a command has used, and where two unordered commands conflict. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,7 +70,9 @@ static void add_launch(struct footprint *footprint, const struct ended_command *
 		const struct buffer *buffer = ended->buffers[i];
 		const struct region *region = buffer ? region_at((uintptr_t)buffer->address) : NULL;
 
-		/* A buffer that was made on fine-grained SVM is shared as that is. */
+		/*
+		 * A buffer on fine-grained SVM has no copy on each device, so only its bytes count.
+		 */
 		if (buffer && !(region && region->shared.fine_grained))
 			add_buffer(footprint, buffer);
 	}
@@ -99,16 +101,16 @@ struct footprint *footprint_of(const struct ended_command *ended)
 
 static bool find_pair(struct command_race *race, const struct monitor_use *later,
 		      size_t later_count, const struct monitor_use *earlier, size_t earlier_count,
-		      bool atomics_clash)
+		      bool atomics_conflict)
 {
 	for (const struct monitor_use *a = later; a < later + later_count; a++) {
 		for (const struct monitor_use *b = earlier; b < earlier + earlier_count; b++) {
 			bool are_atomic = a->is_atomic && b->is_atomic;
 
 			if (!overlap(a, b) || !(a->writes || b->writes) ||
-			    (are_atomic && !atomics_clash))
+			    (are_atomic && !atomics_conflict))
 				continue;
-			race->clash = are_atomic ? CLASH_ATOMICS : CLASH_BYTES;
+			race->conflict = are_atomic ? CONFLICT_ATOMICS : CONFLICT_BYTES;
 			race->uses[0] = *a;
 			race->uses[1] = *b;
 			return true;
@@ -117,19 +119,19 @@ static bool find_pair(struct command_race *race, const struct monitor_use *later
 	return false;
 }
 
-struct command_race *footprints_clash(const struct footprint *later,
-				      const struct footprint *earlier)
+struct command_race *footprints_conflict(const struct footprint *later,
+					 const struct footprint *earlier)
 {
 	bool is_across = !members_share_device(later->user.member, earlier->user.member);
 	struct command_race race, *copy;
 
 	if (!find_pair(&race, later->uses, later->count, earlier->uses, earlier->count,
 		       is_across && !(later->spans_devices && earlier->spans_devices))) {
-		/* A real driver gives each device a copy of the whole buffer, and keeps one. */
+		/* A real driver copies the whole buffer to each device, and keeps only one copy. */
 		if (!is_across || !find_pair(&race, later->buffers, later->buffer_count,
 					     earlier->buffers, earlier->buffer_count, true))
 			return NULL;
-		race.clash = CLASH_BUFFER;
+		race.conflict = CONFLICT_BUFFER;
 	}
 	race.users[0] = later->user;
 	race.users[1] = earlier->user;
@@ -151,11 +153,13 @@ static const struct {
 	const char *what;
 	const char *fix;
 } wordings[] = {
-	[CLASH_BYTES] = { " memory that ", "make one wait for the other's event" },
-	[CLASH_ATOMICS] = { " an atomic, with a scope too narrow for two devices, that ",
-			    "give the atomics of both memory_scope_all_svm_devices" },
-	[CLASH_BUFFER] = { " a buffer that ",
-			   "give each device its own sub-buffer, or make one wait for the other" },
+	[CONFLICT_BYTES] = { " memory that ", "make one wait for the other's event" },
+	[CONFLICT_ATOMICS] = { " an atomic, with a scope too narrow for two devices, that ",
+			       "give the atomics of both memory_scope_all_svm_devices" },
+	[CONFLICT_BUFFER] = {
+		" a buffer that ",
+		"give each device its own sub-buffer, or make one wait for the other",
+	},
 };
 
 void command_race_report(struct context *context, const struct command_race *race)
@@ -174,7 +178,7 @@ void command_race_report(struct context *context, const struct command_race *rac
 	report_error(&report, check_kind_name(MONITOR_COMMAND_RACE), "%s", "");
 	report.member = race->users[0].member;
 	report_user(&report, race, 0);
-	report_more(&report, "%s", wordings[race->clash].what);
+	report_more(&report, "%s", wordings[race->conflict].what);
 	report_user(&report, race, 1);
 	report_more(&report, ", and no event orders them");
 	report_stack(&report, "enqueued", &race->users[0].enqueued);
@@ -184,5 +188,5 @@ void command_race_report(struct context *context, const struct command_race *rac
 		report_region(&report, &region);
 		report_stack(&report, "allocated", &region.made);
 	}
-	free(report_send(&report, context, NULL, wordings[race->clash].fix));
+	free(report_send(&report, context, NULL, wordings[race->conflict].fix));
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The memory of checked contexts. An address leads to its region by arithmetic, with no lock, so
- * the engine and a signal handler can both ask. A freed slot waits long before it is used again.
+ * The allocator of checked contexts. Memory comes in slabs of equal slots, so an address leads to
+ * its region by arithmetic. That needs no lock, and so the engine and a signal handler can both do
+ * it. A freed slot stays in quarantine for a long time before it is reused.
  *
- * Coarse-grained SVM is mapped twice. The program's pointers are into one view, which is shut
- * unless it is mapped, and the device uses the other. That needs no protection keys, which many
- * virtual machines lack.
+ * Coarse-grained SVM is mapped twice. The program's pointers are into one view, which is
+ * inaccessible unless the program has mapped it. The device uses the other. This needs no
+ * protection keys, which many virtual machines lack.
  */
 #include <limits.h>
 #include <stdlib.h>
@@ -16,10 +17,10 @@
 
 #define SLAB_SIZE (1UL << CHECK_SLAB_BITS)
 
-/* The least room before and after a region, in which a pointer is still taken to be its own. */
+/* The least gap on each side of a region. A pointer into it still counts as that region's. */
 #define MARGIN 64
 
-/* For each size of slot. Whole pages go back to the system meanwhile. */
+/* The limits of the quarantine, for each size of slot. Its whole pages go back to the system. */
 #define QUARANTINE_BYTES     (4UL << 30)
 #define QUARANTINE_SLOTS_MIN 4
 #define QUARANTINE_SLOTS_MAX 16384

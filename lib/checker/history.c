@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Races between commands. A context remembers its latest commands, each with the set of those that
- * are ordered before it: by its queue, by its wait list, or because the program knew that they had
- * ended when it enqueued this one. When a command ends, the memory that it used is compared with
- * that of each ended command that is ordered neither way. So it makes no difference when they ran.
+ * Finds races between commands. A context remembers its latest commands, each with the set of those
+ * that are ordered before it: by its queue, by its wait list, or because the program knew that they
+ * had ended when it enqueued this one. When a command ends, the memory that it used is compared
+ * with that of each ended command that is ordered neither way. So the result does not depend on
+ * when they ran.
  *
- * A kernel with atomics, fences or volatile accesses may signal to others, which cannot be seen
- * here. So it counts as ordered with all. Between devices that holds only if some kernel has
- * signals of a wide enough scope, so a second order is kept that counts no signals.
+ * A kernel with atomics, fences or volatile accesses may synchronize with others through memory,
+ * which this file calls signalling. That cannot be seen here, so such a kernel counts as ordered
+ * with all commands. Between two devices this holds only if some kernel signals with a scope that
+ * covers both. So a second order is kept, which ignores signals.
  *
  * A command's place in the history, and its bit in a set, is its ticket modulo HISTORY_SIZE.
  */
@@ -33,7 +35,7 @@ struct past_command {
 	const struct queue *queue; /* only to compare */
 	const struct member *member;
 	bool is_barrier;
-	bool is_held; /* the program may yet order others before it */
+	bool is_held; /* it waits for the program, so history_start() adds to @before */
 	struct command_set before[ORDERS];
 	struct footprint *footprint; /* once it has ended */
 };
@@ -124,7 +126,7 @@ static struct past_command *make_room(struct history *history, uint64_t ticket)
 	return command;
 }
 
-/* A host call may do all that the @flags of a kernel can say. */
+/* Whether a kernel has all of @flags. A host call may do anything, so it counts as having them. */
 static bool may(const struct request *request, uint32_t flags)
 {
 	return request->call || (request->command.op == DEVICE_LAUNCH &&
@@ -149,8 +151,8 @@ static void add(struct history *history, const struct event *event, const struct
 	set_put(&history->syncing, event->ticket, may(request, MONITOR_KERNEL_SYNCS));
 	set_put(&history->syncing_widely, event->ticket,
 		may(request, MONITOR_KERNEL_SYNCS | MONITOR_KERNEL_SPANS_DEVICES));
-	command->is_held =
-		event->held_by_user || sets_meet(&command->before[WITH_SIGNALS], &history->syncing);
+	command->is_held = event->behind_user_event ||
+			   sets_meet(&command->before[WITH_SIGNALS], &history->syncing);
 	add_known(history, command);
 
 	/* Its signals cannot be seen, so it counts as ordered with all, as do those before it. */
@@ -227,8 +229,8 @@ struct command_race *history_end(struct checker *checker, uint64_t ticket,
 		    may_be_ordered(history, command, other))
 			continue;
 		race = ticket > other->ticket ?
-			       footprints_clash(command->footprint, other->footprint) :
-			       footprints_clash(other->footprint, command->footprint);
+			       footprints_conflict(command->footprint, other->footprint) :
+			       footprints_conflict(other->footprint, command->footprint);
 	}
 	return race;
 }

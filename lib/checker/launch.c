@@ -7,7 +7,7 @@
 #include "core/program/kernel.h"
 #include "core/queue/queue.h"
 
-/* A host pointer gets its bounds when the launch's turn comes. */
+/* A plain host pointer gets its bounds later, in bound_host_pointers(). */
 static struct check_object bound_pointer(uint64_t address)
 {
 	const struct check_slab *slab = check_slab_at(check_directory, address);
@@ -57,7 +57,7 @@ static void take_arguments(struct check_command *check, const struct kernel *ker
 }
 
 /*
- * With system SVM a registered range is not needed, but still says what the kernel should keep to.
+ * With system SVM a range need not be registered. If it is, it still gives the pointer its bounds.
  */
 static void bound_registered(struct check_command *check)
 {
@@ -91,10 +91,10 @@ bool check_prepare_launch(struct check_command *check, const struct kernel *kern
 		.argument_count = count,
 		.owner = checker->number,
 		.local_size = kernel->local_size,
-		.reach = kernel->reach,
+		.reach = kernel->indirect_access,
 		.device = device_bit(check),
 		.in_process = check->context->common.in_process,
-		.system = !kernel->renounces_system &&
+		.system = !kernel->system_svm_off &&
 			  check->context->common.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM,
 	};
 	check->command.launch.check = &check->launch;
@@ -133,13 +133,16 @@ static void bound_host_pointers(struct check_command *check)
 		if (!is_host_pointer(object) || !around)
 			continue;
 		*object = *around;
-		/* A registered range's bounds are the program's own. */
+		/* Without system SVM this is a registered range, whose bounds are exact. */
 		if (!launch->system)
 			object->kind = CHECK_OBJECT_MEMORY;
 	}
 }
 
-/* An argument whose memory is not plainly usable has each access judged by the engine. */
+/*
+ * If an argument's memory needs more than a bounds check, its allowed sizes are set to 0. The
+ * kernel's inline check then fails, and the engine judges each access.
+ */
 void check_start_launch(struct check_command *check)
 {
 	struct checker *checker = check->context->checker_state;

@@ -59,5 +59,5 @@ void check_release(struct context *context)
 
 	report_leaks(context->checker_state);
 	while ((region = TAILQ_FIRST(&context->checker_state->live)))
-		check_free(context, (void *)region->shared.object.start, CHECK_FREE_IN_TURN, NULL);
+		check_free(context, (void *)region->shared.object.start, CHECK_FREE_QUEUED, NULL);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Allocations under the checker: their records, and the mistakes of freeing them. */
+/* The records of allocations, and the report of one that is freed while in use. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +15,7 @@ static void describe_new(struct region *region, enum memory_class class, cl_mem_
 	object->read_only = !!(flags & CL_MEM_READ_ONLY);
 	object->allowed[CHECK_READ] = object->size;
 	object->allowed[CHECK_WRITE] = object->read_only ? 0 : object->size;
-	/* The host never shares a buffer with a running kernel, whatever the scope says. */
+	/* The host never uses a buffer while a kernel does, so atomics of any scope are fine. */
 	if (class == MEMORY_BUFFER || flags & CL_MEM_SVM_ATOMICS)
 		object->allowed[CHECK_HOST_ATOMIC] = CHECK_UNLIMITED;
 	region->write_only = flags & CL_MEM_WRITE_ONLY;
@@ -54,7 +54,7 @@ void *check_alloc(struct context *context, const struct device_allocation *wante
 }
 
 /* USM has no flag for atomics: the device's capabilities decide. */
-void check_label_usm(const void *memory, cl_uint type, const struct device *only_user)
+void check_mark_usm(const void *memory, cl_uint type, const struct device *only_user)
 {
 	struct region *region = region_at((uintptr_t)memory);
 
@@ -114,7 +114,10 @@ static void report_free_in_use(struct context *context, const struct region *reg
 				 "call clFinish() first, or use clMemBlockingFreeINTEL()"));
 }
 
-/* Work that happens to have ended counts too, so that the report does not depend on timing. */
+/*
+ * A command counts as using the region until the program has waited for it, even if it has ended.
+ * So the report does not depend on timing.
+ */
 static bool is_in_use(const struct checker *checker, const struct region *region)
 {
 	uint64_t last = region->last_use;
@@ -137,13 +140,13 @@ void check_free(struct context *context, void *memory, enum check_free how,
 	pthread_mutex_lock(&check_lock);
 	in_use = how == CHECK_FREE_AT_ONCE && is_in_use(context->checker_state, region);
 	region->freed = stack ? *stack : here;
-	region->freed_after = how == CHECK_FREE_IN_TURN ? 0 : now;
-	/* One report will do, and the memory does last until that work has ended. */
+	region->freed_after = how == CHECK_FREE_QUEUED ? 0 : now;
+	/* After a free-in-use report, let the queued work use the memory without more reports. */
 	shared_store(region->shared.usable_until, in_use || how == CHECK_FREE_AFTER_WORK ? now : 0);
 	TAILQ_REMOVE(&context->checker_state->live, region, link);
 	copy = *region;
 	pthread_mutex_unlock(&check_lock);
-	/* One such call waits for the work, which the program may count on. */
+	/* clMemBlockingFreeINTEL() waits for the work, so the program may rely on that order. */
 	if (how == CHECK_FREE_AFTER_WORK)
 		history_observe(context->checker_state, NULL, now);
 	if (in_use)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The program's own memory, as far as a launch may use it: all that is mapped, or is registered. */
+/*
+ * Lists the program's own memory that a launch may use: all that is mapped, or what is registered.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,7 +88,7 @@ static void add_mapping(struct check_reach *reach, char *line)
 	add_range(reach, (struct check_range){ start, end - start }, read_only);
 }
 
-/* What is missed only takes the slow way, as does memory that is mapped later. */
+/* Errors are ignored. Memory that is missing from the list is only checked more slowly. */
 void reach_mapped(struct check_reach *reach)
 {
 	char *line = NULL;

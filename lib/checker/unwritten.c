@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Which bytes of buffers and SVM hold no value yet. This file follows allocations, copies, fills
- * and maps in the slabs' bitmaps. The engine's monitor reads those, and adds what kernels write.
- * Once a byte is initialized, it stays so.
+ * Tracks which bytes of buffers and SVM are uninitialized, in a bitmap for each slab. This file
+ * updates the bitmaps for allocations, copies, fills and maps. The engine's monitor reads them, and
+ * clears the bits of what kernels write.
+ *
+ * The host's own writes cannot be seen. So new memory is filled with CHECK_UNWRITTEN_WORD, and in
+ * memory that the host may write, a word that has changed counts as initialized.
  */
 #include "checker/checker.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Warnings of what works here, and is off the specification. */
+/* Warnings of usage that works here, but breaks the OpenCL specification. */
 #include <stdlib.h>
 
 #include "checker/checker.h"

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * Tells the engine's monitor what to watch in a launch. Most of a kernel's accesses are reads of
- * input, which can neither race nor find uninitialized data, and the kernel makes no call for
- * those.
+ * input that can neither race nor be uninitialized. The kernel skips the monitor for those.
  */
 #include <stdlib.h>
 
@@ -57,7 +56,10 @@ static bool may_be_written(const struct arguments *arguments, const struct check
 	return arguments->kernel->flags & MONITOR_KERNEL_WRITES_ANYWHERE;
 }
 
-/* The code tests the alignment of an offset, so the start must be aligned for any type. */
+/*
+ * Whether the monitor must see the reads of an argument. The kernel's inline test looks only at the
+ * alignment of the offset, so a start that is not aligned for every type needs the monitor.
+ */
 static bool needs_its_reads(const struct arguments *arguments, const struct monitor_launch *monitor,
 			    size_t index)
 {

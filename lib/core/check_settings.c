@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The words of SVMDEV_CHECK. */
+/* Parses SVMDEV_CHECK, which is a list of words with commas between them. */
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +16,10 @@
 
 #define MONITOR_KINDS_MASK ((1U << MONITOR_KINDS) - 1)
 
-/* The kinds after the monitor's are those of SVMDEV_CHECK=1. */
+/*
+ * The names of the kinds of report. The monitor's kinds come first, and must be asked for. The rest
+ * are on whenever the checker is.
+ */
 static const char *const kinds[] = {
 	[MONITOR_DATA_RACE] = "data-race",
 	[MONITOR_SAME_VALUE] = "same-value-race",

@@ -22,10 +22,10 @@ static inline bool check_wants(enum monitor_kind kind)
 	return check_settings.monitor_kinds & 1U << kind;
 }
 
-/* Reads a list of words. If that is wrong it returns false, and @why says how. */
+/* Parses the value of SVMDEV_CHECK. If it is invalid, returns false with the reason in @why. */
 bool check_settings_read(const char *words, char *why, size_t why_size);
 
-/* Whether reports of the kind with this name are left out. */
+/* Whether SVMDEV_CHECK turns this kind of report off, with "-NAME". */
 bool check_is_left_out(const char *kind);
 
 const char *check_kind_name(enum monitor_kind kind);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Creating and closing contexts, and their lock. */
 #include <stdlib.h>
 
 #include "core/trace/trace.h"
@@ -23,8 +24,8 @@ cl_int context_validate_owner(struct context *context)
 		      "the context was made before fork(): the child needs one of its own");
 }
 
-/* Wakes the waiters whose events have changed, and hands the cleanups to their pool. */
-static void publish(struct context *context)
+/* Does what was put off under the lock: wakes waiters, and hands cleanups to their pool. */
+static void prepare_unlock(struct context *context)
 {
 	struct work *work;
 
@@ -34,13 +35,13 @@ static void publish(struct context *context)
 	}
 	while ((work = STAILQ_FIRST(&context->cleanups))) {
 		STAILQ_REMOVE_HEAD(&context->cleanups, link);
-		work_post(&context->cleaners, work);
+		work_post(&context->cleanup_pool, work);
 	}
 }
 
 void context_unlock(struct context *context)
 {
-	publish(context);
+	prepare_unlock(context);
 	pthread_mutex_unlock(&context->lock);
 }
 
@@ -64,7 +65,7 @@ void context_sleep(struct context *context, pthread_cond_t *condition, uint64_t 
 	const struct timespec deadline = timespec_of(deadline_ns);
 	int cancel_state;
 
-	publish(context);
+	prepare_unlock(context);
 	/* A thread that was cancelled here would take the lock with it. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (deadline_ns == UINT64_MAX)
@@ -76,8 +77,9 @@ void context_sleep(struct context *context, pthread_cond_t *condition, uint64_t 
 
 void context_await_cleanups(struct context *context)
 {
-	if ((context->cleaners.running || context->cleaners.waiting_count) && !work_is_running())
-		work_pool_await_idle(&context->cleaners);
+	if ((context->cleanup_pool.running || context->cleanup_pool.waiting_count) &&
+	    !work_is_running())
+		work_pool_await_idle(&context->cleanup_pool);
 }
 
 static void destroy_object(struct work *work)
@@ -135,7 +137,10 @@ static void context_destroy(struct object *object)
 	struct context *context = container_of(object, struct context, object);
 
 	context->checker->release(context);
-	/* The first service thread waits for the context's other threads, and this may be one. */
+	/*
+	 * Closing joins the context's own threads. If this is one of them, it must not wait for
+	 * that, and the first service thread frees the context instead.
+	 */
 	close_and_free(context, !work_is_running());
 }
 
@@ -181,7 +186,7 @@ static void context_init(struct context *context, struct platform *platform)
 	context->checker = platform->checker;
 	STAILQ_INIT(&context->cleanups);
 	work_pool_init(&context->callbacks, context, "svmdev-callback", true);
-	work_pool_init(&context->cleaners, context, "svmdev-cleanup", true);
+	work_pool_init(&context->cleanup_pool, context, "svmdev-cleanup", true);
 	work_pool_init(&context->host_commands, context, "svmdev-host", false);
 	output_init(&context->output);
 }

@@ -1,18 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A context has memory, queues and their work, on one or more devices of a platform. Those are its
- * members. Each member has an address space, its own copy of each program, and device queues.
+ * A context holds memory, queues and their commands, on one or more devices of a platform. A struct
+ * member is one device's part of a context: its address space, its device queues and its service
+ * thread.
  *
- * It has these threads:
- * - A service thread for each member owns that device. It moves commands on when no caller does,
- *   enforces time limits and recovers from a lost device. It never runs the program's code.
- * - The output thread delivers what kernels print.
- * - Work pools run the program's callbacks, the cleanups, and the commands that run on the host.
- * All but the first start when they are first needed.
+ * One lock guards the context and the state of all its queues, events and resources. The program's
+ * code never runs under it. Destroying an object may call the program's destructor callbacks. So an
+ * object that loses its last reference under the lock is only put on the list of cleanups, which
+ * run after the unlock.
  *
- * One lock guards the context, and the state of all its queues, events and resources. None of the
- * program's code runs under it. Destroying an object may call that code, so
- * under the lock it is only put on the list of cleanups, which are run after the unlock.
+ * Documentation/internals/library.md lists the context's threads, and the order of the locks.
  */
 #ifndef SVMDEV_CORE_CONTEXT_H
 #define SVMDEV_CORE_CONTEXT_H
@@ -37,7 +34,7 @@ struct destructor {
 
 SLIST_HEAD(destructor_list, destructor);
 
-/* A set of a context's members is a word with a bit for each index. */
+/* A set of members is a uint64_t, with one bit for each: see member_bit(). */
 #define CONTEXT_MEMBERS_MAX 64
 
 /* One device of one context. */
@@ -50,7 +47,7 @@ struct member {
 	sem_t may_close;
 
 	/* Under the context's lock. */
-	bool ticking; /* the service thread wakes now and then by itself */
+	bool ticking; /* the service thread wakes every TICK_NS without being kicked */
 	struct device_schedule schedule;
 };
 
@@ -64,24 +61,26 @@ struct context {
 	struct object object;
 	struct platform *platform;
 	const struct device_ops *ops;
-	struct device common; /* what all members can do, as far as memory goes */
-	const struct device *only_device; /* if the members are one device, or parts of one */
+	/* the first device, with the SVM level and memory size that all share */
+	struct device common;
+	const struct device *only_device; /* NULL unless all members are parts of one device */
 	const struct checker_ops *checker;
-	struct checker *checker_state; /* the checker's own */
+	struct checker *checker_state; /* NULL without the checker */
 	_Atomic uint64_t bytes_copied;
 	_Atomic uint64_t statements_cut;
 	unsigned int trace_id;
 	atomic_bool has_queue;
 	atomic_bool
-		has_unordered_commands; /* it has had a second queue, or one that is out of order */
+		/* It has had a second queue or an out-of-order one, so commands may race. */
+		has_unordered_commands;
 
 	/* Guards all below. */
 	pthread_mutex_t lock;
 	bool closing;
-	bool service_frees; /* no thread waits for the first service thread to end */
+	bool service_frees; /* nobody joins the first service thread, which must free the context */
 	struct work_list cleanups;
 	struct work_pool callbacks;
-	struct work_pool cleaners;
+	struct work_pool cleanup_pool;
 	struct work_pool host_commands;
 	struct schedule schedule;
 	struct output output;
@@ -92,7 +91,7 @@ struct context {
 	notify_fn *notify;
 	void *notify_data;
 
-	/* For the OpenCL front. They come from malloc(), and go with the context. */
+	/* For the OpenCL front end. They come from malloc(), and go with the context. */
 	cl_context_properties *properties;
 	size_t properties_size;
 
@@ -104,7 +103,7 @@ struct context {
 cl_int context_create(struct platform_device *const *devices, unsigned int count,
 		      struct context **context);
 
-/* Returns the member that is @device, or NULL. It does not look behind @device. */
+/* Returns the member for @device, or NULL. @device is only compared, so it may be invalid. */
 struct member *context_member(struct context *context, const void *device);
 
 static inline uint64_t member_bit(const struct member *member)
@@ -112,7 +111,7 @@ static inline uint64_t member_bit(const struct member *member)
 	return 1ULL << member->index;
 }
 
-/* Whether they are one device, or parts of one. */
+/* Whether both are the same device, or sub-devices of the same device. */
 static inline bool members_share_device(const struct member *a, const struct member *b)
 {
 	return a->device->info.number == b->device->info.number;
@@ -121,26 +120,26 @@ static inline bool members_share_device(const struct member *a, const struct mem
 /* Frees the context, once its devices are closed. */
 void context_free(struct context *context);
 
-/* Lets go of the lock, and leaves the cleanups to their pool. */
+/* Unlocks the context. Pending cleanups go to the cleanup pool. */
 void context_unlock(struct context *context);
 
-/* The same, but this thread runs the cleanups, unless it is inside a callback. */
+/* Unlocks the context, and runs the pending cleanups itself unless it is inside a callback. */
 void context_unlock_and_clean(struct context *context);
 
-/* Sleeps on @condition with the lock let go. @deadline_ns is UINT64_MAX for none. */
+/* Waits on @condition with the context's lock. @deadline_ns is UINT64_MAX for no limit. */
 void context_sleep(struct context *context, pthread_cond_t *condition, uint64_t deadline_ns);
 
 /*
- * Lets the cleanups' pool catch up, unless it is blocked. A program that has waited for its
- * commands expects that what they held is gone, and that its release of the context is the last.
- * Hold the lock.
+ * Waits for the cleanup pool to be idle, unless it seems blocked. Hold the lock. A program that has
+ * waited for its commands expects that they no longer hold anything, so that its release of the
+ * context really is the last.
  */
 void context_await_cleanups(struct context *context);
 
-/* Drops a reference under the lock. If it is the last, the object's end becomes a cleanup. */
+/* Drops a reference under the lock. If it was the last, a cleanup destroys the object later. */
 void context_put(struct context *context, struct object *object);
 
-/* Has the service thread wake at every tick (TICK_NS) until there is no work. Hold the lock. */
+/* Makes the service thread wake every TICK_NS until there is no work. Hold the lock. */
 static inline void member_need_ticks(struct member *member)
 {
 	if (member->ticking)
@@ -159,13 +158,16 @@ void context_set_notify(struct context *context, notify_fn *notify, void *data);
 cl_int context_add_destructor(struct context *context, struct destructor_list *list,
 			      void (*call)(void *object, void *data), void *data);
 
-/* Calls and frees them, the newest first. */
+/* Calls and frees the destructor callbacks, the newest first. */
 void destructors_run(struct destructor_list *list, void *object);
 
 /* Refuses a context that this process has inherited through fork(). */
 cl_int context_validate_owner(struct context *context);
 
-/* Lets the devices reach some of the program's own memory, if they cannot anyway. */
+/*
+ * Lets the devices access a range of the program's own memory. Only a back end that cannot reach
+ * all host memory does anything here. For @alias, see attach() in device.h.
+ */
 cl_int context_attach(struct context *context, void *start, size_t size, void **alias);
 void context_detach(struct context *context, void *start, size_t size);
 

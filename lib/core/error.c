@@ -101,7 +101,7 @@ void error_report(struct context *context, cl_int code, const char *format, ...)
 	va_end(args);
 	if (reason && debug)
 		fprintf(stderr, "svmdev: %s (error %d)\n", reason, code);
-	/* The callback may be refused something itself, so keep the reason afterwards. */
+	/* The callback may make a failing call of its own, so store this error after it. */
 	if (reason && context && !object_is_inherited(&context->object))
 		error_notify(context, reason);
 	keep(code, reason);
@@ -117,7 +117,7 @@ void error_sanitize(char *text)
 	}
 }
 
-/* Other threads are still at work, so no exit handler may run. */
+/* It uses _exit(), because exit handlers could tear down what other threads still use. */
 void error_exit_if_fatal(void)
 {
 	if (!check_settings.fatal)
@@ -127,7 +127,7 @@ void error_exit_if_fatal(void)
 	_exit(EX_SOFTWARE);
 }
 
-/* A leaky bucket: each line fills it by a second. */
+/* A rate limit: FAILURE_BURST lines at once, and after that one line a second. */
 static bool may_print_failure(void)
 {
 	static _Atomic uint64_t empty_at_ns;
@@ -154,7 +154,7 @@ void error_print_failure(const char *reason)
 	error_sanitize(line);
 	line[strcspn(line, "\n")] = '\0';
 	earlier = atomic_exchange(&left_out, 0);
-	/* The program may hold the lock of its stderr stream, so that is not used. */
+	/* The program may hold the lock of the stderr stream, so write to the descriptor. */
 	if (earlier)
 		dprintf(STDERR_FILENO, "svmdev: %s (and %lu earlier failures were not shown)\n",
 			line, earlier);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The reason for each refusal. */
+/* Errors. To refuse a call is to return an error code, and to record a sentence that says why. */
 #ifndef SVMDEV_CORE_ERROR_H
 #define SVMDEV_CORE_ERROR_H
 
@@ -36,7 +36,7 @@ void error_notify(struct context *context, const char *reason);
 void error_defer_begin(void);
 void error_defer_end(void);
 
-/* Keeps an error that the context's callback has had already. */
+/* Sets this thread's last error without calling the callback, which has had it already. */
 void error_set(cl_int code, const char *reason);
 
 /*
@@ -48,7 +48,7 @@ void error_print_failure(const char *reason);
 /* Ends the process if SVMDEV_CHECK is fatal. */
 void error_exit_if_fatal(void);
 
-/* Replaces the control characters of the program's own text, which must not steer a terminal. */
+/* Replaces control characters, so that text from the program cannot drive the terminal. */
 void error_sanitize(char *text);
 
 cl_int error_code(void);

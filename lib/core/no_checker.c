@@ -22,13 +22,13 @@ static void *alloc(struct context *context, const struct device_allocation *want
 {
 	struct device_allocation padded = *wanted;
 
-	/* On a GPU a kernel may run a little past a buffer's end unharmed, so some do. */
+	/* Some kernels run a little past the end of a buffer, which is harmless on GPUs. */
 	if (class == MEMORY_BUFFER)
 		padded.size = roundup(padded.size, BUFFER_ALIGNMENT);
 	return context->ops->alloc(context->members->opened, &padded);
 }
 
-static void ignore_label(const void *memory, cl_uint type, const struct device *only_user)
+static void ignore_usm(const void *memory, cl_uint type, const struct device *only_user)
 {
 }
 
@@ -103,7 +103,7 @@ const struct checker_ops no_checker = {
 	.close = ignore_context,
 	.capture = ignore_stack,
 	.alloc = alloc,
-	.label_usm = ignore_label,
+	.mark_usm = ignore_usm,
 	.free = ignore_free,
 	.recycle = recycle,
 	.add_range = ignore_new_range,

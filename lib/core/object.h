@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The start of every handle. Both fronts hand out the core's objects themselves. */
+/* The header of every object. The handles of both interfaces are pointers to these objects. */
 #ifndef SVMDEV_CORE_OBJECT_H
 #define SVMDEV_CORE_OBJECT_H
 
@@ -11,7 +11,7 @@
 #include "base/util.h"
 #include "core/work.h"
 
-/* The values are unlikely to turn up by chance behind a wrong handle. */
+/* The values are arbitrary, so that an invalid handle is unlikely to hold one by chance. */
 enum object_type {
 	OBJECT_PLATFORM = 0x53564d01,
 	OBJECT_DEVICE,
@@ -27,7 +27,7 @@ enum object_type {
 	OBJECT_MUTABLE_COMMAND,
 };
 
-/* The ICD loader expects a pointer to this at the start of a handle. The OpenCL front has it. */
+/* The ICD loader expects every handle to start with a pointer to this: see opencl/dispatch.c. */
 extern const struct icd_table opencl_dispatch;
 
 /* Grows by one in each child of a fork(). */
@@ -52,7 +52,10 @@ static inline void object_init(struct object *object, enum object_type type,
 	object->destroy = destroy;
 }
 
-/* Its threads and its device are then the parent's, and its locks may be held for ever. */
+/*
+ * Whether the object was made before a fork(). Its threads and its device then belong to the
+ * parent, and its locks may be held by threads that the child does not have.
+ */
 static inline bool object_is_inherited(const struct object *object)
 {
 	return object->fork_count != fork_count;

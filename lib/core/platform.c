@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Finds the devices, once, as the environment allows them. */
+/* Discovers the platforms and their devices, once, and makes sub-devices. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +24,10 @@ static struct candidate {
 /* Why there is no platform at all. */
 static char why_none[SETTINGS_ERROR_SIZE];
 
-/* A run with no checks would seem free of mistakes, and one with no counts free of kernels. */
+/*
+ * A back end that cannot check or count is left out. Otherwise a run would seem to have no
+ * mistakes, or to have covered no lines.
+ */
 static bool can_serve_settings(const struct device_ops *ops, char *why)
 {
 	if (check_settings.on && !ops->runs_checked_code)
@@ -33,7 +36,10 @@ static bool can_serve_settings(const struct device_ops *ops, char *why)
 	       explain(why, "it cannot serve SVMDEV_COVERAGE");
 }
 
-/* What has not started reports no memory and no SVM. Returns NULL, or why it cannot start. */
+/*
+ * Starts a device once. Returns NULL, or why it cannot start. Until then the device may report no
+ * memory and no SVM.
+ */
 static const char *start(struct platform *platform, unsigned int number)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -93,7 +99,7 @@ static void add_device(struct platform *platform, const struct device *info)
 	object_init(&device->object, OBJECT_DEVICE, NULL);
 	device->platform = platform;
 	device->info = *info;
-	/* A real GPU does not pose as anything else. */
+	/* SVMDEV_TYPE applies only to the devices that run on the CPU. */
 	if (settings.type && info->type & CL_DEVICE_TYPE_CPU)
 		device->info.type = settings.type;
 	device->info.has_time_limit = settings.timeout_ms;
@@ -118,7 +124,7 @@ static bool find_devices(struct candidate *candidate, const struct device_ops *o
 		platform->device_count = ops->probe(found, candidate->why);
 	for (unsigned int i = 0; i < platform->device_count; i++)
 		add_device(platform, &found[i]);
-	/* A slow start is put off, unless the program can want no other platform. */
+	/* Starting can be slow, so it is put off unless SVMDEV_DEVICE names this back end. */
 	if (platform->device_count && settings.device)
 		why = start(platform, 0);
 	if (!why)

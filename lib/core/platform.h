@@ -10,12 +10,12 @@
 struct platform_device {
 	struct object object; /* the cl_device_id */
 	struct platform *platform;
-	struct platform_device *parent; /* a reference, or NULL if it is no sub-device */
+	struct platform_device *parent; /* a reference, for a sub-device; else NULL */
 	struct device info; /* its SVM capabilities are already cut down to SVMDEV_SVM */
 	char label[32]; /* for messages: "host", or if there are several "host 1" and "host 1.0" */
 	atomic_uint parts_made;
 
-	/* For the OpenCL front. They come from malloc(), and go with the sub-device. */
+	/* For the OpenCL front end. They come from malloc(), and go with the sub-device. */
 	cl_device_partition_property *properties;
 	size_t properties_size;
 };
@@ -31,13 +31,16 @@ struct platform {
 	struct platform_device devices[DEVICES_MAX];
 };
 
-/* Returns the platforms in their fixed order, and then NULL. For none, error_reason() says why. */
+/*
+ * Returns platform number @index, or NULL past the last. If there are none, error_reason() says
+ * why.
+ */
 struct platform *platform_at(unsigned int index);
 
 /* Returns the platform of the back end @name, or for NULL the first that starts; or refuses. */
 struct platform *platform_find(const char *name);
 
-/* Completes the description of a device, which may take time, or refuses. */
+/* Runs the slow part of the device's probe, which completes @info; or refuses. */
 cl_int device_start(struct platform_device *device);
 
 /* Returns a sub-device of a started device, with one reference; or NULL if there is no memory. */

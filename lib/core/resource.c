@@ -7,7 +7,8 @@ void resource_init(struct resource *resource, struct context *context,
 	*resource = (struct resource){
 		.destroy.run = destroy,
 		.context = context,
-		.birth = atomic_load_explicit(&context->schedule.tickets, memory_order_relaxed),
+		.created_after =
+			atomic_load_explicit(&context->schedule.tickets, memory_order_relaxed),
 	};
 }
 
@@ -20,38 +21,39 @@ void resource_drop(struct resource *resource)
 		resource->retire(resource);
 }
 
-/* Joins two skew heaps, which keep the youngest resource on top. */
+/* Merges two skew heaps. The most recently created resource is on top. */
 static struct resource *merge(struct resource *a, struct resource *b)
 {
 	struct resource *top = NULL, **link = &top;
 
 	while (a && b) {
-		struct resource *younger = a->birth > b->birth ? a : b;
+		struct resource *newer = a->created_after > b->created_after ? a : b;
 
-		b = younger == a ? b : a;
-		a = younger->children[1];
-		younger->children[1] = younger->children[0];
-		*link = younger;
-		link = &younger->children[0];
+		b = newer == a ? b : a;
+		a = newer->children[1];
+		newer->children[1] = newer->children[0];
+		*link = newer;
+		link = &newer->children[0];
 	}
 	*link = a ?: b;
 	return top;
 }
 
 /*
- * Makes the resources of @heap wait for @launch, which may be NULL. A resource that was made after
- * it need not, and loses the hold that it had for waiting.
+ * Defers the resources in @heap until @launch has ended. Each has one hold for this purpose. A
+ * resource that was created after @launch was enqueued cannot be used by it or by an older launch,
+ * so that hold is dropped. If @launch is NULL, all are.
  */
 static void wait_for_launch(struct resource *heap, struct event *launch)
 {
-	while (heap && (!launch || heap->birth >= launch->ticket)) {
-		struct resource *youngest = heap;
+	while (heap && (!launch || heap->created_after >= launch->ticket)) {
+		struct resource *newest = heap;
 
-		heap = merge(youngest->children[0], youngest->children[1]);
-		resource_drop(youngest);
+		heap = merge(newest->children[0], newest->children[1]);
+		resource_drop(newest);
 	}
 	if (heap)
-		launch->outlasting = merge(launch->outlasting, heap);
+		launch->deferred = merge(launch->deferred, heap);
 }
 
 static void release(struct resource *resource, bool after_launches)
@@ -77,7 +79,7 @@ void resource_release_after_launches(struct resource *resource)
 	release(resource, true);
 }
 
-void resources_outlast(struct event *launch)
+void resources_pass_on(struct event *launch)
 {
-	wait_for_launch(launch->outlasting, TAILQ_PREV(launch, event_list, by_age));
+	wait_for_launch(launch->deferred, TAILQ_PREV(launch, event_list, by_age));
 }

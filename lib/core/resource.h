@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A resource is something that commands use: a buffer, a binary, an allocation or a stream. When
- * the program has released it, and the last command that holds it has ended, it is destroyed.
+ * A resource is something that commands use: a buffer, a binary, an SVM allocation or a stream. It
+ * is destroyed once the program has released it and no command holds it.
  *
- * The count of holders is under the context's lock, which a command takes anyway as it is enqueued
- * and as it ends. So a launch pays no atomic operation for what it holds.
+ * The count of holders is guarded by the context's lock, which is taken anyway when a command is
+ * enqueued and when it ends. So holding a resource costs a launch no atomic operation.
  */
 #ifndef SVMDEV_CORE_RESOURCE_H
 #define SVMDEV_CORE_RESOURCE_H
@@ -13,29 +13,30 @@
 
 struct resource {
 	struct work destroy;
-	/* If set, it runs under the lock as the last holder goes. @destroy may come much later. */
+	/* Optional. It runs under the lock when the last hold is dropped, before @destroy. */
 	void (*retire)(struct resource *resource);
 	struct context *context;
 	unsigned int holders;
 	bool released; /* by the program */
-	uint64_t birth; /* how many commands the context had been given when it was made */
-	struct resource *children[2]; /* in the heap of those that wait for one launch */
+	uint64_t created_after; /* the ticket of the context's newest command at that time */
+	struct resource *children[2]; /* in a launch's heap of deferred resources */
 };
 
 /* @destroy runs with no lock held, on any thread. */
 void resource_init(struct resource *resource, struct context *context,
 		   void (*destroy)(struct work *work));
 
-/* Hold no lock. */
+/* The program releases the resource. Hold no lock. */
 void resource_release(struct resource *resource);
 
 /*
- * The same for SVM and streams. A kernel may find those through its data, where we cannot see them,
- * so they also outlast each launch that was enqueued during their life.
+ * The same, for SVM and streams. A kernel may reach those through pointers in its data, which the
+ * library cannot see. So they are also kept until every launch that was enqueued during their life
+ * has ended.
  */
 void resource_release_after_launches(struct resource *resource);
 
-/* Waits for the commands that may use @resource, which is this memory. Hold no lock. */
+/* Waits for the commands that may use @resource, whose memory is this range. Hold no lock. */
 void resource_await_users(struct resource *resource, const void *start, size_t size);
 
 /* Hold the context's lock for the rest. This returns false if the resource is being destroyed. */
@@ -51,7 +52,10 @@ void resource_drop(struct resource *resource);
 
 struct event;
 
-/* As a launch ends, passes the resources that waited for it to an older launch, or drops them. */
-void resources_outlast(struct event *launch);
+/*
+ * Call this as @launch ends. Its deferred resources move to the next older launch, which may still
+ * use them. If there is none, they are dropped.
+ */
+void resources_pass_on(struct event *launch);
 
 #endif

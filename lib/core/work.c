@@ -2,8 +2,8 @@
 #include "base/thread.h"
 #include "core/context.h"
 
-/* Work that runs for longer is taken to be blocked. */
-#define PATIENCE_NS (200UL * NSEC_PER_MSEC)
+/* Work that runs for longer than this is assumed to be blocked. */
+#define BLOCKED_NS (200UL * NSEC_PER_MSEC)
 
 static __thread unsigned int depth;
 
@@ -31,7 +31,7 @@ void work_pool_init(struct work_pool *pool, struct context *context, const char 
 	pthread_cond_init(&pool->idle, NULL);
 }
 
-/* Returns the slot of a running work with @callback_of, or for NULL a free one; or NULL. */
+/* Returns the slot of the running callback of @event, or NULL. For NULL it finds a free slot. */
 static const struct event **find_slot(struct work_pool *pool, const struct event *event)
 {
 	for (unsigned int i = 0; i < WORK_THREADS_MAX; i++) {
@@ -69,7 +69,7 @@ static void run(struct work_pool *pool, struct work *work)
 	*slot = NULL;
 	if (!--pool->running && !pool->waiting_count)
 		pthread_cond_broadcast(&pool->idle);
-	/* A serial pool goes back to one work at a time, besides those that are still blocked. */
+	/* A serial pool goes back to one item at a time, plus those that are still blocked. */
 	if (pool->serial)
 		pool->running_max = MIN(pool->running_max, pool->running + 1);
 }
@@ -94,7 +94,7 @@ static void *work_main(void *data)
 	return NULL;
 }
 
-/* If no thread can start, the next tick tries again. */
+/* Starts or wakes a thread for waiting work. If none can start, the next tick tries again. */
 static void find_thread(struct work_pool *pool)
 {
 	unsigned int wanted = MIN(pool->running + pool->waiting_count, pool->running_max);
@@ -120,15 +120,14 @@ void work_post(struct work_pool *pool, struct work *work)
 
 void work_pool_tick(struct work_pool *pool)
 {
-	if (pool->serial && pool->waiting_count &&
-	    monotonic_ns() - pool->progress_ns >= PATIENCE_NS)
+	if (pool->serial && pool->waiting_count && monotonic_ns() - pool->progress_ns >= BLOCKED_NS)
 		pool->running_max = MIN(pool->running + 1, WORK_THREADS_MAX);
 	find_thread(pool);
 }
 
 void work_pool_await_idle(struct work_pool *pool)
 {
-	uint64_t deadline_ns = pool->progress_ns + PATIENCE_NS;
+	uint64_t deadline_ns = pool->progress_ns + BLOCKED_NS;
 
 	while ((pool->running || pool->waiting_count) && monotonic_ns() < deadline_ns)
 		context_sleep(pool->context, &pool->idle, deadline_ns);

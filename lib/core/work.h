@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Runs the program's code, and whatever else may block, on threads that do nothing else. So a
- * callback that blocks holds up neither the service thread nor any queue.
+ * Thread pools, for the program's callbacks and whatever else may block. Because these have threads
+ * of their own, a callback that blocks holds up neither the service thread nor any queue.
  */
 #ifndef SVMDEV_CORE_WORK_H
 #define SVMDEV_CORE_WORK_H
@@ -20,16 +20,16 @@ struct event;
 struct work {
 	STAILQ_ENTRY(work) link;
 	void (*run)(struct work *work); /* with no lock held; it may free @work */
-	const struct event *callback_of; /* work with one subject never overlaps; NULL for none */
+	const struct event *callback_of; /* one event's callbacks never overlap; else NULL */
 };
 
 STAILQ_HEAD(work_list, work);
 
-/* All under the context's lock. Threads start as they are needed, and last as long as it does. */
+/* Guarded by the context's lock. Threads start on demand, and end with the context. */
 struct work_pool {
 	struct context *context;
 	const char *name;
-	/* It runs one work at a time, in order, unless that one seems to be blocked. */
+	/* It runs one item at a time, in order, unless that item seems to be blocked. */
 	bool serial;
 	struct work_list waiting;
 	unsigned int waiting_count;
@@ -37,7 +37,7 @@ struct work_pool {
 	unsigned int running_max;
 	uint64_t progress_ns; /* when work last started, or arrived at an idle pool */
 	const struct event
-		*running_events[WORK_THREADS_MAX]; /* of the running work, in any order */
+		*running_events[WORK_THREADS_MAX]; /* of running callbacks, in any order */
 	bool closing;
 	pthread_cond_t wakeup;
 	pthread_cond_t idle;
@@ -47,7 +47,10 @@ struct work_pool {
 
 void work_pool_init(struct work_pool *pool, struct context *context, const char *name, bool serial);
 
-/* Hold the lock for these two. The first service thread calls the second while work waits. */
+/*
+ * Hold the lock for these two. The first service thread calls the second at each tick, to add a
+ * thread if the running work is blocked.
+ */
 void work_post(struct work_pool *pool, struct work *work);
 void work_pool_tick(struct work_pool *pool);
 
@@ -58,8 +61,8 @@ void work_pool_await_idle(struct work_pool *pool);
 void work_pool_close(struct work_pool *pool);
 
 /*
- * These enclose any call of the program's callbacks. In between, further callbacks go to a pool, so
- * that they never nest.
+ * These enclose every call of a program's callback, and all work in a pool. In between,
+ * work_is_running() is true and further callbacks go to a pool, so that callbacks never nest.
  */
 void work_enter(void);
 void work_leave(void);

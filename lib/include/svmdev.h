@@ -74,7 +74,7 @@ struct svmdev_context *svmdev_open_devices(const char *device, const unsigned in
  * svmdev_open_queue() - Returns another handle, with a queue of its own on the same device.
  * @context: Any of the context's handles.
  *
- * The handles share memory, programs, streams and output, and each serves in any call. A command
+ * The handles share memory, programs, streams and output, and any call takes any of them. A command
  * goes to the queue of the handle that it is given. Each queue runs its commands in order, and
  * different queues run side by side.
  */
@@ -112,11 +112,11 @@ const char *svmdev_device_name(struct svmdev_context *context);
  * @SVMDEV_QUERY_PAGE_FAULTS: Page faults that the device took. Only accel has any.
  * @SVMDEV_QUERY_BYTES_COPIED: Bytes moved by copy, read and write commands and into new buffers.
  * @SVMDEV_QUERY_STATEMENTS_CUT: Statements of output that passed their limit.
- * @SVMDEV_QUERY_DOORBELLS: Times that the library had to call on the driver. Only accel has any.
+ * @SVMDEV_QUERY_DOORBELLS: Times that the library rang the driver's doorbell. Only accel has any.
  * @SVMDEV_QUERY_VRAM_SIZE: Bytes of device memory that pages can migrate to. 0 if there is none.
  * @SVMDEV_QUERY_BYTES_TO_VRAM: Bytes that migrated to device memory.
  * @SVMDEV_QUERY_BYTES_TO_RAM: Bytes that migrated back, for any reason.
- * @SVMDEV_QUERY_BYTES_BETWEEN_DEVICES: Those of the bytes to device memory that another device had.
+ * @SVMDEV_QUERY_BYTES_BETWEEN_DEVICES: Bytes that migrated from one device's memory to another's.
  */
 enum svmdev_query {
 	SVMDEV_QUERY_SVM_CAPABILITIES = 1,
@@ -233,7 +233,7 @@ cl_int svmdev_migrate(struct svmdev_context *context, const void *memory, size_t
  * @SVMDEV_ADVICE_NONE: They move only when asked to. This is the default.
  * @SVMDEV_ADVICE_STAY_IN_RAM: They move to RAM now, and stay there even if asked to leave.
  * @SVMDEV_ADVICE_PREFER_DEVICE: They move to the device now, and whenever a kernel faults on them.
- *                               A touch by the CPU takes back one page only. The context's other
+ *                               A CPU access moves only its own page back. The context's other
  *                               devices use them where they are.
  * @SVMDEV_ADVICE_MIGRATE_ON_FAULT: They move to any of the context's devices that faults on them.
  */
@@ -261,7 +261,7 @@ cl_int svmdev_advise(struct svmdev_context *context, const void *memory, size_t 
  * @context: The context.
  * @memory: The start of the range.
  * @size: Its length.
- * @pages_in_vram: Gets how many of the 4 KiB pages that it touches the handle's device has.
+ * @pages_in_vram: Gets how many of the range's pages are in the memory of the handle's device.
  */
 cl_int svmdev_locate(struct svmdev_context *context, const void *memory, size_t size,
 		     size_t *pages_in_vram);

@@ -149,14 +149,14 @@ cl_int clSetMemObjectDestructorCallback(cl_mem handle,
 
 static cl_int buffer_info(struct buffer *buffer, const struct query *query)
 {
-	bool borrowed = buffer->flags & CL_MEM_USE_HOST_PTR;
-	bool uses_svm = borrowed && svm_find(buffer->context, buffer->address, NULL);
+	bool uses_host_ptr = buffer->flags & CL_MEM_USE_HOST_PTR;
+	bool uses_svm = uses_host_ptr && svm_find(buffer->context, buffer->address, NULL);
 	static const cl_mem_properties end;
 	const struct info table[] = {
 		INFO(CL_MEM_TYPE, cl_mem_object_type, image_type(&buffer->image)),
 		INFO(CL_MEM_FLAGS, cl_mem_flags, buffer->flags),
 		INFO(CL_MEM_SIZE, size_t, buffer->size),
-		INFO_HANDLE(CL_MEM_HOST_PTR, borrowed ? buffer->host_address : NULL),
+		INFO_HANDLE(CL_MEM_HOST_PTR, uses_host_ptr ? buffer->host_address : NULL),
 		INFO(CL_MEM_MAP_COUNT, cl_uint, buffer->map_count),
 		INFO(CL_MEM_REFERENCE_COUNT, cl_uint, buffer->object.refs),
 		INFO_HANDLE(CL_MEM_CONTEXT, buffer->context),

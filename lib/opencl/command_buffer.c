@@ -122,7 +122,9 @@ static enum state state_of(const struct command_buffer *buffer)
 	return STATE_EXECUTABLE;
 }
 
-/* One run of a command buffer. The event of a sync point is at that index, after the start's. */
+/*
+ * One run of a command buffer. @events has the start marker, and then each command's by sync point.
+ */
 struct run {
 	struct queue *queue;
 	struct event **events;

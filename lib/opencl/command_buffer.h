@@ -38,7 +38,7 @@ struct properties {
 
 /* What an update can change in a launch. */
 struct dispatch {
-	struct kernel *kernel; /* a clone, whose buffers it keeps alive */
+	struct kernel *kernel; /* a clone; the dispatch holds references to its buffers */
 	cl_uint dims;
 	const struct member *member;
 	bool has_local;
@@ -113,7 +113,7 @@ void recorded_free(struct recorded *command);
 void *find_recording_function(const char *name);
 cl_int command_buffer_record(struct command_buffer *buffer, const struct request *request);
 
-/* command_dispatch.c. A dispatch is made by copying one whose kernel is not its own. */
+/* command_dispatch.c. The copy gets its own clone of the kernel, which dispatch_free() releases. */
 cl_int dispatch_copy(struct dispatch *to, const struct dispatch *from);
 void dispatch_free(struct dispatch *dispatch);
 

@@ -150,7 +150,7 @@ static cl_int update(const struct config *config, struct dispatch *old)
 	return err;
 }
 
-/* If one update fails, the earlier ones are undone. */
+/* If one update fails, the earlier ones are undone. @spare gets the dispatches to free. */
 static cl_int update_all(struct command_buffer *buffer, cl_uint count, const cl_uint *types,
 			 const struct config *const *configs, struct dispatch *spare)
 {

@@ -7,8 +7,8 @@
 	 CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM)
 
 /*
- * A device may be of several types. ocl-icd sorts platforms by their GPUs and then their CPUs, so
- * one that is of several keeps its place in front only if it also has the types of the others.
+ * A device may have several types. ocl-icd sorts platforms by their GPUs and then by their CPUs. So
+ * a device with several types also takes those of the other platforms, to stay ahead of them.
  */
 cl_device_type device_type(const struct platform *platform)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* What a platform and its devices say of themselves. */
+/* What the queries of platforms and of devices share. */
 #ifndef SVMDEV_OPENCL_DEVICE_H
 #define SVMDEV_OPENCL_DEVICE_H
 
@@ -15,7 +15,7 @@
 /* All devices of a platform have one type. */
 cl_device_type device_type(const struct platform *platform);
 
-/* device_extensions.c. Answers, or refuses, a query that the device named @name has left over. */
+/* device_extensions.c. Handles the queries that device_info.c does not. @name is CL_DEVICE_NAME. */
 cl_int device_extension_info(const struct device *device, const char *name,
 			     const struct query *query);
 

@@ -38,7 +38,8 @@ static XXH128_canonical_t uuid_of(const char *name, unsigned int number)
 }
 
 /*
- * A GPU has one size. A processor has its own number of lanes, and those that a kernel may require.
+ * A GPU has only its warp size. A CPU has its number of lanes, and each size that a kernel may
+ * require.
  */
 static size_t list_sub_group_sizes(const struct device *device, size_t *sizes)
 {

@@ -75,7 +75,7 @@ static cl_int device_info(struct platform_device *handle, const char *name,
 	cl_uint mhz = device->clock_mhz					   ?:
 			      query->name == CL_DEVICE_MAX_CLOCK_FREQUENCY ? clock_mhz() :
 									     0;
-	/* A GPU's lanes are whole work-items. */
+	/* On a GPU each lane is a work-item, so the native vector is one float. */
 	cl_uint vector = is_gpu ? sizeof(cl_float) : device->vector_bytes;
 
 	offer_extensions(&extensions, device);
@@ -236,7 +236,7 @@ cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t size, vo
 	if (name != CL_DEVICE_TYPE && name != CL_DEVICE_PLATFORM)
 		device_start(device);
 
-	/* Off the specification: a well-known recipe reads these 64 bits into a cl_uint. */
+	/* Against the specification, some programs read these 64 bits into a cl_uint. */
 	if (name == CL_DEVICE_SVM_CAPABILITIES && value && size == sizeof(cl_uint)) {
 		const struct info narrow = INFO(name, cl_uint, device->info.svm);
 

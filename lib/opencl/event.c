@@ -66,7 +66,7 @@ cl_int clGetEventInfo(cl_event handle, cl_event_info name, size_t size, void *va
 	if (!event)
 		return CL_INVALID_EVENT;
 
-	/* First, since to find a command complete drops a reference to its event. */
+	/* Get the status first. Finding the command complete changes the reference count. */
 	cl_int status = event_status(event);
 	const struct info table[] = {
 		INFO(CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int, status),

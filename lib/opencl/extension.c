@@ -98,8 +98,9 @@ void *find_function(const char *name)
 }
 
 /*
- * The front's one export. With an empty version, dlsym() finds it but linkers do not, so a program
- * that links -lsvmdev before -lOpenCL still calls the loader's function of this name.
+ * The only OpenCL function that the library exports. With an empty version, dlsym() finds it but
+ * linkers do not. So a program that links -lsvmdev before -lOpenCL still calls the loader's
+ * function of this name.
  */
 __asm__(".symver find_function, clGetExtensionFunctionAddress@");
 

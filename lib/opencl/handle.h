@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Between OpenCL's handles and the core's objects. Each file of the front includes this first. The
- * entry points have the specification's names, and the version script keeps them private.
+ * Validates OpenCL's handles, which point to the core's objects. Include this before any other
+ * OpenCL header. The entry points have the specification's names, but the version script does not
+ * export them: the ICD loader finds them through dispatch.c.
  */
 #ifndef SVMDEV_OPENCL_HANDLE_H
 #define SVMDEV_OPENCL_HANDLE_H
@@ -17,7 +18,10 @@
 #include "core/program/kernel.h"
 #include "core/queue/queue.h"
 
-/* Runs up to five steps in order, until one fails, and has that one's code as its value. */
+/*
+ * Evaluates up to five steps in order, and stops at the first that fails. Its value is that step's
+ * code, or 0. So a later step may rely on what an earlier one has validated.
+ */
 #define first_error(...) FIRST_ERROR(__VA_ARGS__, 0, 0, 0, 0, 0)
 #define FIRST_ERROR(a, b, c, d, e, none, ...)              \
 	({                                                 \
@@ -25,7 +29,7 @@
 		(a) ?: (b) ?: (c) ?: (d) ?: (e);           \
 	})
 
-/* The code that refuses a handle which should be of @type. */
+/* Refuses a handle that is not of @type, with OpenCL's code for that type. */
 cl_int handle_refuse(const void *handle, enum object_type type);
 
 static inline cl_int handle_validate(const void *handle, enum object_type type)
@@ -71,8 +75,8 @@ cl_int validate_list(struct context *context, cl_uint count, const void *list, c
 	((pointer) ? CL_SUCCESS : refuse(context, CL_INVALID_VALUE, #pointer " is NULL"))
 
 /*
- * Reads a @list of properties, which may be NULL, into the @values of the @count that have @names.
- * It gives the list's @size in bytes.
+ * Reads a @list of properties, which may be NULL. Each must be one of the @count @names, and its
+ * value goes to the same index of @values. @size gets the list's size in bytes.
  */
 cl_int read_properties(struct context *context, const cl_properties *list, const cl_uint *names,
 		       cl_properties *values, size_t count, size_t *size);

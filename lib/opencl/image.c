@@ -192,7 +192,7 @@ cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_form
 					   errcode_ret);
 }
 
-/* OpenCL 1.1 has no descriptions, and so blames the size. */
+/* OpenCL 1.1 has no CL_INVALID_IMAGE_DESCRIPTOR, and uses CL_INVALID_IMAGE_SIZE instead. */
 static cl_mem create_as_in_1_1(cl_context context, cl_mem_flags flags,
 			       const cl_image_format *format, cl_image_desc desc, void *host_ptr,
 			       cl_int *errcode_ret)

@@ -8,7 +8,7 @@
 
 static const struct order {
 	cl_channel_order order;
-	const char *components; /* the numbers of those that are stored, in order */
+	const char *components; /* which of R, G, B and A (0 to 3) are stored, in order */
 } orders[] = {
 	{ CL_R, "0" },	       { CL_A, "3" },	      { CL_RG, "01" },	   { CL_RA, "03" },
 	{ CL_RGBA, "0123" },   { CL_BGRA, "2103" },   { CL_ARGB, "3012" }, { CL_DEPTH, "0" },

@@ -197,7 +197,10 @@ static cl_int make_row(struct context *context, const struct part *part, const v
 	return err;
 }
 
-/* A device fills only whole ranges, so this copies one row again and again. */
+/*
+ * A device can fill only a contiguous range. So this is a copy of one row, with source pitches of
+ * 0.
+ */
 static cl_int fill_rows(struct queue *queue, struct request request, const struct part *part,
 			const void *colour, cl_event *event)
 {

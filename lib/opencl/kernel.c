@@ -13,17 +13,17 @@ cl_kernel clCreateKernel(cl_program handle, const char *kernel_name, cl_int *err
 	return outcome(err, kernel, errcode_ret);
 }
 
-static bool is_everywhere(struct program *program, const struct binary_kernel *info)
+static bool is_on_all_devices(struct program *program, const struct binary_kernel *info)
 {
 	bool found;
 
 	pthread_mutex_lock(&program->lock);
-	found = kernel_is_everywhere(program, info->name);
+	found = kernel_is_on_all_devices(program, info->name);
 	pthread_mutex_unlock(&program->lock);
 	return found;
 }
 
-/* Those that differ between the devices are left out. With @kernels NULL, it only counts. */
+/* Kernels that differ between the devices are left out. With @kernels NULL, it only counts. */
 static cl_int create_kernels(struct program *program, const struct binary *binary, cl_uint room,
 			     cl_kernel *kernels, cl_uint *count)
 {
@@ -32,12 +32,12 @@ static cl_int create_kernels(struct program *program, const struct binary *binar
 	cl_uint made = 0;
 
 	for (info = binary->kernels; info < end; info++)
-		*count += is_everywhere(program, info);
+		*count += is_on_all_devices(program, info);
 	if (kernels && room < *count)
 		return refuse(program->context, CL_INVALID_VALUE,
 			      "the program has %u kernels, but there is room for %u", *count, room);
 	for (info = binary->kernels; kernels && !err && info < end && made < *count; info++) {
-		if (!is_everywhere(program, info))
+		if (!is_on_all_devices(program, info))
 			continue;
 		kernels[made] = clCreateKernel((cl_program)program, info->name, &err);
 		made += !err;

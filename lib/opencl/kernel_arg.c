@@ -42,7 +42,7 @@ static cl_int set_memory_arg(struct kernel *kernel, cl_uint index, size_t size, 
 		kernel_set_buffer(kernel, index, buffer);
 		return CL_SUCCESS;
 	}
-	/* Off the specification: a well-known recipe passes its SVM pointer this way. */
+	/* Against the specification, some programs pass an SVM pointer this way. */
 	if (svm_find(context, given, NULL)) {
 		warn_of_svm_arg(kernel, index);
 		return kernel_set_svm_pointer(kernel, index, given);
@@ -82,17 +82,18 @@ static cl_int set_system_svm(struct kernel *kernel, size_t size, const cl_bool *
 		return refuse(context, CL_INVALID_VALUE, "the value must be one cl_bool");
 	if (*wanted && !(context->common.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
 		return refuse(context, CL_INVALID_OPERATION, "the device has no system SVM");
-	kernel->renounces_system = !*wanted;
+	kernel->system_svm_off = !*wanted;
 	return CL_SUCCESS;
 }
 
-static cl_int set_reach(struct kernel *kernel, cl_kernel_exec_info name, enum memory_class class,
-			size_t size, const cl_bool *wanted)
+static cl_int set_indirect_access(struct kernel *kernel, cl_kernel_exec_info name,
+				  enum memory_class class, size_t size, const cl_bool *wanted)
 {
-	cl_int err = usm_check_exec_info(kernel->program->context, name, size, wanted);
+	cl_int err = usm_validate_exec_info(kernel->program->context, name, size, wanted);
 
 	if (!err)
-		kernel->reach = *wanted ? kernel->reach | class : kernel->reach & ~class;
+		kernel->indirect_access = *wanted ? kernel->indirect_access | class :
+						    kernel->indirect_access & ~class;
 	return err;
 }
 
@@ -118,11 +119,11 @@ cl_int clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t si
 
 	switch (name) {
 	case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
-		return set_reach(kernel, name, MEMORY_USM_HOST, size, value);
+		return set_indirect_access(kernel, name, MEMORY_USM_HOST, size, value);
 	case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
-		return set_reach(kernel, name, MEMORY_USM_DEVICE, size, value);
+		return set_indirect_access(kernel, name, MEMORY_USM_DEVICE, size, value);
 	case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
-		return set_reach(kernel, name, MEMORY_USM_SHARED, size, value);
+		return set_indirect_access(kernel, name, MEMORY_USM_SHARED, size, value);
 	case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
 		return set_pointers(kernel, KERNEL_USM_POINTERS, size, value);
 	case CL_KERNEL_EXEC_INFO_SVM_PTRS:

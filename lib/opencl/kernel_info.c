@@ -108,7 +108,7 @@ static void find_local_size(const struct binary_kernel *info, size_t count, size
 	}
 }
 
-/* The caller's room says how many dimensions it wants. */
+/* The size of the caller's buffer says how many dimensions it wants. */
 static cl_int local_size_info(struct context *context, const struct binary_kernel *info,
 			      const struct query *query, size_t input_size, const size_t *count)
 {
@@ -183,7 +183,10 @@ static cl_kernel_arg_type_qualifier type_qualifier(const struct binary_arg *arg)
 	       (arg->qualifiers & BINARY_ARG_VOLATILE ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
 }
 
-/* Every binary has the information. A program that gets it without asking would fail elsewhere. */
+/*
+ * Every binary has the information. But a program that built without the option would fail on other
+ * drivers, so it fails here too.
+ */
 static cl_int validate_arg_info_wanted(const struct kernel *kernel)
 {
 	const struct program *program = kernel->program;

@@ -84,7 +84,7 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue handle, cl_uint num_buffers,
 	return err ?: enqueue_job(queue, &request, event);
 }
 
-/* A USM hint ends where its allocation does. One for NULL is about nothing. */
+/* A USM hint is cut off at the end of its allocation. For NULL the range is empty. */
 static struct migration_range hinted_range(struct context *context, const void *pointer,
 					   size_t size)
 {

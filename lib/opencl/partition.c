@@ -63,7 +63,9 @@ static cl_int read_partition(const struct device *device, struct partition *part
 	return refuse(NULL, CL_INVALID_VALUE, "the device can be partitioned equally or by counts");
 }
 
-/* It keeps the list with its final 0, which programs often leave out after the counts' own. */
+/*
+ * The sub-device keeps the list with a final 0, which programs often omit after a list of counts.
+ */
 static cl_device_id make_part(struct platform_device *parent, const struct partition *partition,
 			      cl_uint index)
 {

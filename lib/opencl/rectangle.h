@@ -5,9 +5,7 @@
 
 #include "opencl/enqueue.h"
 
-/*
- * One side of a copy, in a memory object or else in the host's memory. A pitch of 0 is the least.
- */
+/* One side of a copy, in a memory object or in host memory. A pitch of 0 means tightly packed. */
 struct side {
 	cl_mem buffer;
 	const void *host;

@@ -47,7 +47,7 @@ static char *run_free(struct host_call *host_call, const struct event *event)
 		return NULL;
 	}
 	for (cl_uint i = 0; i < job->count; i++)
-		svm_free_in_turn(event->context, job->pointers[i], &job->enqueued);
+		svm_free_queued(event->context, job->pointers[i], &job->enqueued);
 	return NULL;
 }
 

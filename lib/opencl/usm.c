@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Allocations. Each kind is coherent SVM, with a label that the queries give back. */
+/* USM allocations. Each is an SVM allocation, with a struct usm_info for the queries. */
 #include "core/memory/svm.h"
 #include "opencl/info.h"
 #include "opencl/usm.h"
@@ -32,11 +32,11 @@ static cl_int validate_offered(struct context *context, cl_uint type)
 	return CL_SUCCESS;
 }
 
-static cl_int read_label(struct context *context, const cl_mem_properties_intel *properties,
-			 struct svm_label *label)
+static cl_int read_usm_properties(struct context *context,
+				  const cl_mem_properties_intel *properties, struct usm_info *usm)
 {
 	cl_bitfield known = CL_MEM_ALLOC_WRITE_COMBINED_INTEL |
-			    (label->type == CL_MEM_TYPE_SHARED_INTEL ? PLACEMENTS : 0);
+			    (usm->type == CL_MEM_TYPE_SHARED_INTEL ? PLACEMENTS : 0);
 
 	if (!properties || !*properties)
 		return CL_SUCCESS;
@@ -46,16 +46,16 @@ static cl_int read_label(struct context *context, const cl_mem_properties_intel 
 	if (properties[1] & ~known || (properties[1] & PLACEMENTS) == PLACEMENTS)
 		return refuse(context, CL_INVALID_PROPERTY,
 			      "the flags %#lx do not apply to this kind of USM", properties[1]);
-	label->flags = properties[1];
+	usm->flags = properties[1];
 	return CL_SUCCESS;
 }
 
-static cl_int read_device(struct context *context, cl_device_id device, struct svm_label *label)
+static cl_int read_device(struct context *context, cl_device_id device, struct usm_info *usm)
 {
-	if (!device && label->type != CL_MEM_TYPE_DEVICE_INTEL)
+	if (!device && usm->type != CL_MEM_TYPE_DEVICE_INTEL)
 		return CL_SUCCESS;
-	label->member = handle_member(context, device);
-	return label->member ? CL_SUCCESS : CL_INVALID_DEVICE;
+	usm->member = handle_member(context, device);
+	return usm->member ? CL_SUCCESS : CL_INVALID_DEVICE;
 }
 
 static void *allocate(cl_context handle, cl_uint type, cl_device_id device,
@@ -63,18 +63,18 @@ static void *allocate(cl_context handle, cl_uint type, cl_device_id device,
 		      cl_int *errcode_ret)
 {
 	struct context *context = (struct context *)handle;
-	struct svm_label label = { .type = type };
+	struct usm_info usm = { .type = type };
 	cl_svm_mem_flags flags =
 		type == CL_MEM_TYPE_DEVICE_INTEL ? 0 : CL_MEM_SVM_FINE_GRAIN_BUFFER;
 	void *memory;
 	cl_int err;
 
 	err = first_error(handle_validate(context, OBJECT_CONTEXT),
-			  read_device(context, device, &label), validate_offered(context, type),
-			  read_label(context, properties, &label));
+			  read_device(context, device, &usm), validate_offered(context, type),
+			  read_usm_properties(context, properties, &usm));
 	if (err)
 		return failure(err, errcode_ret);
-	memory = svm_alloc_labelled(context, flags, size, alignment, label);
+	memory = svm_alloc_usm(context, flags, size, alignment, usm);
 	if (!memory)
 		return failure(error_code(), errcode_ret);
 	return outcome(CL_SUCCESS, memory, errcode_ret);
@@ -110,7 +110,7 @@ static cl_int free_usm(cl_context handle, void *pointer,
 
 	if (!context)
 		return CL_INVALID_CONTEXT;
-	if (svm_find(context, pointer, NULL) && !svm_describe(context, pointer).label.type)
+	if (svm_find(context, pointer, NULL) && !svm_describe(context, pointer).usm.type)
 		return refuse(context, CL_INVALID_VALUE, "%p is SVM, and no USM", pointer);
 	return release(context, pointer);
 }
@@ -128,14 +128,13 @@ cl_int clMemBlockingFreeINTEL(cl_context context, void *pointer)
 static cl_int allocation_info(struct context *context, struct svm_description found,
 			      const struct query *query)
 {
-	const struct svm_label *label = &found.label;
+	const struct usm_info *usm = &found.usm;
 	const struct info table[] = {
-		INFO(CL_MEM_ALLOC_TYPE_INTEL, cl_uint, label->type ?: CL_MEM_TYPE_UNKNOWN_INTEL),
-		INFO_HANDLE(CL_MEM_ALLOC_BASE_PTR_INTEL, label->type ? found.start : NULL),
-		INFO(CL_MEM_ALLOC_SIZE_INTEL, size_t, label->type ? found.size : 0),
-		INFO_HANDLE(CL_MEM_ALLOC_DEVICE_INTEL,
-			    label->member ? label->member->device : NULL),
-		INFO(CL_MEM_ALLOC_FLAGS_INTEL, cl_mem_alloc_flags_intel, label->flags),
+		INFO(CL_MEM_ALLOC_TYPE_INTEL, cl_uint, usm->type ?: CL_MEM_TYPE_UNKNOWN_INTEL),
+		INFO_HANDLE(CL_MEM_ALLOC_BASE_PTR_INTEL, usm->type ? found.start : NULL),
+		INFO(CL_MEM_ALLOC_SIZE_INTEL, size_t, usm->type ? found.size : 0),
+		INFO_HANDLE(CL_MEM_ALLOC_DEVICE_INTEL, usm->member ? usm->member->device : NULL),
+		INFO(CL_MEM_ALLOC_FLAGS_INTEL, cl_mem_alloc_flags_intel, usm->flags),
 	};
 
 	return info_answer(context, query, table, ARRAY_SIZE(table));
@@ -152,7 +151,7 @@ cl_int clGetMemAllocInfoINTEL(cl_context handle, const void *pointer, cl_mem_inf
 	return allocation_info(context, svm_describe(context, pointer), &query);
 }
 
-/* SYCL passes every pointer that a kernel captures, whether it uses that or not. */
+/* The pointer is not validated: SYCL passes every pointer that a kernel captures, used or not. */
 cl_int clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index, const void *pointer)
 {
 	struct kernel *kernel = (struct kernel *)handle;
@@ -169,8 +168,8 @@ cl_int clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index, const void
 	return CL_SUCCESS;
 }
 
-cl_int usm_check_exec_info(struct context *context, cl_kernel_exec_info name, size_t size,
-			   const void *value)
+cl_int usm_validate_exec_info(struct context *context, cl_kernel_exec_info name, size_t size,
+			      const void *value)
 {
 	if (size != sizeof(cl_bool) || !value)
 		return refuse(context, CL_INVALID_VALUE, "the value must be one cl_bool");

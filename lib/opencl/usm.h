@@ -9,7 +9,7 @@
 cl_bitfield usm_capabilities(const struct device *device, cl_uint type);
 
 /* As clSetKernelExecInfo(), for the names that the extension adds. */
-cl_int usm_check_exec_info(struct context *context, cl_kernel_exec_info name, size_t size,
-			   const void *value);
+cl_int usm_validate_exec_info(struct context *context, cl_kernel_exec_info name, size_t size,
+			      const void *value);
 
 #endif

@@ -90,7 +90,10 @@ static uint64_t count_of(const struct owned_binary *binary, const struct binary_
 	return member->context->ops->read_counter(member->opened, binary->loaded, counter->offset);
 }
 
-/* lcov wants to know whether the jump that a branch belongs to was reached at all. */
+/*
+ * lcov tells a branch that was not taken from one whose condition never ran. This returns whether
+ * any branch of the condition that starts at @first was taken.
+ */
 static bool is_reached(const struct owned_binary *binary, const struct binary_counter *first,
 		       const struct binary_counter *end)
 {

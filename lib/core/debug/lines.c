@@ -44,7 +44,7 @@ static struct {
 	__typeof__(dwfl_standard_find_debuginfo) *dwfl_standard_find_debuginfo;
 } dw;
 
-/* A C++ program has this, and no other needs it. */
+/* Only a C++ program has this function, and only such a program needs it. */
 static char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
 
 /* libdw is not thread-safe. */
@@ -55,7 +55,7 @@ static Dwfl *session;
 struct lookup {
 	struct symbol symbol;
 	Dwarf_Die *unit;
-	Dwarf_Addr address; /* as the unit has it */
+	Dwarf_Addr address; /* relative to the compilation unit's module */
 
 	void (*visit)(const struct symbol *symbol, void *data);
 	void *data;
@@ -208,8 +208,8 @@ static bool visit_units(struct lookup *lookup, Dwfl_Module *module, uintptr_t ad
 	return false;
 }
 
-/* These only pass the program's calls on. */
-static bool is_plumbing(const char *path)
+/* A frame in one of these libraries says nothing about the program, so reports leave it out. */
+static bool is_runtime_library(const char *path)
 {
 	static const char *const names[] = { "libOpenCL.", "libc.",    "libsycl.",
 					     "libur_",	   "libasan.", "libtsan." };
@@ -245,7 +245,7 @@ void lines_visit(uintptr_t address, void (*visit)(const struct symbol *symbol, v
 		dw.dwfl_module_getelf(module, &bias);
 		lookup.symbol.offset = address - bias;
 	}
-	if (module && !is_plumbing(lookup.symbol.module) &&
+	if (module && !is_runtime_library(lookup.symbol.module) &&
 	    !visit_units(&lookup, module, address)) {
 		const char *name = dw.dwfl_module_addrname(module, address);
 

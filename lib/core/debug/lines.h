@@ -16,14 +16,14 @@ struct symbol {
 	int line;
 };
 
-/* Loads libdw, only for those who need it: that takes as long as all the rest of a start. */
+/* Loads libdw. It is done on demand, because it takes as long as the rest of start-up. */
 void lines_load(void);
 bool lines_are_loaded(void);
 
 /*
- * Calls @visit for each function at @address, those that were inlined first. Without debugging
- * information that is one call, and for an address in no file, or in the C library
- * or a runtime, it is none.
+ * Calls @visit for each function at @address, the innermost inlined one first. Without debugging
+ * information there is one call. There is none for an address in the C library, in a runtime, or in
+ * no file.
  */
 void lines_visit(uintptr_t address, void (*visit)(const struct symbol *symbol, void *data),
 		 void *data);

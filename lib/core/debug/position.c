@@ -10,7 +10,7 @@ struct printer {
 	bool has_printed;
 };
 
-/* A folder that only stands in for one would mean nothing to the reader. */
+/* Drops the placeholder folder of source that came as a string, which would only confuse. */
 static const char *shown_path(const char *path)
 {
 	return sources_are_in(path) && strlen(path) > BINARY_FOLDER_SIZE ?

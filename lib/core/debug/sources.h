@@ -8,7 +8,7 @@
 
 #include "binary/binary.h"
 
-/* Whether @path starts with a folder that stands in for a real one. */
+/* Whether @path starts with the placeholder folder of source that came as a string. */
 static inline bool sources_are_in(const char *path)
 {
 	return !strncmp(path, BINARY_FOLDER_PREFIX, strlen(BINARY_FOLDER_PREFIX));

@@ -66,7 +66,7 @@ static void buffer_destroy(struct object *object)
 
 	pthread_mutex_lock(&context->lock);
 	tdelete(buffer, &context->buffers, compare_addresses);
-	/* Trade the reference for a hold, which buffer_retire() can drop under the lock. */
+	/* Swap the reference to the parent for a hold, which can be dropped under the lock. */
 	if (buffer->parent)
 		resource_hold(&buffer->parent->resource);
 	pthread_mutex_unlock(&context->lock);
@@ -107,8 +107,8 @@ static struct buffer *buffer_new(struct context *context, cl_mem_flags flags, vo
 	return buffer;
 }
 
-static cl_int borrow(struct context *context, cl_mem_flags flags, size_t size, void *memory,
-		     struct buffer **buffer)
+static cl_int create_on_host_memory(struct context *context, cl_mem_flags flags, size_t size,
+				    void *memory, struct buffer **buffer)
 {
 	bool attach = !svm_find(context, memory, NULL);
 	void *address = memory;
@@ -137,7 +137,7 @@ static cl_int validate_host_memory(struct context *context, const void *start, s
 	if (size > usable)
 		return refuse(context, CL_INVALID_BUFFER_SIZE,
 			      "a buffer of %zu bytes passes the end of its SVM allocation", size);
-	/* Our own allocations are whole, and a probe would fail on those of the device. */
+	/* The library's own allocations are all mapped, and a probe fails on device memory. */
 	if (svm.size && !svm.registered)
 		return CL_SUCCESS;
 	probe_add(&probe, start, size);
@@ -164,7 +164,7 @@ cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, v
 	if (err)
 		return err;
 	if (flags & CL_MEM_USE_HOST_PTR)
-		return borrow(context, flags, size, host_pointer, buffer);
+		return create_on_host_memory(context, flags, size, host_pointer, buffer);
 
 	memory = context->checker->alloc(context, &wanted, MEMORY_BUFFER, flags);
 	if (!memory)

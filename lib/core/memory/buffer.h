@@ -11,7 +11,7 @@
 struct buffer {
 	struct object object;
 	struct resource resource;
-	atomic_uint weak_refs; /* keep this structure, and not the buffer: see buffer_get_weak() */
+	atomic_uint weak_refs; /* keep the structure, but not the memory: see buffer_get_weak() */
 	struct context *context;
 	struct buffer *parent; /* a reference, for a sub-buffer or an image on another's memory */
 	cl_mem_flags flags;
@@ -20,9 +20,9 @@ struct buffer {
 	size_t size;
 	struct image_layout image;
 	bool attached; /* the device was given the program's memory for it */
-	bool has_properties; /* it was made with an empty list of them, rather than NULL */
+	bool has_properties; /* it was given an empty list of properties, rather than NULL */
 	atomic_uint map_count;
-	struct check_stack made; /* under the checker */
+	struct check_stack made; /* where the program created it, for the checker's reports */
 
 	/* Under the context's lock. */
 	void *mappings; /* a tsearch() tree */
@@ -35,12 +35,12 @@ cl_int buffer_create(struct context *context, cl_mem_flags flags, size_t size, v
 cl_int buffer_create_part(struct buffer *parent, cl_mem_flags flags, size_t origin, size_t size,
 			  struct buffer **buffer);
 
-/* Returns @handle if that is a live buffer of @context. It reads no other handle. */
+/* Returns @handle if it is a live buffer of @context. An unknown handle is not dereferenced. */
 struct buffer *buffer_lookup(struct context *context, const void *handle);
 
 /*
- * A kernel does not keep the buffers that are its arguments, but a launch must be able to ask
- * whether each is still there.
+ * In OpenCL a kernel holds no reference to the buffers that are its arguments. A weak reference
+ * keeps the structure allocated, so that a launch can find out whether the buffer was released.
  */
 static inline void buffer_get_weak(struct buffer *buffer)
 {

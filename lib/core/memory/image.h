@@ -20,7 +20,7 @@ struct sampler {
 	struct context *context;
 	uint32_t flags; /* as binary/image.h has them */
 
-	/* For the OpenCL front. */
+	/* For the OpenCL front end. */
 	size_t properties_size;
 	cl_sampler_properties properties[];
 };

@@ -18,7 +18,7 @@ struct job {
 	struct migration_range ranges[];
 };
 
-/* Until some advice has been given, a free has none to clear, and spares the system call. */
+/* Until advice has been given, a free has none to clear, and skips the system call. */
 static atomic_bool ever_advised;
 
 static bool has_vram(const struct member *member)
@@ -71,8 +71,9 @@ static cl_int move(struct member *member, struct migration_range range, unsigned
 }
 
 /*
- * The driver keeps advice for each device, and ours holds for the whole context. Pages that prefer
- * one device are used in place by the others. A device that is gone needs no advice.
+ * The driver keeps advice for each device, but the library's advice applies to the whole context.
+ * So the other devices are advised too. If the pages prefer one device, the others get no advice,
+ * and use the pages where they are. A device that is gone is skipped.
  */
 static int advise_others(const struct member *member, struct migration_range range,
 			 enum device_advice advice)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Where pages live, for a device that has memory of its own. For any other these are hints. */
+/* Migration and placement advice. On a device without memory of its own, these do nothing. */
 #ifndef SVMDEV_CORE_MEMORY_MIGRATE_H
 #define SVMDEV_CORE_MEMORY_MIGRATE_H
 
@@ -14,8 +14,8 @@ struct migration_range {
 cl_int migrate_validate_range(struct context *context, struct migration_range range);
 
 /*
- * Each makes @request act on the ranges when its turn comes. If the request is then refused, free
- * its call.
+ * These give @request a host call that acts on the ranges. If the request is then refused, the
+ * caller must free that call.
  */
 cl_int request_migration(struct member *member, struct request *request,
 			 const struct migration_range *ranges, unsigned int count,

@@ -13,12 +13,12 @@ struct allocation {
 	size_t size;
 	struct context *context;
 	struct resource resource;
-	struct svm_label label;
+	struct usm_info usm;
 	cl_svm_mem_flags flags;
 	bool registered; /* it is the program's own memory */
 };
 
-/* Ranges that overlap are equal, so a range of one byte finds the allocation around it. */
+/* Overlapping ranges compare equal, so a key of one byte finds the allocation around it. */
 static int compare(const void *left, const void *right)
 {
 	const struct allocation *a = left, *b = right;
@@ -89,32 +89,32 @@ static cl_int validate_extent(struct context *context, size_t size, size_t align
 	return CL_SUCCESS;
 }
 
-static bool enter(struct context *context, struct allocation *allocation)
+static bool tree_insert(struct context *context, struct allocation *allocation)
 {
 	struct allocation **entry;
-	bool entered;
+	bool inserted;
 
 	pthread_mutex_lock(&context->lock);
 	entry = tsearch(allocation, &context->allocations, compare);
-	entered = entry && *entry == allocation;
+	inserted = entry && *entry == allocation;
 	pthread_mutex_unlock(&context->lock);
-	return entered;
+	return inserted;
 }
 
 void *svm_alloc(struct context *context, cl_svm_mem_flags flags, size_t size, size_t alignment)
 {
-	return svm_alloc_labelled(context, flags, size, alignment, (struct svm_label){});
+	return svm_alloc_usm(context, flags, size, alignment, (struct usm_info){});
 }
 
-void *svm_alloc_labelled(struct context *context, cl_svm_mem_flags flags, size_t size,
-			 size_t alignment, struct svm_label label)
+void *svm_alloc_usm(struct context *context, cl_svm_mem_flags flags, size_t size, size_t alignment,
+		    struct usm_info usm)
 {
-	bool is_devices = label.type == CL_MEM_TYPE_DEVICE_INTEL;
+	bool is_device_usm = usm.type == CL_MEM_TYPE_DEVICE_INTEL;
 	char why[DEVICE_MESSAGE_SIZE] = "";
 	const struct device_allocation wanted = { size, alignment ?: SVM_ALIGNMENT_DEFAULT,
 						  flags & CL_MEM_SVM_FINE_GRAIN_BUFFER, .why = why,
-						  is_devices ? &label.member->device->info :
-							       context->only_device };
+						  is_device_usm ? &usm.member->device->info :
+								  context->only_device };
 	struct allocation *allocation;
 	void *memory;
 
@@ -124,11 +124,11 @@ void *svm_alloc_labelled(struct context *context, cl_svm_mem_flags flags, size_t
 	allocation = malloc(sizeof(*allocation));
 	memory = context->checker->alloc(context, &wanted, MEMORY_SVM, flags);
 	if (allocation && memory) {
-		*allocation = (struct allocation){ memory, size, context, .label = label, flags };
-		if (label.type)
-			context->checker->label_usm(memory, label.type, wanted.only_user);
+		*allocation = (struct allocation){ memory, size, context, .usm = usm, flags };
+		if (usm.type)
+			context->checker->mark_usm(memory, usm.type, wanted.only_user);
 		resource_init(&allocation->resource, context, release);
-		if (enter(context, allocation))
+		if (tree_insert(context, allocation))
 			return memory;
 	}
 	if (memory)
@@ -158,7 +158,7 @@ cl_int svm_register(struct context *context, void *start, size_t size)
 		free(allocation);
 		return error;
 	}
-	if (enter(context, allocation)) {
+	if (tree_insert(context, allocation)) {
 		error = context->checker->add_range(context, start, size);
 		if (error)
 			svm_unregister(context, start);
@@ -171,7 +171,7 @@ cl_int svm_register(struct context *context, void *start, size_t size)
 }
 
 /* Takes the allocation at @pointer out of the tree, or returns NULL. */
-static struct allocation *withdraw(struct context *context, void *pointer, bool registered)
+static struct allocation *tree_remove(struct context *context, void *pointer, bool registered)
 {
 	struct allocation *allocation;
 
@@ -185,7 +185,7 @@ static struct allocation *withdraw(struct context *context, void *pointer, bool 
 	return allocation;
 }
 
-static cl_int refuse_withdrawal(struct context *context, void *pointer, bool registered)
+static cl_int refuse_removal(struct context *context, void *pointer, bool registered)
 {
 	void *start = svm_describe(context, pointer).start;
 
@@ -198,22 +198,22 @@ static cl_int refuse_withdrawal(struct context *context, void *pointer, bool reg
 		      "%p was freed already, or is no allocation of this context", pointer);
 }
 
-static cl_int give_up(struct context *context, void *pointer, enum check_free how,
-		      const struct check_stack *stack, bool blocks)
+static cl_int free_allocation(struct context *context, void *pointer, enum check_free how,
+			      const struct check_stack *stack, bool blocks)
 {
 	cl_int error = context_validate_owner(context);
 	struct allocation *allocation;
 
 	if (error || !pointer)
 		return error;
-	allocation = withdraw(context, pointer, false);
+	allocation = tree_remove(context, pointer, false);
 	if (!allocation && svm_describe(context, pointer).registered)
 		return refuse(context, CL_INVALID_VALUE,
 			      "%p is no allocation, but is registered: use svmdev_unregister()",
 			      pointer);
 	if (!allocation)
 		return context->checker->refuse_free(context, CL_INVALID_VALUE, pointer, stack) ?:
-			       refuse_withdrawal(context, pointer, false);
+			       refuse_removal(context, pointer, false);
 	context->checker->free(context, pointer, how, stack);
 	if (blocks)
 		resource_await_users(&allocation->resource, allocation->start, allocation->size);
@@ -223,22 +223,22 @@ static cl_int give_up(struct context *context, void *pointer, enum check_free ho
 
 cl_int svm_free(struct context *context, void *pointer)
 {
-	return give_up(context, pointer, CHECK_FREE_AT_ONCE, NULL, false);
+	return free_allocation(context, pointer, CHECK_FREE_AT_ONCE, NULL, false);
 }
 
 cl_int svm_free_after_work(struct context *context, void *pointer)
 {
-	return give_up(context, pointer, CHECK_FREE_AFTER_WORK, NULL, false);
+	return free_allocation(context, pointer, CHECK_FREE_AFTER_WORK, NULL, false);
 }
 
 cl_int svm_free_blocking(struct context *context, void *pointer)
 {
-	return give_up(context, pointer, CHECK_FREE_AFTER_WORK, NULL, true);
+	return free_allocation(context, pointer, CHECK_FREE_AFTER_WORK, NULL, true);
 }
 
-cl_int svm_free_in_turn(struct context *context, void *pointer, const struct check_stack *enqueued)
+cl_int svm_free_queued(struct context *context, void *pointer, const struct check_stack *enqueued)
 {
-	return give_up(context, pointer, CHECK_FREE_IN_TURN, enqueued, false);
+	return free_allocation(context, pointer, CHECK_FREE_QUEUED, enqueued, false);
 }
 
 cl_int svm_unregister(struct context *context, void *start)
@@ -247,9 +247,9 @@ cl_int svm_unregister(struct context *context, void *start)
 
 	if (context_validate_owner(context) || svm_validate_range(context, start, 0))
 		return error_code();
-	allocation = withdraw(context, start, true);
+	allocation = tree_remove(context, start, true);
 	if (!allocation)
-		return refuse_withdrawal(context, start, true);
+		return refuse_removal(context, start, true);
 	resource_await_users(&allocation->resource, allocation->start, allocation->size);
 	context->checker->remove_range(context, start);
 	destroy(allocation);
@@ -293,7 +293,7 @@ struct svm_description svm_describe(struct context *context, const void *pointer
 	pthread_mutex_lock(&context->lock);
 	found = find_locked(context, pointer);
 	if (found)
-		description = (struct svm_description){ found->start, found->size, found->label,
+		description = (struct svm_description){ found->start, found->size, found->usm,
 							found->flags, found->registered };
 	pthread_mutex_unlock(&context->lock);
 	return description;

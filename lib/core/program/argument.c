@@ -62,7 +62,10 @@ void kernel_set_buffer(struct kernel *kernel, unsigned int index, struct buffer 
 	set_memory(kernel, index, &buffer->address, buffer);
 }
 
-/* A size past the limit is refused at the launch, so sums need only stay past it. */
+/*
+ * Lays out all local arguments again. Sizes are clamped so that their sum cannot overflow; the
+ * launch refuses a sum that is past the device's limit.
+ */
 static void set_local(struct kernel *kernel, unsigned int index, size_t size)
 {
 	size_t end = kernel->variables_size;

@@ -34,8 +34,12 @@ static bool is_busy(const struct program *program, uint64_t members)
 	return program->link_count;
 }
 
-/* @heirs are those of the @members that were not asked for. */
-static cl_int begin(struct program *program, uint64_t members, uint64_t heirs, const char *options)
+/*
+ * Marks the builds of @members as in progress, or refuses. @inheriting are the sub-devices among
+ * them that the program did not name.
+ */
+static cl_int begin(struct program *program, uint64_t members, uint64_t inheriting,
+		    const char *options)
 {
 	cl_int error = context_validate_owner(program->context);
 	bool busy, in_use;
@@ -49,7 +53,7 @@ static cl_int begin(struct program *program, uint64_t members, uint64_t heirs, c
 		if (busy || in_use || !(members & member_bit(build->member)))
 			continue;
 		build->status = CL_BUILD_IN_PROGRESS;
-		build->is_inherited = heirs & member_bit(build->member);
+		build->is_inherited = inheriting & member_bit(build->member);
 		free(build->options);
 		build->options = strdup(options);
 	}
@@ -61,10 +65,11 @@ static cl_int begin(struct program *program, uint64_t members, uint64_t heirs, c
 }
 
 /* A sub-device that has no build of its own uses its parent's. This adds those to @members. */
-static cl_int begin_with_heirs(struct program *program, uint64_t *members, const char *options)
+static cl_int begin_with_sub_devices(struct program *program, uint64_t *members,
+				     const char *options)
 {
 	cl_int error = context_validate_owner(program->context);
-	uint64_t heirs = 0;
+	uint64_t inheriting = 0;
 
 	if (error)
 		return error;
@@ -72,11 +77,11 @@ static cl_int begin_with_heirs(struct program *program, uint64_t *members, const
 	for_each_build(build, program) {
 		if ((build->status == CL_BUILD_NONE || build->is_inherited) &&
 		    program_parent_build(program, build->member, *members))
-			heirs |= member_bit(build->member) & ~*members;
+			inheriting |= member_bit(build->member) & ~*members;
 	}
 	pthread_mutex_unlock(&program->lock);
-	*members |= heirs;
-	return begin(program, *members, heirs, options);
+	*members |= inheriting;
+	return begin(program, *members, inheriting, options);
 }
 
 /* Takes @binary, which is NULL after a failure. */
@@ -98,14 +103,17 @@ static void end(struct program *program, struct build *build, struct owned_binar
 	owned_binary_release(old);
 }
 
-/* Returns the symbols for the device to show to a debugger. */
+/* Returns the symbols that the device should give to a debugger. */
 static struct binary_bytes prepare_symbols(struct owned_binary *binary)
 {
 	const struct binary *parsed = binary->parsed;
 
 	if (!parsed->symbols.size || !symbols_layout(parsed->symbols, parsed->code).has_lines)
 		return parsed->symbols;
-	/* A fault's report needs it, and is made under a lock, where no library can be loaded. */
+	/*
+	 * Load libdw now. A fault's report needs it, and is written under the context's lock, where
+	 * no library can be loaded.
+	 */
 	lines_load();
 	binary->debugger_symbols = binary->debugger_symbols ?: sources_for_debugger(parsed);
 	return (struct binary_bytes){ binary->debugger_symbols ?: parsed->symbols.data,
@@ -132,7 +140,7 @@ static cl_int load(struct owned_binary *binary)
 	return CL_SUCCESS;
 }
 
-/* Gives a build the compiler's result. The last to need that takes it, and the others copy it. */
+/* Gives a build the compiler's result. The last build takes the bytes, and the others copy them. */
 static cl_int install(struct program *program, struct build *build, struct compile_result *result,
 		      bool is_last)
 {
@@ -221,7 +229,7 @@ cl_int program_build(struct program *program, uint64_t members, const char *opti
 	if (program->linked)
 		return refuse(program->context, CL_INVALID_OPERATION,
 			      "the program came from a link, and cannot be built");
-	error = begin_with_heirs(program, &members, job.options);
+	error = begin_with_sub_devices(program, &members, job.options);
 	if (error || program->source)
 		return error ?: run(program, members, &building, &job);
 	for_each_build(build, program) {
@@ -251,13 +259,13 @@ cl_int program_compile(struct program *program, uint64_t members, const char *op
 	files[header_count] = source_file(program, NULL);
 	job.files = files;
 	job.file_count = header_count + 1;
-	error = begin_with_heirs(program, &members, job.options) ?:
+	error = begin_with_sub_devices(program, &members, job.options) ?:
 			run(program, members, &compiling, &job);
 	free(files);
 	return error;
 }
 
-/* Keeps the inputs from being built again, and so their binaries in place, while @change is 1. */
+/* @change is 1 or -1. A pinned input cannot be built again, so its binaries stay in place. */
 static void pin_inputs(struct program *const *inputs, unsigned int count, int change)
 {
 	for (unsigned int i = 0; i < count; i++) {

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The cache of built programs: one file each, named by a hash of all that the compiler was given.
- * A file appears by rename and is checked when read, so processes need no lock. Each of the
- * sixteen folders keeps its own bound, which keeps the scan for it short.
+ * The cache of built programs. Each is a file, named by a hash of all that the compiler was given.
+ * A file appears by rename and is verified when it is read, so processes need no lock. The files
+ * are spread over sixteen folders, each with its own size limit, so an eviction scans only one
+ * folder.
  */
 #include <dirent.h>
 #include <fcntl.h>

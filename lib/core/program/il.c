@@ -13,7 +13,10 @@ static uint32_t length_of(const uint32_t *words)
 	return *words >> SpvWordCountShift;
 }
 
-/* Moves @words, which starts as NULL, to the next instruction. The module has been validated. */
+/*
+ * Steps @words, which starts as NULL, through the instructions before the first function. Returns
+ * false at the end. The instructions' lengths have been validated.
+ */
 static bool next_global(const struct program *program, uint32_t **words)
 {
 	*words = *words ? *words + length_of(*words) : (uint32_t *)program->source + HEADER_WORDS;

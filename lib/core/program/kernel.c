@@ -142,7 +142,7 @@ cl_int kernel_create(struct program *program, const char *name, struct kernel **
 	return *kernel ? CL_SUCCESS : refuse_no_memory(context);
 }
 
-bool kernel_is_everywhere(const struct program *program, const char *name)
+bool kernel_is_on_all_devices(const struct program *program, const char *name)
 {
 	struct kernel_code codes[CONTEXT_MEMBERS_MAX];
 
@@ -167,8 +167,8 @@ static cl_int copy_declarations(struct kernel *to, const struct kernel *from)
 {
 	cl_int error = CL_SUCCESS;
 
-	to->reach = from->reach;
-	to->renounces_system = from->renounces_system;
+	to->indirect_access = from->indirect_access;
+	to->system_svm_off = from->system_svm_off;
 	for (int list = 0; !error && list < KERNEL_LISTS; list++)
 		error = kernel_declare(to, list, from->declared[list].pointers,
 				       from->declared[list].count);

@@ -10,7 +10,7 @@ struct request;
 
 struct kernel_arg {
 	bool set;
-	bool warned; /* of how it was set */
+	bool warned; /* the checker has warned of how it was set */
 	size_t local_size;
 	struct buffer *buffer; /* a weak reference, or NULL */
 };
@@ -36,18 +36,22 @@ struct kernel {
 	struct object object;
 	struct program *program;
 	const struct binary_kernel
-		*info; /* of its first device. The others have the same arguments. */
+		/* For its first device. The other devices' kernels have the same arguments. */
+		*info;
 	struct kernel_code *codes; /* for each member of the context */
-	size_t variables_size; /* in local memory: the most that it has on any device */
+	size_t variables_size; /* of its variables in local memory, the largest on any device */
 	unsigned int unset_count;
 	unsigned int buffer_count;
 	size_t local_size; /* its own variables and its local arguments */
 	unsigned char *block; /* the arguments, as the code reads them */
 
-	/* What it may reach besides its arguments. Only the checker minds. */
+	/*
+	 * From clSetKernelExecInfo(): the memory that it may use besides its arguments. The checker
+	 * enforces this, and a blocking free uses it to decide which launches to wait for.
+	 */
 	struct pointer_list declared[KERNEL_LISTS];
-	unsigned int reach; /* whole classes of memory */
-	bool renounces_system;
+	unsigned int indirect_access; /* bits of enum memory_class */
+	bool system_svm_off;
 
 	struct kernel_arg args[];
 };
@@ -56,12 +60,12 @@ cl_int kernel_create(struct program *program, const char *name, struct kernel **
 cl_int kernel_clone(const struct kernel *source, struct kernel **kernel);
 
 /* Whether each device that @program is built for has the kernel, with the same arguments. */
-bool kernel_is_everywhere(const struct program *program, const char *name);
+bool kernel_is_on_all_devices(const struct program *program, const char *name);
 
-/* For a device that the kernel has no code for. Returns @code. */
+/* Refuses with @code, because the kernel was not built for @member. */
 cl_int kernel_refuse_member(const struct kernel *kernel, const struct member *member, cl_int code);
 
-/* For a kernel with BINARY_KERNEL_LACKING: says what it needs. */
+/* Refuses a kernel with BINARY_KERNEL_LACKING, and says which feature the device lacks. */
 cl_int kernel_refuse_lacking(const struct kernel *kernel);
 
 static inline bool arg_is_pointer(const struct binary_arg *arg)
@@ -79,7 +83,9 @@ cl_int kernel_set_arg(struct kernel *kernel, unsigned int index, size_t size, co
 /* As clSetKernelArgSVMPointer(). */
 cl_int kernel_set_svm_pointer(struct kernel *kernel, unsigned int index, const void *pointer);
 
-/* Has the checker say why the argument cannot be @pointer. Returns @code, or 0 if it is off. */
+/*
+ * Has the checker report why @pointer is a bad argument. Returns @code, or 0 without the checker.
+ */
 cl_int kernel_refuse_pointer(const struct kernel *kernel, unsigned int index, cl_int code,
 			     const void *pointer);
 
@@ -104,7 +110,7 @@ cl_int request_range(struct request *request, const struct member *member,
 		     const struct kernel *kernel, unsigned int dims, const size_t *offset,
 		     const size_t *global, const size_t *local);
 
-/* Gives a launch equal groups, of a size that a program may ask for. */
+/* Shrinks a launch's groups to a uniform size that a program could ask for. */
 void request_narrow_groups(struct request *request);
 
 #endif

@@ -153,8 +153,8 @@ static size_t string_length(const char *const *strings, const size_t *lengths, u
 }
 
 /*
- * Programs put definitions of their own before the text of a file. Its byte-order mark then starts
- * a later line, where clang would refuse it.
+ * Programs often put definitions of their own before the text of a file. If the file has a
+ * byte-order mark, that then starts a later line, where clang would refuse it.
  */
 static void blank_inner_marks(char *source)
 {

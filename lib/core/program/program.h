@@ -34,7 +34,7 @@ struct owned_binary {
 /* What a program has for one device. */
 struct build {
 	struct member *member;
-	bool is_inherited; /* it was last built only because a parent device was */
+	bool is_inherited; /* a sub-device's, which was last built along with its parent's */
 	cl_build_status status;
 	char *options; /* NULL before the first build, as is @log */
 	char *log;
@@ -54,8 +54,9 @@ struct program {
 	size_t source_size;
 	void *il; /* the SPIR-V as it was given, or NULL */
 	bool linked; /* it came from a link */
-	uint64_t members; /* the set of those that it has builds for */
-	unsigned int listed_count; /* later builds are for sub-devices that were not named */
+	uint64_t members; /* the set of members that it has builds for */
+	/* builds for named devices; the rest are for their sub-devices */
+	unsigned int listed_count;
 	unsigned int build_count;
 
 	/* Guards all below. While the program has a kernel, they do not change. */
@@ -82,8 +83,8 @@ cl_int owned_binary_read(struct member *member, const void *bytes, size_t size,
 void owned_binary_release(struct owned_binary *binary);
 
 /*
- * Returns a program with neither source nor binary, or NULL. It is for the @count different
- * @members, in that order, and for their sub-devices; or for NULL for all of the context's.
+ * Returns a program with neither source nor binary, or NULL. It has a build for each of the @count
+ * distinct @members, in order, and then for their sub-devices. NULL means all of the context's.
  */
 struct program *program_create(struct context *context, struct member *const *members,
 			       unsigned int count);
@@ -108,7 +109,7 @@ cl_int program_build(struct program *program, uint64_t members, const char *opti
 cl_int program_compile(struct program *program, uint64_t members, const char *options,
 		       unsigned int header_count, const struct program_header *headers);
 
-/* Tries the source with @options, and changes nothing. */
+/* Whether the source would compile with @options. The program does not change. */
 bool program_would_compile(const struct program *program, const char *options);
 
 /* Links the @inputs into a new program from program_create(). */

@@ -31,7 +31,7 @@ bool schedule_stop(struct event *event, enum stop_cause cause)
 	struct context *context = event->context;
 	struct device_queue *queue = event->device_queue;
 
-	/* A queue has one request to stop at a time, and a later command may need it. */
+	/* A device queue holds one stop request. Do not spend it on a completed command. */
 	if (event->stop ||
 	    event->seqno <= context->ops->completed(queue->member->opened, queue->index))
 		return true;

@@ -6,7 +6,7 @@
 #include "core/program/kernel.h"
 #include "core/queue/command.h"
 
-/* A launch names its binary, and a transfer up to two allocations. */
+/* Besides its buffers, a launch holds its binary, and a transfer up to two SVM allocations. */
 #define OTHER_HOLDS_MAX 2
 
 static struct command *command_alloc(struct schedule *schedule)
@@ -31,7 +31,8 @@ static void take_arguments(struct command *command, const struct request *reques
 	const struct kernel *kernel = request->kernel;
 
 	command->device.launch.args = memcpy(room, kernel->block, kernel->info->args_size);
-	command->follows_pointers = kernel->reach || kernel->declared[KERNEL_SVM_POINTERS].count ||
+	command->follows_pointers = kernel->indirect_access ||
+				    kernel->declared[KERNEL_SVM_POINTERS].count ||
 				    kernel->declared[KERNEL_USM_POINTERS].count;
 	hold(command, &request->binary->resource);
 	for (unsigned int i = 0, found = 0; found < kernel->buffer_count; i++) {
@@ -42,7 +43,10 @@ static void take_arguments(struct command *command, const struct request *reques
 	}
 }
 
-/* Holds the allocation that a range starts in, if any. Returns whether the range is foreign. */
+/*
+ * Holds the SVM allocation that a range starts in, if any. Returns whether the range is foreign:
+ * not wholly in memory that the library allocated, and so perhaps not mapped.
+ */
 static bool take_range(struct context *context, const struct request *request,
 		       struct command *command, const void *start, size_t size)
 {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* A command is a piece of work with all that it needs. Each run of it is an event. */
+/*
+ * A command says what to do, and holds the resources for that. Its event (event.h) tracks the run.
+ */
 #ifndef SVMDEV_CORE_QUEUE_COMMAND_H
 #define SVMDEV_CORE_QUEUE_COMMAND_H
 
@@ -13,22 +15,25 @@ struct buffer;
 struct kernel;
 struct owned_binary;
 
-/* Work that runs on a thread of the host. It starts a block from malloc(). */
+/* Work that runs on a thread of the host. It must be the first field of a block from malloc(). */
 struct host_call {
 	/* Returns NULL, or a reason from malloc() to fail the command with. */
 	char *(*run)(struct host_call *call, const struct event *event);
-	bool uses_svm; /* SVM outlasts it, as it does a launch */
+	bool uses_svm; /* it may use any SVM, so frees wait for it as for a launch */
 };
 
 #define REQUEST_BLOCKING  (1 << 0) /* return when it has ended */
 #define REQUEST_AFTER_ALL (1 << 1) /* follow all earlier commands, even out of order */
 #define REQUEST_BARRIER	  (1 << 2) /* precede all later commands, even out of order */
-#define REQUEST_PROFILE	  (1 << 3) /* whatever the queue's flags say */
-#define REQUEST_GATE	  (1 << 4) /* if it fails, so does the next command of its in-order queue */
+#define REQUEST_PROFILE	  (1 << 3) /* collect times, whatever the queue's flags say */
+/* if it fails, so does the next command of its in-order queue */
+#define REQUEST_FAILS_NEXT (1 << 4)
 #define REQUEST_STARTS_WITH_FIRST \
-	(1 << 5) /* for profiling, it began with the first that it awaits */
+	(1 << 5) /* For profiling, it starts when the first event of its wait list does. */
 
-/* A command to enqueue, as a front describes it. Zero is a marker, which does nothing. */
+/*
+ * A command to enqueue, as a front end describes it. All zeros make a marker, which does nothing.
+ */
 struct request {
 	cl_command_type type;
 	unsigned int flags;
@@ -36,13 +41,13 @@ struct request {
 	struct event *const *waits; /* valid events of the queue's context */
 	struct device_command command;
 	const struct kernel *kernel; /* of a launch */
-	struct owned_binary *binary; /* which has its code for the queue's device */
+	struct owned_binary *binary; /* has the kernel's code for the queue's device */
 	struct host_call *call; /* the command frees it, unless the request is refused */
-	struct buffer *const *buffers; /* that it names, other than a kernel's arguments */
+	struct buffer *const *buffers; /* those that it uses, other than a kernel's arguments */
 	unsigned int buffer_count;
 };
 
-/* It never changes once it is made. Its count is under the context's lock. */
+/* It never changes once it is made. */
 struct command {
 	unsigned int hold_count;
 	bool follows_pointers; /* its kernel may use SVM that is not among its arguments */
@@ -60,7 +65,10 @@ struct command {
 struct command *command_create(struct context *context, const struct request *request);
 void command_free(struct context *context, struct command *command);
 
-/* Whether it may use @resource, which is this memory, if the program keeps OpenCL's rules. */
+/*
+ * Whether the command may use @resource, whose memory is this range. It assumes that the program
+ * declares the pointers that its kernels follow, as OpenCL requires.
+ */
 bool command_may_use(const struct command *command, const struct resource *resource,
 		     const void *start, size_t size);
 

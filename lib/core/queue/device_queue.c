@@ -29,14 +29,14 @@ void schedule_watch(struct event *event)
 		notify_at(event->device_queue, event->seqno);
 }
 
-/* The queue is topped up while it still has half of its work to go on with. */
+/* It asks to be woken at half full, so that the device has work while the ring is refilled. */
 void device_queue_watch_for_room(struct device_queue *queue)
 {
 	queue->full = true;
 	notify_at(queue, TAILQ_FIRST(&queue->submitted)->seqno + window_of(queue) / 2);
 }
 
-/* The last request has been met, or was for a recalled command. Ask for the next. */
+/* The last notification has come, or its command was recalled. Asks for the next one. */
 static void watch_next(struct device_queue *queue)
 {
 	struct event *event;
@@ -55,7 +55,7 @@ static void withdraw(struct event *event)
 	struct device_queue *queue = event->device_queue;
 
 	TAILQ_REMOVE(&queue->submitted, event, by_state);
-	queue->slow_count -= !event->brief;
+	queue->slow_count -= !event->is_short;
 	queue->batched_count -= event->batched;
 	event->batched = false;
 	event->state = STATE_BLOCKED;
@@ -99,8 +99,9 @@ static void apply_result(struct event *event, const struct device_result *result
 }
 
 /*
- * Each failure takes back all that is behind it. So the window shrinks, or a run of failures would
- * cost a whole ring each. It grows again with each command that succeeds.
+ * Restarts a queue that has halted at a failure. All commands behind the failure are taken back, so
+ * a run of failures would refill the whole ring each time. To avoid that the window shrinks, and
+ * then grows with each command that succeeds.
  */
 static void resume(struct device_queue *queue)
 {
@@ -186,7 +187,7 @@ void device_queue_submit(struct event *event, struct device_queue *queue)
 	}
 	if (event->timed)
 		event->times[EVENT_SUBMITTED] = monotonic_ns();
-	/* A marker needs the device only to learn the time at which its turn came. */
+	/* A marker needs a packet only if it is timed. */
 	event->has_packet = event->timed || !is_marker(event);
 	if (event->has_packet)
 		queue->last_seqno = context->ops->submit(queue->member->opened, queue->index,
@@ -196,7 +197,7 @@ void device_queue_submit(struct event *event, struct device_queue *queue)
 	event->device_queue = queue;
 	event->queue->device_queue = queue;
 	TAILQ_INSERT_TAIL(&queue->submitted, event, by_state);
-	queue->slow_count += !event->brief;
+	queue->slow_count += !event->is_short;
 	queue->batched_count += event->batched;
 	queue->member->schedule.busy_queues |= 1U << queue->index;
 

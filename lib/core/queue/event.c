@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Events as the program sees them: their lives, status, callbacks and times. */
+/* Events as the program sees them: their lifetime, status, callbacks and profiling times. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +14,10 @@ struct event_callback {
 	void *data;
 };
 
-/* Returns the object that the event had a reference to. Hold the context's lock. */
+/*
+ * Puts the event on the spare list. Returns its queue or context, whose reference the caller must
+ * drop. Hold the context's lock.
+ */
 static struct object *recycle(struct event *event)
 {
 	struct object *owner = event->queue ? &event->queue->object : &event->context->object;
@@ -109,7 +112,7 @@ static void make_due(struct event_callback *callback, cl_int reached)
 	object_retain(&callback->event->object);
 }
 
-static void event_announce(struct event *event, cl_int status)
+static void post_due_callbacks(struct event *event, cl_int status)
 {
 	struct event_callback *callback = STAILQ_FIRST(&event->callbacks), *next;
 
@@ -131,7 +134,7 @@ void event_set_status(struct event *event, cl_int status)
 	atomic_store_explicit(&event->status, status, memory_order_release);
 	event_wake(event);
 	if (!STAILQ_EMPTY(&event->callbacks))
-		event_announce(event, status);
+		post_due_callbacks(event, status);
 }
 
 cl_int event_create_user(struct context *context, struct event **event)
@@ -149,7 +152,7 @@ cl_int event_create_user(struct context *context, struct event **event)
 	(*event)->type = CL_COMMAND_USER;
 	(*event)->status = CL_SUBMITTED;
 	(*event)->state = STATE_ON_HOST;
-	(*event)->held_by_user = true;
+	(*event)->behind_user_event = true;
 	return CL_SUCCESS;
 }
 
@@ -252,7 +255,10 @@ cl_int event_add_callback(struct event *event, cl_int status,
 		schedule_watch(event);
 	} else {
 		make_due(callback, event->status);
-		/* A callback that sets the next would otherwise recurse without bound. */
+		/*
+		 * Inside a callback, use the pool. A chain of callbacks would otherwise recurse
+		 * without bound.
+		 */
 		calls_now = !work_is_running();
 		if (!calls_now)
 			work_post(&context->callbacks, &callback->work);

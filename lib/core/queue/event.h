@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* An event is one run of a command, or a user event. schedule.h has the overview. */
+/* An event tracks one command, or is a user event. schedule.h has the overview. */
 #ifndef SVMDEV_CORE_QUEUE_EVENT_H
 #define SVMDEV_CORE_QUEUE_EVENT_H
 
@@ -31,7 +31,7 @@ enum event_state {
 };
 
 #define LINK_SPREADS_FAILURE (1 << 0) /* a failure of the awaited event fails the waiter */
-#define LINK_KEEPS_ORDER     (1 << 1) /* it holds even once the waiter has failed */
+#define LINK_KEEPS_ORDER     (1 << 1) /* the waiter keeps waiting even after it has failed */
 
 /* One command's wait for one event. It is on both lists until that event has ended. */
 struct event_link {
@@ -43,11 +43,12 @@ struct event_link {
 };
 
 /*
- * Fronts read the fields down to @times, the last only when the event is complete.
+ * The front ends may read the fields down to @times without the lock, and @times only once the
+ * event is complete.
  *
- * A command that fails before it starts gets its final @status at once. Its event stays blocked
- * until the commands before it in its queue have ended, because those behind it must still wait
- * for them.
+ * A command that fails before it starts gets its final @status at once. But its event stays blocked
+ * until the earlier commands of its queue have ended, because the later ones wait for those through
+ * it.
  */
 struct event {
 	struct object object;
@@ -56,34 +57,42 @@ struct event {
 	cl_command_type type;
 	bool profiled; /* the program may ask for the times */
 	struct event
-		*first; /* a reference to the one that has all its times but the end, or NULL */
+		/*
+		 * For REQUEST_STARTS_WITH_FIRST, a reference to the event that has all times but
+		 * the end.
+		 */
+		*first;
 	uint64_t times[EVENT_TIMES];
 
 	_Atomic cl_int status; /* changes under the context's lock, which guards all below */
 	enum event_state state;
 	cl_int error; /* the status that it will end with */
-	char *reason; /* for that, if it is the command's own failure */
+	char *reason; /* why, if the command itself failed */
 	struct command *command; /* until it has its final status */
 	struct check_command *check; /* the checker's record, or NULL */
-	uint64_t ticket; /* counts the context's commands */
+	uint64_t ticket; /* numbers the context's commands in enqueue order, from 1 */
 	uint64_t bytes_copied;
-	uint64_t drain; /* the one that will deliver its output: see output.h */
+	uint64_t drain; /* the number of the drain that delivers its output: see output.h */
 
 	bool timed; /* it collects @times */
 	bool after_all; /* it follows every earlier command of its queue */
-	bool gates_next; /* see REQUEST_GATE */
-	bool held_by_user; /* when it was enqueued, a user event stood in its way */
+	bool fails_next; /* see REQUEST_FAILS_NEXT */
+	bool behind_user_event; /* when it was enqueued, it depended on an unset user event */
 	bool listed; /* it is in schedule.changed */
 	bool watched; /* see schedule_watch() */
 	bool has_sleepers;
-	bool brief; /* see batch.c, for the next too */
+	bool is_short; /* it is expected to end quickly: see batch.c */
+	/* It was put behind a command that it does not depend on. */
 	bool batched;
 	bool has_asserted; /* its kernel has failed an assertion */
 	bool has_run; /* the device is done with it, though it cannot end yet */
-	bool has_output; /* and some of that may still be undelivered */
+	bool has_output; /* it has run, and some of its output may be undelivered */
 	enum stop_cause stop;
 
-	/* While it is submitted. A marker may have no packet: it ends with the one before. */
+	/*
+	 * While it is submitted. A marker may have no packet in the ring. It then shares the number
+	 * of the command before it, and ends with that.
+	 */
 	struct device_queue *device_queue;
 	uint64_t seqno;
 	bool has_packet;
@@ -92,7 +101,7 @@ struct event {
 	LIST_HEAD(, event_link) blockers;
 	TAILQ_HEAD(, event_link) waiters;
 	STAILQ_HEAD(, event_callback) callbacks;
-	struct resource *outlasting; /* a heap: see resource_release_after_launches() */
+	struct resource *deferred; /* a heap: see resource_release_after_launches() */
 	struct event_link *links;
 
 	/* The rest is not cleared for a new event. */
@@ -103,7 +112,7 @@ struct event {
 	struct event_link inline_links[EVENT_INLINE_LINKS];
 };
 
-/* For the fronts. Hold no lock. */
+/* For the front ends. Hold no lock. */
 cl_int event_create_user(struct context *context, struct event **event);
 
 /* @status is CL_COMPLETE or negative. A second call is refused with CL_INVALID_OPERATION. */
@@ -136,7 +145,7 @@ void event_observe(const struct event *event);
 struct event *event_alloc(struct context *context, size_t link_count);
 void event_put(struct event *event);
 
-/* The first moves the status on. The second only calls the callbacks that are due at @status. */
+/* Sets the status, wakes the event's waiters, and posts the callbacks that are now due. */
 void event_set_status(struct event *event, cl_int status);
 
 /* Has the threads that wait for @event look at it again. */
@@ -146,7 +155,7 @@ static inline void event_wake(struct event *event)
 	event->has_sleepers = false;
 }
 
-/* graph.c. @link is one of @waiter's. */
+/* graph.c. Makes @waiter wait for @awaited. @link is one of @waiter's own. */
 void event_link(struct event *waiter, struct event_link *link, struct event *awaited,
 		unsigned int kind);
 
@@ -156,10 +165,13 @@ const char *event_reason(const struct event *event);
 /* Gives a blocked command its error as its final status, and drops its wait list. */
 void event_fail_early(struct event *event);
 
-/* Ends an event that waits for nothing. If the program must hear of a failure, that comes first. */
+/*
+ * Ends an event that waits for nothing more. A failure or a finding of the checker is first
+ * reported, on a thread of the host.
+ */
 void event_finish(struct event *event);
 
-/* Ends it now. A command's event may then be gone. */
+/* Ends the event at once, and unblocks its waiters. This may drop its last reference. */
 void event_end(struct event *event);
 
 /* host.c. Runs a command that has a host call. */
@@ -168,7 +180,7 @@ void event_run_on_host(struct event *event);
 /* Tells the program why a command failed, or what the checker found, and then ends it. */
 void event_report(struct event *event);
 
-/* Gives a command the device's failure. @why is NULL if it was stopped. */
+/* failure.c. Sets a failed command's error and reason. @why is NULL if it was stopped. */
 void event_set_failure(struct event *event, const char *why);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The links between events, and what the end of one means for the others. Nothing here recurses:
- * an event that is affected goes on the scheduler's list, so a long chain takes no stack.
+ * The dependencies between events, and what the end of one means for the others. Nothing here
+ * recurses: an affected event goes on the scheduler's list, so a long chain needs no deep stack.
  */
 #include <string.h>
 
@@ -27,8 +27,9 @@ void event_link(struct event *waiter, struct event_link *link, struct event *awa
 	TAILQ_INSERT_TAIL(&awaited->waiters, link, of_awaited);
 	LIST_INSERT_HEAD(&waiter->blockers, link, of_waiter);
 	waiter->blocker_count++;
-	waiter->held_by_user |= awaited->held_by_user && awaited->state != STATE_SUBMITTED;
-	/* The scheduler keeps a command's event until it ends, but not a user event. */
+	waiter->behind_user_event |=
+		awaited->behind_user_event && awaited->state != STATE_SUBMITTED;
+	/* The scheduler has a reference to a command's event, but none to a user event. */
 	if (!awaited->queue)
 		object_retain(&awaited->object);
 }
@@ -49,7 +50,7 @@ const char *event_reason(const struct event *event)
 	return event->reason ?: "a user event or an awaited command failed";
 }
 
-/* A command that never reached the device has all its remaining times at once. */
+/* A command that never reached the device gets one value for all its missing times. */
 static void complete_times(struct event *event)
 {
 	uint64_t now = event->times[EVENT_ENDED] ?: monotonic_ns();
@@ -84,16 +85,16 @@ static void drop_command(struct event *event)
 
 	if (event->check)
 		context->checker->discard(event->check);
-	if (event->outlasting)
-		resources_outlast(event);
+	if (event->deferred)
+		resources_pass_on(event);
 	TAILQ_REMOVE(schedule_list_of(&context->schedule, event->command), event, by_age);
 	command_free(context, event->command);
 	event->check = NULL;
 	event->command = NULL;
 }
 
-/* Gives the event its final status. */
-static void conclude(struct event *event)
+/* Frees the command, publishes the status, and passes a failure on to the waiters. */
+static void set_final_status(struct event *event)
 {
 	struct event_link *link;
 
@@ -121,7 +122,7 @@ void event_fail_early(struct event *event)
 		if (!(link->kind & LINK_KEEPS_ORDER))
 			remove_link(link);
 	}
-	conclude(event);
+	set_final_status(event);
 }
 
 static void leave_queue(struct event *event)
@@ -130,8 +131,8 @@ static void leave_queue(struct event *event)
 
 	if (queue->barrier == event)
 		queue->barrier = NULL;
-	if (event->gates_next && event->error && !TAILQ_NEXT(event, in_queue))
-		queue->gate_failed = true;
+	if (event->fails_next && event->error && !TAILQ_NEXT(event, in_queue))
+		queue->next_must_fail = true;
 	TAILQ_REMOVE(&queue->unfinished, event, in_queue);
 	event->context->schedule.unfinished_count--;
 	event_put(event);
@@ -143,7 +144,7 @@ void event_end(struct event *event)
 
 	event->state = STATE_ENDED;
 	if (event->status > CL_COMPLETE)
-		conclude(event);
+		set_final_status(event);
 	event_wake(event);
 	while ((link = TAILQ_FIRST(&event->waiters))) {
 		remove_link(link);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The parts of a command's life that run on a thread of the host: its call, and its report. */
+/* The steps of a command that run in the pool of host threads: a host call, or a report. */
 #include <stdlib.h>
 
 #include "core/queue/queue.h"
@@ -45,7 +45,7 @@ void event_run_on_host(struct event *event)
 	post(event, run_call);
 }
 
-/* All this comes before the event's end, so that whoever waits for it finds the message out. */
+/* The event ends only after the report, so that a thread that waits for it sees the message. */
 static void run_report(struct work *work)
 {
 	struct event *event = container_of(work, struct event, work);
@@ -58,7 +58,7 @@ static void run_report(struct work *work)
 		finding = context->checker->report(event->check, event->error);
 	if (event->reason && !finding)
 		error_print_failure(event->reason);
-	/* As assert() does on the host. The kernel has printed what failed. */
+	/* A failed assertion aborts, as on the host. The kernel has printed its text. */
 	if (event->has_asserted)
 		abort();
 	end_with(event, finding);

@@ -3,7 +3,7 @@
 #include "core/program/kernel.h"
 #include "core/queue/queue.h"
 
-/* With fewer, groups of unequal cost would leave cores idle. */
+/* The groups to aim for on each compute unit. With fewer, uneven groups would leave cores idle. */
 #define GROUPS_PER_UNIT 16
 
 /* The floats in a cache line. */
@@ -27,7 +27,10 @@ static uint32_t largest_divisor(uint64_t size, uint32_t limit, unsigned int dim)
 	return divisor;
 }
 
-/* Work-items run in lanes along one dimension, so whole sets of lanes matter most there. */
+/*
+ * Chooses the group's size in the dimension that is vectorized. It prefers a multiple of the
+ * kernel's SIMD lanes, so that no vector runs partly empty.
+ */
 static uint32_t choose_width(const struct binary_kernel *info, uint64_t size, uint32_t limit)
 {
 	uint32_t lanes = MAX(MIN(info->lanes, limit), 1), width;
@@ -45,14 +48,20 @@ static uint32_t choose_width(const struct binary_kernel *info, uint64_t size, ui
 	return limit / lanes * lanes;
 }
 
-/* Each group has a cost of its own, which a long row spreads over more work-items. */
+/*
+ * A kernel that cannot observe its groups may get wider ones than a program can ask for. That
+ * spreads the fixed cost of a group over more work-items.
+ */
 static uint32_t longest_row(const struct binary_kernel *info)
 {
 	return info->flags & BINARY_KERNEL_UNGROUPED ? ABI_UNGROUPED_SIZE_MAX :
 						       info->group_size_max;
 }
 
-/* A tile is only as wide as its lanes need, so that its lines stay cached for the rows below. */
+/*
+ * A tiled kernel reuses cache lines from row to row. Its groups are only as wide as its lanes need,
+ * so that those lines are still cached for the next row.
+ */
 static uint32_t widest_row(const struct device_launch *launch, uint64_t items)
 {
 	const struct binary_kernel *info = launch->kernel;
@@ -85,8 +94,9 @@ static void choose_local(struct device_launch *launch, const struct device *devi
 }
 
 /*
- * A local size that suits a GPU leaves lanes idle here, so a kernel that cannot observe how it is
- * grouped gets another. A launch of few groups keeps them, as they may wait for each other.
+ * A local size that suits a GPU may leave SIMD lanes idle here. So a kernel that cannot observe its
+ * groups gets a better one. A launch with few groups is left alone, because its groups may wait for
+ * each other.
  */
 static void regroup(struct device_launch *launch, const struct device *device, uint64_t items)
 {

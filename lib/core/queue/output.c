@@ -7,8 +7,8 @@
 #include "core/queue/event.h"
 #include "core/queue/stream.h"
 
-/* While output flows the thread naps between drains, so that kernels need not wake it each line. */
-#define NAP_NS NSEC_PER_MSEC
+/* While there is output the thread polls this often, so that kernels need not wake it each line. */
+#define POLL_NS NSEC_PER_MSEC
 
 #define CUT_MARK " [cut]\n"
 
@@ -28,7 +28,10 @@ void output_set(struct context *context, output_fn *output, void *data)
 	pthread_mutex_unlock(&context->lock);
 }
 
-/* The sink is read at the first statement, so that one set before that kernel's launch is used. */
+/*
+ * Reads the callback at a drain's first statement, not at its start. So a callback that was set
+ * before that statement's kernel was launched is sure to be used.
+ */
 static void choose(struct sink *sink)
 {
 	pthread_mutex_lock(&sink->context->lock);
@@ -116,16 +119,16 @@ static void *output_main(void *data)
 	work_enter();
 	pthread_mutex_lock(&context->lock);
 	while (!context->closing) {
-		if (!output->wanted && !output->flowing) {
+		if (!output->wanted && !output->polling) {
 			context_sleep(context, &output->wakeup, UINT64_MAX);
 			continue;
 		}
-		output->flowing = drain(context);
-		/* From here on the service threads watch for more. */
-		if (!output->flowing)
+		output->polling = drain(context);
+		/* Polling stops, so the service threads must watch for new output again. */
+		if (!output->polling)
 			context_kick(context);
 		else if (!output->wanted && !context->closing)
-			context_sleep(context, &output->wakeup, monotonic_ns() + NAP_NS);
+			context_sleep(context, &output->wakeup, monotonic_ns() + POLL_NS);
 	}
 	context_unlock(context);
 	return NULL;
@@ -152,7 +155,7 @@ bool output_poll(struct member *member)
 {
 	struct context *context = member->context;
 	struct output *output = &context->output;
-	bool is_idle = !output->wanted && !output->flowing && !output->delivering;
+	bool is_idle = !output->wanted && !output->polling && !output->delivering;
 
 	if (context->ops->has_output(member->opened, is_idle) || output->wanted)
 		output_wake(context);
@@ -163,7 +166,7 @@ void output_await(struct event *event)
 {
 	struct output *output = &event->context->output;
 
-	/* A drain that is under way may have begun before the last of it was written. */
+	/* A drain that is under way may miss the end of this output, so wait for the next. */
 	event->drain = output->drains + output->delivering + 1;
 	event->state = STATE_ON_HOST;
 	TAILQ_INSERT_TAIL(&output->waiting, event, by_state);

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Delivers what kernels print, on a thread of its own. If stdout is locked or the program's
- * callback blocks, only the commands that have printed wait, and those that depend on them.
+ * Delivers what kernels print, on a thread of its own. A drain is one pass in which that thread
+ * empties the devices' output. A command that has printed ends only after the drain that delivers
+ * its output.
+ *
+ * So if stdout is locked or the program's callback blocks, only the commands that have printed must
+ * wait, along with those that depend on them.
  */
 #ifndef SVMDEV_CORE_QUEUE_OUTPUT_H
 #define SVMDEV_CORE_QUEUE_OUTPUT_H
@@ -26,10 +30,10 @@ struct output {
 
 	pthread_t thread;
 	bool started;
-	bool wanted; /* there may be something that no drain has begun on */
+	bool wanted; /* a new drain is needed */
 	bool delivering;
-	bool flowing; /* the last drain found something */
-	uint64_t drains; /* how many have ended */
+	bool polling; /* the last drain found output, so the thread looks again by itself */
+	uint64_t drains; /* the number of finished drains */
 	TAILQ_HEAD(, event) waiting; /* commands that have run, and end after a drain */
 	pthread_cond_t wakeup;
 };
@@ -47,7 +51,10 @@ void output_await(struct event *event);
 
 void output_wake(struct context *context);
 
-/* A service thread calls this each time it wakes. Returns whether it must call again soon. */
+/*
+ * Wakes the output thread if the device has output. A service thread calls this at each tick.
+ * Returns true if the thread could not be started, and so another tick is needed.
+ */
 bool output_poll(struct member *member);
 
 #endif

@@ -44,8 +44,8 @@ cl_int queue_create(struct member *member, cl_command_queue_properties flags, st
 }
 
 /*
- * Counts the commands that a new one follows in its queue, and links @event to them if that is not
- * NULL. The walk ends at a command that itself follows all earlier ones.
+ * Returns how many earlier commands of @queue a new one must wait for. Unless @event is NULL, it
+ * also links @event to them. The walk stops at a command that itself waits for all earlier ones.
  */
 static unsigned int follow_queue(struct queue *queue, bool after_all, struct event *event,
 				 struct event_link *links)
@@ -58,7 +58,7 @@ static unsigned int follow_queue(struct queue *queue, bool after_all, struct eve
 		if (event)
 			event_link(event, &links[count], earlier,
 				   LINK_KEEPS_ORDER |
-					   (earlier->gates_next ? LINK_SPREADS_FAILURE : 0));
+					   (earlier->fails_next ? LINK_SPREADS_FAILURE : 0));
 		count++;
 		if (!after_all || earlier->after_all)
 			break;
@@ -79,15 +79,15 @@ static void join_queue(struct queue *queue, const struct request *request, struc
 	for (unsigned int i = 0; i < request->wait_count; i++)
 		event_link(event, &event->links[i], request->waits[i], LINK_SPREADS_FAILURE);
 	follow_queue(queue, event->after_all, event, event->links + request->wait_count);
-	if (queue->gate_failed)
+	if (queue->next_must_fail)
 		event->error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-	queue->gate_failed = false;
+	queue->next_must_fail = false;
 	TAILQ_INSERT_TAIL(&queue->unfinished, event, in_queue);
 	if (request->flags & REQUEST_BARRIER)
 		queue->barrier = event;
 }
 
-/* Returns a run of @command that is in @queue, and not yet scheduled; or NULL. */
+/* Returns an event for @command that is in @queue but not yet scheduled, or NULL. */
 static struct event *make_event(struct queue *queue, const struct request *request,
 				struct command *command)
 {
@@ -103,7 +103,7 @@ static struct event *make_event(struct queue *queue, const struct request *reque
 	atomic_init(&event->status, CL_QUEUED);
 	event->command = command;
 	event->after_all = after_all;
-	event->gates_next = request->flags & REQUEST_GATE;
+	event->fails_next = request->flags & REQUEST_FAILS_NEXT;
 	join_queue(queue, request, event);
 	return event;
 }

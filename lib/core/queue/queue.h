@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Command queues. Every command reaches the device as early as it can, so a flush is no work. */
+/* Command queues. Each command is submitted as early as it can be, so a flush does nothing. */
 #ifndef SVMDEV_CORE_QUEUE_H
 #define SVMDEV_CORE_QUEUE_H
 
@@ -19,14 +19,14 @@ struct queue {
 	/* Under the context's lock. */
 	uint64_t last_ticket; /* of its newest command */
 	struct event_list unfinished;
-	struct event *barrier; /* what every new command follows, if it is unfinished */
-	bool gate_failed; /* its last command was a REQUEST_GATE, which failed and has ended */
+	struct event *barrier; /* the latest barrier, while it is unfinished */
+	bool next_must_fail; /* its last command had REQUEST_FAILS_NEXT, and has failed */
 	struct device_queue *device_queue; /* the one that it last used, or NULL */
-	char *failure; /* why a command first failed, until that is asked for */
+	char *failure; /* the first failure's reason, until queue_take_failure() */
 	cl_int failure_status;
 	struct trace_tracks tracks;
 
-	/* For the OpenCL front. They come from malloc(), and go with the queue. */
+	/* For the OpenCL front end. They come from malloc(), and go with the queue. */
 	cl_queue_properties *properties;
 	size_t properties_size;
 	struct command_buffer *recording; /* if it only records: see opencl/command_buffer.h */
@@ -36,15 +36,15 @@ cl_int queue_create(struct member *member, cl_command_queue_properties flags, st
 void queue_set_flags(struct queue *queue, cl_command_queue_properties flags);
 
 /*
- * Makes a command of @request, with a copy of a launch's arguments, and queues a run of it. @event
- * may be NULL, and is set only on success. A blocking request returns its command's status.
+ * Makes a command from @request, with a copy of a launch's arguments, and queues it. @event may be
+ * NULL, and is set only on success. A blocking request returns its command's status.
  */
 cl_int queue_enqueue(struct queue *queue, const struct request *request, struct event **event);
 
-/* Waits for the commands so far. Their own failures are not its result. */
+/* Waits for the commands enqueued so far. It succeeds even if they fail. */
 cl_int queue_finish(struct queue *queue);
 
-/* Returns how one of its commands first failed since the last call, or CL_SUCCESS. */
+/* Returns the status of the first command that failed since the last call, or CL_SUCCESS. */
 cl_int queue_take_failure(struct queue *queue);
 
 #endif

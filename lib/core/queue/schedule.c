@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Gives commands to device queues, and takes them off again. schedule.h has the overview. */
+/* Decides when each command runs, and on which device queue. schedule.h has the overview. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/queue/device_queue.h"
 
-/* Reading the device's progress takes its cache line away, so a burst does it only so often. */
+/*
+ * Enqueuing also retires completed commands, but only once in this many. Reading the device's
+ * counter takes that cache line away from the dispatcher.
+ */
 #define RETIRE_INTERVAL 32
 
-/* A command with more blockers than this is not chained, so that each look at it stays cheap. */
+/* A command that waits for more events than this is not chained, as the test would be slow. */
 #define CHAIN_BLOCKERS_MAX 8
 
 static void init_member(struct member *member)
@@ -70,8 +73,9 @@ void schedule_reconsider(struct event *event)
 }
 
 /*
- * Whether a command behind @event could run although @event has failed. A device that cannot recall
- * does not halt either, so what must fail with such a command is not chained to it.
+ * Whether the device would go on to the next command if @event failed. A device without recall()
+ * does not halt at a failure. So a command that must fail along with @event cannot be chained to
+ * it, if @event is of a kind that can fail.
  */
 static bool may_run_past_failure(const struct event *event)
 {
@@ -92,7 +96,10 @@ static bool may_run_past_failure(const struct event *event)
 	}
 }
 
-/* Returns the device queue that has all that @event waits for, if there is one. */
+/*
+ * Returns the device queue that holds everything that @event waits for, or NULL. Sets
+ * @waits_for_last if that includes the last command there.
+ */
 static struct device_queue *queue_of_blockers(const struct event *event, bool *waits_for_last)
 {
 	struct device_queue *queue = NULL;
@@ -119,7 +126,7 @@ static bool chain(struct event *event)
 	struct device_queue *queue;
 
 	if (event->error || event->has_run || event->command->call ||
-	    context->checker->sees_each_end)
+	    context->checker->forbids_chaining)
 		return false;
 	queue = queue_of_blockers(event, &waits_for_last);
 	if (!queue || queue->member != event->queue->member)
@@ -137,7 +144,10 @@ static bool chain(struct event *event)
 	return true;
 }
 
-/* Other blockers need no watch yet: @event is looked at again when each is submitted. */
+/*
+ * Has the events that @event waits for retired promptly. Without @all, only those that are
+ * submitted are watched, because @event is considered again when each of the others is.
+ */
 static void watch_blockers(struct event *event, bool all)
 {
 	struct event_link *link;
@@ -148,6 +158,7 @@ static void watch_blockers(struct event *event, bool all)
 	}
 }
 
+/* @event waits for no other event any more. Moves it to its next state. */
 static void unblock(struct event *event)
 {
 	struct device_schedule *schedule = &event->queue->member->schedule;

@@ -2,14 +2,14 @@
 /*
  * The scheduler decides when each command runs, and on which device queue.
  *
- * A command (command.h) says what to do. An event (event.h) is one run of it, and is linked to the
- * events that it waits for: those in its wait list, and those before it in its queue. An event is
+ * A command (command.h) says what to do. Its event (event.h) is linked to the events that it waits
+ * for, its blockers: those in its wait list, and those before it in its queue. An event is
  *
- *   blocked    while some of those have not ended,
+ *   blocked    while some of its blockers have not ended,
  *   ready      while it waits for a device queue,
  *   submitted  while a device queue has it,
- *   on host    while a thread runs it, delivers its output or reports its failure, and then
- *   ended.
+ *   on host    while a host thread runs it, delivers its output or reports its failure,
+ *   ended      after that.
  *
  * A device queue runs its commands in order. So if B waits only for A, and A is the last command on
  * its device queue, B is submitted behind A at once. That is called chaining. B may also wait for
@@ -30,7 +30,7 @@
 #include "core/work.h"
 #include "device/device.h"
 
-#define BRIEF_KERNEL_SLOTS 64
+#define SHORT_KERNEL_SLOTS 64
 
 /* While there is work, the service thread wakes this often. */
 #define TICK_NS (20UL * NSEC_PER_MSEC)
@@ -51,23 +51,23 @@ struct device_queue {
 	struct member *member;
 	unsigned int index;
 	struct event_list submitted;
-	unsigned int slow_count; /* submitted commands that are not known to be brief */
+	unsigned int slow_count; /* submitted commands that are not known to be short */
 	unsigned int batched_count; /* submitted commands that are behind an unrelated one */
 	uint64_t last_seqno;
-	unsigned int window; /* how many commands it may be given; 0 for the device's limit */
-	uint64_t notify_at; /* what the device was last asked to report, or 0 */
-	bool full; /* a command waits for room in it */
+	unsigned int window; /* the most commands that it may hold; 0 for the device's limit */
+	uint64_t notify_at; /* the number at which the device wakes the service thread, or 0 */
+	bool full; /* a command waits for room in the ring */
 	bool stalled; /* its first command has completed, but the result is not known yet */
 
-	/* The service thread's: the command that it last saw running, and since when. */
+	/* The watchdog's: the command that it last saw running, and since when. */
 	uint64_t running_seqno;
 	uint64_t running_since_ns;
 	uint64_t charged_ns; /* the part of that time which counts towards the time limit */
-	uint64_t stopped_at_ns; /* when that was asked to stop, if it was */
+	uint64_t stopped_at_ns; /* when that command was asked to stop, if it was */
 };
 
 /* A kernel that has been seen to end quickly, with up to this many work-items. */
-struct brief_kernel {
+struct short_kernel {
 	const struct binary_kernel *kernel;
 	uint64_t items;
 };
@@ -90,15 +90,15 @@ struct device_schedule {
 	     busy &= busy - 1)
 
 struct schedule {
-	_Atomic uint64_t tickets; /* commands ever enqueued; may be read without the lock */
+	_Atomic uint64_t tickets; /* the newest command's ticket; may be read without the lock */
 	unsigned int unfinished_count;
-	struct event_list launches; /* those that have not ended, oldest first */
+	struct event_list launches; /* unfinished commands that may use any SVM, oldest first */
 	struct event_list others; /* the same, for the other commands */
-	struct event_list changed; /* blocked ones that schedule_run() has yet to look at */
-	struct brief_kernel brief[BRIEF_KERNEL_SLOTS];
+	struct event_list changed; /* blocked events that schedule_run() must look at again */
+	struct short_kernel short_kernels[SHORT_KERNEL_SLOTS];
 
 	pthread_cond_t wakeup; /* for threads that wait for an event */
-	bool wake_waiters; /* at the next unlock */
+	bool wake_waiters; /* broadcast @wakeup at the next unlock */
 
 	/* For reuse. */
 	struct event_list spare_events;
@@ -114,41 +114,47 @@ struct schedule {
 void schedule_init(struct context *context);
 void schedule_fini(struct schedule *schedule);
 
-/* The one of @launches and @others that a run of @command is in. */
+/* Returns the list that @command's event belongs in: @launches or @others. */
 struct event_list *schedule_list_of(struct schedule *schedule, const struct command *command);
 
-/* Takes a new event, whose links are set. */
+/* Hands a new event to the scheduler, once it is linked to all that it waits for. */
 void schedule_add(struct event *event);
 
 /* Has schedule_run() look at a blocked event again. */
 void schedule_reconsider(struct event *event);
 
-/* Starts or ends all that can be, as far as is known without asking the device. */
+/* Submits or ends every command that can be, and returns when nothing more changes. */
 void schedule_run(struct context *context);
 
-/* Does that for all queues, and then runs. */
+/* Retires the completed commands of all device queues, and then calls schedule_run(). */
 void schedule_advance(struct context *context);
 
 /* Makes sure that @event is ended as soon as it completes, even if no thread waits for it. */
 void schedule_watch(struct event *event);
 
-/* Fails the running commands of a lost device, and takes back the rest. False if none ran. */
+/*
+ * cancel.c. Fails the running commands of a lost device, and takes back the rest. Returns false if
+ * none was running.
+ */
 bool schedule_abandon(struct member *member, const char *why);
 
 /* Asks for a running launch to be stopped. Returns false if the device cannot. */
 bool schedule_stop(struct event *event, enum stop_cause cause);
 
-/* Fails with CL_INVALID_OPERATION if the device has the command, and cannot give it up. */
+/* Cancels a command. Returns CL_INVALID_OPERATION if the device has it and cannot give it back. */
 cl_int schedule_cancel(struct event *event);
 
-/* batch.c. Says whether a new command of an out-of-order queue is brief, or should be timed. */
+/*
+ * batch.c. The first marks a command of an out-of-order queue as short, or has it timed. The second
+ * learns from a timed launch that has ended.
+ */
 void batch_classify(struct event *event);
 void batch_learn(const struct event *event);
 
 /* Whether @event may go behind @queue's commands although it does not depend on them. */
 bool batch_allows(const struct event *event, const struct device_queue *queue);
 
-/* Spreads the commands that are batched behind one which has proved slow. */
+/* Takes back the commands that are batched behind @slow, and schedules them again. */
 void batch_break_up(struct event *slow);
 
 /* service.c. Starts a service thread, which opens the device. Hold no lock. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * A service thread owns one of a context's devices. It ends the commands that nobody waits for,
- * watches those that run, and recovers from a lost device. The first member's thread also looks
- * after what the whole context shares: its work pools, and its end.
+ * A service thread opens and closes one of a context's devices. In between it retires the commands
+ * that no thread waits for, runs the watchdog, and restarts the device if that is lost. The first
+ * member's thread also looks after the work pools, and closes the context.
  *
- * While there is work it wakes by itself at each tick, so that a launch never has to wake it.
+ * While there is work it wakes by itself every TICK_NS, so that a launch never has to wake it.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -43,7 +43,7 @@ static void report_loss(struct work *work)
 	free(report);
 }
 
-/* The device was lost while no command ran, so the context's callback must be told apart. */
+/* No command was running, so no event carries the failure. Tell the context's callback. */
 static void post_loss_report(struct context *context, const char *why)
 {
 	struct loss_report *report = malloc(sizeof(*report));
@@ -70,10 +70,10 @@ static void recover(struct member *member, const char *why)
 	schedule->open_queues = 1;
 }
 
-/* Returns whether any of them has work that waits. */
+/* Returns whether any pool has work waiting. */
 static bool tick_pools(struct context *context)
 {
-	struct work_pool *pools[] = { &context->callbacks, &context->cleaners,
+	struct work_pool *pools[] = { &context->callbacks, &context->cleanup_pool,
 				      &context->host_commands };
 	bool waits = false;
 
@@ -84,8 +84,8 @@ static bool tick_pools(struct context *context)
 	return waits;
 }
 
-/* Returns for how many milliseconds to sleep next, or -1 for until it is woken. */
-static int tend(struct service *service)
+/* Returns how many milliseconds to sleep, or -1 to sleep until woken. */
+static int service_tick(struct service *service)
 {
 	struct member *member = service->member;
 	struct context *context = member->context;
@@ -117,7 +117,7 @@ static void serve(struct member *member)
 			break;
 		if (!running)
 			recover(member, why);
-		timeout_ms = tend(&service);
+		timeout_ms = service_tick(&service);
 		context_unlock(context);
 	}
 	pthread_mutex_unlock(&context->lock);
@@ -129,7 +129,7 @@ static void close_context(struct context *context)
 	output_close(context);
 	work_pool_close(&context->host_commands);
 	work_pool_close(&context->callbacks);
-	work_pool_close(&context->cleaners);
+	work_pool_close(&context->cleanup_pool);
 	svm_free_all(context);
 	for_each_member(member, context) {
 		if (member->index && member->opened) {

@@ -4,7 +4,7 @@
 #include "core/queue/stream.h"
 #include "format/format.h"
 
-static void stream_release(struct work *work)
+static void stream_free(struct work *work)
 {
 	struct stream *stream = container_of(work, struct stream, resource.destroy);
 	struct context *context = stream->context;
@@ -65,7 +65,7 @@ cl_int stream_create(struct context *context, size_t buffer_size, size_t stateme
 	if (!stream)
 		return refuse_no_memory(context);
 	object_init(&stream->object, OBJECT_STREAM, stream_destroy);
-	resource_init(&stream->resource, context, stream_release);
+	resource_init(&stream->resource, context, stream_free);
 	stream->context = context;
 	error = assign_id(context, stream);
 	if (error) {

@@ -19,7 +19,7 @@ struct stream {
 cl_int stream_create(struct context *context, size_t buffer_size, size_t statement_size,
 		     struct stream **stream);
 
-/* Returns whether @handle is a live stream of @context. It does not look behind it. */
+/* Whether @handle is a live stream of @context. An unknown handle is not dereferenced. */
 bool stream_is_known(struct context *context, const void *handle);
 
 #endif

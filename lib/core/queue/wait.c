@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Waiting for commands. A thread whose command is submitted waits on the device itself, and ends
- * the command, which spares it a wake-up through the service thread. Any other thread sleeps on the
+ * Waiting for commands. If the command is submitted, the thread waits on the device and retires the
+ * command itself, which saves a wake-up through the service thread. Otherwise it sleeps on the
  * scheduler's condition variable.
  */
 #include <svmdev.h>
@@ -20,8 +20,9 @@ static bool wait_on_device(struct event *event, uint64_t deadline_ns)
 	struct context *context = event->context;
 	struct device_queue *queue = event->device_queue;
 	/*
-	 * A thread that runs a work-group cannot return until that ends. So it must have no time
-	 * limit, and must not pick up a batched command that it does not depend on.
+	 * A waiting thread may help to run work-groups, but it cannot return in the middle of one.
+	 * So it helps only if its wait has no time limit, and if no batched command is in the
+	 * queue, since it may not depend on that.
 	 */
 	bool assist = deadline_ns == WAIT_FOREVER && !queue->batched_count;
 	/* Nothing tells this thread if its command is recalled, so it looks again each tick. */
@@ -97,7 +98,7 @@ cl_int event_wait(struct event *event, uint64_t timeout_ns)
 	return event->status;
 }
 
-/* For an event that only the scheduler may have a reference to. */
+/* Waits for an event that the caller has no reference to. */
 static void await_borrowed(struct event *event, enum wait_until until)
 {
 	object_retain(&event->object);
@@ -117,7 +118,7 @@ cl_int queue_finish(struct queue *queue)
 	pthread_mutex_lock(&context->lock);
 	last = queue->last_ticket;
 	while ((event = TAILQ_FIRST(&queue->unfinished)) && event->ticket <= last) {
-		/* The newest comes first, as the others have mostly ended by then. */
+		/* Wait for the newest first. The others have mostly ended by then. */
 		event = TAILQ_LAST(&queue->unfinished, event_list);
 		while (event->ticket > last)
 			event = TAILQ_PREV(event, event_list, in_queue);
@@ -140,7 +141,7 @@ static struct event *newest_user(struct event_list *list, const struct memory_in
 {
 	struct event *event = TAILQ_LAST(list, event_list);
 
-	for (; event && event->ticket > memory->resource->birth;
+	for (; event && event->ticket > memory->resource->created_after;
 	     event = TAILQ_PREV(event, event_list, by_age)) {
 		if (event->ticket <= memory->last_ticket &&
 		    command_may_use(event->command, memory->resource, memory->start, memory->size))

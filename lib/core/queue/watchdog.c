@@ -2,11 +2,11 @@
 #include "core/queue/device_queue.h"
 #include "core/queue/watchdog.h"
 
-/* A command that was taken for brief has proved slow after this. */
-#define BATCH_PATIENCE_NS (4UL * NSEC_PER_MSEC)
+/* A batch is broken up when the command before it has run for this long. */
+#define BATCH_TIMEOUT_NS (4UL * NSEC_PER_MSEC)
 
-/* A launch that has not stopped by then is stuck, as in a page fault that is never served. */
-#define STOP_PATIENCE_NS (2UL * NSEC_PER_SEC)
+/* A launch that ignores a stop for this long is stuck, as in a page fault that is never served. */
+#define STOP_TIMEOUT_NS (2UL * NSEC_PER_SEC)
 
 /* How many compute units the command could use. */
 static uint64_t demand_of(const struct event *running)
@@ -20,9 +20,11 @@ static uint64_t demand_of(const struct event *running)
 }
 
 /*
- * The part of the time since the last wake that counts towards time limits. Launches are slowed by
- * sharing the device, and stopped by output that the program does not take. Neither is their fault.
- * Devices that run on the CPU, which are those that can be partitioned, also slow each other.
+ * Returns how much of the time since the last tick counts towards each launch's time limit. A
+ * launch is not to blame for sharing the compute units, so it is charged only its share. Nor is it
+ * charged while the program blocks the delivery of output.
+ *
+ * Devices that can be partitioned all run on the CPU, so their launches also slow each other.
  */
 static uint64_t time_to_charge(struct watchdog *watchdog, uint64_t now)
 {
@@ -71,10 +73,10 @@ static void supervise(struct device_queue *queue, uint64_t now, uint64_t charge_
 	/* A launch does not stop while it waits for the program to take its output. */
 	if (context->output.delivering)
 		queue->stopped_at_ns = now;
-	if (running->stop && context->ops->reset && now > queue->stopped_at_ns + STOP_PATIENCE_NS)
+	if (running->stop && context->ops->reset && now > queue->stopped_at_ns + STOP_TIMEOUT_NS)
 		context->ops->reset(queue->member->opened);
 	if (queue->batched_count > running->batched &&
-	    now - queue->running_since_ns >= BATCH_PATIENCE_NS)
+	    now - queue->running_since_ns >= BATCH_TIMEOUT_NS)
 		batch_break_up(running);
 }
 
@@ -87,7 +89,7 @@ uint64_t watchdog_tick(struct watchdog *watchdog)
 	for_each_busy_queue(queue, watchdog->member) {
 		supervise(queue, now, charge_ns);
 		if (queue->batched_count)
-			sleep_ns = BATCH_PATIENCE_NS;
+			sleep_ns = BATCH_TIMEOUT_NS;
 	}
 	return sleep_ns;
 }

@@ -15,7 +15,10 @@
 #define HEAD "[{\"ph\":\"M\",\"name\":\"svmdev_trace\",\"pid\":0,\"args\":{\"version\":1}}"
 #define TAIL "\n]\n"
 
-/* Processes that share the file take locks on these bytes of it. */
+/*
+ * Processes that share the file use fcntl() locks on its first two bytes. One is held to write.
+ * Every tracing process holds the other shared, so that a new one knows whether to empty the file.
+ */
 enum {
 	LOCK_WRITING,
 	LOCK_IN_USE,
@@ -26,17 +29,17 @@ bool tracing;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static int fd = -1;
 
-static void take_mutex(void)
+static void lock_mutex(void)
 {
 	pthread_mutex_lock(&mutex);
 }
 
-static void give_mutex(void)
+static void unlock_mutex(void)
 {
 	pthread_mutex_unlock(&mutex);
 }
 
-static int lock(int command, off_t byte, short type)
+static int lock_byte(int command, off_t byte, short type)
 {
 	struct flock range = { .l_type = type, .l_start = byte, .l_len = 1 };
 
@@ -58,13 +61,13 @@ static int start_file(void)
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return ESPIPE;
-	if (lock(F_SETLKW, LOCK_WRITING, F_WRLCK))
+	if (lock_byte(F_SETLKW, LOCK_WRITING, F_WRLCK))
 		return errno;
-	if (!lock(F_SETLK, LOCK_IN_USE, F_WRLCK) &&
+	if (!lock_byte(F_SETLK, LOCK_IN_USE, F_WRLCK) &&
 	    (ftruncate(fd, 0) || !write_before_tail(0, HEAD, strlen(HEAD))))
 		return errno;
-	lock(F_SETLK, LOCK_IN_USE, F_RDLCK);
-	lock(F_SETLK, LOCK_WRITING, F_UNLCK);
+	lock_byte(F_SETLK, LOCK_IN_USE, F_RDLCK);
+	lock_byte(F_SETLK, LOCK_WRITING, F_UNLCK);
 	return 0;
 }
 
@@ -80,7 +83,7 @@ int trace_file_open(const char *path)
 		close(fd);
 		return error;
 	}
-	pthread_atfork(take_mutex, give_mutex, give_mutex);
+	pthread_atfork(lock_mutex, unlock_mutex, unlock_mutex);
 	tracing = true;
 	return 0;
 }
@@ -107,15 +110,15 @@ void trace_file_append(const char *text, size_t length)
 	int cancel_state;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	take_mutex();
+	lock_mutex();
 	if (!why_ended) {
-		lock(F_SETLKW, LOCK_WRITING, F_WRLCK);
+		lock_byte(F_SETLKW, LOCK_WRITING, F_WRLCK);
 		why_ended = append_locked(text, length);
-		lock(F_SETLK, LOCK_WRITING, F_UNLCK);
+		lock_byte(F_SETLK, LOCK_WRITING, F_UNLCK);
 		if (why_ended)
 			fprintf(stderr, "svmdev: the trace ends here: %s\n", why_ended);
 	}
-	give_mutex();
+	unlock_mutex();
 	pthread_setcancelstate(cancel_state, NULL);
 }
 

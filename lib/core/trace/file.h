@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The file that SVMDEV_TRACE names: a JSON array, which is whole after every record. */
+/* The file that SVMDEV_TRACE names. It is a JSON array, and is valid after every append. */
 #ifndef SVMDEV_CORE_TRACE_FILE_H
 #define SVMDEV_CORE_TRACE_FILE_H
 

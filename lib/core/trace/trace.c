@@ -7,7 +7,7 @@
 
 #include "core/trace/trace.h"
 
-/* A queue's track poses as a thread, with an id above those that Linux gives. */
+/* The format has tracks only for threads, so a queue's gets a thread id that Linux never gives. */
 #define QUEUE_TRACKS (1 << 22)
 
 static const struct {
@@ -62,7 +62,7 @@ static void begin_record(FILE *out, char phase, int track)
 	fprintf(out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d", phase, getpid(), track);
 }
 
-/* Leaves the arguments open. */
+/* The caller adds the slice's "args", and closes the two open braces. */
 static void begin_slice(FILE *out, int track, const char *category, const char *name,
 			uint64_t start_ns, uint64_t end_ns)
 {
@@ -112,7 +112,8 @@ static void put_name(FILE *out, const char *kind, int track, const char *name)
 
 static void put_thread_name(FILE *out)
 {
-	static __thread pid_t named; /* it is another's after a fork() */
+	/* a thread id, so that a child of fork() names its thread again */
+	static __thread pid_t named;
 	char name[16] = "";
 
 	if (named == gettid())

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* What binds classes, for <svmdev/indirect.h>, which includes this in C++ for OpenCL. */
+/* SVMDEV_BINDABLE_CLASS(), for <svmdev/indirect.h>, which includes this in C++ for OpenCL. */
 #ifndef SVMDEV_INDIRECT_HPP
 #define SVMDEV_INDIRECT_HPP
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The C++ for OpenCL face of <svmdev/stream.h>, which includes this. */
+/* The C++ for OpenCL interface of <svmdev/stream.h>, which includes this. */
 #ifndef SVMDEV_STREAM_HPP
 #define SVMDEV_STREAM_HPP
 
@@ -50,7 +50,7 @@ __svmdev_inline svmdev_stream operator<<(svmdev_stream os, svmdev::manipulator m
 	return os;
 }
 
-/* It steps aside for any other type, for which a program can write its own. */
+/* It matches only the types that svmdev_put() takes, so a program can add its own. */
 template <typename T>
 inline auto operator<<(svmdev_stream os, T value)
 	-> decltype(svmdev_put(os, value), svmdev_stream())
