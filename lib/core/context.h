@@ -61,7 +61,7 @@ struct context {
 	struct object object;
 	struct platform *platform;
 	const struct device_ops *ops;
-	/* the first device, with the SVM level and memory size that all share */
+	/* The first device's description, cut down to the SVM and memory size that all have. */
 	struct device common;
 	const struct device *only_device; /* NULL unless all members are parts of one device */
 	const struct checker_ops *checker;
@@ -70,9 +70,8 @@ struct context {
 	_Atomic uint64_t statements_cut;
 	unsigned int trace_id;
 	atomic_bool has_queue;
-	atomic_bool
-		/* It has had a second queue or an out-of-order one, so commands may race. */
-		has_unordered_commands;
+	/* It has had a second queue or an out-of-order one, so commands may race. */
+	atomic_bool has_unordered_commands;
 
 	/* Guards all below. */
 	pthread_mutex_t lock;

@@ -36,8 +36,8 @@ struct work_pool {
 	unsigned int running;
 	unsigned int running_max;
 	uint64_t progress_ns; /* when work last started, or arrived at an idle pool */
-	const struct event
-		*running_events[WORK_THREADS_MAX]; /* of running callbacks, in any order */
+	/* The events whose callbacks are running, in any order. */
+	const struct event *running_events[WORK_THREADS_MAX];
 	bool closing;
 	pthread_cond_t wakeup;
 	pthread_cond_t idle;

@@ -35,9 +35,8 @@ struct kernel_code {
 struct kernel {
 	struct object object;
 	struct program *program;
-	const struct binary_kernel
-		/* For its first device. The other devices' kernels have the same arguments. */
-		*info;
+	/* For its first device. The other devices' kernels have the same arguments. */
+	const struct binary_kernel *info;
 	struct kernel_code *codes; /* for each member of the context */
 	size_t variables_size; /* of its variables in local memory, the largest on any device */
 	unsigned int unset_count;

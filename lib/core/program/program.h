@@ -55,7 +55,7 @@ struct program {
 	void *il; /* the SPIR-V as it was given, or NULL */
 	bool linked; /* it came from a link */
 	uint64_t members; /* the set of members that it has builds for */
-	/* builds for named devices; the rest are for their sub-devices */
+	/* The builds for the devices that were named come first. The rest are for sub-devices. */
 	unsigned int listed_count;
 	unsigned int build_count;
 

@@ -26,14 +26,14 @@ struct host_call {
 #define REQUEST_AFTER_ALL (1 << 1) /* follow all earlier commands, even out of order */
 #define REQUEST_BARRIER	  (1 << 2) /* precede all later commands, even out of order */
 #define REQUEST_PROFILE	  (1 << 3) /* collect times, whatever the queue's flags say */
-/* if it fails, so does the next command of its in-order queue */
-#define REQUEST_FAILS_NEXT (1 << 4)
-#define REQUEST_STARTS_WITH_FIRST \
-	(1 << 5) /* For profiling, it starts when the first event of its wait list does. */
 
-/*
- * A command to enqueue, as a front end describes it. All zeros make a marker, which does nothing.
- */
+/* If it fails, so does the next command of its in-order queue. */
+#define REQUEST_FAILS_NEXT (1 << 4)
+
+/* For profiling, it starts when the first event of its wait list does. */
+#define REQUEST_STARTS_WITH_FIRST (1 << 5)
+
+/* A command to enqueue, as a front end describes it. All zeros make a marker. */
 struct request {
 	cl_command_type type;
 	unsigned int flags;

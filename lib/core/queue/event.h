@@ -56,12 +56,8 @@ struct event {
 	struct queue *queue; /* NULL for a user event */
 	cl_command_type type;
 	bool profiled; /* the program may ask for the times */
-	struct event
-		/*
-		 * For REQUEST_STARTS_WITH_FIRST, a reference to the event that has all times but
-		 * the end.
-		 */
-		*first;
+	/* For REQUEST_STARTS_WITH_FIRST: a reference to the event with all times but the end. */
+	struct event *first;
 	uint64_t times[EVENT_TIMES];
 
 	_Atomic cl_int status; /* changes under the context's lock, which guards all below */
@@ -82,8 +78,7 @@ struct event {
 	bool watched; /* see schedule_watch() */
 	bool has_sleepers;
 	bool is_short; /* it is expected to end quickly: see batch.c */
-	/* It was put behind a command that it does not depend on. */
-	bool batched;
+	bool batched; /* it was put behind a command that it does not depend on */
 	bool has_asserted; /* its kernel has failed an assertion */
 	bool has_run; /* the device is done with it, though it cannot end yet */
 	bool has_output; /* it has run, and some of its output may be undelivered */

@@ -112,7 +112,7 @@ static void put_name(FILE *out, const char *kind, int track, const char *name)
 
 static void put_thread_name(FILE *out)
 {
-	/* a thread id, so that a child of fork() names its thread again */
+	/* This is a thread id and not a flag, so that a child of fork() names its thread again. */
 	static __thread pid_t named;
 	char name[16] = "";
 
