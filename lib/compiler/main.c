@@ -17,7 +17,7 @@ struct command {
 	const struct target *target;
 	enum binary_kind kind;
 	struct options options;
-	struct list headers;
+	struct header_list headers;
 	const char *output;
 	bool as_text;
 	char **inputs;
@@ -43,16 +43,14 @@ static enum binary_kind kind_named(const char *name)
 	fail_usage();
 }
 
-static struct embedded_header *parse_header(char *text)
+static struct embedded_header parse_header(char *text)
 {
-	struct embedded_header *header = allocate(1, sizeof(*header));
 	char *equals = strrchr(text, '=');
 
 	if (!equals || equals == text)
 		fail_usage();
 	*equals = '\0';
-	*header = (struct embedded_header){ text, equals + 1 };
-	return header;
+	return (struct embedded_header){ text, equals + 1 };
 }
 
 static struct command parse_command(int argc, char **argv)

@@ -26,7 +26,7 @@ static const char entry_passes[] =
  */
 static void use_short_id(LLVMValueRef item)
 {
-	struct list users = ir_users(context_param(item, CONTEXT_GLOBAL_X));
+	struct value_list users = ir_users(context_param(item, CONTEXT_GLOBAL_X));
 
 	for (size_t i = 0; i < users.count; i++)
 		if (LLVMIsATruncInst(users.items[i]) && LLVMTypeOf(users.items[i]) == ir.i32)
@@ -48,10 +48,10 @@ static void choose_sub_groups(struct kernel *kernel)
 	subgroup_set_size(kernel->item, kernel->info.sub_group_size);
 }
 
-static void prepare_items(const struct list *kernels, const struct target *target)
+static void prepare_items(const struct kernel_list *kernels, const struct target *target)
 {
 	bool has_lanes = target && subgroup_users_are(kernels);
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 	struct value_set users = {};
 
 	subgroup_add_users(&users);
@@ -91,7 +91,7 @@ static void measure_private_memory(struct kernel *kernel)
 /* A kernel's entry is not outlined: it marks the top of the stack, and it is mostly calls. */
 static void outline_long_functions(void)
 {
-	struct list functions;
+	struct value_list functions;
 
 	target_run_passes(NULL, "globaldce");
 	functions = ir_defined_functions();
@@ -100,7 +100,7 @@ static void outline_long_functions(void)
 			outline_if_long(functions.items[i]);
 }
 
-void optimize_kernels(const struct list *kernels, const struct target *target)
+void optimize_kernels(const struct kernel_list *kernels, const struct target *target)
 {
 	/* The checker can follow a pointer only within one function. */
 	inline_functions(target || check_is_on());

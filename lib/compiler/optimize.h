@@ -6,6 +6,6 @@
 #include "target/target.h"
 
 /* Without a @target, nothing is optimized and work-items run one at a time. */
-void optimize_kernels(const struct list *kernels, const struct target *target);
+void optimize_kernels(const struct kernel_list *kernels, const struct target *target);
 
 #endif

@@ -26,9 +26,9 @@
 #include "front/units.h"
 
 struct program {
-	struct list kernels; /* the last is the constructor, if there is one */
-	struct list lacking; /* a binary_kernel for each that cannot run */
-	struct list counters;
+	struct kernel_list kernels; /* the last is the constructor, if there is one */
+	struct kernel_info_list lacking; /* a binary_kernel for each that cannot run */
+	struct counter_list counters;
 	bool has_constructor;
 	bool optimize;
 };
@@ -52,7 +52,7 @@ static void pass_struct(LLVMValueRef call, unsigned int index)
 static struct kernel *add_kernel(struct program *program, LLVMValueRef function)
 {
 	struct kernel *kernel = kernel_describe(function, program->kernels.count);
-	struct list args;
+	struct value_list args;
 	LLVMValueRef call;
 
 	kernel->item = LLVMAddFunction(ir.module, text_of("%s.item", kernel->info.name),
@@ -72,7 +72,7 @@ static struct kernel *add_kernel(struct program *program, LLVMValueRef function)
 
 static void find_kernels(struct program *program)
 {
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 	LLVMValueRef constructor = resolve_constructors();
 
 	/* clang makes kernels of its own, for constructors, whose names no source can have. */
@@ -117,11 +117,11 @@ static void mark_ungrouped_kernels(const struct program *program)
 
 static void lower_work_items(struct program *program)
 {
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 	struct value_set users = {};
 
 	for (size_t i = 0; i < program->kernels.count; i++)
-		value_set_add(&users, ((struct kernel *)program->kernels.items[i])->item);
+		value_set_add(&users, program->kernels.items[i]->item);
 	for (size_t i = 0; i < functions.count; i++)
 		arithmetic_guard_divisions(functions.items[i]);
 	primitives_add_users(&users);
@@ -133,7 +133,7 @@ static void lower_work_items(struct program *program)
 	context_give(&users.list);
 
 	for (size_t i = 0; i < program->kernels.count; i++) {
-		((struct kernel *)program->kernels.items[i])->item = users.list.items[i];
+		program->kernels.items[i]->item = users.list.items[i];
 		LLVMSetLinkage(users.list.items[i], LLVMExternalLinkage);
 	}
 	for (size_t i = 0; i < users.list.count && debug_keeps_variables(); i++)
@@ -148,7 +148,7 @@ static void lower_work_items(struct program *program)
  */
 static void hide_names(void)
 {
-	struct list globals = ir_variables();
+	struct value_list globals = ir_variables();
 
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))
 		list_add(&globals, f);
@@ -178,7 +178,7 @@ static void build_for_cpu(struct binary *binary, const struct program *program,
 {
 	const char *last_symbol = NULL;
 	const struct linker *linker;
-	struct list objects;
+	struct object_list objects;
 
 	arch_prepare(target);
 	optimize_kernels(&program->kernels, program->optimize ? target : NULL);
@@ -211,9 +211,9 @@ static void list_kernels(struct binary *binary, const struct program *program)
 	struct binary_kernel *infos = allocate(count + program->lacking.count, sizeof(*infos));
 
 	for (size_t i = 0; i < count; i++)
-		infos[i] = ((const struct kernel *)program->kernels.items[i])->info;
+		infos[i] = program->kernels.items[i]->info;
 	for (size_t i = 0; i < program->lacking.count; i++)
-		infos[count++] = *(const struct binary_kernel *)program->lacking.items[i];
+		infos[count++] = program->lacking.items[i];
 	binary->kernels = infos;
 	binary->kernel_count = count;
 }

@@ -27,12 +27,12 @@
 
 #define LINEAR_PASSES "lower-constant-intrinsics,sccp,adce,simplifycfg"
 
-static bool nests_deeper(const struct list *blocks, unsigned int depth)
+static bool nests_deeper(const struct block_list *blocks, unsigned int depth)
 {
-	struct list components = components_find(blocks);
+	struct component_list components = components_find(blocks);
 
 	for (size_t i = 0; i < components.count; i++) {
-		const struct list *component = components.items[i];
+		const struct block_list *component = &components.items[i];
 		struct loop_blocks loop;
 
 		if (component->count == 1)
@@ -46,7 +46,8 @@ static bool nests_deeper(const struct list *blocks, unsigned int depth)
 
 static bool is_too_large(LLVMValueRef function)
 {
-	struct list blocks = ir_blocks(function), instructions;
+	struct block_list blocks = ir_blocks(function);
+	struct value_list instructions;
 	size_t stores = 0;
 
 	if (blocks.count > BLOCKS_MAX || ir_is_longer(function, INSTRUCTIONS_MAX))

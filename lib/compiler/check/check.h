@@ -4,6 +4,7 @@
 #define SVMDEV_COMPILER_CHECK_H
 
 #include "support/calls.h"
+#include "support/kernel.h"
 
 /* Functions whose names start so have no bodies until check_lower(). */
 #define CHECK_PREFIX "svmdev.check."
@@ -46,7 +47,7 @@ void check_add_users(struct value_set *set);
 LLVMValueRef check_keep_local(LLVMValueRef variable, LLVMValueRef address, uint64_t offset);
 
 /* Puts a test before each access, and drops the lines. Call it between inlining and optimizing. */
-void check_instrument(const struct list *kernels);
+void check_instrument(const struct kernel_list *kernels);
 
 /* Gives the tests their code, once the vectorizer has seen them. */
 void check_lower(void);

@@ -56,7 +56,7 @@ LLVMValueRef constant_object(enum check_object_kind kind, LLVMValueRef start, ui
 
 void constant_note_variables(void)
 {
-	struct list variables = ir_variables();
+	struct value_list variables = ir_variables();
 
 	for (size_t i = 0; i < variables.count; i++)
 		map_add(&own_variables, variables.items[i]);

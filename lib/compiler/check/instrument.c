@@ -55,7 +55,7 @@ static void keep_scope(LLVMValueRef instruction)
 /* With this attribute, LLVM adds no load that the program might not have made. */
 static void forbid_speculation(void)
 {
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 
 	for (size_t i = 0; i < functions.count; i++)
 		ir_add_attribute(functions.items[i], LLVMAttributeFunctionIndex, "sanitize_thread",
@@ -79,7 +79,7 @@ void check_prepare(bool monitored)
 void check_prepare_linked(void)
 {
 	LLVMValueRef check = LLVMGetNamedFunction(ir.module, IMAGES_CHECK_NAME);
-	struct list calls = check ? ir_users(check) : (struct list){};
+	struct value_list calls = check ? ir_users(check) : (struct value_list){};
 
 	for (size_t i = 0; i < calls.count; i++) {
 		if (is_monitored)
@@ -92,7 +92,7 @@ void check_prepare_linked(void)
 
 void check_add_users(struct value_set *set)
 {
-	struct list functions = is_on ? ir_defined_functions() : (struct list){};
+	struct value_list functions = is_on ? ir_defined_functions() : (struct value_list){};
 
 	for (size_t i = 0; i < functions.count; i++)
 		value_set_add(set, functions.items[i]);
@@ -208,7 +208,7 @@ static void guard_instruction(struct origins *origins, LLVMValueRef value)
 
 static void instrument_function(LLVMValueRef function, const struct kernel *kernel)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 	struct origins origins = { function, kernel, instructions.items[0] };
 
 	if (is_monitored)
@@ -220,7 +220,7 @@ static void instrument_function(LLVMValueRef function, const struct kernel *kern
 			ir_replace(instructions.items[i], LLVMGetOperand(instructions.items[i], 0));
 }
 
-static void flag_lookups(const struct list *kernels)
+static void flag_lookups(const struct kernel_list *kernels)
 {
 	struct value_set users = {};
 
@@ -234,18 +234,17 @@ static void flag_lookups(const struct list *kernels)
 	}
 }
 
-void check_instrument(const struct list *kernels)
+void check_instrument(const struct kernel_list *kernels)
 {
 	struct map kernels_by_item = {};
-	struct list functions;
+	struct value_list functions;
 
 	if (!is_on)
 		return;
 	/* A pointer can be its own operand only where nothing runs. */
 	target_run_passes(NULL, "function(unreachableblockelim)");
 	for (size_t i = 0; i < kernels->count; i++)
-		map_put(&kernels_by_item, ((struct kernel *)kernels->items[i])->item,
-			kernels->items[i]);
+		map_put(&kernels_by_item, kernels->items[i]->item, kernels->items[i]);
 	functions = ir_defined_functions();
 	for (size_t i = 0; i < functions.count; i++)
 		instrument_function(functions.items[i],

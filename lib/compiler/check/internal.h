@@ -70,7 +70,7 @@ static inline bool is_atomic(LLVMValueRef access)
 }
 
 /* lower.c: these build calls, in a function that takes the context. */
-LLVMValueRef call_declared(const char *name, LLVMTypeRef result, struct list args);
+LLVMValueRef call_declared(const char *name, LLVMTypeRef result, const struct value_list *args);
 LLVMValueRef call_marker(const char *name, LLVMTypeRef result, LLVMValueRef a, LLVMValueRef b);
 LLVMValueRef call_lookup(LLVMValueRef address);
 

@@ -33,13 +33,13 @@ static void add_attribute(LLVMValueRef function, const char *attribute, uint64_t
  * Declares and calls a function. One with a result is pure. One without is not marked willreturn,
  * so LLVM cannot move an access above its test.
  */
-LLVMValueRef call_declared(const char *name, LLVMTypeRef result, struct list args)
+LLVMValueRef call_declared(const char *name, LLVMTypeRef result, const struct value_list *args)
 {
 	LLVMValueRef function = LLVMGetNamedFunction(ir.module, name);
-	struct list types = ir_types_of(&args);
+	struct type_list types = ir_types_of(args);
 
 	if (function)
-		return ir_call(function, &args);
+		return ir_call(function, args);
 	function = ir_add_function(name, result, &types);
 	add_attribute(function, "nounwind", 0);
 	add_attribute(function, "memory", result == ir.none ? MEMORY_INACCESSIBLE : MEMORY_NONE);
@@ -47,14 +47,12 @@ LLVMValueRef call_declared(const char *name, LLVMTypeRef result, struct list arg
 		add_attribute(function, "willreturn", 0);
 		add_attribute(function, "speculatable", 0);
 	}
-	return ir_call(function, &args);
+	return ir_call(function, args);
 }
 
 LLVMValueRef call_marker(const char *name, LLVMTypeRef result, LLVMValueRef a, LLVMValueRef b)
 {
-	void *args[] = { a, b };
-
-	return call_declared(name, result, (struct list){ args, ARRAY_SIZE(args) });
+	return call_declared(name, result, VALUES(a, b));
 }
 
 LLVMValueRef call_lookup(LLVMValueRef address)
@@ -71,7 +69,7 @@ LLVMValueRef call_lookup(LLVMValueRef address)
 
 void call_test(struct test test)
 {
-	void *args[TEST_OPERANDS] = {
+	LLVMValueRef args[TEST_OPERANDS] = {
 		[CHECK_TEST_OFFSET] = test.offset,
 		[CHECK_TEST_LIMIT] = test.limit,
 		[TEST_OBJECT] = test.object,
@@ -84,7 +82,7 @@ void call_test(struct test test)
 		[TEST_GROUP] = context_get(CONTEXT_GROUP),
 	};
 
-	call_declared(CHECK_TEST_NAME, ir.none, (struct list){ args, ARRAY_SIZE(args) });
+	call_declared(CHECK_TEST_NAME, ir.none, &(struct value_list){ args, TEST_OPERANDS });
 }
 
 void begin_body(LLVMValueRef function, const char *inlining)
@@ -97,15 +95,9 @@ void begin_body(LLVMValueRef function, const char *inlining)
 
 static LLVMValueRef ask_engine(LLVMValueRef group, enum abi_service service, LLVMValueRef operand)
 {
-	LLVMValueRef args[] = { group, ir_i32(0), ir_i32(service), operand, ir_i64(0), ir_i64(0) };
-	struct list types = ir_types_of(&(struct list){ (void **)args, ARRAY_SIZE(args) });
-	LLVMValueRef engine = ir_load(ir.pointer, ir_offset(group, ir_i64(GROUP_FIELD(service))),
-				      sizeof(uint64_t));
-
-	return LLVMBuildCall2(ir.builder,
-			      LLVMFunctionType(ir.i64, (LLVMTypeRef *)types.items, types.count,
-					       false),
-			      engine, args, ARRAY_SIZE(args), "");
+	return ir_call_pointer(ir.i64, group_pointer(group, GROUP_FIELD(service), ir.pointer),
+			       VALUES(group, ir_i32(0), ir_i32(service), operand, ir_i64(0),
+				      ir_i64(0)));
 }
 
 static void define_lookup(LLVMValueRef lookup)
@@ -148,6 +140,7 @@ static void define_slow_path(LLVMValueRef slow_path)
 
 static void define_test(LLVMValueRef test)
 {
+	struct value_list params = ir_params(test);
 	LLVMBasicBlockRef passed, failed;
 	LLVMValueRef passes, slow_path;
 
@@ -159,7 +152,7 @@ static void define_test(LLVMValueRef test)
 	ir_expect(LLVMBuildCondBr(ir.builder, LLVMBuildFreeze(ir.builder, passes, ""), passed,
 				  failed));
 	ir_at_end(failed);
-	slow_path = call_declared(CHECK_PREFIX "slow_path", ir.none, ir_params(test));
+	slow_path = call_declared(CHECK_PREFIX "slow_path", ir.none, &params);
 	LLVMBuildBr(ir.builder, passed);
 	ir_at_end(passed);
 	LLVMBuildRetVoid(ir.builder);

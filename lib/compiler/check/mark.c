@@ -26,14 +26,14 @@ LLVMValueRef mark_as_word(LLVMValueRef value)
 
 static void mark(struct action action)
 {
-	struct list args = {};
+	struct value_list args = {};
 
 	list_add(&args, ir_i64(action.op));
 	list_add(&args, ir_i64(action.flags));
 	list_add(&args, mark_as_word(action.name));
 	for (int i = 0; i < MONITOR_OPERANDS; i++)
 		list_add(&args, mark_as_word(action.operands[i]));
-	ir_add_attribute(ir_callee(call_declared(MONITOR_MARK_NAME, ir.none, args)),
+	ir_add_attribute(ir_callee(call_declared(MONITOR_MARK_NAME, ir.none, &args)),
 			 LLVMAttributeFunctionIndex, "convergent", 0);
 }
 

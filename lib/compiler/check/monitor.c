@@ -64,10 +64,10 @@ static void note_waiting(const struct action *action)
 		value_set_add(&spanning_devices, ir_current_function());
 }
 
-static LLVMValueRef declare(const char *name, const struct list *args)
+static LLVMValueRef declare(const char *name, const struct value_list *args)
 {
 	LLVMValueRef function = LLVMGetNamedFunction(ir.module, name);
-	struct list types = ir_types_of(args);
+	struct type_list types = ir_types_of(args);
 
 	if (function)
 		return function;
@@ -83,7 +83,7 @@ static LLVMValueRef declare(const char *name, const struct list *args)
 LLVMValueRef monitor_call_at(LLVMValueRef site, struct action action)
 {
 	bool is_of_group = action.op == MONITOR_OP_ARRIVE || action.op == MONITOR_OP_LEAVE;
-	struct list args = {};
+	struct value_list args = {};
 
 	note_waiting(&action);
 	list_add(&args, action.need ?: LLVMConstAllOnes(ir.i1));
@@ -103,7 +103,7 @@ void monitor_call(LLVMValueRef instruction, struct action action)
 /* To write a part of a vector, clang loads the whole of it, and stores that again. */
 static bool is_only_updated(LLVMValueRef load)
 {
-	struct list users = ir_users(load);
+	struct value_list users = ir_users(load);
 	LLVMValueRef user = users.count == 1 ? users.items[0] : NULL;
 
 	return user && LLVMGetOperand(user, 0) == load &&
@@ -115,7 +115,7 @@ static bool is_only_updated(LLVMValueRef load)
 static void call_for_store(LLVMValueRef store, struct action action)
 {
 	LLVMValueRef value = LLVMGetOperand(store, 0), address = mark_as_word(action.operands[0]);
-	struct list words = words_of(value);
+	struct value_list words = words_of(value);
 
 	if (!words.count) {
 		action.op = MONITOR_OP_COPY;
@@ -237,7 +237,7 @@ void monitor_access(struct origins *origins, LLVMValueRef access, LLVMValueRef p
 	monitor_call(access, action);
 }
 
-void monitor_flag_kernels(const struct list *kernels)
+void monitor_flag_kernels(const struct kernel_list *kernels)
 {
 	value_set_add_callers(&polling);
 	value_set_add_callers(&synchronizing);
@@ -272,20 +272,17 @@ static void return_unless(LLVMValueRef need)
 static void define_call(const char *name)
 {
 	LLVMValueRef function = LLVMGetNamedFunction(ir.module, name), monitor;
-	struct list args;
-	LLVMTypeRef type;
+	struct value_list args;
 
 	if (!function)
 		return;
 	args = ir_params(function);
 	begin_body(function, "alwaysinline");
 	return_unless(args.items[CHECK_MONITOR_NEED]);
-	args = (struct list){ args.items + CHECK_MONITOR_GROUP, args.count - CHECK_MONITOR_GROUP };
-	type = LLVMFunctionType(ir.i64, (LLVMTypeRef *)ir_types_of(&args).items, args.count, false);
-	monitor = ir_load(ir.pointer, ir_offset(args.items[0], ir_i64(GROUP_FIELD(monitor))),
-			  sizeof(uint64_t));
-	LLVMBuildRet(ir.builder, LLVMBuildCall2(ir.builder, type, monitor,
-						(LLVMValueRef *)args.items, args.count, ""));
+	args.items += CHECK_MONITOR_GROUP;
+	args.count -= CHECK_MONITOR_GROUP;
+	monitor = group_pointer(args.items[0], GROUP_FIELD(monitor), ir.pointer);
+	LLVMBuildRet(ir.builder, ir_call_pointer(ir.i64, monitor, &args));
 }
 
 void monitor_lower(void)

@@ -35,7 +35,7 @@ LLVMValueRef mark_noted(LLVMValueRef instruction, const char *name);
 /* uninitialized.c. The first is for the program's own code, and the second for the builtins too. */
 void uninitialized_mark(LLVMValueRef instruction);
 void uninitialized_mark_store(LLVMValueRef instruction);
-void uninitialized_instrument(struct origins *origins, const struct list *instructions);
+void uninitialized_instrument(struct origins *origins, const struct value_list *instructions);
 
 /* monitor.c. These build at the present position, in a function that takes the context. */
 void monitor_call(LLVMValueRef instruction, struct action action);
@@ -51,7 +51,7 @@ LLVMValueRef monitor_watches(LLVMValueRef unwatched, uint64_t what);
 void monitor_access(struct origins *origins, LLVMValueRef access, LLVMValueRef pointer,
 		    const struct test *test);
 
-void monitor_flag_kernels(const struct list *kernels);
+void monitor_flag_kernels(const struct kernel_list *kernels);
 void monitor_lower(void);
 
 #endif

@@ -289,7 +289,8 @@ static bool passes_data_on(LLVMValueRef instruction)
 	return !LLVMIsACallInst(instruction) || ir_calls(instruction, "llvm.");
 }
 
-static struct value_set find_reached(const struct shadows *shadows, const struct list *instructions)
+static struct value_set find_reached(const struct shadows *shadows,
+				     const struct value_list *instructions)
 {
 	struct value_set reached = {};
 	struct map followed = {};
@@ -301,7 +302,7 @@ static struct value_set find_reached(const struct shadows *shadows, const struct
 			map_add(&followed, instructions->items[i]);
 	}
 	for (size_t i = 0; i < reached.list.count; i++) {
-		struct list users = ir_users(reached.list.items[i]);
+		struct value_list users = ir_users(reached.list.items[i]);
 
 		for (size_t j = 0; j < users.count; j++)
 			if (map_get(&followed, users.items[j]))
@@ -311,7 +312,7 @@ static struct value_set find_reached(const struct shadows *shadows, const struct
 }
 
 /* In this order a block comes after all that dominate it, and so after its operands. */
-static struct list blocks_by_distance(LLVMValueRef function)
+static struct value_list blocks_by_distance(LLVMValueRef function)
 {
 	struct value_set blocks = {};
 
@@ -326,10 +327,10 @@ static struct list blocks_by_distance(LLVMValueRef function)
 	return blocks.list;
 }
 
-void shadow_propagate(struct shadows *shadows, const struct list *instructions)
+void shadow_propagate(struct shadows *shadows, const struct value_list *instructions)
 {
 	struct value_set reached = find_reached(shadows, instructions);
-	struct list blocks = blocks_by_distance(ir_function_of(instructions->items[0]));
+	struct value_list blocks = blocks_by_distance(ir_function_of(instructions->items[0]));
 
 	for (size_t i = 0; i < blocks.count; i++) {
 		LLVMValueRef value =

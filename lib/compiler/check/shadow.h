@@ -31,7 +31,7 @@ void shadow_set(struct shadows *shadows, LLVMValueRef value, struct shadow shado
  * Builds the shadows of all that is computed from the sources. @instructions are those that the
  * function had before the checker added its own. No block may be unreachable.
  */
-void shadow_propagate(struct shadows *shadows, const struct list *instructions);
+void shadow_propagate(struct shadows *shadows, const struct value_list *instructions);
 
 /* The shadow of a value that is surely initialized is a null constant. */
 struct shadow shadow_of(const struct shadows *shadows, LLVMValueRef value);

@@ -49,7 +49,7 @@ static void fill_variable(LLVMValueRef variable, LLVMValueRef start)
 /* A variable that is declared in a loop is uninitialized each time round. */
 static void mark_variable(LLVMValueRef variable)
 {
-	struct list users = ir_users(variable);
+	struct value_list users = ir_users(variable);
 	bool has_lifetime = false;
 
 	for (size_t i = 0; i < users.count; i++) {
@@ -130,7 +130,7 @@ static struct shadow load_shadow(struct origins *origins, LLVMValueRef access, L
 	LLVMValueRef object = origin_bound(origins, ir_address(access), BOUND_OBJECT);
 	struct action action = { MONITOR_OP_LOAD_SHADOW, .name = constant_name_of(object) };
 	LLVMValueRef unwatched = origin_bound(origins, ir_address(access), BOUND_UNWATCHED), site;
-	struct list words = {};
+	struct value_list words = {};
 
 	ir_after(access);
 	action.need = monitor_watches(unwatched, MONITOR_UNWATCHED_SHADOW);
@@ -151,7 +151,7 @@ static void store_shadow(LLVMValueRef access, LLVMValueRef unwatched, struct sha
 {
 	struct action action = { MONITOR_OP_STORE_SHADOW, .flags = flags };
 	uint64_t size = size_of_value(shadow.bits);
-	struct list words = words_of(shadow.bits);
+	struct value_list words = words_of(shadow.bits);
 
 	for (size_t i = 0; i < words.count; i++) {
 		uint64_t done = i * sizeof(uint64_t);
@@ -301,7 +301,7 @@ static void initialize_struct_params(const struct origins *origins)
 	}
 }
 
-void uninitialized_instrument(struct origins *origins, const struct list *instructions)
+void uninitialized_instrument(struct origins *origins, const struct value_list *instructions)
 {
 	struct shadows shadows = {};
 

@@ -25,10 +25,10 @@ static LLVMValueRef cast(LLVMValueRef value, LLVMTypeRef type)
 	return LLVMBuildBitCast(ir.builder, value, type, "");
 }
 
-struct list words_of(LLVMValueRef value)
+struct value_list words_of(LLVMValueRef value)
 {
 	LLVMTypeRef type = shadow_type(LLVMTypeOf(value)), vector;
-	struct list words = {};
+	struct value_list words = {};
 	unsigned int count;
 
 	if (!type)
@@ -49,7 +49,7 @@ struct list words_of(LLVMValueRef value)
 	return words;
 }
 
-LLVMValueRef words_join(const struct list *words, LLVMTypeRef type)
+LLVMValueRef words_join(const struct value_list *words, LLVMTypeRef type)
 {
 	LLVMValueRef value = words->items[0];
 

@@ -6,9 +6,9 @@
 #include "support/ir.h"
 
 /* The list is empty for a structure or an array. */
-struct list words_of(LLVMValueRef value);
+struct value_list words_of(LLVMValueRef value);
 
 /* The reverse, for a @type of integers. */
-LLVMValueRef words_join(const struct list *words, LLVMTypeRef type);
+LLVMValueRef words_join(const struct value_list *words, LLVMTypeRef type);
 
 #endif

@@ -8,8 +8,8 @@
 #include "support/metadata.h"
 
 struct counting {
-	struct list counters;
-	struct list blocks; /* in the order of their counters */
+	struct counter_list counters;
+	struct block_list blocks; /* in the order of their counters */
 	struct map offsets; /* from a block to a constant */
 	struct map files; /* from LLVM's file to a binary_counter that has its two names */
 	struct map decisions; /* from a line's key to how many it has had */
@@ -53,13 +53,12 @@ static struct binary_counter *add_counter(struct counting *counting, enum binary
 
 	if (!file || starts_with(names_of(counting, file)->file, KERNEL_HEADERS))
 		return NULL;
-	counter = allocate(1, sizeof(*counter));
-	*counter = *names_of(counting, file);
+	list_add(&counting->counters, *names_of(counting, file));
+	counter = &counting->counters.items[counting->counters.count - 1];
 	counter->kind = kind;
 	counter->function = counting->function;
 	counter->line = line;
 	counter->offset = offset_of(counting, block);
-	list_add(&counting->counters, counter);
 	return counter;
 }
 
@@ -96,7 +95,7 @@ static bool stands_for_its_line(LLVMValueRef instruction)
 
 static void count_function(struct counting *counting, LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 	LLVMMetadataRef root = NULL;
 
 	for (size_t i = 0; i < instructions.count; i++) {
@@ -141,9 +140,9 @@ static void add_increments(const struct counting *counting)
 	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
 }
 
-struct list coverage_instrument(void)
+struct counter_list coverage_instrument(void)
 {
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 	struct counting counting = {};
 
 	target_run_passes(NULL, "function(unreachableblockelim,break-crit-edges)");
@@ -172,13 +171,13 @@ static int compare_counters(const void *a, const void *b)
 	return result ?: order(x->offset, y->offset);
 }
 
-void coverage_list(struct binary *binary, const struct list *counters, uint32_t offset)
+void coverage_list(struct binary *binary, const struct counter_list *counters, uint32_t offset)
 {
 	struct binary_counter *sorted = allocate(counters->count, sizeof(*sorted));
 	size_t kept = 0;
 
 	for (size_t i = 0; i < counters->count; i++) {
-		sorted[i] = *(const struct binary_counter *)counters->items[i];
+		sorted[i] = counters->items[i];
 		sorted[i].offset += offset;
 	}
 	qsort(sorted, counters->count, sizeof(*sorted), compare_counters);

@@ -7,10 +7,12 @@
 
 #define COVERAGE_SYMBOL "svmdev.counters"
 
-/* Returns a list of struct binary_counter, whose offsets are from the start of that symbol. */
-struct list coverage_instrument(void);
+DECLARE_LIST(counter_list, struct binary_counter);
+
+/* Adds the counting code, and returns the counters, whose offsets are from the start of that symbol. */
+struct counter_list coverage_instrument(void);
 
 /* Sorts @counters into @binary. The symbol is at @offset in the loaded code. */
-void coverage_list(struct binary *binary, const struct list *counters, uint32_t offset);
+void coverage_list(struct binary *binary, const struct counter_list *counters, uint32_t offset);
 
 #endif

@@ -39,7 +39,7 @@ LLVMMetadataRef debug_root_of(LLVMValueRef function)
 /* Makes the function with a kernel's code pass for the kernel, and hides the one that calls it. */
 static void merge_kernel_with_body(LLVMValueRef body)
 {
-	struct list calls = ir_users(body);
+	struct value_list calls = ir_users(body);
 
 	for (size_t i = 0; i < calls.count; i++) {
 		LLVMValueRef caller =
@@ -55,7 +55,7 @@ static void merge_kernel_with_body(LLVMValueRef body)
 
 void debug_prepare(bool optimize)
 {
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 
 	is_on = units_have_mark(UNIT_DEBUG);
 	keeps_variables = is_on && !optimize;
@@ -112,7 +112,7 @@ const char *debug_place_of_function(LLVMValueRef function)
 /* LLVM wants a location on each call. Line 0 says that it belongs to no line. */
 static void locate_calls(LLVMValueRef function, LLVMMetadataRef nowhere)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 
 	for (size_t i = 0; i < instructions.count; i++)
 		if (LLVMIsACallInst(instructions.items[i]) &&
@@ -146,7 +146,7 @@ static void attach_subprogram(LLVMValueRef function, struct map *attached)
 void debug_finish(void)
 {
 	static const char version[] = "Dwarf Version";
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 	struct map attached = {};
 
 	if (!is_on) {

@@ -56,8 +56,8 @@ void variables_add_local(LLVMValueRef variable, LLVMValueRef address)
 
 void variables_keep_arguments(LLVMValueRef function, size_t count)
 {
-	struct list instructions =
-		debug_is_on() && function ? ir_instructions(function) : (struct list){};
+	struct value_list instructions =
+		debug_is_on() && function ? ir_instructions(function) : (struct value_list){};
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		if (!LLVMIsAReturnInst(instructions.items[i]))
@@ -65,13 +65,15 @@ void variables_keep_arguments(LLVMValueRef function, size_t count)
 		ir_before(instructions.items[i]);
 		for (size_t j = 0; j < count; j++)
 			ir_call(ir_intrinsic("llvm.fake.use", NULL, 0),
-				&(struct list){ (void *[]){ LLVMGetParam(function, j) }, 1 });
+				VALUES(LLVMGetParam(function, j)));
 	}
 }
 
-static bool list_record(struct variable_record record, void *list)
+static bool list_record(struct variable_record record, void *data)
 {
-	list_add(list, memcpy(allocate(1, sizeof(record)), &record, sizeof(record)));
+	struct record_list *records = data;
+
+	list_add(records, record);
 	return true;
 }
 
@@ -84,23 +86,24 @@ static LLVMMetadataRef identity_of(const struct variable_record *record)
 	return LLVMMDNodeInContext2(ir.context, parts, ARRAY_SIZE(parts));
 }
 
-struct list variables_lasting(LLVMValueRef function)
+struct record_list variables_lasting(LLVMValueRef function)
 {
-	struct list instructions = debug_is_on() ? ir_instructions(function) : (struct list){};
-	struct list records = {}, lasting = {};
+	struct value_list instructions =
+		debug_is_on() ? ir_instructions(function) : (struct value_list){};
+	struct record_list records = {}, lasting = {};
 	struct map seen = {}, changing = {};
 
 	for (size_t i = 0; i < instructions.count; i++)
 		records_visit(instructions.items[i], list_record, &records);
 	for (size_t i = 0; i < records.count; i++) {
-		const struct variable_record *record = records.items[i];
+		const struct variable_record *record = &records.items[i];
 
 		if (!record->is_address &&
 		    (!record->is_direct || !map_add(&seen, identity_of(record))))
 			map_add(&changing, record->variable);
 	}
 	for (size_t i = 0; i < records.count; i++)
-		if (!map_get(&changing, ((struct variable_record *)records.items[i])->variable))
+		if (!map_get(&changing, records.items[i].variable))
 			list_add(&lasting, records.items[i]);
 	return lasting;
 }
@@ -129,7 +132,7 @@ static bool store_variable(struct variable_record record, void *homes)
 
 void variables_return_to_memory(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 	struct map homes = {};
 
 	for (size_t i = 0; i < instructions.count; i++) {
@@ -153,13 +156,14 @@ static bool is_unpinned(struct variable_record record, void *pinned)
 
 void variables_pin_invariants(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function), records = {};
+	struct value_list instructions = ir_instructions(function);
+	struct record_list records = {};
 	struct map firsts = {}, changing = {}, pinned = {};
 
 	for (size_t i = 0; i < instructions.count; i++)
 		records_visit(instructions.items[i], list_record, &records);
 	for (size_t i = 0; i < records.count; i++) {
-		const struct variable_record *record = records.items[i];
+		const struct variable_record *record = &records.items[i];
 		const struct variable_record *first = map_get(&firsts, record->variable) ?: record;
 
 		map_put(&firsts, record->variable, first);
@@ -171,7 +175,7 @@ void variables_pin_invariants(LLVMValueRef function)
 	ir_before(LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function)));
 	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
 	for (size_t i = 0; i < records.count; i++) {
-		struct variable_record *record = records.items[i];
+		struct variable_record *record = &records.items[i];
 
 		if (map_get(&firsts, record->variable) == record &&
 		    !map_get(&changing, record->variable))
@@ -188,7 +192,8 @@ static bool is_elsewhere(struct variable_record record, void *address)
 
 void variables_drop(LLVMValueRef function, LLVMValueRef address)
 {
-	struct list instructions = debug_is_on() ? ir_instructions(function) : (struct list){};
+	struct value_list instructions =
+		debug_is_on() ? ir_instructions(function) : (struct value_list){};
 
 	for (size_t i = 0; i < instructions.count; i++)
 		records_visit(instructions.items[i], is_elsewhere, address);

@@ -5,6 +5,8 @@
 
 #include "debug.h"
 
+DECLARE_LIST(record_list, struct variable_record);
+
 /* Gives @function, which takes the context, variables that hold its work-item's ids. */
 void variables_add_ids(LLVMValueRef function);
 
@@ -18,7 +20,7 @@ void variable_declare(struct variable_record record);
 void variables_keep_arguments(LLVMValueRef function, size_t count);
 
 /* Returns a struct variable_record for each variable that has one address or value all its life. */
-struct list variables_lasting(LLVMValueRef function);
+struct record_list variables_lasting(LLVMValueRef function);
 
 /* Gives each variable that was turned into values a copy in memory, which follows it. */
 void variables_return_to_memory(LLVMValueRef function);

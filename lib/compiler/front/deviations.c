@@ -6,7 +6,7 @@
 
 void deviations_record(struct binary *binary, const struct options *options)
 {
-	struct list annotations = ir_annotations();
+	struct annotation_list annotations = ir_annotations();
 	struct binary_deviation *found = allocate(annotations.count + 1, sizeof(*found));
 	uint32_t count = 0;
 
@@ -14,7 +14,7 @@ void deviations_record(struct binary *binary, const struct options *options)
 		found[count++] =
 			(struct binary_deviation){ BINARY_LATER_STANDARD, options->later_standard };
 	for (size_t i = 0; i < annotations.count; i++) {
-		const struct annotation *annotation = annotations.items[i];
+		const struct annotation *annotation = &annotations.items[i];
 
 		/* clang marks both a kernel and the function that holds its body. */
 		if (!strcmp(annotation->text, FINE_GRAIN_MARK) &&

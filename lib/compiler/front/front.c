@@ -24,12 +24,15 @@
 
 #define LINE_TABLES "-debug-info-kind=line-tables-only"
 
+DECLARE_LIST(file_list, const struct clang_file *);
+DECLARE_LIST(dependency_list, struct binary_dependency);
+
 struct run {
 	struct clang_job job;
-	struct list args;
-	struct list files; /* of struct clang_file */
+	struct string_list args;
+	struct file_list files;
 	const char *clang_headers;
-	struct list dependencies;
+	struct dependency_list dependencies;
 	void *paths; /* of the dependencies, in a tsearch() tree */
 	bool has_lines;
 	bool calls_indirectly;
@@ -79,7 +82,7 @@ static const char *const lenient_args[] = {
 	"-Wno-error=return-mismatch",
 };
 
-static void add_pair(struct list *args, const char *flag, const char *value)
+static void add_pair(struct string_list *args, const char *flag, const char *value)
 {
 	list_add(args, flag);
 	list_add(args, value);
@@ -118,12 +121,12 @@ static void add_kernel_headers(struct run *run)
  * Embedded headers appear in the current folder, as the source does. Of two with one name, the
  * first is used.
  */
-static void add_embedded_headers(struct run *run, const struct list *headers)
+static void add_embedded_headers(struct run *run, const struct header_list *headers)
 {
 	if (headers->count)
 		list_add(&run->args, "-I.");
 	for (size_t i = headers->count; i--;) {
-		const struct embedded_header *header = headers->items[i];
+		const struct embedded_header *header = &headers->items[i];
 
 		add_file(run, text_of("%s%s", *header->name == '/' ? "" : "./", header->name),
 			 read_file(header->path));
@@ -139,18 +142,16 @@ static int compare_paths(const void *a, const void *b)
 static void note_lookup(struct clang_job *job, struct clang_file file)
 {
 	struct run *run = container_of(job, struct run, job);
-	struct binary_dependency *dependency;
+	struct binary_dependency dependency = { .absent = !file.text };
 
 	if (starts_with(file.name, KERNEL_HEADERS) || starts_with(file.name, run->clang_headers) ||
 	    tfind(file.name, &run->paths, compare_paths))
 		return;
-	dependency = allocate(1, sizeof(*dependency));
-	dependency->path = text_of("%s", file.name);
-	dependency->absent = !file.text;
+	dependency.path = text_of("%s", file.name);
 	if (file.text)
-		XXH128_canonicalFromHash((XXH128_canonical_t *)dependency->hash,
+		XXH128_canonicalFromHash((XXH128_canonical_t *)dependency.hash,
 					 XXH3_128bits(file.text, file.size));
-	tsearch(dependency->path, &run->paths, compare_paths);
+	tsearch(dependency.path, &run->paths, compare_paths);
 	list_add(&run->dependencies, dependency);
 }
 
@@ -162,25 +163,14 @@ static void note_include(struct clang_job *job, const char *name)
 static LLVMModuleRef run_clang(struct run *run)
 {
 	run->job = (struct clang_job){
-		.args = (const char **)run->args.items,
+		.args = run->args.items,
 		.arg_count = run->args.count,
-		.files = (const struct clang_file **)run->files.items,
+		.files = run->files.items,
 		.file_count = run->files.count,
 		.on_lookup = note_lookup,
 		.on_include = note_include,
 	};
 	return clang_compile(&run->job, ir.context);
-}
-
-static void list_dependencies(struct binary *binary, const struct run *run)
-{
-	struct binary_dependency *all = allocate(run->dependencies.count, sizeof(*all));
-
-	for (size_t i = 0; i < run->dependencies.count; i++)
-		all[i] = *(struct binary_dependency *)run->dependencies.items[i];
-	binary->dependencies = all;
-	binary->dependency_count = run->dependencies.count;
-	binary->unrepeatable = run->job.unrepeatable;
 }
 
 const char *front_source_name(const struct source *source)
@@ -196,7 +186,7 @@ static void add_debug_info(struct run *run, const struct source *source)
 {
 	const struct options *options = source->options;
 	const char *folder = sources_folder(source);
-	struct list *args = &run->args;
+	struct string_list *args = &run->args;
 
 	/* Line tables slow the build, so they are made only for what may need them. */
 	run->has_lines = options->debug || source->target->checked || source->target->covered ||
@@ -211,7 +201,7 @@ static void add_debug_info(struct run *run, const struct source *source)
 		list_add(args, "-disable-lifetime-markers");
 }
 
-static void add_language(struct list *args, const struct source *source)
+static void add_language(struct string_list *args, const struct source *source)
 {
 	const char *standard = source->options->standard;
 
@@ -234,7 +224,7 @@ static void describe(struct run *run, const struct source *source)
 {
 	const struct options *options = source->options;
 	const char *name = front_source_name(source);
-	struct list *args = &run->args;
+	struct string_list *args = &run->args;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_args); i++)
 		list_add(args, fixed_args[i]);
@@ -269,6 +259,8 @@ LLVMModuleRef front_compile(const struct source *source, struct binary *binary)
 	fputs(run.job.log, stderr);
 	if (!unit)
 		_exit(STATUS_BUILD_ERROR);
-	list_dependencies(binary, &run);
+	binary->dependencies = run.dependencies.items;
+	binary->dependency_count = run.dependencies.count;
+	binary->unrepeatable = run.job.unrepeatable;
 	return unit;
 }

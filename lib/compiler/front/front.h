@@ -15,10 +15,12 @@ struct embedded_header {
 	const char *path;
 };
 
+DECLARE_LIST(header_list, struct embedded_header);
+
 struct source {
 	const char *path;
 	struct binary_bytes text;
-	struct list headers; /* of struct embedded_header */
+	struct header_list headers;
 	const struct options *options;
 	const struct target *target;
 };

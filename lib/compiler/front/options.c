@@ -44,10 +44,10 @@ static bool opens_quote(char c, const char *word)
 	return c == '"' || (c == '\'' && (!*word || !strcmp(word, "-I")));
 }
 
-static struct list split_words(const char *text)
+static struct string_list split_words(const char *text)
 {
 	char *end = allocate(strlen(text) + 1, 1);
-	struct list words = {};
+	struct string_list words = {};
 
 	while (*text) {
 		char *word = end;
@@ -117,7 +117,7 @@ static void parse_flag(struct options *options, const char *word)
 struct options options_parse(const char *text)
 {
 	struct options options = { .standard = "CL1.2" };
-	struct list words = split_words(text);
+	struct string_list words = split_words(text);
 
 	for (size_t i = 0; i < words.count; i++) {
 		const char *word = words.items[i];

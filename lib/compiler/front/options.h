@@ -8,7 +8,7 @@
 struct options {
 	const char *standard; /* as clang names it */
 	const char *later_standard; /* as it was given, if it names no version of the language */
-	struct list clang_args;
+	struct string_list clang_args;
 	bool strict; /* warnings are errors */
 	bool unoptimized;
 	bool debug;

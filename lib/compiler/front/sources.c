@@ -25,7 +25,7 @@ const char *sources_folder(const struct source *source)
 	    strcmp(front_source_name(source), SOURCES_MAIN_NAME) != 0)
 		return NULL;
 	for (size_t i = 0; i < source->headers.count; i++) {
-		const struct embedded_header *header = source->headers.items[i];
+		const struct embedded_header *header = &source->headers.items[i];
 		struct binary_bytes text = read_file(header->path);
 
 		hash = XXH3_64bits_withSeed(header->name, strlen(header->name), hash);
@@ -57,7 +57,7 @@ void sources_embed(const struct source *source)
 		return;
 	embed(folder, SOURCES_MAIN_NAME, source->text.data);
 	for (size_t i = 0; i < source->headers.count; i++) {
-		const struct embedded_header *header = source->headers.items[i];
+		const struct embedded_header *header = &source->headers.items[i];
 
 		embed(folder, header->name, read_file(header->path).data);
 	}

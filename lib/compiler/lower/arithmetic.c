@@ -36,7 +36,7 @@ static void guard(LLVMValueRef division, LLVMOpcode opcode)
 
 void arithmetic_guard_divisions(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef instruction = instructions.items[i];
@@ -49,20 +49,19 @@ void arithmetic_guard_divisions(LLVMValueRef function)
 	}
 }
 
-static LLVMValueRef call_soft_fma(LLVMTypeRef type, const struct list *args)
+static LLVMValueRef call_soft_fma(LLVMTypeRef type, const struct value_list *args)
 {
 	const char *name = type == ir.f32 ? "__svmdev_soft_fmaf" : "__svmdev_soft_fma";
 	LLVMValueRef function = LLVMGetNamedFunction(ir.module, name);
-	void *types[] = { type, type, type };
 
-	return ir_call(function ?: ir_add_function(name, type, &(struct list){ types, 3 }), args);
+	return ir_call(function ?: ir_add_function(name, type, TYPES(type, type, type)), args);
 }
 
 static LLVMValueRef soft_fma(LLVMValueRef call)
 {
 	LLVMTypeRef type = LLVMTypeOf(call);
 	LLVMValueRef result = LLVMGetPoison(type);
-	struct list args = ir_call_args(call);
+	struct value_list args = ir_call_args(call);
 
 	if (!ir_is_kind(type, LLVMVectorTypeKind))
 		return call_soft_fma(type, &args);
@@ -82,7 +81,7 @@ bool arithmetic_soften_fma(void)
 	bool found = false;
 
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f)) {
-		struct list calls = {};
+		struct value_list calls = {};
 
 		if (starts_with(ir_name(f), "llvm.fma."))
 			calls = ir_users(f);

@@ -33,7 +33,7 @@ static LLVMValueRef newly_tested_value(LLVMBasicBlockRef block)
 
 void equality_keep_apart(LLVMValueRef function)
 {
-	struct list blocks = ir_blocks(function);
+	struct block_list blocks = ir_blocks(function);
 	struct map counts = {};
 
 	for (size_t i = 0; i < blocks.count; i++) {
@@ -50,6 +50,6 @@ void equality_keep_apart(LLVMValueRef function)
 		    ir_calls(first, EQUALITY_MARKER_NAME))
 			continue;
 		ir_before(first);
-		ir_call(ir_intrinsic(EQUALITY_MARKER_NAME, NULL, 0), &(struct list){});
+		ir_call(ir_intrinsic(EQUALITY_MARKER_NAME, NULL, 0), VALUES());
 	}
 }

@@ -33,7 +33,7 @@ struct inliner {
 /* A restrict pointer would let LLVM assume that no other work-item writes through it. */
 static void forget_restrict(LLVMValueRef function)
 {
-	struct list calls = ir_users(function);
+	struct value_list calls = ir_users(function);
 
 	for (unsigned int i = 0; i < LLVMCountParams(function); i++) {
 		if (ir_attribute(function, i + 1, "readonly"))
@@ -66,7 +66,7 @@ static bool passes_events(LLVMValueRef function)
  */
 static void erase_events(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef value = instructions.items[i];
@@ -109,7 +109,7 @@ static bool should_inline(const struct inliner *inliner, LLVMValueRef function,
 
 static void mark(LLVMValueRef function, bool inlined)
 {
-	struct list calls = ir_users(function);
+	struct value_list calls = ir_users(function);
 
 	for (size_t i = 0; i < calls.count; i++) {
 		if (!LLVMIsACallInst(calls.items[i]))
@@ -127,7 +127,7 @@ static void mark(LLVMValueRef function, bool inlined)
 static const struct node *visit(struct inliner *inliner, LLVMValueRef function)
 {
 	struct node *node = map_get(&inliner->nodes, function);
-	struct list callees;
+	struct value_list callees;
 
 	if (node) {
 		node->recursive |= node->open;
@@ -161,7 +161,7 @@ static void inline_in_rounds(const struct inliner *inliner)
 	bool is_last = false;
 
 	for (uint64_t step = CHAIN_STEP; !is_last; step *= CHAIN_STEP) {
-		struct list functions = ir_defined_functions();
+		struct value_list functions = ir_defined_functions();
 
 		is_last = true;
 		for (size_t i = 0; i < functions.count; i++) {
@@ -188,7 +188,7 @@ static void mark_barrier(const char *name)
 
 static void tidy_up(void)
 {
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 
 	target_run_passes(NULL, "function(sroa,early-cse)");
 	for (size_t i = 0; i < functions.count; i++)
@@ -200,7 +200,7 @@ void inline_functions(bool optimize)
 {
 	bool tidies = optimize || !debug_keeps_variables();
 	struct inliner inliner = { .optimize = optimize };
-	struct list functions;
+	struct value_list functions;
 
 	mark_barrier(BARRIER_NAME);
 	mark_barrier(SUBGROUP_BARRIER_NAME);

@@ -12,9 +12,9 @@ struct local {
 	uint64_t offset;
 };
 
-static struct list local_variables(void)
+static struct value_list local_variables(void)
 {
-	struct list variables = ir_variables(), locals = {};
+	struct value_list variables = ir_variables(), locals = {};
 
 	for (size_t i = 0; i < variables.count; i++)
 		if (LLVMGetPointerAddressSpace(LLVMTypeOf(variables.items[i])) == SPACE_LOCAL)
@@ -24,7 +24,7 @@ static struct list local_variables(void)
 
 void locals_add_users(struct value_set *set)
 {
-	struct list variables = local_variables();
+	struct value_list variables = local_variables();
 
 	for (size_t i = 0; i < variables.count; i++)
 		value_set_add_users(set, variables.items[i]);
@@ -36,7 +36,7 @@ static bool is_used_by(const struct local *local, const struct kernel *kernel)
 }
 
 /* Gives @local the first offset that is free in every kernel that uses it. */
-static void place(struct local *local, const struct list *kernels)
+static void place(struct local *local, const struct kernel_list *kernels)
 {
 	uint64_t alignment = larger(LLVMGetAlignment(local->variable), 1);
 	uint64_t size = ir_size_of(LLVMGlobalGetValueType(local->variable));
@@ -142,7 +142,7 @@ static LLVMValueRef without_locals(const struct map *locals, LLVMValueRef value)
 
 static void rewrite_function(const struct map *locals, LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 	struct map rewritten = {};
 
 	ir_at_start(function);
@@ -159,9 +159,9 @@ static void rewrite_function(const struct map *locals, LLVMValueRef function)
 	}
 }
 
-void locals_lower(const struct list *kernels)
+void locals_lower(const struct kernel_list *kernels)
 {
-	struct list variables = local_variables();
+	struct value_list variables = local_variables();
 	struct local *all = allocate(variables.count, sizeof(*all));
 	struct value_set users = {};
 	struct map locals = {};

@@ -8,6 +8,6 @@
 void locals_add_users(struct value_set *set);
 
 /* Sets each kernel's local size, and replaces the variables. Their users must take the context. */
-void locals_lower(const struct list *kernels);
+void locals_lower(const struct kernel_list *kernels);
 
 #endif

@@ -143,7 +143,7 @@ static void update_only_if_needed(LLVMValueRef update)
 
 void memory_skip_settled_updates(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 
 	for (size_t i = 0; i < instructions.count; i++)
 		if (ir_address(instructions.items[i]) &&

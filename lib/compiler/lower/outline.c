@@ -36,6 +36,8 @@ struct outlined {
 	size_t entry_count;
 };
 
+DECLARE_LIST(outlined_list, struct outlined *);
+
 struct outliner {
 	LLVMValueRef function;
 	LLVMValueRef dispatch; /* the switch from an entry's number to the call of its part */
@@ -103,7 +105,7 @@ static LLVMValueRef restore(struct outliner *outliner, const void *key, LLVMType
 static struct outlined *add_function(struct outliner *outliner, const struct part *part)
 {
 	struct outlined *outlined = allocate(1, sizeof(*outlined));
-	struct list types = {};
+	struct type_list types = {};
 
 	list_add(&types, ir.i32);
 	list_add(&types, ir.pointer);
@@ -136,7 +138,7 @@ static struct outlined *add_function(struct outliner *outliner, const struct par
 /* Makes edges from other parts to @block return its number. Maps their sources to new blocks. */
 static struct map cut_edges(struct outliner *outliner, LLVMBasicBlockRef block, LLVMValueRef number)
 {
-	struct list branches = ir_users(LLVMBasicBlockAsValue(block));
+	struct value_list branches = ir_users(LLVMBasicBlockAsValue(block));
 	struct map exits = {};
 
 	for (size_t i = 0; i < branches.count; i++) {
@@ -328,7 +330,7 @@ static LLVMValueRef add_area(const struct area *area)
 }
 
 /* Starts the long function anew, as a loop whose switch has no cases yet. */
-static void begin_dispatch(struct outliner *outliner, const struct list *parts)
+static void begin_dispatch(struct outliner *outliner, const struct outlined_list *parts)
 {
 	LLVMBasicBlockRef first = ir_add_block(outliner->function);
 	LLVMBasicBlockRef loop = ir_add_block(outliner->function);
@@ -342,14 +344,14 @@ static void begin_dispatch(struct outliner *outliner, const struct list *parts)
 	outliner->dispatch =
 		LLVMBuildSwitch(ir.builder, number, ir_add_block(outliner->function), parts->count);
 	for (size_t i = 0; i < parts->count; i++)
-		((struct outlined *)parts->items[i])->call = ir_add_block(outliner->function);
+		parts->items[i]->call = ir_add_block(outliner->function);
 }
 
-static void end_dispatch(const struct outliner *outliner, const struct list *parts)
+static void end_dispatch(const struct outliner *outliner, const struct outlined_list *parts)
 {
 	LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(outliner->function));
 	LLVMValueRef number = LLVMGetOperand(outliner->dispatch, 0), slots, offset;
-	struct list args = {};
+	struct value_list args = {};
 
 	ir_at_end(LLVMGetSwitchDefaultDest(outliner->dispatch));
 	slots = add_area(&outliner->slots);
@@ -374,10 +376,10 @@ static void end_dispatch(const struct outliner *outliner, const struct list *par
 	}
 }
 
-static void connect_parts(struct outliner *outliner, const struct list *parts)
+static void connect_parts(struct outliner *outliner, const struct outlined_list *parts)
 {
 	for (size_t i = 0; i < parts->count; i++) {
-		const struct list *blocks = &((struct outlined *)parts->items[i])->part->blocks;
+		const struct block_list *blocks = &parts->items[i]->part->blocks;
 
 		for (size_t j = 0; j < blocks->count; j++) {
 			replace_return(outliner, blocks->items[j]);
@@ -385,7 +387,7 @@ static void connect_parts(struct outliner *outliner, const struct list *parts)
 		}
 	}
 	for (size_t i = 0; i < parts->count; i++) {
-		struct list all = ir_blocks(((struct outlined *)parts->items[i])->function);
+		struct block_list all = ir_blocks(parts->items[i]->function);
 
 		for (size_t j = 0; j < all.count; j++)
 			connect_operands(outliner, all.items[j]);
@@ -395,7 +397,7 @@ static void connect_parts(struct outliner *outliner, const struct list *parts)
 /* The address of a label would point into the wrong function. */
 static bool has_label_address(LLVMValueRef function)
 {
-	struct list users = ir_users(function);
+	struct value_list users = ir_users(function);
 
 	for (size_t i = 0; i < users.count; i++)
 		if (LLVMIsABlockAddress(users.items[i]))
@@ -406,7 +408,9 @@ static bool has_label_address(LLVMValueRef function)
 void outline_if_long(LLVMValueRef function)
 {
 	struct outliner outliner = { function };
-	struct list parts, variables;
+	struct outlined_list parts = {};
+	struct part_list plan;
+	struct value_list variables;
 
 	if (!ir_is_longer(function, FUNCTION_SIZE_MAX) || has_label_address(function))
 		return;
@@ -419,9 +423,9 @@ void outline_if_long(LLVMValueRef function)
 	variables = private_variables(function);
 	for (uintptr_t i = 0; i < LLVMCountParams(function); i++)
 		map_put(&outliner.params, LLVMGetParam(function, i), (void *)(PARAMS + i));
-	parts = partition(function);
-	for (size_t i = 0; i < parts.count; i++)
-		parts.items[i] = add_function(&outliner, parts.items[i]);
+	plan = partition(function);
+	for (size_t i = 0; i < plan.count; i++)
+		list_add(&parts, add_function(&outliner, &plan.items[i]));
 	begin_dispatch(&outliner, &parts);
 	connect_parts(&outliner, &parts);
 	end_dispatch(&outliner, &parts);

@@ -26,7 +26,7 @@ static void split_long_block(LLVMBasicBlockRef block)
 	}
 }
 
-static size_t size_of(const struct list *blocks)
+static size_t size_of(const struct block_list *blocks)
 {
 	size_t size = 0;
 
@@ -37,27 +37,26 @@ static size_t size_of(const struct list *blocks)
 	return size;
 }
 
-static void add_together(struct list *parts, const struct list *blocks, bool is_in_loop)
+static void add_together(struct part_list *parts, const struct block_list *blocks, bool is_in_loop)
 {
-	struct part *part = parts->count ? parts->items[parts->count - 1] : NULL;
 	size_t size = size_of(blocks);
+	struct part *part;
 
-	if (!part || part->size + size > PART_SIZE_MAX) {
-		part = allocate(1, sizeof(*part));
-		list_add(parts, part);
-	}
+	if (!parts->count || parts->items[parts->count - 1].size + size > PART_SIZE_MAX)
+		list_add(parts, (struct part){});
+	part = &parts->items[parts->count - 1];
 	for (size_t i = 0; i < blocks->count; i++)
 		list_add(&part->blocks, blocks->items[i]);
 	part->size += size;
 	part->is_in_loop |= is_in_loop;
 }
 
-static void add_blocks(struct list *parts, const struct list *blocks, bool is_in_loop)
+static void add_blocks(struct part_list *parts, const struct block_list *blocks, bool is_in_loop)
 {
-	struct list components = components_find(blocks);
+	struct component_list components = components_find(blocks);
 
 	for (size_t i = components.count; i--;) {
-		const struct list *component = components.items[i];
+		const struct block_list *component = &components.items[i];
 		struct loop_blocks loop;
 
 		if (component->count == 1 || size_of(component) <= PART_SIZE_MAX) {
@@ -66,14 +65,16 @@ static void add_blocks(struct list *parts, const struct list *blocks, bool is_in
 		}
 		loop = components_open(component);
 		for (size_t j = 0; j < loop.entries.count; j++)
-			add_together(parts, &(struct list){ &loop.entries.items[j], 1 }, true);
+			add_together(parts, &(struct block_list){ &loop.entries.items[j], 1 },
+				     true);
 		add_blocks(parts, &loop.body, true);
 	}
 }
 
-struct list partition(LLVMValueRef function)
+struct part_list partition(LLVMValueRef function)
 {
-	struct list blocks = ir_blocks(function), parts = {};
+	struct block_list blocks = ir_blocks(function);
+	struct part_list parts = {};
 
 	for (size_t i = 0; i < blocks.count; i++)
 		split_long_block(blocks.items[i]);

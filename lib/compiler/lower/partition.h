@@ -6,15 +6,17 @@
 #include "support/ir.h"
 
 struct part {
-	struct list blocks;
+	struct block_list blocks;
 	size_t size; /* in instructions, where a memory access counts as several */
 	bool is_in_loop; /* a loop runs through it and through other parts */
 };
+
+DECLARE_LIST(part_list, struct part);
 
 /*
  * Returns the parts of @function, which has no unreachable block. Outside of loops, edges lead only
  * to later parts. A loop that fits in one part is never cut. Long blocks are split.
  */
-struct list partition(LLVMValueRef function);
+struct part_list partition(LLVMValueRef function);
 
 #endif

@@ -130,13 +130,10 @@ static LLVMValueRef to_space(LLVMValueRef call, const struct primitive *primitiv
 static LLVMValueRef call_service(LLVMValueRef service, LLVMValueRef a, LLVMValueRef b,
 				 LLVMValueRef c)
 {
-	LLVMTypeRef types[] = { ir.pointer, ir.i32, ir.i32, ir.i64, ir.i64, ir.i64 };
 	LLVMValueRef item = LLVMBuildTrunc(ir.builder, context_get(CONTEXT_LINEAR), ir.i32, "");
-	LLVMValueRef args[] = { context_get(CONTEXT_GROUP), item, service, a, b, c };
 
-	return LLVMBuildCall2(ir.builder, LLVMFunctionType(ir.i64, types, ARRAY_SIZE(types), false),
-			      context_pointer(GROUP_FIELD(service), ir.pointer), args,
-			      ARRAY_SIZE(args), "");
+	return ir_call_pointer(ir.i64, context_pointer(GROUP_FIELD(service), ir.pointer),
+			       VALUES(context_get(CONTEXT_GROUP), item, service, a, b, c));
 }
 
 static LLVMValueRef service(LLVMValueRef call, const struct primitive *primitive)
@@ -263,7 +260,7 @@ void primitives_lower(void)
 {
 	for (const struct primitive *p = primitives; p < primitives + ARRAY_SIZE(primitives); p++) {
 		LLVMValueRef function = declaration_of(p);
-		struct list calls = function ? ir_users(function) : (struct list){};
+		struct value_list calls = function ? ir_users(function) : (struct value_list){};
 
 		for (size_t i = 0; i < calls.count; i++) {
 			if (ir_callee(calls.items[i]) != function)

@@ -9,14 +9,14 @@ void subgroup_add_users(struct value_set *set)
 	value_set_add_users_of_name(set, SUBGROUP_SIZE_NAME);
 }
 
-bool subgroup_users_are(const struct list *kernels)
+bool subgroup_users_are(const struct kernel_list *kernels)
 {
 	struct value_set users = {};
 	size_t count = 0;
 
 	subgroup_add_users(&users);
 	for (size_t i = 0; i < kernels->count; i++)
-		count += !!map_get(&users.members, ((struct kernel *)kernels->items[i])->item);
+		count += !!map_get(&users.members, kernels->items[i]->item);
 	return count == users.list.count;
 }
 
@@ -59,7 +59,7 @@ static void vote_alone(LLVMValueRef ballot)
 
 void subgroup_set_size(LLVMValueRef function, unsigned int size)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		if (ir_calls(instructions.items[i], SUBGROUP_SIZE_NAME))

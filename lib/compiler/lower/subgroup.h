@@ -13,7 +13,7 @@
 void subgroup_add_users(struct value_set *set);
 
 /* Whether only @kernels themselves use sub-groups, and no function that they call. */
-bool subgroup_users_are(const struct list *kernels);
+bool subgroup_users_are(const struct kernel_list *kernels);
 
 /*
  * A sub-group may span rows, so the whole group is run as one row of linear ids. This computes the

@@ -71,7 +71,7 @@ static LLVMValueRef begin_binder(const char *name)
 
 static void define_function_binder(const struct indirect *indirect)
 {
-	const struct list *callable = &indirect->sets.callable.list;
+	const struct value_list *callable = &indirect->sets.callable.list;
 	LLVMValueRef binder = begin_binder("__svmdev_bind_function");
 
 	if (!binder)
@@ -157,7 +157,7 @@ static void add_case(const struct indirect *indirect, LLVMValueRef target, LLVMV
 		equals(target, ir_load(ir.i64, map_get(&indirect->bindings, callee), 8));
 	LLVMValueRef is_token = equals(target, map_get(&indirect->tokens, callee));
 	LLVMBasicBlockRef next = begin_if(LLVMBuildOr(ir.builder, is_token, is_bound, ""));
-	struct list args = {};
+	struct value_list args = {};
 
 	for (unsigned int i = 0; i < LLVMCountParams(callee); i++)
 		list_add(&args,
@@ -168,26 +168,26 @@ static void add_case(const struct indirect *indirect, LLVMValueRef target, LLVMV
 
 static void fail_launch(LLVMTypeRef result)
 {
-	void *types[] = { ir.i32, ir.i64, ir.i64, ir.i64 };
-	void *args[] = { ir_i32(ABI_SERVICE_BAD_CALL), ir_i64(0), ir_i64(0), ir_i64(0) };
 	LLVMValueRef service = LLVMGetNamedFunction(ir.module, "__svmdev_service");
 
-	ir_call(service ?: ir_add_function("__svmdev_service", ir.i64, &(struct list){ types, 4 }),
-		&(struct list){ args, 4 });
+	if (!service)
+		service = ir_add_function("__svmdev_service", ir.i64,
+					  TYPES(ir.i32, ir.i64, ir.i64, ir.i64));
+	ir_call(service, VALUES(ir_i32(ABI_SERVICE_BAD_CALL), ir_i64(0), ir_i64(0), ir_i64(0)));
 	LLVMBuildRet(ir.builder, result == ir.none ? NULL : LLVMConstNull(result));
 }
 
 /* Builds the choice among direct calls as a function, whose last parameter is the call's target. */
 static void lower_call(const struct indirect *indirect, LLVMValueRef call)
 {
-	const struct list *callable = &indirect->sets.callable.list;
-	struct list args = ir_call_args(call), types = {};
+	const struct value_list *callable = &indirect->sets.callable.list;
+	struct value_list args = ir_call_args(call);
+	struct type_list types;
 	LLVMValueRef chooser;
 
 	ir_before(call);
 	list_add(&args, LLVMBuildPtrToInt(ir.builder, LLVMGetCalledValue(call), ir.i64, ""));
-	for (size_t i = 0; i < args.count; i++)
-		list_add(&types, LLVMTypeOf(args.items[i]));
+	types = ir_types_of(&args);
 	chooser = ir_add_function(text_of("%s.indirect", ir_name(ir_function_of(call))),
 				  LLVMTypeOf(call), &types);
 	ir_at_end(ir_add_block(chooser));
@@ -202,7 +202,7 @@ static void lower_call(const struct indirect *indirect, LLVMValueRef call)
 
 static void replace_address(LLVMValueRef function, LLVMValueRef token)
 {
-	struct list users = ir_users(function), kept = {};
+	struct value_list users = ir_users(function), kept = {};
 
 	for (size_t i = 0; i < users.count; i++)
 		if (ir_callee(users.items[i]) == function || LLVMIsAGlobalAlias(users.items[i]))
@@ -213,13 +213,13 @@ static void replace_address(LLVMValueRef function, LLVMValueRef token)
 }
 
 /* Host-only functions may use what the device lacks, and so may sets that no kernel declares. */
-static void erase_unused(struct list candidates)
+static void erase_unused(struct value_list candidates)
 {
 	struct map erased = {};
 
 	for (size_t i = 0; i < candidates.count; i++) {
 		LLVMValueRef function = candidates.items[i];
-		struct list callees;
+		struct value_list callees;
 
 		if (map_get(&erased, function) || LLVMGetFirstUse(function))
 			continue;
@@ -231,12 +231,12 @@ static void erase_unused(struct list candidates)
 	}
 }
 
-static struct list indirect_calls(void)
+static struct value_list indirect_calls(void)
 {
-	struct list functions = ir_defined_functions(), calls = {};
+	struct value_list functions = ir_defined_functions(), calls = {};
 
 	for (size_t i = 0; i < functions.count; i++) {
-		struct list instructions = ir_instructions(functions.items[i]);
+		struct value_list instructions = ir_instructions(functions.items[i]);
 
 		for (size_t j = 0; j < instructions.count; j++)
 			if (sets_is_indirect(instructions.items[j]))
@@ -245,9 +245,9 @@ static struct list indirect_calls(void)
 	return calls;
 }
 
-void indirect_lower(const struct list *kernels)
+void indirect_lower(const struct kernel_list *kernels)
 {
-	struct list calls = indirect_calls(), taken = {};
+	struct value_list calls = indirect_calls(), taken = {};
 	struct indirect indirect = {};
 
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))

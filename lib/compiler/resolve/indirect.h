@@ -9,7 +9,8 @@
 #define SVMDEV_COMPILER_RESOLVE_INDIRECT_H
 
 #include "support/util.h"
+#include "support/kernel.h"
 
-void indirect_lower(const struct list *kernels);
+void indirect_lower(const struct kernel_list *kernels);
 
 #endif

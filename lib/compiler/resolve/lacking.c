@@ -84,18 +84,16 @@ static struct value_set find_lacking(struct map *needs, const struct target *tar
 	return lacking;
 }
 
-struct list lacking_remove(const struct target *target)
+struct kernel_info_list lacking_remove(const struct target *target)
 {
 	struct map needs = {};
 	struct value_set lacking = find_lacking(&needs, target);
-	struct list kernels = {};
+	struct kernel_info_list kernels = {};
 	bool has_others = false;
 
 	for (size_t i = 0; i < lacking.list.count; i++) {
 		LLVMValueRef function = lacking.list.items[i];
-		struct binary_kernel *info = allocate(1, sizeof(*info));
-
-		*info = (struct binary_kernel){
+		struct binary_kernel info = {
 			.name = text_of("%s", ir_name(function)),
 			.attributes = map_get(&needs, function),
 			.flags = BINARY_KERNEL_LACKING,
@@ -103,6 +101,7 @@ struct list lacking_remove(const struct target *target)
 			.lanes = 1,
 			.sub_group_size = 1,
 		};
+
 		if (is_kernel(function))
 			list_add(&kernels, info);
 		LLVMReplaceAllUsesWith(function, LLVMConstNull(LLVMTypeOf(function)));
@@ -112,7 +111,7 @@ struct list lacking_remove(const struct target *target)
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))
 		has_others |= is_kernel(f);
 	for (size_t i = 0; i < kernels.count; i++) {
-		const struct binary_kernel *info = kernels.items[i];
+		const struct binary_kernel *info = &kernels.items[i];
 
 		if (!has_others)
 			fail(STATUS_BUILD_ERROR, "kernel '%s' %s", info->name, info->attributes);

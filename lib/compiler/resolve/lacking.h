@@ -8,10 +8,12 @@
 /* On a function, says what it needs that no device has, as in "needs the capability Pipes". */
 #define LACKING_ATTRIBUTE "svmdev.lacking"
 
+DECLARE_LIST(kernel_info_list, struct binary_kernel);
+
 /*
  * Removes each function that needs such a thing, and all that call it. Returns a binary_kernel for
  * each kernel among them. If that leaves no kernel, the build fails.
  */
-struct list lacking_remove(const struct target *target);
+struct kernel_info_list lacking_remove(const struct target *target);
 
 #endif

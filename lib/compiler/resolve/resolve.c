@@ -27,8 +27,7 @@ static void declare_collectives(void)
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f)) {
 		if (LLVMIsDeclaration(f) &&
 		    (strstr(ir_name(f), "sub_group_") || strstr(ir_name(f), "work_group_"))) {
-			ir_add_function(SUBGROUP_BALLOT_NAME, ir.i64,
-					&(struct list){ (void *[]){ ir.i1 }, 1 });
+			ir_add_function(SUBGROUP_BALLOT_NAME, ir.i64, TYPES(ir.i1));
 			return;
 		}
 	}
@@ -84,7 +83,7 @@ LLVMValueRef resolve_constructors(void)
 
 	if (!count)
 		return NULL;
-	function = ir_add_function("constructors", ir.none, &(struct list){});
+	function = ir_add_function("constructors", ir.none, TYPES());
 	ir_at_end(ir_add_block(function));
 	for (uint64_t priority = 0, next; priority != UINT64_MAX; priority = next) {
 		next = UINT64_MAX;
@@ -92,7 +91,7 @@ LLVMValueRef resolve_constructors(void)
 			LLVMValueRef entry = LLVMGetOperand(entries, i);
 
 			if (priority_of(entry) == priority)
-				ir_call(LLVMGetOperand(entry, 1), &(struct list){});
+				ir_call(LLVMGetOperand(entry, 1), VALUES());
 			else if (priority_of(entry) > priority)
 				next = smaller(next, priority_of(entry));
 		}
@@ -113,7 +112,7 @@ static void internalize(LLVMValueRef global)
 
 void resolve_internalize(void)
 {
-	struct list variables = ir_variables();
+	struct value_list variables = ir_variables();
 
 	for (LLVMValueRef a = LLVMGetFirstGlobalAlias(ir.module); a;
 	     a = LLVMGetNextGlobalAlias(a)) {

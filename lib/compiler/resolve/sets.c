@@ -12,29 +12,29 @@ bool sets_is_indirect(LLVMValueRef instruction)
 	       !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction));
 }
 
-static void add_to(struct map *lists, LLVMValueRef key, const void *item)
+static void add_name(struct sets *sets, LLVMValueRef global, const char *name)
 {
-	if (!map_get(lists, key))
-		map_put(lists, key, allocate(1, sizeof(struct list)));
-	list_add(map_get(lists, key), item);
+	struct string_list *names = map_get_or_allocate(&sets->names, global, sizeof(*names));
+
+	list_add(names, name);
 }
 
 static void read_annotations(struct sets *sets)
 {
-	struct list annotations = ir_annotations();
+	struct annotation_list annotations = ir_annotations();
 
 	for (size_t i = 0; i < annotations.count; i++) {
-		const struct annotation *annotation = annotations.items[i];
+		const struct annotation *annotation = &annotations.items[i];
 
 		if (starts_with(annotation->text, MARK))
-			add_to(&sets->names, annotation->global, annotation->text);
+			add_name(sets, annotation->global, annotation->text);
 	}
 }
 
 /* A thunk adjusts 'this' or the result of the one marked function that it calls. */
 static void mark_thunk(struct sets *sets, LLVMValueRef thunk)
 {
-	struct list callees = calls_made_by(thunk);
+	struct value_list callees = calls_made_by(thunk);
 
 	for (size_t i = 0; i < callees.count; i++)
 		if (map_get(&sets->names, callees.items[i]))
@@ -56,8 +56,8 @@ static bool is_kernel(LLVMValueRef function)
 
 static bool may_call(const struct sets *sets, LLVMValueRef kernel, LLVMValueRef callee)
 {
-	const struct list *declared = map_get(&sets->names, kernel);
-	const struct list *own = map_get(&sets->names, callee);
+	const struct string_list *declared = map_get(&sets->names, kernel);
+	const struct string_list *own = map_get(&sets->names, callee);
 
 	/* A constructor cannot be annotated, so it may call anything. */
 	if (is_unchecked(kernel) || !is_kernel(kernel))
@@ -96,9 +96,12 @@ static void follow_kernel(struct sets *sets, LLVMValueRef kernel)
 
 	value_set_add(&reached, kernel);
 	for (size_t i = 0; i < reached.list.count; i++) {
-		struct list instructions = ir_instructions(reached.list.items[i]);
+		struct value_list instructions = ir_instructions(reached.list.items[i]);
+		struct value_list *kernels =
+			map_get_or_allocate(&sets->callers, reached.list.items[i],
+					    sizeof(*kernels));
 
-		add_to(&sets->callers, reached.list.items[i], kernel);
+		list_add(kernels, kernel);
 		for (size_t j = 0; j < instructions.count; j++) {
 			LLVMValueRef call = instructions.items[j];
 
@@ -114,7 +117,7 @@ static void follow_kernel(struct sets *sets, LLVMValueRef kernel)
 	}
 }
 
-struct sets sets_find(const struct list *kernels, const struct list *taken)
+struct sets sets_find(const struct kernel_list *kernels, const struct value_list *taken)
 {
 	struct sets sets = {};
 
@@ -129,14 +132,13 @@ struct sets sets_find(const struct list *kernels, const struct list *taken)
 			value_set_add(&sets.callable, function);
 	}
 	for (size_t i = 0; i < kernels->count; i++)
-		follow_kernel(&sets,
-			      calls_made_by(((struct kernel *)kernels->items[i])->item).items[0]);
+		follow_kernel(&sets, calls_made_by(kernels->items[i]->item).items[0]);
 	return sets;
 }
 
 bool sets_allow(const struct sets *sets, LLVMValueRef caller, LLVMValueRef callee)
 {
-	const struct list *kernels = map_get(&sets->callers, caller);
+	const struct value_list *kernels = map_get(&sets->callers, caller);
 
 	for (size_t i = 0; kernels && i < kernels->count; i++)
 		if (may_call(sets, kernels->items[i], callee))

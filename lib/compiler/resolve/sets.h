@@ -7,6 +7,7 @@
 #define SVMDEV_COMPILER_RESOLVE_SETS_H
 
 #include "support/calls.h"
+#include "support/kernel.h"
 
 /* On a function from SPIR-V, which has no marks. Its producer has checked the sets. */
 #define SETS_UNCHECKED "svmdev-any-set"
@@ -20,7 +21,7 @@ struct sets {
 bool sets_is_indirect(LLVMValueRef instruction);
 
 /* @taken lists the functions whose addresses are. Fails if a kernel's calls are not declared. */
-struct sets sets_find(const struct list *kernels, const struct list *taken);
+struct sets sets_find(const struct kernel_list *kernels, const struct value_list *taken);
 
 /* Whether a kernel that reaches @caller has declared a set of @callee's. */
 bool sets_allow(const struct sets *sets, LLVMValueRef caller, LLVMValueRef callee);

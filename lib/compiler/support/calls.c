@@ -48,17 +48,17 @@ bool calls_address_is_taken(LLVMValueRef function)
 void value_set_add_callees(struct value_set *set)
 {
 	for (size_t i = 0; i < set->list.count; i++) {
-		struct list callees = calls_made_by(set->list.items[i]);
+		struct value_list callees = calls_made_by(set->list.items[i]);
 
 		for (size_t j = 0; j < callees.count; j++)
 			value_set_add(set, callees.items[j]);
 	}
 }
 
-struct list calls_made_by(LLVMValueRef function)
+struct value_list calls_made_by(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function);
-	struct list callees = {};
+	struct value_list instructions = ir_instructions(function);
+	struct value_list callees = {};
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef callee = ir_callee(instructions.items[i]);
@@ -71,7 +71,7 @@ struct list calls_made_by(LLVMValueRef function)
 
 static uint64_t frame_size(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 	uint64_t size = 0;
 
 	for (size_t i = 0; i < instructions.count; i++)
@@ -85,7 +85,7 @@ static uint64_t private_size(struct map *sizes, LLVMValueRef function)
 {
 	uint64_t *size = map_get(sizes, function);
 	uint64_t deepest = 0;
-	struct list callees;
+	struct value_list callees;
 
 	if (size)
 		return *size;
@@ -107,7 +107,7 @@ uint64_t calls_private_size(LLVMValueRef function)
 static bool is_bounded(struct map *verdicts, LLVMValueRef function)
 {
 	bool *verdict = map_get(verdicts, function);
-	struct list instructions;
+	struct value_list instructions;
 
 	if (verdict)
 		return *verdict;

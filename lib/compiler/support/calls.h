@@ -6,7 +6,7 @@
 #include "ir.h"
 
 struct value_set {
-	struct list list;
+	struct value_list list;
 	struct map members;
 };
 
@@ -23,7 +23,7 @@ void value_set_add_callees(struct value_set *set);
 bool calls_address_is_taken(LLVMValueRef function);
 
 /* The defined function of each direct call in @function. */
-struct list calls_made_by(LLVMValueRef function);
+struct value_list calls_made_by(LLVMValueRef function);
 
 /* Whether its calls are all direct, and none is recursive. */
 bool calls_are_bounded(LLVMValueRef function);

@@ -14,7 +14,7 @@ struct node {
 struct search {
 	struct map nodes; /* by block */
 	struct node *top;
-	struct list components;
+	struct component_list components;
 	size_t visits;
 };
 
@@ -30,11 +30,11 @@ static struct node *enter(struct search *search, struct node *node, struct node 
 
 static void pop_component(struct search *search, const struct node *root)
 {
-	struct list *component = allocate(1, sizeof(*component));
+	struct block_list component = {};
 
 	for (; search->top != root->below; search->top = search->top->below) {
 		search->top->lowest = SIZE_MAX;
-		list_add(component, search->top->block);
+		list_add(&component, search->top->block);
 	}
 	list_add(&search->components, component);
 }
@@ -60,7 +60,7 @@ static struct node *advance(struct search *search, struct node *node)
 	return node;
 }
 
-struct list components_find(const struct list *blocks)
+struct component_list components_find(const struct block_list *blocks)
 {
 	struct node *nodes = allocate(blocks->count, sizeof(*nodes));
 	struct search search = {};
@@ -90,7 +90,7 @@ static bool is_entry(const struct map *members, LLVMBasicBlockRef block)
 	return false;
 }
 
-struct loop_blocks components_open(const struct list *loop)
+struct loop_blocks components_open(const struct block_list *loop)
 {
 	struct loop_blocks blocks = {};
 	struct map members = {};

@@ -5,17 +5,19 @@
 
 #include "ir.h"
 
+DECLARE_LIST(component_list, struct block_list);
+
 /*
  * Returns a list of blocks for each component, counting only the edges among @blocks. A component
  * comes after all that it can reach.
  */
-struct list components_find(const struct list *blocks);
+struct component_list components_find(const struct block_list *blocks);
 
 struct loop_blocks {
-	struct list entries; /* which have a predecessor outside the loop */
-	struct list body; /* the others, whose components are the inner loops */
+	struct block_list entries; /* which have a predecessor outside the loop */
+	struct block_list body; /* the others, whose components are the inner loops */
 };
 
-struct loop_blocks components_open(const struct list *loop);
+struct loop_blocks components_open(const struct block_list *loop);
 
 #endif

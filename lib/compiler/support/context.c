@@ -18,7 +18,7 @@ static void describe_id_param(LLVMValueRef function, unsigned int index)
 								 &end));
 }
 
-LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct list types)
+LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct type_list types)
 {
 	const LLVMTypeRef fields[CONTEXT_FIELDS] = {
 		ir.pointer, ir.pointer, ir.i64, ir.i64, ir.i64, ir.i64, ir.i64, ir.i32,
@@ -67,6 +67,11 @@ LLVMValueRef group_integer(LLVMValueRef group, size_t field, unsigned int index)
 	if (field == GROUP_FIELD(local_size) || field == GROUP_FIELD(enqueued_local_size))
 		ir_set_metadata(load, "range", sizes, ARRAY_SIZE(sizes));
 	return load;
+}
+
+LLVMValueRef group_pointer(LLVMValueRef group, size_t field, LLVMTypeRef type)
+{
+	return ir_load(type, ir_offset(group, ir_i64(field)), sizeof(uint64_t));
 }
 
 LLVMValueRef context_pointer(size_t field, LLVMTypeRef type)
@@ -123,7 +128,7 @@ static LLVMValueRef rebuild_function(LLVMValueRef old)
 {
 	LLVMTypeRef type = LLVMGlobalGetValueType(old);
 	const char *name = text_of("%s", ir_name(old));
-	struct list params = ir_params(old);
+	struct value_list params = ir_params(old);
 	LLVMBasicBlockRef block;
 	LLVMValueRef function;
 
@@ -148,24 +153,20 @@ static LLVMValueRef rebuild_function(LLVMValueRef old)
 
 static void rebuild_call(LLVMValueRef old)
 {
-	struct list args = ir_call_args(old);
+	struct value_list args = ir_call_args(old);
 	size_t count = args.count;
-	LLVMTypeRef type;
 	LLVMValueRef call;
 
 	ir_before(old);
 	for (int i = 0; i < CONTEXT_FIELDS; i++)
 		list_add(&args, context_get(i));
-	type = LLVMFunctionType(LLVMTypeOf(old), (LLVMTypeRef *)ir_types_of(&args).items,
-				args.count, false);
-	call = LLVMBuildCall2(ir.builder, type, LLVMGetCalledValue(old), (LLVMValueRef *)args.items,
-			      args.count, "");
+	call = ir_call_pointer(LLVMTypeOf(old), LLVMGetCalledValue(old), &args);
 	for (size_t i = 0; i <= count; i++)
 		ir_copy_attributes(call, old, i);
 	ir_replace(old, call);
 }
 
-void context_give(const struct list *functions)
+void context_give(const struct value_list *functions)
 {
 	struct map rebuilt = {};
 
@@ -174,7 +175,7 @@ void context_give(const struct list *functions)
 		map_add(&rebuilt, functions->items[i]);
 	}
 	for (size_t i = 0; i < functions->count; i++) {
-		struct list instructions = ir_instructions(functions->items[i]);
+		struct value_list instructions = ir_instructions(functions->items[i]);
 
 		for (size_t j = 0; j < instructions.count; j++) {
 			LLVMValueRef call = instructions.items[j];

@@ -21,10 +21,10 @@ enum context_field {
 #define GROUP_FIELD(name) offsetof(struct abi_group, name)
 
 /* Adds a function whose parameters are of @types, and then the context. */
-LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct list types);
+LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct type_list types);
 
 /* Replaces each of @functions by one that takes the context. They must include their callers. */
-void context_give(const struct list *functions);
+void context_give(const struct value_list *functions);
 
 LLVMValueRef context_param(LLVMValueRef function, enum context_field field);
 
@@ -39,6 +39,9 @@ bool context_is_global_id(LLVMValueRef value, unsigned int dimension);
 
 /* Loads element @index of the integer or array at @field of @group. */
 LLVMValueRef group_integer(LLVMValueRef group, size_t field, unsigned int index);
+
+/* Loads the pointer at @field of @group. Unlike context_pointer()'s, the load is not invariant. */
+LLVMValueRef group_pointer(LLVMValueRef group, size_t field, LLVMTypeRef type);
 
 /* The global id of @group's first work-item. */
 LLVMValueRef group_first_global_id(LLVMValueRef group, unsigned int dimension);

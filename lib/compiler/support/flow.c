@@ -3,13 +3,15 @@
 #include "irreducible.h"
 #include "target/target.h"
 
+DECLARE_LIST(node_list, struct node *);
+
 struct node {
 	LLVMBasicBlockRef block;
 	size_t rank; /* in reverse postorder */
-	struct list predecessors;
+	struct node_list predecessors;
 	struct node *loop; /* the header of the innermost loop, not counting its own */
 	struct node *seen_by;
-	struct list members; /* of its loop: blocks, and the headers of inner loops */
+	struct node_list members; /* of its loop: blocks, and the headers of inner loops */
 	bool is_header;
 };
 
@@ -30,7 +32,7 @@ void flow_prepare(LLVMValueRef function)
 	target_run_passes(function, "mergereturn,loop-simplify,lcssa");
 }
 
-static struct node *search(struct map *nodes, struct list *postorder, LLVMBasicBlockRef block)
+static struct node *search(struct map *nodes, struct node_list *postorder, LLVMBasicBlockRef block)
 {
 	LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
 	struct node *node = map_get(nodes, block);
@@ -49,7 +51,7 @@ static struct node *search(struct map *nodes, struct list *postorder, LLVMBasicB
 /* Outer loops are found first, so each block ends with its innermost one. */
 static void find_loop(struct node *header)
 {
-	struct list members = {};
+	struct node_list members = {};
 
 	for (size_t i = 0; i < header->predecessors.count; i++) {
 		struct node *from = header->predecessors.items[i];
@@ -104,13 +106,13 @@ static void connect(struct flow *flow, struct flow_block *block)
 
 struct flow flow_order(LLVMValueRef function)
 {
-	struct list postorder = {};
+	struct node_list postorder = {};
 	struct node *entry = search(&(struct map){}, &postorder, LLVMGetEntryBasicBlock(function));
 	struct flow flow = { .blocks = allocate(postorder.count, sizeof(*flow.blocks)) };
 	struct node *exit = NULL;
 
 	for (size_t i = 0; i < postorder.count; i++)
-		((struct node *)postorder.items[i])->rank = postorder.count - i;
+		postorder.items[i]->rank = postorder.count - i;
 	for (size_t i = 2; i <= postorder.count; i++) {
 		struct node *node = postorder.items[postorder.count - i];
 

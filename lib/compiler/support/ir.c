@@ -67,6 +67,11 @@ bool ir_is_kind(LLVMTypeRef type, LLVMTypeKind kind)
 	return LLVMGetTypeKind(type) == kind;
 }
 
+LLVMTypeRef ir_integer_type(unsigned int bits)
+{
+	return LLVMIntTypeInContext(ir.context, bits);
+}
+
 LLVMTypeRef ir_element(LLVMTypeRef type)
 {
 	return ir_is_kind(type, LLVMVectorTypeKind) ? LLVMGetElementType(type) : type;
@@ -151,9 +156,9 @@ void ir_rename(LLVMValueRef value, const char *name)
 	LLVMSetValueName2(value, name, strlen(name));
 }
 
-struct list ir_defined_functions(void)
+struct value_list ir_defined_functions(void)
 {
-	struct list functions = {};
+	struct value_list functions = {};
 
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))
 		if (!LLVMIsDeclaration(f))
@@ -161,18 +166,18 @@ struct list ir_defined_functions(void)
 	return functions;
 }
 
-struct list ir_variables(void)
+struct value_list ir_variables(void)
 {
-	struct list variables = {};
+	struct value_list variables = {};
 
 	for (LLVMValueRef v = LLVMGetFirstGlobal(ir.module); v; v = LLVMGetNextGlobal(v))
 		list_add(&variables, v);
 	return variables;
 }
 
-struct list ir_blocks(LLVMValueRef function)
+struct block_list ir_blocks(LLVMValueRef function)
 {
-	struct list blocks = {};
+	struct block_list blocks = {};
 
 	for (LLVMBasicBlockRef b = LLVMGetFirstBasicBlock(function); b;
 	     b = LLVMGetNextBasicBlock(b))
@@ -180,9 +185,9 @@ struct list ir_blocks(LLVMValueRef function)
 	return blocks;
 }
 
-struct list ir_instructions(LLVMValueRef function)
+struct value_list ir_instructions(LLVMValueRef function)
 {
-	struct list instructions = {};
+	struct value_list instructions = {};
 
 	for (LLVMBasicBlockRef b = LLVMGetFirstBasicBlock(function); b;
 	     b = LLVMGetNextBasicBlock(b))
@@ -205,10 +210,10 @@ bool ir_is_longer(LLVMValueRef function, size_t limit)
 
 void ir_visit_instructions(void (*visit)(LLVMValueRef instruction))
 {
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 
 	for (size_t i = 0; i < functions.count; i++) {
-		struct list instructions = ir_instructions(functions.items[i]);
+		struct value_list instructions = ir_instructions(functions.items[i]);
 
 		for (size_t j = 0; j < instructions.count; j++)
 			visit(instructions.items[j]);
@@ -216,9 +221,9 @@ void ir_visit_instructions(void (*visit)(LLVMValueRef instruction))
 }
 
 /* Each user is listed once. */
-struct list ir_users(LLVMValueRef value)
+struct value_list ir_users(LLVMValueRef value)
 {
-	struct list users = {};
+	struct value_list users = {};
 	struct map seen = {};
 
 	for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
@@ -227,27 +232,27 @@ struct list ir_users(LLVMValueRef value)
 	return users;
 }
 
-struct list ir_params(LLVMValueRef function)
+struct value_list ir_params(LLVMValueRef function)
 {
-	struct list params = {};
+	struct value_list params = {};
 
 	for (unsigned int i = 0; i < LLVMCountParams(function); i++)
 		list_add(&params, LLVMGetParam(function, i));
 	return params;
 }
 
-struct list ir_call_args(LLVMValueRef call)
+struct value_list ir_call_args(LLVMValueRef call)
 {
-	struct list args = {};
+	struct value_list args = {};
 
 	for (unsigned int i = 0; i < LLVMGetNumArgOperands(call); i++)
 		list_add(&args, LLVMGetOperand(call, i));
 	return args;
 }
 
-struct list ir_types_of(const struct list *values)
+struct type_list ir_types_of(const struct value_list *values)
 {
-	struct list types = {};
+	struct type_list types = {};
 
 	for (size_t i = 0; i < values->count; i++)
 		list_add(&types, LLVMTypeOf(values->items[i]));
@@ -408,10 +413,9 @@ void ir_set_metadata(LLVMValueRef instruction, const char *name, LLVMValueRef *o
 					    LLVMMDNodeInContext2(ir.context, items, count)));
 }
 
-LLVMValueRef ir_add_function(const char *name, LLVMTypeRef result, const struct list *types)
+LLVMValueRef ir_add_function(const char *name, LLVMTypeRef result, const struct type_list *types)
 {
-	LLVMTypeRef type =
-		LLVMFunctionType(result, (LLVMTypeRef *)types->items, types->count, false);
+	LLVMTypeRef type = LLVMFunctionType(result, types->items, types->count, false);
 
 	return LLVMAddFunction(ir.module, name, type);
 }
@@ -485,7 +489,7 @@ void ir_split_before(LLVMValueRef instruction)
 {
 	LLVMBasicBlockRef tail = LLVMGetInstructionParent(instruction);
 	LLVMBasicBlockRef head = LLVMInsertBasicBlockInContext(ir.context, tail, "");
-	struct list branches = ir_users(LLVMBasicBlockAsValue(tail));
+	struct value_list branches = ir_users(LLVMBasicBlockAsValue(tail));
 
 	for (size_t i = 0; i < branches.count; i++)
 		ir_redirect(branches.items[i], tail, head);
@@ -500,13 +504,13 @@ void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef blo
 	LLVMAddIncoming(phi, &value, &block, 1);
 }
 
-LLVMValueRef ir_call(LLVMValueRef function, const struct list *args)
+LLVMValueRef ir_call(LLVMValueRef function, const struct value_list *args)
 {
-	return LLVMBuildCall2(ir.builder, LLVMGlobalGetValueType(function), function,
-			      (LLVMValueRef *)args->items, args->count, "");
+	return LLVMBuildCall2(ir.builder, LLVMGlobalGetValueType(function), function, args->items,
+			      args->count, "");
 }
 
-LLVMValueRef ir_call_by_value(LLVMValueRef function, const struct list *args)
+LLVMValueRef ir_call_by_value(LLVMValueRef function, const struct value_list *args)
 {
 	LLVMValueRef call = ir_call(function, args);
 
@@ -520,6 +524,14 @@ LLVMValueRef ir_call_by_value(LLVMValueRef function, const struct list *args)
 	return call;
 }
 
+LLVMValueRef ir_call_pointer(LLVMTypeRef result, LLVMValueRef callee, const struct value_list *args)
+{
+	struct type_list types = ir_types_of(args);
+	LLVMTypeRef type = LLVMFunctionType(result, types.items, types.count, false);
+
+	return LLVMBuildCall2(ir.builder, type, callee, args->items, args->count, "");
+}
+
 LLVMValueRef ir_intrinsic(const char *name, LLVMTypeRef *overloads, size_t count)
 {
 	return LLVMGetIntrinsicDeclaration(ir.module, LLVMLookupIntrinsicID(name, strlen(name)),
@@ -530,9 +542,9 @@ LLVMValueRef ir_intrinsic(const char *name, LLVMTypeRef *overloads, size_t count
 LLVMValueRef ir_call_intrinsic(const char *name, LLVMTypeRef overload, LLVMValueRef a,
 			       LLVMValueRef b)
 {
-	void *args[] = { a, b };
+	LLVMValueRef args[] = { a, b };
 
-	return ir_call(ir_intrinsic(name, &overload, 1), &(struct list){ args, !!a + !!b });
+	return ir_call(ir_intrinsic(name, &overload, 1), &(struct value_list){ args, !!a + !!b });
 }
 
 LLVMValueRef ir_offset(LLVMValueRef pointer, LLVMValueRef bytes)
@@ -581,20 +593,21 @@ static const char *string_in(LLVMValueRef entry, unsigned int index)
 	return LLVMIsAConstantDataArray(text) ? LLVMGetAsString(text, &length) : "";
 }
 
-struct list ir_annotations(void)
+struct annotation_list ir_annotations(void)
 {
 	LLVMValueRef table = LLVMGetNamedGlobal(ir.module, "llvm.global.annotations");
 	LLVMValueRef entries = table ? LLVMGetInitializer(table) : NULL;
-	struct list annotations = {};
+	struct annotation_list annotations = {};
 
 	for (int i = 0; entries && i < LLVMGetNumOperands(entries); i++) {
-		struct annotation *annotation = allocate(1, sizeof(*annotation));
 		LLVMValueRef entry = LLVMGetOperand(entries, i);
+		struct annotation annotation = {
+			.global = ir_without_casts(LLVMGetOperand(entry, 0)),
+			.text = string_in(entry, 1),
+			.file = string_in(entry, 2),
+			.line = LLVMConstIntGetZExtValue(LLVMGetOperand(entry, 3)),
+		};
 
-		*annotation =
-			(struct annotation){ ir_without_casts(LLVMGetOperand(entry, 0)),
-					     string_in(entry, 1), string_in(entry, 2),
-					     LLVMConstIntGetZExtValue(LLVMGetOperand(entry, 3)) };
 		list_add(&annotations, annotation);
 	}
 	return annotations;

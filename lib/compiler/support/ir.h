@@ -16,6 +16,19 @@ enum address_space {
 	SPACE_GENERIC,
 };
 
+DECLARE_LIST(value_list, LLVMValueRef);
+DECLARE_LIST(block_list, LLVMBasicBlockRef);
+DECLARE_LIST(type_list, LLVMTypeRef);
+DECLARE_LIST(metadata_list, LLVMMetadataRef);
+
+/* A pointer to a list of the arguments. It lasts to the end of the block, and must not grow. */
+#define VALUES(...)                                             \
+	(&(struct value_list){ (LLVMValueRef[]){ __VA_ARGS__ }, \
+			       ARRAY_SIZE(((LLVMValueRef[]){ __VA_ARGS__ })) })
+#define TYPES(...)                                            \
+	(&(struct type_list){ (LLVMTypeRef[]){ __VA_ARGS__ }, \
+			      ARRAY_SIZE(((LLVMTypeRef[]){ __VA_ARGS__ })) })
+
 struct ir {
 	LLVMContextRef context;
 	LLVMModuleRef module;
@@ -33,6 +46,7 @@ void ir_parse(const char *text);
 /* Types. The element of a scalar type is itself, and it has one. */
 uint64_t ir_size_of(LLVMTypeRef type);
 bool ir_is_kind(LLVMTypeRef type, LLVMTypeKind kind);
+LLVMTypeRef ir_integer_type(unsigned int bits);
 LLVMTypeRef ir_element(LLVMTypeRef type);
 unsigned int ir_element_count(LLVMTypeRef type);
 LLVMTypeRef ir_with_element(LLVMTypeRef type, LLVMTypeRef element);
@@ -55,14 +69,14 @@ const char *ir_source_name(LLVMValueRef value);
 void ir_rename(LLVMValueRef value, const char *name);
 
 /* These return copies of LLVM's lists, so the caller may change the module while it walks them. */
-struct list ir_defined_functions(void);
-struct list ir_variables(void);
-struct list ir_blocks(LLVMValueRef function);
-struct list ir_instructions(LLVMValueRef function);
-struct list ir_users(LLVMValueRef value);
-struct list ir_params(LLVMValueRef function);
-struct list ir_call_args(LLVMValueRef call);
-struct list ir_types_of(const struct list *values);
+struct value_list ir_defined_functions(void);
+struct value_list ir_variables(void);
+struct block_list ir_blocks(LLVMValueRef function);
+struct value_list ir_instructions(LLVMValueRef function);
+struct value_list ir_users(LLVMValueRef value);
+struct value_list ir_params(LLVMValueRef function);
+struct value_list ir_call_args(LLVMValueRef call);
+struct type_list ir_types_of(const struct value_list *values);
 
 /* Whether @function has more instructions than @limit. It stops counting there. */
 bool ir_is_longer(LLVMValueRef function, size_t limit);
@@ -112,10 +126,12 @@ struct annotation {
 	unsigned int line;
 };
 
-struct list ir_annotations(void);
+DECLARE_LIST(annotation_list, struct annotation);
+
+struct annotation_list ir_annotations(void);
 
 /* Building. */
-LLVMValueRef ir_add_function(const char *name, LLVMTypeRef result, const struct list *types);
+LLVMValueRef ir_add_function(const char *name, LLVMTypeRef result, const struct type_list *types);
 LLVMBasicBlockRef ir_add_block(LLVMValueRef function);
 void ir_at_end(LLVMBasicBlockRef block);
 void ir_at_start(LLVMValueRef function); /* after its first variables, and on no source line */
@@ -128,8 +144,11 @@ void ir_redirect(LLVMValueRef branch, LLVMBasicBlockRef from, LLVMBasicBlockRef 
 /* Moves all that precedes @instruction in its block to a new block, which leads to it. */
 void ir_split_before(LLVMValueRef instruction);
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef block);
-LLVMValueRef ir_call(LLVMValueRef function, const struct list *args);
-LLVMValueRef ir_call_by_value(LLVMValueRef function, const struct list *args); /* with its byvals */
+LLVMValueRef ir_call(LLVMValueRef function, const struct value_list *args);
+LLVMValueRef ir_call_by_value(LLVMValueRef function,
+			      const struct value_list *args); /* with its byvals */
+LLVMValueRef ir_call_pointer(LLVMTypeRef result, LLVMValueRef callee,
+			     const struct value_list *args);
 LLVMValueRef ir_intrinsic(const char *name, LLVMTypeRef *overloads, size_t count);
 LLVMValueRef ir_call_intrinsic(const char *name, LLVMTypeRef overload, LLVMValueRef a,
 			       LLVMValueRef b);

@@ -22,7 +22,7 @@ static struct map redirect_edges(const struct header *header, LLVMBasicBlockRef 
 				 size_t number)
 {
 	LLVMValueRef label = LLVMBasicBlockAsValue(entry);
-	struct list branches = ir_users(label);
+	struct value_list branches = ir_users(label);
 	struct map edges = {};
 
 	for (size_t i = 0; i < branches.count; i++) {
@@ -48,12 +48,9 @@ static struct map redirect_edges(const struct header *header, LLVMBasicBlockRef 
 static LLVMValueRef take_variable(struct header *header, struct map *taken, LLVMTypeRef type)
 {
 	uintptr_t index = (uintptr_t)map_get(taken, type);
-	struct list *variables = map_get(&header->variables, type);
+	struct value_list *variables =
+		map_get_or_allocate(&header->variables, type, sizeof(*variables));
 
-	if (!variables) {
-		variables = allocate(1, sizeof(*variables));
-		map_put(&header->variables, type, variables);
-	}
 	if (index == variables->count)
 		list_add(variables, ir_variable(type));
 	map_put(taken, type, (void *)(index + 1));
@@ -79,7 +76,7 @@ static void replace_phis(struct header *header, LLVMBasicBlockRef entry, const s
 	}
 }
 
-static void add_header(const struct list *entries)
+static void add_header(const struct block_list *entries)
 {
 	struct header header = { ir_add_block(LLVMGetBasicBlockParent(entries->items[0])) };
 	LLVMValueRef choice;
@@ -99,13 +96,13 @@ static void add_header(const struct list *entries)
 }
 
 /* Fixes the loops among @blocks, and those inside them. Returns whether any needed it. */
-static bool fix_loops(const struct list *blocks)
+static bool fix_loops(const struct block_list *blocks)
 {
-	struct list components = components_find(blocks);
+	struct component_list components = components_find(blocks);
 	bool changed = false;
 
 	for (size_t i = 0; i < components.count; i++) {
-		const struct list *component = components.items[i];
+		const struct block_list *component = &components.items[i];
 		struct loop_blocks loop;
 
 		if (component->count == 1)
@@ -120,7 +117,7 @@ static bool fix_loops(const struct list *blocks)
 
 void irreducible_fix(LLVMValueRef function)
 {
-	struct list blocks = ir_blocks(function);
+	struct block_list blocks = ir_blocks(function);
 
 	if (fix_loops(&blocks))
 		target_run_passes(function, "mem2reg");

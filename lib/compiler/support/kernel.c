@@ -6,11 +6,11 @@
 #include "kernel.h"
 
 /* The operands of @function's metadata @name. */
-static struct list metadata_of(LLVMValueRef function, const char *name)
+static struct value_list metadata_of(LLVMValueRef function, const char *name)
 {
 	size_t count;
 	LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
-	struct list operands = {};
+	struct value_list operands = {};
 
 	for (size_t i = 0; i < count; i++) {
 		LLVMValueRef node;
@@ -21,7 +21,7 @@ static struct list metadata_of(LLVMValueRef function, const char *name)
 					   LLVMValueMetadataEntriesGetMetadata(entries, i));
 		operands.count = LLVMGetMDNodeNumOperands(node);
 		operands.items = allocate(operands.count, sizeof(LLVMValueRef));
-		LLVMGetMDNodeOperands(node, (LLVMValueRef *)operands.items);
+		LLVMGetMDNodeOperands(node, operands.items);
 	}
 	LLVMDisposeValueMetadataEntries(entries);
 	return operands;
@@ -29,7 +29,7 @@ static struct list metadata_of(LLVMValueRef function, const char *name)
 
 static const char *arg_text(LLVMValueRef function, const char *name, unsigned int index)
 {
-	struct list texts = metadata_of(function, name);
+	struct value_list texts = metadata_of(function, name);
 	unsigned int length;
 	const char *text;
 
@@ -146,7 +146,7 @@ static void describe_args(struct kernel *kernel, LLVMValueRef function)
 
 static const char *size_attribute(LLVMValueRef function, const char *name, uint32_t sizes[3])
 {
-	struct list given = metadata_of(function, name);
+	struct value_list given = metadata_of(function, name);
 
 	if (given.count != 3)
 		return "";
@@ -159,7 +159,7 @@ static const char *type_hint_attribute(LLVMValueRef function)
 {
 	static const char *const integers[] = { "char", "short", "int", "long" };
 	static const char *const floats[] = { "", "half", "float", "double" };
-	struct list hint = metadata_of(function, "vec_type_hint");
+	struct value_list hint = metadata_of(function, "vec_type_hint");
 	unsigned int count, rank;
 	LLVMTypeRef type;
 	bool integer;
@@ -176,7 +176,7 @@ static const char *type_hint_attribute(LLVMValueRef function)
 
 uint32_t kernel_required_sub_group_size(LLVMValueRef function)
 {
-	struct list given = metadata_of(function, "intel_reqd_sub_group_size");
+	struct value_list given = metadata_of(function, "intel_reqd_sub_group_size");
 
 	return given.count == 1 ? LLVMConstIntGetZExtValue(given.items[0]) : 0;
 }

@@ -18,6 +18,8 @@ struct kernel {
 	const char *symbol; /* of its abi_entry */
 };
 
+DECLARE_LIST(kernel_list, struct kernel *);
+
 /* @function is a spir64 kernel, or one without parameters. */
 struct kernel *kernel_describe(LLVMValueRef function, size_t index);
 

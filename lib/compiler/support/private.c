@@ -3,14 +3,14 @@
 #include "private.h"
 
 struct accesses {
-	struct list offsets; /* getelementptr instructions */
-	struct list fills; /* memset() of zeros */
+	struct value_list offsets; /* getelementptr instructions */
+	struct value_list fills; /* memset() of zeros */
 	uint64_t element_size;
 };
 
-struct list private_variables(LLVMValueRef function)
+struct value_list private_variables(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function), variables = {};
+	struct value_list instructions = ir_instructions(function), variables = {};
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef variable = LLVMIsAAllocaInst(instructions.items[i]);
@@ -43,7 +43,7 @@ static bool note_access(struct accesses *accesses, LLVMValueRef access, LLVMValu
 /* Returns whether every access through @pointer is to one whole element, all of one size. */
 static bool find_accesses(struct accesses *accesses, LLVMValueRef pointer)
 {
-	struct list users = ir_users(pointer);
+	struct value_list users = ir_users(pointer);
 
 	for (size_t i = 0; i < users.count; i++) {
 		LLVMValueRef user = users.items[i];
@@ -111,7 +111,7 @@ static void interleave_offset(LLVMValueRef gep, uint64_t copies)
 
 static void lower_alignments(LLVMValueRef pointer, unsigned int alignment)
 {
-	struct list users = ir_users(pointer);
+	struct value_list users = ir_users(pointer);
 
 	for (size_t i = 0; i < users.count; i++)
 		if (ir_address(users.items[i]))
@@ -141,7 +141,7 @@ uint64_t private_replicate(LLVMValueRef variable, uint64_t copies)
 
 void private_remove_hints(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef instruction = instructions.items[i];

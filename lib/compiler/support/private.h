@@ -5,7 +5,7 @@
 
 #include "ir.h"
 
-struct list private_variables(LLVMValueRef function);
+struct value_list private_variables(LLVMValueRef function);
 
 /* The bytes that one copy of @variable takes. */
 uint64_t private_size_of(LLVMValueRef variable);

@@ -67,7 +67,7 @@ static uint64_t find_step(const struct steps *steps, LLVMValueRef value)
 	}
 }
 
-void steps_find(struct steps *steps, const struct list *instructions)
+void steps_find(struct steps *steps, const struct value_list *instructions)
 {
 	for (size_t i = 0; i < PASSES * instructions->count; i++) {
 		LLVMValueRef value = instructions->items[i % instructions->count];

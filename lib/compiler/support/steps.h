@@ -20,7 +20,7 @@ struct steps {
 void steps_give(struct steps *steps, LLVMValueRef value, int64_t step);
 
 /* Finds the steps of @instructions from the given ones. */
-void steps_find(struct steps *steps, const struct list *instructions);
+void steps_find(struct steps *steps, const struct value_list *instructions);
 
 uint64_t step_of(const struct steps *steps, LLVMValueRef value);
 

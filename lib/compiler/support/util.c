@@ -9,11 +9,6 @@
 
 #include "util.h"
 
-struct map_entry {
-	const void *key;
-	const void *value;
-};
-
 void fail(enum compile_status status, const char *format, ...)
 {
 	va_list args;
@@ -36,6 +31,11 @@ static void *checked(void *memory)
 void *allocate(size_t count, size_t size)
 {
 	return checked(calloc(larger(count, 1), larger(size, 1)));
+}
+
+void *reallocate(void *memory, size_t count, size_t size)
+{
+	return checked(reallocarray(memory, count, size));
 }
 
 char *text_of(const char *format, ...)
@@ -67,7 +67,7 @@ struct binary_bytes read_file(const char *path)
 	do {
 		if (size == capacity) {
 			capacity = larger(2 * capacity, 1 << 16);
-			data = checked(realloc(data, capacity));
+			data = reallocate(data, capacity, 1);
 		}
 		got = read(fd, data + size, capacity - size);
 		size += got > 0 ? got : 0;
@@ -93,62 +93,4 @@ char *support_path(const char *name)
 	path = text_of("%s/%s", dirname(self), name);
 	free(self);
 	return path;
-}
-
-void list_add(struct list *list, const void *item)
-{
-	size_t capacity = larger(2 * list->count, 1);
-
-	/* It is full whenever its count is a power of two. */
-	if (!(list->count & (list->count - 1)))
-		list->items = checked(reallocarray(list->items, capacity, sizeof(void *)));
-	list->items[list->count++] = (void *)item;
-}
-
-static struct map_entry *find_entry(const struct map *map, const void *key)
-{
-	size_t index = (uintptr_t)key * 0x9e3779b97f4a7c15 >> 32;
-
-	for (;; index++) {
-		struct map_entry *entry = &map->entries[index & (map->capacity - 1)];
-
-		if (!entry->key || entry->key == key)
-			return entry;
-	}
-}
-
-void *map_get(const struct map *map, const void *key)
-{
-	return map->count ? (void *)find_entry(map, key)->value : NULL;
-}
-
-static void grow(struct map *map)
-{
-	struct map old = *map;
-
-	map->capacity = larger(2 * old.capacity, 16);
-	map->entries = allocate(map->capacity, sizeof(*map->entries));
-	for (size_t i = 0; i < old.capacity; i++)
-		if (old.entries[i].key)
-			*find_entry(map, old.entries[i].key) = old.entries[i];
-	free(old.entries);
-}
-
-void map_put(struct map *map, const void *key, const void *value)
-{
-	struct map_entry *entry;
-
-	if (2 * map->count >= map->capacity)
-		grow(map);
-	entry = find_entry(map, key);
-	map->count += !entry->key;
-	*entry = (struct map_entry){ key, value };
-}
-
-bool map_add(struct map *map, const void *key)
-{
-	if (map_get(map, key))
-		return false;
-	map_put(map, key, key);
-	return true;
 }

@@ -80,7 +80,7 @@ void target_mark(LLVMValueRef function)
 
 static void adopt_function(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 
 	LLVMSetFunctionCallConv(function, LLVMCCallConv);
 	if (LLVMIsDeclaration(function))

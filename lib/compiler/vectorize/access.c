@@ -79,11 +79,11 @@ static LLVMValueRef call_masked(const char *name, LLVMTypeRef type, LLVMValueRef
 				LLVMValueRef mask, LLVMValueRef stored)
 {
 	LLVMTypeRef overloads[] = { type, LLVMTypeOf(address) };
-	void *load_args[] = { address, mask, LLVMConstNull(type) };
-	void *store_args[] = { stored, address, mask };
+	LLVMValueRef function = ir_intrinsic(name, overloads, 2);
 
-	return ir_call(ir_intrinsic(name, overloads, 2),
-		       &(struct list){ stored ? store_args : load_args, 3 });
+	if (stored)
+		return ir_call(function, VALUES(stored, address, mask));
+	return ir_call(function, VALUES(address, mask, LLVMConstNull(type)));
 }
 
 static LLVMValueRef half_of(LLVMValueRef vector, unsigned int which)

@@ -366,7 +366,8 @@ static void add_vector_block(struct control *control, const struct flow_block *s
 static void begin_function(struct control *control, LLVMValueRef scalar)
 {
 	struct lanes *lanes = control->lanes;
-	struct list params = ir_params(scalar), types = ir_types_of(&params);
+	struct value_list params = ir_params(scalar);
+	struct type_list types = ir_types_of(&params);
 
 	if (control->partial)
 		list_add(&types, ir.i64);

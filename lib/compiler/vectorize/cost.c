@@ -58,7 +58,7 @@ static bool is_gather(const struct shapes *shapes, LLVMValueRef value)
 /* Each pass over the function follows the chains of loads through one more loop iteration. */
 bool cost_chases_pointers(const struct shapes *shapes)
 {
-	struct list all = ir_instructions(shapes->function);
+	struct value_list all = ir_instructions(shapes->function);
 	struct map lengths = {};
 
 	for (size_t i = 0; i < CHAIN_MIN * all.count; i++) {
@@ -161,7 +161,7 @@ bool cost_favours_scalar(const struct shapes *shapes, const struct target *targe
 
 bool cost_streams_whole_registers(const struct shapes *shapes, unsigned int vector_size)
 {
-	struct list all = ir_instructions(shapes->function);
+	struct value_list all = ir_instructions(shapes->function);
 	size_t moves = 0, others = 0;
 
 	for (size_t i = 0; i < all.count; i++) {

@@ -13,11 +13,12 @@
 
 static struct map find_looping_blocks(LLVMValueRef function)
 {
-	struct list blocks = ir_blocks(function), components = components_find(&blocks);
+	struct block_list blocks = ir_blocks(function);
+	struct component_list components = components_find(&blocks);
 	struct map looping = {};
 
 	for (size_t i = 0; i < components.count; i++) {
-		const struct list *component = components.items[i];
+		const struct block_list *component = &components.items[i];
 
 		for (size_t j = 0; component->count > 1 && j < component->count; j++)
 			map_add(&looping, component->items[j]);
@@ -34,7 +35,7 @@ static void swap_ids(LLVMValueRef item, unsigned int dimension)
 {
 	LLVMValueRef x = context_param(item, CONTEXT_X), global_x;
 	LLVMValueRef other = context_param(item, CONTEXT_X + dimension), first, stand_in;
-	struct list users = ir_users(other);
+	struct value_list users = ir_users(other);
 
 	ir_at_start(item);
 	global_x = context_get(CONTEXT_GLOBAL_X);
@@ -76,7 +77,7 @@ struct prospect {
 static void survey(const struct kernel *kernel, struct prospect prospects[3])
 {
 	const uint32_t *required = kernel->info.required_size;
-	struct list instructions = ir_instructions(kernel->item);
+	struct value_list instructions = ir_instructions(kernel->item);
 	struct map looping = find_looping_blocks(kernel->item);
 
 	steps_give(&prospects[0].steps, context_param(kernel->item, CONTEXT_GLOBAL_X), 1);

@@ -31,7 +31,7 @@ static int64_t increment_of(LLVMValueRef phi)
 static bool is_reduction(LLVMValueRef phi)
 {
 	LLVMValueRef next = next_value_of(phi);
-	struct list users = ir_users(phi);
+	struct value_list users = ir_users(phi);
 
 	if (users.count != 1 || users.items[0] != next)
 		return false;
@@ -61,7 +61,7 @@ static bool walks_own_row(const struct shapes *shapes, LLVMValueRef access)
 static bool is_vectorizable(const struct shapes *shapes, LLVMBasicBlockRef loop, bool *has_row)
 {
 	struct steps steps = {};
-	struct list body = {};
+	struct value_list body = {};
 
 	for (LLVMValueRef i = LLVMGetFirstInstruction(loop); i; i = LLVMGetNextInstruction(i)) {
 		if (ir_is_kind(LLVMTypeOf(i), LLVMVectorTypeKind))

@@ -132,7 +132,7 @@ static bool may_be_passed(LLVMValueRef instruction)
 
 bool interleave_stores(const struct shapes *shapes)
 {
-	struct list instructions = ir_instructions(shapes->function);
+	struct value_list instructions = ir_instructions(shapes->function);
 	bool has_merged = false;
 	struct run run = {};
 

@@ -81,7 +81,7 @@ static void skip_round_trip(LLVMValueRef extension)
 static void widen_for_other_blocks(LLVMValueRef mask)
 {
 	LLVMBasicBlockRef block = LLVMGetInstructionParent(mask);
-	struct list users = is_mask(mask) ? ir_users(mask) : (struct list){};
+	struct value_list users = is_mask(mask) ? ir_users(mask) : (struct value_list){};
 	LLVMValueRef wide = NULL;
 
 	for (size_t i = 0; i < users.count; i++) {

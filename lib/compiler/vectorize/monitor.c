@@ -20,22 +20,17 @@ static LLVMValueRef operand_array(struct lanes *lanes, int index)
 static void call_monitor(struct lanes *lanes, LLVMValueRef call, LLVMValueRef mask)
 {
 	LLVMValueRef group = form_base(lanes, LLVMGetOperand(call, CHECK_MONITOR_GROUP));
-	LLVMValueRef args[] = {
-		group,
-		form_base(lanes, LLVMGetOperand(call, CHECK_MONITOR_SITE)),
-		form_base(lanes, LLVMGetOperand(call, CHECK_MONITOR_ITEM)),
-		LLVMBuildZExtOrBitCast(ir.builder, mask_bits(mask), ir.i64, ""),
-		operand_array(lanes, 0),
-	};
-	LLVMTypeRef types[] = { ir.pointer, ir.pointer, ir.i64, ir.i64, ir.pointer };
+	const struct value_list *args =
+		VALUES(group, form_base(lanes, LLVMGetOperand(call, CHECK_MONITOR_SITE)),
+		       form_base(lanes, LLVMGetOperand(call, CHECK_MONITOR_ITEM)),
+		       LLVMBuildZExtOrBitCast(ir.builder, mask_bits(mask), ir.i64, ""),
+		       operand_array(lanes, 0));
 
 	for (int i = 0; i < MONITOR_OPERANDS; i++)
 		ir_store(form_vector(lanes, LLVMGetOperand(call, CHECK_MONITOR_OPERANDS + i)),
 			 operand_array(lanes, i), _Alignof(struct monitor_lanes));
-	LLVMBuildCall2(ir.builder, LLVMFunctionType(ir.none, types, ARRAY_SIZE(types), false),
-		       ir_load(ir.pointer, ir_offset(group, ir_i64(GROUP_FIELD(monitor_lanes))),
-			       sizeof(uint64_t)),
-		       args, ARRAY_SIZE(args), "");
+	ir_call_pointer(ir.none, group_pointer(group, GROUP_FIELD(monitor_lanes), ir.pointer),
+			args);
 }
 
 static LLVMValueRef call_if_needed(struct lanes *lanes, LLVMValueRef call)

@@ -29,7 +29,7 @@ static const struct obstacle *obstacle_at(LLVMValueRef culprit, const char *why)
 /* A variable has no line of its own, but its uses have. */
 static LLVMValueRef first_use_of(LLVMValueRef variable)
 {
-	struct list all = ir_instructions(ir_function_of(variable));
+	struct value_list all = ir_instructions(ir_function_of(variable));
 
 	for (size_t i = 0; i < all.count; i++)
 		for (int j = 0; j < LLVMGetNumOperands(all.items[i]); j++)
@@ -40,7 +40,7 @@ static LLVMValueRef first_use_of(LLVMValueRef variable)
 
 const struct obstacle *obstacle_in_size(LLVMValueRef function)
 {
-	struct list variables = private_variables(function);
+	struct value_list variables = private_variables(function);
 	LLVMValueRef largest = NULL;
 	uint64_t size = 0;
 
@@ -130,7 +130,7 @@ static bool has_lane_types(LLVMValueRef instruction)
 
 const struct obstacle *obstacle_in_types(const struct shapes *shapes)
 {
-	struct list all = ir_instructions(shapes->function);
+	struct value_list all = ir_instructions(shapes->function);
 
 	for (size_t i = 0; i < all.count; i++)
 		if (!shape_is_uniform(shapes, all.items[i]) && !has_lane_types(all.items[i]))
@@ -147,14 +147,14 @@ static bool polls_memory(LLVMValueRef instruction)
 /* Returns the first such instruction in any function that @function calls, or NULL. */
 static LLVMValueRef poll_in_callees(LLVMValueRef function)
 {
-	struct list direct = calls_made_by(function);
+	struct value_list direct = calls_made_by(function);
 	struct value_set callees = {};
 
 	for (size_t i = 0; i < direct.count; i++)
 		value_set_add(&callees, direct.items[i]);
 	value_set_add_callees(&callees);
 	for (size_t i = 0; i < callees.list.count; i++) {
-		struct list instructions = ir_instructions(callees.list.items[i]);
+		struct value_list instructions = ir_instructions(callees.list.items[i]);
 
 		for (size_t j = 0; j < instructions.count; j++)
 			if (polls_memory(instructions.items[j]))
@@ -174,7 +174,7 @@ static bool polls_in_divergent_loop(const struct flow *flow, LLVMValueRef instru
 /* Lanes run in lockstep, so one that spins on a lock would keep its holder from releasing it. */
 const struct obstacle *obstacle_in_waiting(const struct shapes *shapes)
 {
-	struct list all = ir_instructions(shapes->function);
+	struct value_list all = ir_instructions(shapes->function);
 	LLVMValueRef poll = poll_in_callees(shapes->function);
 
 	for (size_t i = 0; i < all.count && !poll; i++)
@@ -210,7 +210,7 @@ static LLVMValueRef unavoidable_print(const struct flow *flow)
 
 static size_t irregular_accesses(const struct shapes *shapes)
 {
-	struct list all = ir_instructions(shapes->function);
+	struct value_list all = ir_instructions(shapes->function);
 	size_t count = 0;
 
 	for (size_t i = 0; i < all.count; i++)

@@ -71,7 +71,7 @@ static LLVMValueRef widen_ballot(const struct lanes *lanes, LLVMValueRef call)
 static LLVMValueRef widen_call(const struct lanes *lanes, LLVMValueRef call)
 {
 	const struct elementwise *intrinsic = elementwise_of(call);
-	struct list args = ir_call_args(call);
+	struct value_list args = ir_call_args(call);
 	LLVMTypeRef types[2];
 
 	if (ir_calls(call, "llvm.vector.reduce.or."))

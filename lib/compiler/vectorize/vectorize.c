@@ -21,7 +21,7 @@
 /* The function still works for one work-item, which uses the first lane's share. */
 static void widen_variables(LLVMValueRef function, unsigned int width)
 {
-	struct list variables = private_variables(function);
+	struct value_list variables = private_variables(function);
 
 	for (size_t i = 0; i < variables.count; i++) {
 		LLVMValueRef old = variables.items[i], stride, wide;

@@ -29,10 +29,10 @@ static bool is_in_vector(const struct shapes *shapes, LLVMValueRef value)
 }
 
 /* The instructions of the innermost loops, or all if there is no loop, that work on vectors. */
-static struct list hottest(const struct shapes *shapes)
+static struct value_list hottest(const struct shapes *shapes)
 {
 	unsigned int depth = flow_deepest_loop(&shapes->flow);
-	struct list instructions = {};
+	struct value_list instructions = {};
 
 	for (size_t i = 0; i < shapes->flow.count; i++) {
 		const struct flow_block *block = &shapes->flow.blocks[i];
@@ -54,7 +54,7 @@ static bool is_vector(LLVMValueRef value)
 
 static bool has_vector_types(const struct shapes *shapes)
 {
-	struct list all = ir_instructions(shapes->function);
+	struct value_list all = ir_instructions(shapes->function);
 
 	for (size_t i = 0; i < all.count; i++)
 		if (is_vector(all.items[i]) && is_in_vector(shapes, all.items[i]))
@@ -65,7 +65,7 @@ static bool has_vector_types(const struct shapes *shapes)
 /* Whole vectors need shuffles to get at an element, and split ones to be loaded or stored. */
 bool width_prefers_scalars(const struct shapes *shapes)
 {
-	struct list instructions = hottest(shapes);
+	struct value_list instructions = hottest(shapes);
 	uint64_t picked = 0, moved = 0, computed = 0;
 
 	for (size_t i = 0; i < instructions.count; i++) {
@@ -94,7 +94,7 @@ static uint64_t lane_bytes(LLVMValueRef value)
 }
 
 /* Only arithmetic counts: vectors that are loaded to be taken apart do not stay in registers. */
-static uint64_t widest_value(const struct list *instructions)
+static uint64_t widest_value(const struct value_list *instructions)
 {
 	uint64_t widest = 0;
 
@@ -110,7 +110,7 @@ static uint64_t widest_value(const struct list *instructions)
 
 static unsigned int natural_width(const struct shapes *shapes, const struct target *target)
 {
-	struct list instructions = hottest(shapes);
+	struct value_list instructions = hottest(shapes);
 	uint64_t widest = widest_value(&instructions);
 	unsigned int width = target->vector_size / sizeof(float);
 
@@ -128,7 +128,8 @@ struct pressure {
 	bool counts; /* all lanes share one atomic operation */
 };
 
-static struct pressure loop_pressure(const struct shapes *shapes, const struct list *instructions)
+static struct pressure loop_pressure(const struct shapes *shapes,
+				     const struct value_list *instructions)
 {
 	struct pressure pressure = {};
 	struct map seen = {};
@@ -163,7 +164,7 @@ static struct pressure loop_pressure(const struct shapes *shapes, const struct l
 static unsigned int unrolled_width(const struct shapes *shapes, const struct target *target,
 				   unsigned int natural, unsigned int row_length)
 {
-	struct list instructions = hottest(shapes);
+	struct value_list instructions = hottest(shapes);
 	uint64_t register_bytes = (uint64_t)target->vector_size * target->vector_registers;
 	uint64_t widest = larger(widest_value(&instructions), 1);
 	struct pressure pressure = loop_pressure(shapes, &instructions);

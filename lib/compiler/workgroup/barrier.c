@@ -43,7 +43,7 @@ static uint64_t add_scratch_array(struct barrier_plan *plan, uint64_t element_si
 
 static void move_variables_to_scratch(struct barrier_plan *plan)
 {
-	struct list variables = private_variables(plan->kernel->item);
+	struct value_list variables = private_variables(plan->kernel->item);
 	struct binary_kernel *info = &plan->kernel->info;
 	uint64_t size = 0;
 
@@ -151,9 +151,9 @@ static void add_live(struct barrier_plan *plan, struct region_start *start, LLVM
 	list_add(&start->live, value);
 }
 
-static struct list blocks_that_use(LLVMValueRef value)
+static struct block_list blocks_that_use(LLVMValueRef value)
 {
-	struct list blocks = {};
+	struct block_list blocks = {};
 
 	for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
 		LLVMValueRef user = LLVMGetUser(use);
@@ -176,7 +176,7 @@ static struct list blocks_that_use(LLVMValueRef value)
  */
 static void trace_liveness(struct barrier_plan *plan, struct map *last_traced, LLVMValueRef value)
 {
-	struct list blocks = blocks_that_use(value);
+	struct block_list blocks = blocks_that_use(value);
 
 	map_put(last_traced, LLVMGetInstructionParent(value), value);
 	while (blocks.count) {
@@ -213,9 +213,9 @@ static void plan_progress(struct barrier_plan *plan)
 	}
 }
 
-static struct list barriers_in(LLVMValueRef function)
+static struct value_list barriers_in(LLVMValueRef function)
 {
-	struct list instructions = ir_instructions(function), barriers = {};
+	struct value_list instructions = ir_instructions(function), barriers = {};
 
 	for (size_t i = 0; i < instructions.count; i++)
 		if (ir_calls(instructions.items[i], BARRIER_NAME))
@@ -224,10 +224,10 @@ static struct list barriers_in(LLVMValueRef function)
 }
 
 /* Joins get the lowest numbers, as joins_next_region() must finish them before any real barrier. */
-static void add_starts(struct barrier_plan *plan, const struct list *barriers,
-		       const struct list *joins)
+static void add_starts(struct barrier_plan *plan, const struct value_list *barriers,
+		       const struct value_list *joins)
 {
-	struct list all = {};
+	struct value_list all = {};
 
 	for (size_t i = 0; i < joins->count; i++)
 		list_add(&all, joins->items[i]);
@@ -242,7 +242,7 @@ static void add_starts(struct barrier_plan *plan, const struct list *barriers,
 
 struct barrier_plan *barrier_plan(struct kernel *kernel)
 {
-	struct list barriers, joins, instructions;
+	struct value_list barriers, joins, instructions;
 	struct barrier_plan *plan;
 	struct map last_traced = {};
 

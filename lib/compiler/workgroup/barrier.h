@@ -9,6 +9,7 @@
 
 #include "support/kernel.h"
 #include "support/shape.h"
+#include "debug/variables.h"
 
 enum storage_kind {
 	STORAGE_RECOMPUTED, /* it is cheaper to compute again */
@@ -26,15 +27,17 @@ struct storage {
 struct region_start {
 	size_t number; /* 0 is the kernel's entry */
 	LLVMBasicBlockRef block; /* begins with the barrier */
-	struct list live; /* operands come before the values that are computed from them */
+	struct value_list live; /* operands come before the values that are computed from them */
 	struct map is_live;
 };
+
+DECLARE_LIST(start_list, const struct region_start *);
 
 /* The shared values begin with the number of the next region, or 0 at the end. */
 struct barrier_plan {
 	struct kernel *kernel;
 	struct shapes shapes;
-	struct list starts;
+	struct start_list starts;
 	struct map start_by_block;
 	struct map storage_by_value;
 	uint64_t shared_size;
@@ -49,7 +52,7 @@ struct barrier_plan {
 	 * early return can stop at a join (see joins.h) while the others stop at a barrier.
 	 */
 	bool may_wait_apart;
-	struct list lasting_variables; /* see variables_lasting() */
+	struct record_list lasting_variables; /* see variables_lasting() */
 };
 
 /* Returns NULL for a kernel without barriers. */

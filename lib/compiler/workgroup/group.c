@@ -54,7 +54,8 @@ static void run_out_of_line(const struct rows *rows, LLVMValueRef region,
 			    const struct vectorized *code)
 {
 	LLVMBasicBlockRef here = LLVMGetInsertBlock(ir.builder);
-	struct list args = {}, types;
+	struct value_list args = {};
+	struct type_list types;
 	struct rows inner = *rows;
 	LLVMValueRef function;
 
@@ -108,7 +109,7 @@ static void run_items(struct builder *builder, LLVMValueRef region)
  * Copies the shared values that a region reads, so that its own stores do not change them for later
  * work-items. It copies one value at a time, as a wider load would miss store forwarding.
  */
-static void copy_shared_values(const struct barrier_plan *plan, const struct list *values,
+static void copy_shared_values(const struct barrier_plan *plan, const struct value_list *values,
 			       LLVMValueRef to, LLVMValueRef from)
 {
 	for (size_t i = 0; i < values->count; i++) {
@@ -124,8 +125,8 @@ static void copy_shared_values(const struct barrier_plan *plan, const struct lis
 }
 
 /* Goes to the block of the region with @number, which is one of @starts, or else to @done. */
-static void go_to_region(LLVMValueRef number, const struct list *starts, const struct list *blocks,
-			 LLVMBasicBlockRef done)
+static void go_to_region(LLVMValueRef number, const struct start_list *starts,
+			 const struct block_list *blocks, LLVMBasicBlockRef done)
 {
 	LLVMValueRef choice = LLVMBuildSwitch(ir.builder, number, done, starts->count);
 
@@ -143,7 +144,7 @@ static void run_regions(struct builder *builder, const struct barrier_plan *plan
 	LLVMValueRef before = ir_variable(shared), after = ir_variable(shared);
 	LLVMBasicBlockRef done = ir_add_block(builder->entry);
 	LLVMBasicBlockRef search = plan->may_wait_apart ? ir_add_block(builder->entry) : NULL;
-	struct list blocks = {};
+	struct block_list blocks = {};
 
 	builder->has_many_regions = plan->starts.count > INLINE_REGIONS_MAX;
 	LLVMSetAlignment(after, sizeof(uint64_t));
@@ -206,17 +207,14 @@ static LLVMValueRef load_arg(const struct builder *builder, unsigned int index)
 	}
 	if (arg->kind != BINARY_ARG_LOCAL)
 		return ir_load(type, address, sizeof(uint32_t));
-	memory = ir_offset(builder->rows.group, ir_i64(GROUP_FIELD(local_memory)));
-	memory = ir_load(type, memory, sizeof(uint64_t));
+	memory = group_pointer(builder->rows.group, GROUP_FIELD(local_memory), type);
 	return ir_offset(memory, ir_load(ir.i64, address, sizeof(uint64_t)));
 }
 
 static void begin_entry(struct builder *builder)
 {
-	void *types[] = { ir.pointer, ir.pointer };
-
-	builder->entry = ir_add_function(builder->kernel->symbol, ir.none,
-					 &(struct list){ types, ARRAY_SIZE(types) });
+	builder->entry =
+		ir_add_function(builder->kernel->symbol, ir.none, TYPES(ir.pointer, ir.pointer));
 	target_mark(builder->entry);
 	describe_group(builder->entry, 1);
 	ir_at_end(ir_add_block(builder->entry));

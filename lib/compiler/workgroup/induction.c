@@ -16,6 +16,8 @@ struct counter {
 	unsigned int step; /* which operand of @next that is */
 };
 
+DECLARE_LIST(induction_list, struct counter);
+
 static bool has_barrier(const struct flow *flow, LLVMBasicBlockRef first, LLVMBasicBlockRef last)
 {
 	for (size_t i = flow_block_of(flow, first)->index; i <= flow_block_of(flow, last)->index;
@@ -47,16 +49,14 @@ static bool can_share(const struct shapes *shapes, const struct counter *counter
 			   LLVMGetIncomingBlock(counter->phi, counter->back));
 }
 
-static void find_counter(const struct shapes *shapes, LLVMValueRef phi, struct list *counters)
+static void find_counter(const struct shapes *shapes, LLVMValueRef phi,
+			 struct induction_list *counters)
 {
 	for (unsigned int i = 0; i < 4; i++) {
 		struct counter counter = { phi, LLVMGetIncomingValue(phi, i / 2), i / 2, i % 2 };
 
 		if (can_share(shapes, &counter)) {
-			struct counter *copy = allocate(1, sizeof(*copy));
-
-			*copy = counter;
-			list_add(counters, copy);
+			list_add(counters, counter);
 			return;
 		}
 	}
@@ -92,12 +92,13 @@ static void share(const struct counter *counter)
 void induction_share(LLVMValueRef item)
 {
 	struct shapes shapes = shapes_find(item, (struct shape_scope){ .whole_group = true });
-	struct list instructions = ir_instructions(item), counters = {};
+	struct value_list instructions = ir_instructions(item);
+	struct induction_list counters = {};
 
 	for (size_t i = 0; i < instructions.count; i++)
 		if (LLVMIsAPHINode(instructions.items[i]) &&
 		    LLVMCountIncoming(instructions.items[i]) == 2)
 			find_counter(&shapes, instructions.items[i], &counters);
 	for (size_t i = 0; i < counters.count; i++)
-		share(counters.items[i]);
+		share(&counters.items[i]);
 }

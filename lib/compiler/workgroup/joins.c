@@ -51,7 +51,7 @@ static size_t start_of_short_tail(const struct flow *flow, size_t tail)
 static LLVMValueRef add_barrier(LLVMBasicBlockRef block)
 {
 	ir_before(ir_first_after_phis(block));
-	return ir_call(LLVMGetNamedFunction(ir.module, BARRIER_NAME), &(struct list){});
+	return ir_call(LLVMGetNamedFunction(ir.module, BARRIER_NAME), VALUES());
 }
 
 /* It is enough to know that there are too many, so a set stops growing there. */
@@ -61,12 +61,12 @@ static void add_regions(struct value_set *to, const struct value_set *from)
 		value_set_add(to, from->list.items[i]);
 }
 
-struct list joins_add(LLVMValueRef item)
+struct value_list joins_add(LLVMValueRef item)
 {
 	struct flow flow = shapes_find(item, (struct shape_scope){ .whole_group = true }).flow;
 	struct value_set *regions = allocate(flow.count, sizeof(*regions)); /* that reach a block */
 	size_t tail = start_of_tail(&flow), end = start_of_short_tail(&flow, tail);
-	struct list joins = {};
+	struct value_list joins = {};
 
 	for (size_t i = 0; i < end; i++) {
 		const struct flow_block *block = &flow.blocks[i];
@@ -97,8 +97,7 @@ static LLVMValueRef item_count(LLVMValueRef group)
 /* It subtracts 1 from each number, so that the 0 of a finished work-item becomes the greatest. */
 LLVMValueRef joins_next_region(const struct barrier_plan *plan, LLVMValueRef group)
 {
-	LLVMValueRef scratch = ir_load(ir.pointer, ir_offset(group, ir_i64(GROUP_FIELD(scratch))),
-				       sizeof(uint64_t));
+	LLVMValueRef scratch = group_pointer(group, GROUP_FIELD(scratch), ir.pointer);
 	LLVMValueRef numbers = ir_offset(scratch, ir_i64(plan->progress->offset));
 	LLVMValueRef count = item_count(group), index, least, number, next;
 	LLVMBasicBlockRef before = LLVMGetInsertBlock(ir.builder);

@@ -10,7 +10,7 @@
 #include "barrier.h"
 
 /* Adds a barrier call at each join, and returns those calls in the order of the flow. */
-struct list joins_add(LLVMValueRef item);
+struct value_list joins_add(LLVMValueRef item);
 
 /*
  * Builds a search for the lowest number of a region that a work-item of @group waits for, which

@@ -14,7 +14,7 @@ struct builder {
 	const struct region_start *start;
 	struct region region;
 	LLVMValueRef shared_before, shared_after;
-	struct list postorder; /* the kernel's blocks that are in the region */
+	struct block_list postorder; /* the kernel's blocks that are in the region */
 	struct map copies; /* of blocks and values */
 	struct map variables; /* for values that are live at the start, and may be defined again */
 };
@@ -121,7 +121,7 @@ static void add_operands(struct map *used, LLVMValueRef user)
 /* A value that only passes through the region stays where it is, and costs the region no code. */
 static void find_restored(struct builder *builder)
 {
-	const struct list *live = &builder->start->live;
+	const struct value_list *live = &builder->start->live;
 	struct map used = {};
 
 	for (size_t i = 0; i < builder->postorder.count; i++)
@@ -162,7 +162,7 @@ static LLVMValueRef recompute_shown(const struct builder *builder, LLVMValueRef 
 				    unsigned int steps)
 {
 	LLVMValueRef copy;
-	struct list operands = {};
+	struct value_list operands = {};
 
 	if (!value || !LLVMIsAInstruction(value) || !steps || !barrier_can_recompute(value))
 		return shown_copy_of(builder, value);
@@ -181,10 +181,10 @@ static LLVMValueRef recompute_shown(const struct builder *builder, LLVMValueRef 
 /* To a debugger each region is a function of its own, which must say again where variables are. */
 static void show_lasting_variables(const struct builder *builder)
 {
-	const struct list *records = &builder->plan->lasting_variables;
+	const struct record_list *records = &builder->plan->lasting_variables;
 
 	for (size_t i = 0; i < records->count; i++) {
-		struct variable_record record = *(struct variable_record *)records->items[i];
+		struct variable_record record = records->items[i];
 
 		record.value = recompute_shown(builder, record.value, SHOWN_STEPS_MAX);
 		if (record.value && record.is_address)
@@ -205,7 +205,7 @@ static bool copy_record(struct variable_record record, void *builder)
 static void build_entry(struct builder *builder)
 {
 	const struct region_start *start = builder->start;
-	const struct list *restored = &builder->region.restored;
+	const struct value_list *restored = &builder->region.restored;
 
 	if (builder->plan->progress && start->number)
 		skip_other_items(builder);
@@ -292,7 +292,7 @@ static void declare(struct builder *builder)
 {
 	const struct kernel *kernel = builder->plan->kernel;
 	unsigned int count = kernel->info.arg_count;
-	struct list types = {};
+	struct type_list types = {};
 	LLVMValueRef function;
 
 	for (unsigned int i = 0; i < count; i++)

@@ -11,8 +11,8 @@ struct region {
 	 * its start, a pointer to where it saves them for the next region, and the context.
 	 */
 	LLVMValueRef function;
-	struct list restored; /* the values that it needs from earlier regions */
-	struct list successors; /* of struct region_start */
+	struct value_list restored; /* the values that it needs from earlier regions */
+	struct start_list successors;
 };
 
 struct region region_build(const struct barrier_plan *plan, const struct region_start *start);

@@ -20,7 +20,7 @@
 /* The work-items that share a local id in dimensions 1 and 2. */
 struct row {
 	const struct kernel *kernel;
-	const struct list *args;
+	const struct value_list *args;
 	LLVMValueRef context[CONTEXT_FIELDS]; /* of the one with local id 0 */
 };
 
@@ -139,7 +139,7 @@ static LLVMValueRef call_items(struct row row, LLVMValueRef function, LLVMValueR
 			       LLVMValueRef a, LLVMValueRef b)
 {
 	LLVMValueRef global_x = add(row.context[CONTEXT_GLOBAL_X], x);
-	struct list args = {};
+	struct value_list args = {};
 
 	row.context[CONTEXT_X] = x;
 	row.context[CONTEXT_LINEAR] = linear_id(&row);
@@ -174,7 +174,8 @@ static LLVMValueRef end_of_run(const struct row *row, LLVMValueRef x)
 
 static LLVMValueRef declare_remainder(const struct rows *rows, struct variant partial)
 {
-	struct list params = ir_params(partial.function), types = {};
+	struct value_list params = ir_params(partial.function);
+	struct type_list types = {};
 	LLVMValueRef remainder;
 
 	for (size_t i = 0; i < rows->args.count + CONTEXT_FIELDS; i++)
@@ -196,8 +197,8 @@ static LLVMValueRef declare_remainder(const struct rows *rows, struct variant pa
 static LLVMValueRef build_remainder(const struct rows *rows, struct variant partial)
 {
 	LLVMValueRef remainder = declare_remainder(rows, partial), start, run_end, left, continues;
-	struct list params = ir_params(remainder), args = { params.items, rows->args.count };
-	LLVMValueRef *ends = (LLVMValueRef *)params.items + args.count + CONTEXT_FIELDS;
+	struct value_list params = ir_params(remainder), args = { params.items, rows->args.count };
+	LLVMValueRef *ends = params.items + args.count + CONTEXT_FIELDS;
 	struct row row = { rows->kernel, &args };
 	struct loop runs, y, lanes;
 	LLVMBasicBlockRef row_done;

@@ -9,7 +9,7 @@
 
 struct rows {
 	const struct kernel *kernel;
-	struct list args; /* of the region, before its context */
+	struct value_list args; /* of the region, before its context */
 	LLVMValueRef group;
 	LLVMValueRef stack_top;
 };

@@ -51,7 +51,9 @@ static bool suits(LLVMBasicBlockRef block, bool loops, struct map *after_additio
 /* Only a kernel that cannot observe its groups gets ones that are large enough to pay for it. */
 bool tally_suits(const struct kernel *kernel)
 {
-	struct list blocks = ir_blocks(kernel->item), components, all;
+	struct block_list blocks = ir_blocks(kernel->item);
+	struct component_list components;
+	struct value_list all;
 	struct map after_addition = {};
 	bool adds = false;
 
@@ -62,7 +64,7 @@ bool tally_suits(const struct kernel *kernel)
 		return false;
 	components = components_find(&blocks);
 	for (size_t i = components.count; i--;) {
-		const struct list *component = components.items[i];
+		const struct block_list *component = &components.items[i];
 
 		for (size_t j = 0; j < component->count; j++)
 			if (!suits(component->items[j], component->count > 1, &after_addition))
@@ -74,8 +76,7 @@ bool tally_suits(const struct kernel *kernel)
 /* A kernel without barriers has no other use for scratch memory. */
 static LLVMValueRef slot_at(LLVMValueRef group, LLVMValueRef index)
 {
-	LLVMValueRef slots = ir_load(ir.pointer, ir_offset(group, ir_i64(GROUP_FIELD(scratch))),
-				     sizeof(uint64_t));
+	LLVMValueRef slots = group_pointer(group, GROUP_FIELD(scratch), ir.pointer);
 
 	return ir_offset(slots, LLVMBuildMul(ir.builder, index, ir_i64(sizeof(struct slot)), ""));
 }
@@ -155,7 +156,7 @@ static void redirect(LLVMValueRef update, LLVMValueRef group)
 
 void tally_redirect(const struct kernel *kernel, LLVMValueRef function)
 {
-	struct list all = function ? ir_instructions(function) : (struct list){};
+	struct value_list all = function ? ir_instructions(function) : (struct value_list){};
 
 	for (size_t i = 0; i < all.count; i++)
 		if (is_blind_addition(all.items[i]))

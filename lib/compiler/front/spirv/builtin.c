@@ -43,7 +43,7 @@ static const char *mangle_scalar(LLVMTypeRef type, bool is_unsigned)
 }
 
 /* No builtin repeats a pointer type, or has a new vector type after a pointer. */
-static const char *mangle_type(LLVMTypeRef type, bool is_unsigned, struct list *vectors)
+static const char *mangle_type(LLVMTypeRef type, bool is_unsigned, struct string_list *vectors)
 {
 	const char *text = mangle_scalar(ir_element(type), is_unsigned);
 
@@ -57,7 +57,7 @@ static const char *mangle_type(LLVMTypeRef type, bool is_unsigned, struct list *
 	return text;
 }
 
-static const char *mangle(const struct argument *argument, struct list *vectors)
+static const char *mangle(const struct argument *argument, struct string_list *vectors)
 {
 	LLVMTypeRef type = LLVMTypeOf(argument->value);
 	unsigned int space;
@@ -70,15 +70,13 @@ static const char *mangle(const struct argument *argument, struct list *vectors)
 		       mangle_type(argument->pointee, argument->is_unsigned, vectors));
 }
 
-LLVMValueRef symbol_call(const char *symbol, LLVMTypeRef result, const struct list *args)
+LLVMValueRef symbol_call(const char *symbol, LLVMTypeRef result, const struct value_list *args)
 {
 	LLVMValueRef function = LLVMGetNamedFunction(ir.module, symbol);
-	struct list types = {};
+	struct type_list types = ir_types_of(args);
 
 	if (function)
 		return value_as(function_call(function, args), result);
-	for (size_t i = 0; i < args->count; i++)
-		list_add(&types, LLVMTypeOf(args->items[i]));
 	function = ir_add_function(symbol, result == ir.none ? result : type_sized(result), &types);
 	LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
 	return function_call(function, args);
@@ -88,7 +86,8 @@ LLVMValueRef builtin_call(const char *name, LLVMTypeRef result, const struct arg
 			  size_t count)
 {
 	const char *symbol = text_of("_Z%zu%s%s", strlen(name), name, count ? "" : "v");
-	struct list vectors = {}, values = {};
+	struct string_list vectors = {};
+	struct value_list values = {};
 
 	for (size_t i = 0; i < count; i++) {
 		symbol = text_of("%s%s", symbol, mangle(&arguments[i], &vectors));

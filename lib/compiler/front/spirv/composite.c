@@ -38,9 +38,9 @@ static LLVMValueRef constant_of(LLVMTypeRef type, LLVMValueRef *members, size_t 
 }
 
 /* A vector may be made of shorter ones. */
-static struct list members_given(LLVMTypeRef type)
+static struct value_list members_given(LLVMTypeRef type)
 {
-	struct list members = {};
+	struct value_list members = {};
 
 	for (unsigned int i = 0; i < spirv.at->count; i++) {
 		LLVMValueRef part = operand_value(i);
@@ -58,7 +58,7 @@ static struct list members_given(LLVMTypeRef type)
 static LLVMValueRef construct(const struct operation *operation)
 {
 	LLVMTypeRef type = result_type();
-	struct list members = members_given(type);
+	struct value_list members = members_given(type);
 	bool constant = true;
 	LLVMValueRef whole;
 
@@ -70,7 +70,7 @@ static LLVMValueRef construct(const struct operation *operation)
 		constant &= !!LLVMIsAConstant(members.items[i]);
 	}
 	if (constant)
-		return constant_of(type, (LLVMValueRef *)members.items, members.count);
+		return constant_of(type, members.items, members.count);
 	whole = LLVMGetPoison(type);
 	for (size_t i = 0; i < members.count; i++)
 		whole = with_member(whole, i, members.items[i]);

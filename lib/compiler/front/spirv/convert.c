@@ -85,7 +85,7 @@ static LLVMValueRef to_space(unsigned int space)
 	if (space >= ARRAY_SIZE(names) || !names[space])
 		reject("a generic pointer cannot point to that storage class");
 	return symbol_call(names[space], LLVMPointerTypeInContext(ir.context, space),
-			   &(struct list){ (void *[]){ pointer }, 1 });
+			   VALUES(pointer));
 }
 
 static LLVMValueRef cast_checked(const struct operation *operation)

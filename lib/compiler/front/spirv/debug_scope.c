@@ -45,8 +45,11 @@ struct noted {
 	LLVMMetadataRef inlined_at;
 };
 
+DECLARE_LIST(noted_list, struct noted);
+DECLARE_LIST(word_list, uint64_t);
+
 static struct map made;
-static struct list noted;
+static struct noted_list noted;
 
 /* Each of these has one kind of instruction to deal with, and may call the others. */
 static LLVMMetadataRef make_once(const struct instruction *instruction,
@@ -169,7 +172,7 @@ static LLVMMetadataRef expression_of(const struct instruction *expression)
 		DW_OP_deref, DW_OP_plus,   DW_OP_minus,	      DW_OP_plus_uconst, DW_OP_bit_piece,
 		DW_OP_swap,  DW_OP_xderef, DW_OP_stack_value, DW_OP_constu,	 OP_FRAGMENT,
 	};
-	struct list words = {};
+	struct word_list words = {};
 	LLVMMetadataRef node;
 
 	if (debug_op(expression) != DEBUG_OP(Expression))
@@ -180,20 +183,19 @@ static LLVMMetadataRef expression_of(const struct instruction *expression)
 		if (debug_op(operation) != DEBUG_OP(Operation) ||
 		    debug_number(operation, 0) >= ARRAY_SIZE(codes))
 			return NULL;
-		list_add(&words, (void *)codes[debug_number(operation, 0)]);
+		list_add(&words, codes[debug_number(operation, 0)]);
 		for (unsigned int j = 1; j < debug_count(operation); j++)
-			list_add(&words, (void *)debug_number(operation, j));
+			list_add(&words, debug_number(operation, j));
 	}
-	node = LLVMDIBuilderCreateExpression(debug_builder(), (uint64_t *)words.items, words.count);
+	node = LLVMDIBuilderCreateExpression(debug_builder(), words.items, words.count);
 	return expression_is_valid(node) ? node : NULL;
 }
 
 void debug_note_variable(LLVMMetadataRef inlined_at)
 {
 	LLVMBasicBlockRef block = LLVMGetInsertBlock(ir.builder);
-	struct noted *note = allocate(1, sizeof(*note));
+	struct noted note = { spirv.at, block, LLVMGetLastInstruction(block), inlined_at };
 
-	*note = (struct noted){ spirv.at, block, LLVMGetLastInstruction(block), inlined_at };
 	list_add(&noted, note);
 }
 
@@ -251,6 +253,6 @@ static void place_variable(LLVMValueRef function, const struct noted *note)
 void debug_place_variables(LLVMValueRef function)
 {
 	for (size_t i = 0; function && i < noted.count; i++)
-		place_variable(function, noted.items[i]);
-	noted = (struct list){};
+		place_variable(function, &noted.items[i]);
+	noted = (struct noted_list){};
 }

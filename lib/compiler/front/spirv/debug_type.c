@@ -34,7 +34,7 @@ enum {
 #define FLAG_STATIC_MEMBER (1 << 9)
 
 static struct map types;
-static struct list incomplete; /* of struct instruction: structures without their members */
+static struct instruction_list incomplete; /* structures that have no members yet */
 
 static const char *name_of(const struct instruction *type)
 {
@@ -79,7 +79,7 @@ static LLVMMetadataRef qualified_type(const struct instruction *type)
 static LLVMMetadataRef array_type(const struct instruction *type)
 {
 	LLVMMetadataRef element = debug_type(debug_operand(type, 0));
-	struct list ranges = {};
+	struct metadata_list ranges = {};
 
 	for (unsigned int i = 1; i < debug_count(type); i++) {
 		const struct instruction *range = debug_operand(type, i);
@@ -91,8 +91,8 @@ static LLVMMetadataRef array_type(const struct instruction *type)
 	}
 	if (!element || !ranges.count)
 		return NULL;
-	return LLVMDIBuilderCreateArrayType(debug_builder(), 0, 0, element,
-					    (LLVMMetadataRef *)ranges.items, ranges.count);
+	return LLVMDIBuilderCreateArrayType(debug_builder(), 0, 0, element, ranges.items,
+					    ranges.count);
 }
 
 /* As an array it needs no size, which would have to follow from that of its element. */
@@ -109,7 +109,7 @@ static LLVMMetadataRef vector_type(const struct instruction *type)
 
 static LLVMMetadataRef enum_type(const struct instruction *type)
 {
-	struct list values = {};
+	struct metadata_list values = {};
 
 	for (unsigned int i = ENUM_FIRST_VALUE; i + 1 < debug_count(type); i += 2) {
 		const char *name = debug_string(debug_operand(type, i + 1));
@@ -123,9 +123,8 @@ static LLVMMetadataRef enum_type(const struct instruction *type)
 	return LLVMDIBuilderCreateEnumerationType(debug_builder(), NULL, name_of(type),
 						  strlen(name_of(type)), file_of(type),
 						  debug_number(type, NAMED_LINE),
-						  debug_constant(type, ENUM_SIZE), 0,
-						  (LLVMMetadataRef *)values.items, values.count,
-						  NULL);
+						  debug_constant(type, ENUM_SIZE), 0, values.items,
+						  values.count, NULL);
 }
 
 /* A structure may lead back to itself, so it stands in a temporary node until it is complete. */
@@ -186,7 +185,7 @@ LLVMMetadataRef debug_type(const struct instruction *type)
 
 LLVMMetadataRef debug_function_type(const struct instruction *type, LLVMMetadataRef file)
 {
-	struct list parts = {};
+	struct metadata_list parts = {};
 
 	for (unsigned int i = 1; debug_op(type) == DEBUG_OP(TypeFunction) && i < debug_count(type);
 	     i++) {
@@ -195,8 +194,8 @@ LLVMMetadataRef debug_function_type(const struct instruction *type, LLVMMetadata
 		if (part || i == 1)
 			list_add(&parts, part);
 	}
-	return LLVMDIBuilderCreateSubroutineType(debug_builder(), file,
-						 (LLVMMetadataRef *)parts.items, parts.count, 0);
+	return LLVMDIBuilderCreateSubroutineType(debug_builder(), file, parts.items, parts.count,
+						 0);
 }
 
 /* Returns NULL for what takes no room in @owner. */
@@ -229,7 +228,7 @@ static LLVMMetadataRef member_of(LLVMMetadataRef owner, const struct instruction
 static LLVMMetadataRef complete_composite(const struct instruction *type)
 {
 	const char *name = name_of(type);
-	struct list members = {};
+	struct metadata_list members = {};
 
 	for (unsigned int i = COMPOSITE_FIRST_MEMBER; i < debug_count(type); i++) {
 		LLVMMetadataRef member = member_of(map_get(&types, type), debug_operand(type, i));
@@ -241,19 +240,17 @@ static LLVMMetadataRef complete_composite(const struct instruction *type)
 		return LLVMDIBuilderCreateUnionType(debug_builder(), NULL, name, strlen(name),
 						    file_of(type), debug_number(type, NAMED_LINE),
 						    debug_constant(type, COMPOSITE_SIZE), 0, 0,
-						    (LLVMMetadataRef *)members.items, members.count,
-						    0, "", 0);
+						    members.items, members.count, 0, "", 0);
 	return LLVMDIBuilderCreateStructType(debug_builder(), NULL, name, strlen(name),
 					     file_of(type), debug_number(type, NAMED_LINE),
 					     debug_constant(type, COMPOSITE_SIZE), 0, 0, NULL,
-					     (LLVMMetadataRef *)members.items, members.count, 0,
-					     NULL, "", 0);
+					     members.items, members.count, 0, NULL, "", 0);
 }
 
 /* Unless they are distinct, LLVM merges structures that become equal as nodes are replaced. */
 void debug_complete_types(void)
 {
-	struct list temporaries = {}, finals = {};
+	struct metadata_list temporaries = {}, finals = {};
 
 	for (size_t i = 0; i < incomplete.count; i++) {
 		list_add(&temporaries, map_get(&types, incomplete.items[i]));

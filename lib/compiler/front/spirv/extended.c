@@ -102,14 +102,14 @@ static LLVMValueRef print(void)
 	LLVMTypeRef format = LLVMPointerTypeInContext(ir.context, SPACE_CONSTANT);
 	LLVMTypeRef type = LLVMFunctionType(ir.i32, &format, 1, true);
 	LLVMValueRef function = LLVMGetNamedFunction(ir.module, "printf");
-	struct list args = {};
+	struct value_list args = {};
 
 	list_add(&args, operand_as(FIRST_ARGUMENT, format));
 	for (unsigned int i = FIRST_ARGUMENT + 1; i < spirv.at->count; i++)
 		list_add(&args, operand_in(i, CLASS_NUMBER | CLASS_POINTER));
 	return LLVMBuildCall2(ir.builder, type,
-			      function ?: LLVMAddFunction(ir.module, "printf", type),
-			      (LLVMValueRef *)args.items, args.count, "");
+			      function ?: LLVMAddFunction(ir.module, "printf", type), args.items,
+			      args.count, "");
 }
 
 bool extended_is_ignored(const char *set)

@@ -13,9 +13,9 @@ static bool is_remark(SpvOp op)
 	       op == SpvOpFunctionParameter;
 }
 
-struct list function_parameters(const struct instruction *function)
+struct instruction_list function_parameters(const struct instruction *function)
 {
-	struct list parameters = {};
+	struct instruction_list parameters = {};
 
 	for (const struct instruction *next = function + 1; is_remark(next->op); next++)
 		if (next->op == SpvOpFunctionParameter)
@@ -60,7 +60,7 @@ static LLVMValueRef find_import(LLVMTypeRef type)
 /* Producers that do not optimize put DontInline on everything, so function control is ignored. */
 LLVMValueRef function_declare(const struct operation *operation)
 {
-	struct list parameters = function_parameters(spirv.at);
+	struct instruction_list parameters = function_parameters(spirv.at);
 	LLVMValueRef function;
 	LLVMTypeRef type;
 
@@ -83,7 +83,7 @@ LLVMValueRef function_declare(const struct operation *operation)
 	return function;
 }
 
-LLVMValueRef function_call(LLVMValueRef function, const struct list *args)
+LLVMValueRef function_call(LLVMValueRef function, const struct value_list *args)
 {
 	if (args->count != LLVMCountParams(function))
 		reject("the call has %zu arguments in place of %u", args->count,
@@ -93,9 +93,9 @@ LLVMValueRef function_call(LLVMValueRef function, const struct list *args)
 	return ir_call_by_value(function, args);
 }
 
-static struct list call_arguments(void)
+static struct value_list call_arguments(void)
 {
-	struct list args = {};
+	struct value_list args = {};
 
 	for (unsigned int i = 1; i < spirv.at->count; i++)
 		list_add(&args, operand_value(i));
@@ -104,7 +104,7 @@ static struct list call_arguments(void)
 
 static LLVMValueRef call(const struct operation *operation)
 {
-	struct list args = call_arguments();
+	struct value_list args = call_arguments();
 
 	definition_of(operand_word(0), SpvOpFunction);
 	return function_call(operand_value(0), &args);
@@ -112,15 +112,12 @@ static LLVMValueRef call(const struct operation *operation)
 
 static LLVMValueRef call_pointer(const struct operation *operation)
 {
-	struct list args = call_arguments(), types = {};
-	LLVMTypeRef result = result_type(), type;
+	struct value_list args = call_arguments();
+	LLVMTypeRef result = result_type();
 
-	for (size_t i = 0; i < args.count; i++)
-		list_add(&types, LLVMTypeOf(args.items[i]));
-	type = LLVMFunctionType(result == ir.none ? result : type_sized(result),
-				(LLVMTypeRef *)types.items, types.count, false);
-	return LLVMBuildCall2(ir.builder, type, operand_as(0, ir.pointer),
-			      (LLVMValueRef *)args.items, args.count, "");
+	if (result != ir.none)
+		type_sized(result);
+	return ir_call_pointer(result, operand_as(0, ir.pointer), &args);
 }
 
 static LLVMBasicBlockRef block_of(uint32_t id)
@@ -238,7 +235,7 @@ static void add_blocks(LLVMValueRef function, const struct instruction *first)
 
 static void translate_body(const struct instruction *first)
 {
-	struct list parameters = function_parameters(first);
+	struct instruction_list parameters = function_parameters(first);
 	LLVMValueRef function;
 
 	spirv.at = first;
@@ -250,8 +247,7 @@ static void translate_body(const struct instruction *first)
 		return;
 	}
 	for (size_t i = 0; i < parameters.count; i++)
-		value_define(((struct instruction *)parameters.items[i])->result,
-			     LLVMGetParam(function, i));
+		value_define(parameters.items[i]->result, LLVMGetParam(function, i));
 	ir_at_end(spirv.prologue);
 	translate_blocks(first + 1);
 	for (spirv.at = first; spirv.at->op != SpvOpFunctionEnd; spirv.at++)

@@ -122,12 +122,13 @@ static LLVMValueRef read_with(LLVMValueRef image, const struct instruction *type
 			      LLVMValueRef sampler)
 {
 	LLVMValueRef at = operand_in(1, CLASS_NUMBER), colour;
-	void *args[] = { image, ir_i32(shape_of_type(type)), ir_i32(has_floats(result_type())),
-			 sampler, resized(at, four_of(LLVMTypeOf(at))) };
+	const struct value_list *args =
+		VALUES(image, ir_i32(shape_of_type(type)), ir_i32(has_floats(result_type())),
+		       sampler, resized(at, four_of(LLVMTypeOf(at))));
 
 	colour = symbol_call(has_floats(LLVMTypeOf(at)) ? "__svmdev_sample_image" :
 							  "__svmdev_read_image",
-			     four_of(ir.i32), &(struct list){ args, ARRAY_SIZE(args) });
+			     four_of(ir.i32), args);
 	return resized(LLVMBuildBitCast(ir.builder, colour, four_of(result_type()), ""),
 		       result_type());
 }
@@ -149,16 +150,14 @@ static LLVMValueRef sample(const struct operation *operation)
 static LLVMValueRef write_image(const struct operation *operation)
 {
 	LLVMValueRef colour = operand_in(2, CLASS_NUMBER);
-	void *args[] = {
-		operand_value(0),
-		ir_i32(shape_of_type(type_of_operand(SpvOpTypeImage))),
-		ir_i32(has_floats(LLVMTypeOf(colour))),
-		resized(operand_in(1, CLASS_INTEGER), four_of(ir.i32)),
-		LLVMBuildBitCast(ir.builder, resized(colour, four_of(LLVMTypeOf(colour))),
-				 four_of(ir.i32), ""),
-	};
+	const struct value_list *args =
+		VALUES(operand_value(0), ir_i32(shape_of_type(type_of_operand(SpvOpTypeImage))),
+		       ir_i32(has_floats(LLVMTypeOf(colour))),
+		       resized(operand_in(1, CLASS_INTEGER), four_of(ir.i32)),
+		       LLVMBuildBitCast(ir.builder, resized(colour, four_of(LLVMTypeOf(colour))),
+					four_of(ir.i32), ""));
 
-	symbol_call("__svmdev_write_image", ir.none, &(struct list){ args, ARRAY_SIZE(args) });
+	symbol_call("__svmdev_write_image", ir.none, args);
 	return NULL;
 }
 

@@ -13,7 +13,9 @@ struct entry {
 	LLVMValueRef kernel;
 };
 
-static struct list entries;
+DECLARE_LIST(entry_list, struct entry);
+
+static struct entry_list entries;
 static struct map modes; /* from a function's struct id to a list of its execution modes */
 
 static LLVMMetadataRef text_node(const char *text)
@@ -21,11 +23,10 @@ static LLVMMetadataRef text_node(const char *text)
 	return LLVMMDStringInContext2(ir.context, text, strlen(text));
 }
 
-static void describe(LLVMValueRef kernel, const char *name, const struct list *nodes)
+static void describe(LLVMValueRef kernel, const char *name, const struct metadata_list *nodes)
 {
 	LLVMGlobalSetMetadata(kernel, ir_metadata_kind(name),
-			      LLVMMDNodeInContext2(ir.context, (LLVMMetadataRef *)nodes->items,
-						   nodes->count));
+			      LLVMMDNodeInContext2(ir.context, nodes->items, nodes->count));
 }
 
 /* SPIR-V's integers have no sign. */
@@ -48,8 +49,8 @@ static const char *spelling_of(uint32_t type)
 
 static void describe_arguments(LLVMValueRef kernel, uint32_t function)
 {
-	struct list parameters = function_parameters(id_of(function)->definition);
-	struct list names = {}, types = {}, accesses = {};
+	struct instruction_list parameters = function_parameters(id_of(function)->definition);
+	struct metadata_list names = {}, types = {}, accesses = {};
 
 	for (size_t i = 0; i < parameters.count; i++) {
 		const struct instruction *parameter = parameters.items[i];
@@ -79,7 +80,7 @@ static uint32_t mode_operand(unsigned int index)
 
 static void describe_size(LLVMValueRef kernel, const char *name)
 {
-	struct list sizes = {};
+	struct metadata_list sizes = {};
 
 	for (unsigned int i = 0; i < 3; i++) {
 		if (!mode_operand(i))
@@ -91,7 +92,7 @@ static void describe_size(LLVMValueRef kernel, const char *name)
 
 static void describe_sub_group_size(LLVMValueRef kernel)
 {
-	struct list size = {};
+	struct metadata_list size = {};
 
 	if (!mode_operand(0))
 		reject("the sub-group size is 0");
@@ -102,7 +103,7 @@ static void describe_sub_group_size(LLVMValueRef kernel)
 /* Returns whether the kernel is the module's initializer. */
 static bool apply_modes(LLVMValueRef kernel, uint32_t function)
 {
-	const struct list *list = map_get(&modes, id_of(function));
+	const struct instruction_list *list = map_get(&modes, id_of(function));
 	bool initializes = false;
 
 	for (size_t i = 0; list && i < list->count; i++) {
@@ -124,17 +125,16 @@ static bool apply_modes(LLVMValueRef kernel, uint32_t function)
 
 static void add_mode(void)
 {
-	struct id *function = id_of(operand_word(0));
+	struct instruction_list *list =
+		map_get_or_allocate(&modes, id_of(operand_word(0)), sizeof(*list));
 
-	if (!map_get(&modes, function))
-		map_put(&modes, function, allocate(1, sizeof(struct list)));
-	list_add(map_get(&modes, function), spirv.at);
+	list_add(list, spirv.at);
 }
 
 static void add_entry(void)
 {
 	const struct instruction *function = definition_of(operand_word(1), SpvOpFunction);
-	struct entry *entry = allocate(1, sizeof(*entry));
+	struct entry entry = { spirv.at };
 	const char *name = string_in(spirv.at, 2);
 	LLVMTypeRef type;
 
@@ -145,8 +145,8 @@ static void add_entry(void)
 	type = type_of(definition_of(word_in(function, 1), SpvOpTypeFunction)->result);
 	if (LLVMGetReturnType(type) != ir.none)
 		reject("kernel '%s' returns a value", name);
-	*entry = (struct entry){ spirv.at, LLVMAddFunction(ir.module, name, type) };
-	LLVMSetFunctionCallConv(entry->kernel, LLVMSPIRKERNELCallConv);
+	entry.kernel = LLVMAddFunction(ir.module, name, type);
+	LLVMSetFunctionCallConv(entry.kernel, LLVMSPIRKERNELCallConv);
 	list_add(&entries, entry);
 }
 
@@ -168,7 +168,7 @@ void kernels_declare(void)
 static void define_kernel(LLVMValueRef kernel, uint32_t id)
 {
 	LLVMValueRef function = value_of(id);
-	struct list args = ir_params(kernel);
+	struct value_list args = ir_params(kernel);
 
 	if (LLVMIsDeclaration(function))
 		reject("kernel '%s' has no body", ir_name(kernel));
@@ -197,11 +197,11 @@ static LLVMValueRef constructor_entry(LLVMValueRef kernel)
 
 void kernels_define(void)
 {
-	struct list constructors = {};
+	struct value_list constructors = {};
 	LLVMValueRef table, global;
 
 	for (size_t i = 0; i < entries.count; i++) {
-		const struct entry *entry = entries.items[i];
+		const struct entry *entry = &entries.items[i];
 		uint32_t id = word_in(entry->instruction, 1);
 
 		spirv.at = entry->instruction;
@@ -213,8 +213,8 @@ void kernels_define(void)
 	}
 	if (!constructors.count)
 		return;
-	table = LLVMConstArray2(LLVMTypeOf(constructors.items[0]),
-				(LLVMValueRef *)constructors.items, constructors.count);
+	table = LLVMConstArray2(LLVMTypeOf(constructors.items[0]), constructors.items,
+				constructors.count);
 	global = LLVMAddGlobal(ir.module, LLVMTypeOf(table), "llvm.global_ctors");
 	LLVMSetLinkage(global, LLVMAppendingLinkage);
 	LLVMSetInitializer(global, table);

@@ -152,8 +152,8 @@ void line_note(void)
 /* In a function that has lines, LLVM wants a location on every call. */
 void line_end_function(LLVMValueRef function)
 {
-	struct list instructions =
-		function && here.subprogram ? ir_instructions(function) : (struct list){};
+	struct value_list instructions =
+		function && here.subprogram ? ir_instructions(function) : (struct value_list){};
 
 	debug_place_variables(function);
 	for (size_t i = 0; i < instructions.count; i++)

@@ -67,7 +67,7 @@ static LLVMValueRef access_chain(const struct operation *operation)
 	bool has_element = operation->op == SpvOpPtrAccessChain ||
 			   operation->op == SpvOpInBoundsPtrAccessChain;
 	LLVMTypeRef base = operand_pointee(0), type = base;
-	struct list indices = {};
+	struct value_list indices = {};
 
 	list_add(&indices, has_element ? operand_scalar(1, CLASS_INTEGER) : ir_i64(0));
 	for (unsigned int i = 1 + has_element; i < spirv.at->count; i++) {
@@ -80,9 +80,8 @@ static LLVMValueRef access_chain(const struct operation *operation)
 			list_add(&indices, operand_scalar(i, CLASS_INTEGER));
 		}
 	}
-	return LLVMBuildGEPWithNoWrapFlags(ir.builder, base, operand_value(0),
-					   (LLVMValueRef *)indices.items, indices.count, "",
-					   operation->code);
+	return LLVMBuildGEPWithNoWrapFlags(ir.builder, base, operand_value(0), indices.items,
+					   indices.count, "", operation->code);
 }
 
 static LLVMValueRef difference(const struct operation *operation)

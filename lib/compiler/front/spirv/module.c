@@ -91,7 +91,7 @@ const struct instruction *definition_of(uint32_t id, SpvOp op)
 
 const struct instruction *decoration_of(uint32_t id, SpvDecoration kind)
 {
-	const struct list *decorations = &slot_of(id)->decorations;
+	const struct instruction_list *decorations = &slot_of(id)->decorations;
 
 	for (size_t i = 0; i < decorations->count; i++)
 		if (word_in(decorations->items[i], 1) == kind)
@@ -101,7 +101,7 @@ const struct instruction *decoration_of(uint32_t id, SpvDecoration kind)
 
 bool is_decorated(uint32_t id, SpvDecoration kind, uint32_t operand)
 {
-	const struct list *decorations = &slot_of(id)->decorations;
+	const struct instruction_list *decorations = &slot_of(id)->decorations;
 
 	for (size_t i = 0; i < decorations->count; i++)
 		if (word_in(decorations->items[i], 1) == kind &&
@@ -133,7 +133,7 @@ static void decorate(uint32_t id, const struct instruction *decoration)
 
 static void decorate_group(void)
 {
-	const struct list *shared = &slot_of(operand_word(0))->decorations;
+	const struct instruction_list *shared = &slot_of(operand_word(0))->decorations;
 
 	for (unsigned int i = 1; i < spirv.at->count; i++)
 		for (size_t j = 0; j < shared->count; j++)

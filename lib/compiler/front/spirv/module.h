@@ -31,10 +31,12 @@ struct instruction {
 	uint32_t function; /* the id of the function that it lies in, or 0 */
 };
 
+DECLARE_LIST(instruction_list, const struct instruction *);
+
 struct id {
 	const struct instruction *definition;
 	const char *name;
-	struct list decorations; /* of struct instruction */
+	struct instruction_list decorations;
 	LLVMTypeRef type; /* if it is one */
 	LLVMValueRef value;
 	LLVMValueRef owner; /* the only function in which @value holds, unless that is constant */
@@ -55,7 +57,7 @@ struct spirv {
 	jmp_buf *recovery; /* where reject() goes in place of failing the build, or NULL */
 	unsigned int nesting; /* of definition_enter() */
 	const struct instruction *at; /* the one that is being translated */
-	struct list variables; /* of struct instruction: those whose initializers are due */
+	struct instruction_list variables; /* whose initializers are still to be translated */
 	LLVMBasicBlockRef scratch; /* for placeholders, and for code outside any function */
 	LLVMBasicBlockRef prologue; /* of the current function, or else @scratch */
 };
@@ -156,7 +158,7 @@ LLVMValueRef builtin_call(const char *name, LLVMTypeRef result, const struct arg
 LLVMValueRef builtin_variable(SpvBuiltIn builtin, LLVMTypeRef type);
 
 /* The same for a name that is not mangled. */
-LLVMValueRef symbol_call(const char *symbol, LLVMTypeRef result, const struct list *args);
+LLVMValueRef symbol_call(const char *symbol, LLVMTypeRef result, const struct value_list *args);
 
 /* convert.c, extended.c and group.c */
 const char *rounding_suffix(uint32_t mode);
@@ -178,8 +180,8 @@ void global_initialize_variables(void);
 /* function.c */
 LLVMValueRef function_declare(const struct operation *operation);
 void function_translate(const struct instruction *first);
-LLVMValueRef function_call(LLVMValueRef function, const struct list *args);
-struct list function_parameters(const struct instruction *function);
+LLVMValueRef function_call(LLVMValueRef function, const struct value_list *args);
+struct instruction_list function_parameters(const struct instruction *function);
 
 /* line.c: line_note() sees each instruction of a function before it is translated. */
 void line_note(void);

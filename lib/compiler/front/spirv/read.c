@@ -112,7 +112,7 @@ static void translate(void)
 static void remove_scratch(void)
 {
 	LLVMValueRef function = LLVMGetBasicBlockParent(spirv.scratch);
-	struct list instructions = ir_instructions(function);
+	struct value_list instructions = ir_instructions(function);
 
 	for (size_t i = instructions.count; i--;) {
 		if (LLVMGetFirstUse(instructions.items[i]))
@@ -139,7 +139,7 @@ struct binary_bytes spirv_read(struct binary_bytes bytes, const struct options *
 	check_requirements();
 	operations_start();
 
-	spirv.scratch = ir_add_block(ir_add_function("", ir.none, &(struct list){}));
+	spirv.scratch = ir_add_block(ir_add_function("", ir.none, TYPES()));
 	spirv.prologue = spirv.scratch;
 	ir_at_end(spirv.scratch);
 	translate();

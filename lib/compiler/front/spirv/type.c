@@ -73,12 +73,12 @@ static LLVMTypeRef array_type(void)
 
 static LLVMTypeRef struct_type(void)
 {
-	struct list members = {};
+	struct type_list members = {};
 	LLVMTypeRef type;
 
 	for (unsigned int i = 0; i < spirv.at->count; i++)
 		list_add(&members, member_type(operand_word(i)));
-	type = LLVMStructTypeInContext(ir.context, (LLVMTypeRef *)members.items, members.count,
+	type = LLVMStructTypeInContext(ir.context, members.items, members.count,
 				       !!decoration_of(spirv.at->result, SpvDecorationCPacked));
 	if (ir_size_of(type) > SPIRV_TYPE_SIZE_MAX)
 		reject("the struct is larger than 4 GiB");
@@ -88,12 +88,12 @@ static LLVMTypeRef struct_type(void)
 static LLVMTypeRef function_type(void)
 {
 	LLVMTypeRef result = type_of(operand_word(0));
-	struct list parameters = {};
+	struct type_list parameters = {};
 
 	for (unsigned int i = 1; i < spirv.at->count; i++)
 		list_add(&parameters, type_sized(type_of(operand_word(i))));
-	return LLVMFunctionType(result == ir.none ? result : type_sized(result),
-				(LLVMTypeRef *)parameters.items, parameters.count, false);
+	return LLVMFunctionType(result == ir.none ? result : type_sized(result), parameters.items,
+				parameters.count, false);
 }
 
 static LLVMTypeRef translate_type(void)

@@ -123,7 +123,7 @@ static void relocate(struct linker *linker, const struct object *object, uint64_
 
 	if (ELF64_R_TYPE(entry->r_info) == arch.address_relocation) {
 		memcpy(linker->memory + place, &value, sizeof(value));
-		list_add(&linker->relocations, (void *)place);
+		list_add(&linker->relocations, place);
 	} else {
 		arch_relocate(ELF64_R_TYPE(entry->r_info), linker->memory + place, place, value);
 	}
@@ -167,7 +167,7 @@ static void add_runtime(struct linker *linker)
 	add_object(linker, runtime.data);
 }
 
-struct linker *linker_link(const struct list *objects)
+struct linker *linker_link(const struct object_list *objects)
 {
 	struct linker *linker = allocate(1, sizeof(*linker));
 	const struct extent *parts = linker->parts;
@@ -213,10 +213,7 @@ struct binary_bytes linker_code(const struct linker *linker, const char *constru
 
 	end = mempcpy(end, linker->memory, header.text_size);
 	end = mempcpy(end, linker->memory + parts[PART_DATA].start, header.stored_data_size);
-	for (size_t i = 0; i < linker->relocations.count; i++) {
-		uint32_t offset = (uintptr_t)linker->relocations.items[i];
-
-		end = mempcpy(end, &offset, sizeof(offset));
-	}
+	if (header.relocation_count)
+		memcpy(end, linker->relocations.items, header.relocation_count * sizeof(uint32_t));
 	return (struct binary_bytes){ code, size };
 }

@@ -6,6 +6,7 @@
 #include <elf.h>
 
 #include "support/util.h"
+#include "objects.h"
 
 #define LINKER_HIDDEN_PREFIX "own."
 
@@ -36,20 +37,23 @@ struct object {
 	const char *names;
 };
 
+DECLARE_LIST(offset_list, uint32_t);
+
 struct linker {
 	struct object *objects; /* the program's, and the runtime if it may need that */
 	size_t object_count;
 	void *symbols; /* a tsearch() tree */
 	struct extent parts[PART_NONE];
 	char *memory;
-	struct list relocations; /* offsets, cast to pointers */
+	struct offset_list
+		relocations; /* of the words to which the loader adds the code's address */
 };
 
 /* Returns a symbol that no other has: the prefix, a number, a dot and @name. */
 const char *linker_hidden_name(const char *name);
 
 /* @objects has the bytes of each. */
-struct linker *linker_link(const struct list *objects);
+struct linker *linker_link(const struct object_list *objects);
 uint32_t linker_offset_of(const struct linker *linker, const char *symbol);
 
 /* @constructor is a symbol, or NULL. */

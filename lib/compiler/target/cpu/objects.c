@@ -51,7 +51,7 @@ static size_t share_limit(void)
 /* Each function, from the largest down, joins the smallest share. */
 static struct plan make_plan(void)
 {
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 	struct plan plan = { allocate(functions.count, sizeof(*plan.works)), functions.count };
 	size_t sizes[SHARES_MAX] = {}, total = 0;
 
@@ -83,7 +83,7 @@ static void export(LLVMValueRef global)
 /* The first share has all the variables. */
 static struct binary_bytes emit_share(const struct plan *plan, size_t share)
 {
-	struct list variables = ir_variables();
+	struct value_list variables = ir_variables();
 
 	for (size_t i = 0; i < plan->work_count; i++)
 		if (plan->works[i].share != share)
@@ -129,9 +129,10 @@ static const void *finish_share(pid_t child, int fd)
 	return object;
 }
 
-struct list objects_emit(void)
+struct object_list objects_emit(void)
 {
-	struct list objects = {}, variables = ir_variables();
+	struct object_list objects = {};
+	struct value_list variables = ir_variables();
 	struct plan plan = make_plan();
 	pid_t children[SHARES_MAX];
 	int fds[SHARES_MAX];

@@ -8,7 +8,9 @@
 
 #include "support/util.h"
 
+DECLARE_LIST(object_list, const char *);
+
 /* Returns the bytes of each ELF object. If there is debugging information, there is only one. */
-struct list objects_emit(void);
+struct object_list objects_emit(void);
 
 #endif

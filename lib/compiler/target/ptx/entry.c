@@ -47,7 +47,7 @@ static LLVMValueRef declare_entry(const struct kernel *kernel)
 	const struct binary_kernel *info = &kernel->info;
 	const uint32_t *required = info->required_size;
 	uint64_t items = (uint64_t)required[0] * required[1] * required[2];
-	struct list types = {};
+	struct type_list types = {};
 	LLVMValueRef entry;
 
 	list_add(&types, ir.pointer);
@@ -80,7 +80,7 @@ static LLVMValueRef special_register(const char *name, unsigned int dimension)
 {
 	const char *intrinsic = text_of("llvm.nvvm.read.ptx.sreg.%s.%c", name, 'x' + dimension);
 
-	return widen(ir_call(ir_intrinsic(intrinsic, NULL, 0), &(struct list){}));
+	return widen(ir_call(ir_intrinsic(intrinsic, NULL, 0), VALUES()));
 }
 
 static LLVMValueRef launch_field(size_t field, LLVMTypeRef type, unsigned int index)
@@ -182,9 +182,9 @@ static void return_past_the_row(LLVMValueRef global_x)
 	ir_at_end(inside);
 }
 
-static struct list build_args(const struct binary_kernel *info)
+static struct value_list build_args(const struct binary_kernel *info)
 {
-	struct list args = {};
+	struct value_list args = {};
 
 	for (uint32_t i = 0, index = 1; i < info->arg_count; i++) {
 		LLVMValueRef value = info->args[i].size ?
@@ -201,7 +201,7 @@ static struct list build_args(const struct binary_kernel *info)
 void entry_build(const struct kernel *kernel)
 {
 	LLVMValueRef context[CONTEXT_FIELDS], item;
-	struct list args;
+	struct value_list args;
 
 	ir_at_end(ir_add_block(declare_entry(kernel)));
 	item = build_item();
@@ -213,7 +213,6 @@ void entry_build(const struct kernel *kernel)
 		list_add(&args, context[i]);
 	ir_call(kernel->item, &args);
 	if (services_stream_is_used_by(kernel->item))
-		ir_call(LLVMGetNamedFunction(ir.module, SERVICES_LEAVE),
-			&(struct list){ (void **)&item, 1 });
+		ir_call(LLVMGetNamedFunction(ir.module, SERVICES_LEAVE), VALUES(item));
 	LLVMBuildRetVoid(ir.builder);
 }

@@ -28,7 +28,7 @@ static void hide_name(LLVMValueRef global, size_t *count)
 
 static void hide_names(void)
 {
-	struct list variables = ir_variables();
+	struct value_list variables = ir_variables();
 	size_t count = 0;
 
 	for (size_t i = 0; i < variables.count; i++)
@@ -77,7 +77,7 @@ static const char *entry_name(const char *name, size_t index)
 					   text_of("__svmdev%zu_%s", index, name);
 }
 
-static void merge_spaces(const struct list *kernels)
+static void merge_spaces(const struct kernel_list *kernels)
 {
 	for (size_t i = 0; i < kernels->count; i++) {
 		struct kernel *kernel = kernels->items[i];
@@ -114,7 +114,7 @@ static void forget_invariance(LLVMValueRef instruction)
 
 static void optimize_module(bool optimize)
 {
-	struct list functions = ir_defined_functions();
+	struct value_list functions = ir_defined_functions();
 
 	/* Any function may lead to a barrier, until LLVM has found otherwise. */
 	for (size_t i = 0; i < functions.count; i++)
@@ -151,7 +151,7 @@ static void measure(struct kernel *kernel)
 }
 
 /* They are written in the module's order. */
-static void find_entries(const struct list *kernels, const char *text)
+static void find_entries(const struct kernel_list *kernels, const char *text)
 {
 	static const char directive[] = ".entry ";
 	const char *at = text;
@@ -166,7 +166,8 @@ static void find_entries(const struct list *kernels, const char *text)
 	}
 }
 
-struct binary_bytes ptx_build(const struct list *kernels, bool has_constructor, bool optimize)
+struct binary_bytes ptx_build(const struct kernel_list *kernels, bool has_constructor,
+			      bool optimize)
 {
 	struct binary_bytes ptx;
 

@@ -9,6 +9,7 @@
  * Turns the functions of work-items into PTX, which it returns with a zero at its end, and
  * completes each kernel's description. With @has_constructor, that is the last of @kernels.
  */
-struct binary_bytes ptx_build(const struct list *kernels, bool has_constructor, bool optimize);
+struct binary_bytes ptx_build(const struct kernel_list *kernels, bool has_constructor,
+			      bool optimize);
 
 #endif

@@ -13,42 +13,40 @@ static struct value_set users, stream_users;
 
 void services_declare(void)
 {
-	void *types[] = { ir.pointer, ir.i64, ir.i64, ir.i64 };
-
 	/* The services are in one member of the archive, so declaring one links them all. */
 	if (LLVMGetNamedFunction(ir.module, "printf") ||
 	    LLVMGetNamedFunction(ir.module, "__svmdev_service"))
-		ir_add_function(PRINTF, ir.i64, &(struct list){ types, ARRAY_SIZE(types) });
+		ir_add_function(PRINTF, ir.i64, TYPES(ir.pointer, ir.i64, ir.i64, ir.i64));
 }
 
-static LLVMValueRef call_named(const char *name, void **args, size_t count)
+static LLVMValueRef call_named(const char *name, const struct value_list *args)
 {
-	return ir_call(LLVMGetNamedFunction(ir.module, name), &(struct list){ args, count });
+	return ir_call(LLVMGetNamedFunction(ir.module, name), args);
 }
 
 static void bind(LLVMValueRef call)
 {
 	LLVMValueRef service, result;
-	void *args[4];
+	struct value_list args = {};
 
 	/* The program's own indirect calls are gone by now. */
 	if (!sets_is_indirect(call))
 		return;
 	service = LLVMGetOperand(call, 2);
-	args[0] = LLVMGetCalledValue(call);
-	for (int i = 1; i < 4; i++)
-		args[i] = LLVMGetOperand(call, 2 + i);
+	list_add(&args, LLVMGetCalledValue(call));
+	for (int i = 3; i < 6; i++)
+		list_add(&args, LLVMGetOperand(call, i));
 	ir_before(call);
 	value_set_add(&users, ir_function_of(call));
 	if (service == ir_i32(ABI_SERVICE_PRINTF)) {
-		args[1] = call_named(PRINTF, args, 4);
-		result = call_named(PRINTF_RESULT, args, 2);
+		result = call_named(PRINTF, &args);
+		result = call_named(PRINTF_RESULT, VALUES(args.items[0], result));
 	} else if (service == ir_i32(ABI_SERVICE_BAD_CALL)) {
-		result = call_named(BAD_CALL, args, 4);
+		result = call_named(BAD_CALL, &args);
 	} else {
 		/* Only <svmdev/stream.h> asks for any other. */
 		value_set_add(&stream_users, ir_function_of(call));
-		result = call_named(STREAM, args, 4);
+		result = call_named(STREAM, &args);
 	}
 	ir_replace(call, result);
 }

@@ -66,10 +66,10 @@ void arch_finish(const struct target *target)
 void arch_flush_denormals(bool flush)
 {
 	uint32_t mode = FLOAT_MODE_DEFAULT | (flush ? MXCSR_FLUSH_RESULTS : 0);
-	void *variable = ir_variable(ir.i32);
+	LLVMValueRef variable = ir_variable(ir.i32);
 
 	ir_store(ir_i32(mode), variable, sizeof(mode));
-	ir_call(ir_intrinsic("llvm.x86.sse.ldmxcsr", NULL, 0), &(struct list){ &variable, 1 });
+	ir_call(ir_intrinsic("llvm.x86.sse.ldmxcsr", NULL, 0), VALUES(variable));
 }
 
 void arch_relocate(uint32_t type, char *bytes, uint64_t place, uint64_t value)

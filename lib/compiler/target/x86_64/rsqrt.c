@@ -36,10 +36,9 @@ static LLVMValueRef estimate(LLVMValueRef vector)
 
 	for (unsigned int i = 0; i < part_count; i++) {
 		LLVMValueRef part = vector_slice(vector, i * width, width);
-		void *args[] = { part, part,
-				 ir_int(LLVMIntTypeInContext(ir.context, larger(width, 8)), -1) };
+		LLVMValueRef all_lanes = ir_int(ir_integer_type(larger(width, 8)), -1);
 
-		parts[i] = ir_call(function, &(struct list){ args, ARRAY_SIZE(args) });
+		parts[i] = ir_call(function, VALUES(part, part, all_lanes));
 	}
 	return vector_slice(vector_concatenate(parts, part_count), 0, count);
 }
@@ -47,10 +46,8 @@ static LLVMValueRef estimate(LLVMValueRef vector)
 static LLVMValueRef fused(LLVMValueRef a, LLVMValueRef b, LLVMValueRef c)
 {
 	LLVMTypeRef type = LLVMTypeOf(a);
-	void *args[] = { a, b, c };
 
-	return ir_call(ir_intrinsic("llvm.fma", &type, 1),
-		       &(struct list){ args, ARRAY_SIZE(args) });
+	return ir_call(ir_intrinsic("llvm.fma", &type, 1), VALUES(a, b, c));
 }
 
 static LLVMValueRef refined_estimate(LLVMValueRef x)
