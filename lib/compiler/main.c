@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/arch/levels.h"
-#include "lower/denormals.h"
 #include "front/deviations.h"
 #include "front/front.h"
 #include "program.h"
@@ -148,7 +147,7 @@ int main(int argc, char **argv)
 		units_mark(UNIT_VECTORIZER_REPORT);
 	/* An object may be linked with others that keep their denormals. */
 	if (command.options.flush_denormals && binary.kind == BINARY_EXECUTABLE)
-		denormals_mark_flushed();
+		units_mark(UNIT_FLUSH_DENORMALS);
 	binary.ir = units_bitcode();
 	if (binary.kind == BINARY_EXECUTABLE)
 		program_build(&binary, command.target);

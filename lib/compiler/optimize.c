@@ -62,13 +62,13 @@ static void prepare_items(const struct kernel_list *kernels, const struct target
 
 		/* Reports and debuggers take lanes to be neighbours in dimension 0. */
 		if (target && !check_is_on() && !debug_is_on() &&
-		    !map_get(&users.members, kernel->item))
+		    !value_set_has(&users, kernel->item))
 			dimension_choose(kernel);
 		use_short_id(kernel->item);
 		if (has_lanes)
 			kernel->info.sub_group_size = kernel->required_sub_group_size ?:
 							      target->vector_size / sizeof(float);
-		if (has_lanes && map_get(&users.members, kernel->item))
+		if (has_lanes && value_set_has(&users, kernel->item))
 			choose_sub_groups(kernel);
 	}
 	for (size_t i = 0; i < functions.count && target; i++)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <llvm-c/DebugInfo.h>
-#include <string.h>
 
 #include "lower/arithmetic.h"
 #include "check/check.h"
@@ -9,29 +8,16 @@
 #include "support/context.h"
 #include "resolve/indirect.h"
 #include "support/kernel.h"
-#include "target/cpu/arch.h"
-#include "target/cpu/linker.h"
-#include "target/cpu/objects.h"
+#include "target/cpu/cpu.h"
 #include "lower/locals.h"
-#include "optimize.h"
 #include "lower/primitives.h"
 #include "program.h"
 #include "target/ptx/ptx.h"
 #include "resolve/images.h"
 #include "resolve/lacking.h"
 #include "resolve/resolve.h"
-#include "target/cpu/symbol_file.h"
 #include "lower/subgroup.h"
-#include "front/sources.h"
 #include "front/units.h"
-
-struct program {
-	struct kernel_list kernels; /* the last is the constructor, if there is one */
-	struct kernel_info_list lacking; /* a binary_kernel for each that cannot run */
-	struct counter_list counters;
-	bool has_constructor;
-	bool optimize;
-};
 
 /*
  * The whole group shares one copy of a struct argument. Passing it by value in this call gives each
@@ -77,7 +63,7 @@ static void find_kernels(struct program *program)
 
 	/* clang makes kernels of its own, for constructors, whose names no source can have. */
 	for (size_t i = 0; i < functions.count; i++)
-		if (LLVMGetFunctionCallConv(functions.items[i]) == LLVMSPIRKERNELCallConv &&
+		if (ir_is_kernel(functions.items[i]) &&
 		    !starts_with(ir_name(functions.items[i]), "_GLOBAL__"))
 			add_kernel(program, functions.items[i]);
 	program->has_constructor = constructor;
@@ -90,8 +76,8 @@ static uint64_t variables_size(void)
 	uint64_t size = 0;
 
 	for (LLVMValueRef v = LLVMGetFirstGlobal(ir.module); v; v = LLVMGetNextGlobal(v))
-		if (LLVMGetPointerAddressSpace(LLVMTypeOf(v)) == SPACE_GLOBAL &&
-		    !LLVMIsDeclaration(v) && !starts_with(ir_name(v), "llvm."))
+		if (ir_address_space(v) == SPACE_GLOBAL && !LLVMIsDeclaration(v) &&
+		    !starts_with(ir_name(v), "llvm."))
 			size += ir_size_of(LLVMGlobalGetValueType(v));
 	return size;
 }
@@ -106,7 +92,7 @@ static void mark_ungrouped_kernels(const struct program *program)
 	value_set_add_callers(&observers);
 	for (size_t i = 0; i < program->kernels.count; i++) {
 		struct kernel *kernel = program->kernels.items[i];
-		bool observes = map_get(&observers.members, kernel->item);
+		bool observes = value_set_has(&observers, kernel->item);
 
 		for (uint32_t j = 0; j < kernel->info.arg_count; j++)
 			observes |= kernel->info.args[j].kind == BINARY_ARG_LOCAL;
@@ -140,69 +126,6 @@ static void lower_work_items(struct program *program)
 		variables_add_ids(users.list.items[i]);
 	primitives_lower();
 	locals_lower(&program->kernels);
-}
-
-/*
- * The code generator calls memcpy() by name, and must not get a function of the program's. So each
- * name gets a prefix, which the symbol file leaves out.
- */
-static void hide_names(void)
-{
-	struct value_list globals = ir_variables();
-
-	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))
-		list_add(&globals, f);
-	for (size_t i = 0; i < globals.count; i++) {
-		const char *name = ir_name(globals.items[i]);
-
-		if (starts_with(name, IR_KERNEL_BODY_PREFIX))
-			name += strlen(IR_KERNEL_BODY_PREFIX);
-		if (LLVMGetLinkage(globals.items[i]) == LLVMInternalLinkage)
-			ir_rename(globals.items[i], linker_hidden_name(*name ? name : "unnamed"));
-	}
-}
-
-/* With -g, a kernel's own name is kept for a breakpoint that each work-item passes. */
-static void name_entry(struct kernel *kernel, bool is_hidden)
-{
-	LLVMValueRef entry = LLVMGetNamedFunction(ir.module, kernel->symbol);
-	const char *name =
-		debug_is_on() ? debug_derived_name(kernel->info.name, "group") : kernel->info.name;
-
-	ir_rename(entry, is_hidden ? linker_hidden_name(name) : name);
-	kernel->symbol = text_of("%s", ir_name(entry));
-}
-
-static void build_for_cpu(struct binary *binary, const struct program *program,
-			  const struct target *target)
-{
-	const char *last_symbol = NULL;
-	const struct linker *linker;
-	struct object_list objects;
-
-	arch_prepare(target);
-	optimize_kernels(&program->kernels, program->optimize ? target : NULL);
-	arch_finish(target);
-	for (size_t i = 0; i < program->kernels.count && debug_is_on(); i++)
-		name_entry(program->kernels.items[i], false);
-	debug_finish();
-	hide_names();
-	for (size_t i = 0; i < program->kernels.count; i++)
-		name_entry(program->kernels.items[i], true);
-	objects = objects_emit();
-	linker = linker_link(&objects);
-	for (size_t i = 0; i < program->kernels.count; i++) {
-		struct kernel *kernel = program->kernels.items[i];
-
-		kernel->info.entry = linker_offset_of(linker, kernel->symbol);
-		last_symbol = kernel->symbol;
-	}
-	binary->code = linker_code(linker, program->has_constructor ? last_symbol : NULL);
-	binary->symbols = symbol_file(linker);
-	if (target->covered)
-		coverage_list(binary, &program->counters,
-			      linker_offset_of(linker, COVERAGE_SYMBOL));
-	sources_list(binary);
 }
 
 static void list_kernels(struct binary *binary, const struct program *program)
@@ -258,7 +181,7 @@ void program_build(struct binary *binary, const struct target *target)
 		binary->code =
 			ptx_build(&program.kernels, program.has_constructor, program.optimize);
 	else
-		build_for_cpu(binary, &program, target);
+		cpu_build(binary, &program, target);
 	for (size_t i = 0; i < program.kernels.count; i++)
 		kernel_check_sub_group_size(program.kernels.items[i]);
 	list_kernels(binary, &program);

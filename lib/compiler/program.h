@@ -26,6 +26,17 @@
 #define SVMDEV_COMPILER_PROGRAM_H
 
 #include "target/target.h"
+#include "debug/coverage.h"
+#include "resolve/lacking.h"
+#include "support/kernel.h"
+
+struct program {
+	struct kernel_list kernels; /* the last is the constructor, if there is one */
+	struct kernel_info_list lacking; /* the kernels that cannot run on this device */
+	struct counter_list counters; /* for coverage */
+	bool has_constructor;
+	bool optimize;
+};
 
 /* Sets the target, code, kernels and size of variables in @binary. It uses up ir.module. */
 void program_build(struct binary *binary, const struct target *target);

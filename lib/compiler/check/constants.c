@@ -11,26 +11,15 @@
 
 static struct map own_variables, variable_objects, texts_by_location, lines;
 
-static LLVMValueRef add_constant(LLVMValueRef value, unsigned int alignment)
-{
-	LLVMValueRef constant = LLVMAddGlobal(ir.module, LLVMTypeOf(value), "");
-
-	LLVMSetInitializer(constant, value);
-	LLVMSetGlobalConstant(constant, true);
-	LLVMSetLinkage(constant, LLVMInternalLinkage);
-	LLVMSetAlignment(constant, alignment);
-	return constant;
-}
-
 LLVMValueRef constant_text(const char *text)
 {
-	return add_constant(LLVMConstStringInContext2(ir.context, text, strlen(text), false), 1);
+	return ir_add_constant(LLVMConstStringInContext2(ir.context, text, strlen(text), false), 1);
 }
 
 LLVMValueRef constant_words(LLVMValueRef *words, size_t count)
 {
-	return add_constant(LLVMConstStructInContext(ir.context, words, count, false),
-			    sizeof(uint64_t));
+	return ir_add_constant(LLVMConstStructInContext(ir.context, words, count, false),
+			       sizeof(uint64_t));
 }
 
 #define WORD_OF(field) (offsetof(struct check_object, field) / sizeof(uint64_t))
@@ -79,7 +68,7 @@ static const char *variable_name(LLVMValueRef variable)
 
 LLVMValueRef constant_variable_object(LLVMValueRef variable, LLVMValueRef start)
 {
-	bool is_local = LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == SPACE_LOCAL;
+	bool is_local = ir_address_space(variable) == SPACE_LOCAL;
 
 	if (!map_get(&own_variables, variable))
 		return LLVMConstNull(ir.pointer);
@@ -137,7 +126,7 @@ uint64_t constant_line(LLVMValueRef instruction)
 	LLVMMetadataRef file =
 		location ? LLVMDIScopeGetFile(LLVMDILocationGetScope(location)) : NULL;
 	const char *text = file ? text_of("%p:%u", file, LLVMDILocationGetLine(location)) : "";
-	LLVMMetadataRef key = LLVMMDStringInContext2(ir.context, text, strlen(text));
+	LLVMMetadataRef key = ir_metadata_string(text);
 
 	if (!map_get(&lines, key))
 		map_put(&lines, key, ir_i64(lines.count + 1));

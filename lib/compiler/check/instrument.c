@@ -16,17 +16,12 @@ bool check_is_on(void)
 	return is_on;
 }
 
-static bool is_pointer(LLVMValueRef value)
-{
-	return ir_is_kind(LLVMTypeOf(value), LLVMPointerTypeKind);
-}
-
 static bool calls_scoped_atomic(LLVMValueRef call)
 {
 	return ir_calls(call, "_Z") && LLVMIsDeclaration(ir_callee(call)) &&
 	       strstr(ir_name(ir_callee(call)), "atomic_") &&
 	       strstr(ir_name(ir_callee(call)), "12memory_scope") &&
-	       is_pointer(LLVMGetOperand(call, 0));
+	       ir_is_pointer(LLVMGetOperand(call, 0));
 }
 
 /*
@@ -40,8 +35,7 @@ static void keep_scope(LLVMValueRef instruction)
 	if (calls_scoped_atomic(instruction)) {
 		pointer = LLVMGetOperand(instruction, 0);
 		scope = LLVMGetOperand(instruction, LLVMGetNumArgOperands(instruction) - 1);
-	} else if (!pointer ||
-		   !LLVMGetMetadata(instruction, ir_metadata_kind(CHECK_ALL_DEVICES_METADATA))) {
+	} else if (!pointer || !ir_metadata(instruction, CHECK_ALL_DEVICES_METADATA)) {
 		return;
 	}
 	ir_before(instruction);
@@ -58,8 +52,7 @@ static void forbid_speculation(void)
 	struct value_list functions = ir_defined_functions();
 
 	for (size_t i = 0; i < functions.count; i++)
-		ir_add_attribute(functions.items[i], LLVMAttributeFunctionIndex, "sanitize_thread",
-				 0);
+		ir_add_function_attribute(functions.items[i], "sanitize_thread");
 }
 
 void check_prepare(bool monitored)
@@ -73,7 +66,7 @@ void check_prepare(bool monitored)
 		ir_visit_instructions(uninitialized_mark);
 	}
 	ir_visit_instructions(keep_scope);
-	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
+	ir_clear_location();
 }
 
 void check_prepare_linked(void)
@@ -169,7 +162,7 @@ static void guard_scope(struct origins *origins, LLVMValueRef marker)
 
 static LLVMValueRef stored_size(LLVMValueRef value)
 {
-	return ir_i64(LLVMStoreSizeOfType(LLVMGetModuleDataLayout(ir.module), LLVMTypeOf(value)));
+	return ir_i64(ir_store_size_of(LLVMTypeOf(value)));
 }
 
 /* A call copies each struct that it passes by value. */
@@ -193,7 +186,7 @@ static void guard_instruction(struct origins *origins, LLVMValueRef value)
 	} else if (ir_address(value)) {
 		guard(origins, value, 0, stored_size(LLVMGetOperand(value, 1)), CHECK_WRITE);
 	} else if (ir_calls(value, "llvm.mem")) {
-		if (is_pointer(LLVMGetOperand(value, 1)))
+		if (ir_is_pointer(LLVMGetOperand(value, 1)))
 			guard(origins, value, 1, LLVMGetOperand(value, 2), CHECK_READ);
 		guard(origins, value, 0, LLVMGetOperand(value, 2), CHECK_WRITE);
 	} else if (ir_calls(value, CHECK_SCOPE_NAME)) {
@@ -229,7 +222,7 @@ static void flag_lookups(const struct kernel_list *kernels)
 	for (size_t i = 0; i < kernels->count; i++) {
 		struct kernel *kernel = kernels->items[i];
 
-		if (map_get(&users.members, kernel->item))
+		if (value_set_has(&users, kernel->item))
 			kernel->info.flags |= CHECK_KERNEL_LOOKS_UP;
 	}
 }

@@ -62,13 +62,6 @@ LLVMValueRef constant_where(LLVMValueRef instruction);
 /* A number above 0 for the source line, which all instructions without one share. */
 uint64_t constant_line(LLVMValueRef instruction);
 
-/* For an instruction that has an address. */
-static inline bool is_atomic(LLVMValueRef access)
-{
-	return (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) ||
-	       LLVMGetOrdering(access) != LLVMAtomicOrderingNotAtomic;
-}
-
 /* lower.c: these build calls, in a function that takes the context. */
 LLVMValueRef call_declared(const char *name, LLVMTypeRef result, const struct value_list *args);
 LLVMValueRef call_marker(const char *name, LLVMTypeRef result, LLVMValueRef a, LLVMValueRef b);

@@ -24,11 +24,6 @@ enum {
 	TEST_OPERANDS,
 };
 
-static void add_attribute(LLVMValueRef function, const char *attribute, uint64_t value)
-{
-	ir_add_attribute(function, LLVMAttributeFunctionIndex, attribute, value);
-}
-
 /*
  * Declares and calls a function. One with a result is pure. One without is not marked willreturn,
  * so LLVM cannot move an access above its test.
@@ -41,11 +36,12 @@ LLVMValueRef call_declared(const char *name, LLVMTypeRef result, const struct va
 	if (function)
 		return ir_call(function, args);
 	function = ir_add_function(name, result, &types);
-	add_attribute(function, "nounwind", 0);
-	add_attribute(function, "memory", result == ir.none ? MEMORY_INACCESSIBLE : MEMORY_NONE);
+	ir_add_function_attribute(function, "nounwind");
+	ir_add_attribute(function, LLVMAttributeFunctionIndex, "memory",
+			 result == ir.none ? MEMORY_INACCESSIBLE : MEMORY_NONE);
 	if (result != ir.none) {
-		add_attribute(function, "willreturn", 0);
-		add_attribute(function, "speculatable", 0);
+		ir_add_function_attribute(function, "willreturn");
+		ir_add_function_attribute(function, "speculatable");
 	}
 	return ir_call(function, args);
 }
@@ -89,7 +85,7 @@ void begin_body(LLVMValueRef function, const char *inlining)
 {
 	LLVMSetLinkage(function, LLVMInternalLinkage);
 	target_mark(function);
-	add_attribute(function, inlining, 0);
+	ir_add_function_attribute(function, inlining);
 	ir_at_end(ir_add_block(function));
 }
 
@@ -126,7 +122,7 @@ static void define_slow_path(LLVMValueRef slow_path)
 	LLVMValueRef access;
 
 	begin_body(slow_path, "noinline");
-	add_attribute(slow_path, "cold", 0);
+	ir_add_function_attribute(slow_path, "cold");
 	access =
 		ir_variable(LLVMArrayType2(ir.i64, sizeof(struct check_access) / sizeof(uint64_t)));
 	for (unsigned int i = 0; i < TEST_GROUP; i++)

@@ -19,7 +19,7 @@ LLVMValueRef mark_as_word(LLVMValueRef value)
 {
 	if (!value)
 		return ir_i64(0);
-	if (ir_is_kind(LLVMTypeOf(value), LLVMPointerTypeKind))
+	if (ir_is_pointer(value))
 		return LLVMBuildPtrToInt(ir.builder, value, ir.i64, "");
 	return LLVMBuildIntCast2(ir.builder, value, ir.i64, false, "");
 }
@@ -33,8 +33,8 @@ static void mark(struct action action)
 	list_add(&args, mark_as_word(action.name));
 	for (int i = 0; i < MONITOR_OPERANDS; i++)
 		list_add(&args, mark_as_word(action.operands[i]));
-	ir_add_attribute(ir_callee(call_declared(MONITOR_MARK_NAME, ir.none, &args)),
-			 LLVMAttributeFunctionIndex, "convergent", 0);
+	ir_add_function_attribute(ir_callee(call_declared(MONITOR_MARK_NAME, ir.none, &args)),
+				  "convergent");
 }
 
 static void mark_op(enum monitor_op op, LLVMValueRef a, LLVMValueRef b, LLVMValueRef c)
@@ -142,7 +142,7 @@ static enum monitor_order order_of(LLVMAtomicOrdering ordering)
 
 LLVMValueRef mark_noted(LLVMValueRef instruction, const char *name)
 {
-	LLVMValueRef node = LLVMGetMetadata(instruction, ir_metadata_kind(name)), value = NULL;
+	LLVMValueRef node = ir_metadata(instruction, name), value = NULL;
 
 	if (node && LLVMGetMDNodeNumOperands(node) == 1)
 		LLVMGetMDNodeOperands(node, &value);
@@ -165,9 +165,9 @@ static void mark_atomic_instruction(LLVMValueRef instruction)
 	};
 
 	ir_after(instruction);
-	if (LLVMGetMetadata(instruction, ir_metadata_kind(CHECK_ALL_DEVICES_METADATA)))
+	if (ir_metadata(instruction, CHECK_ALL_DEVICES_METADATA))
 		atomic.scope = ir_i64(MONITOR_SCOPE_ALL_DEVICES);
-	if (LLVMGetMetadata(instruction, ir_metadata_kind(CHECK_ANY_ORDER_METADATA)))
+	if (ir_metadata(instruction, CHECK_ANY_ORDER_METADATA))
 		atomic.order = ir_i64(MONITOR_ACQ_REL);
 	if (compares)
 		atomic.wrote = LLVMBuildExtractValue(ir.builder, instruction, 1, "");
@@ -189,7 +189,7 @@ static LLVMValueRef hash_of_arguments(LLVMValueRef call, unsigned int first)
 		LLVMValueRef argument = LLVMGetOperand(call, i);
 
 		if (!ir_is_kind(LLVMTypeOf(argument), LLVMIntegerTypeKind) &&
-		    !ir_is_kind(LLVMTypeOf(argument), LLVMPointerTypeKind))
+		    !ir_is_pointer(argument))
 			continue;
 		hash = LLVMBuildMul(ir.builder, hash, ir_i64(HASH_FACTOR), "");
 		hash = LLVMBuildAdd(ir.builder, hash, mark_as_word(argument), "");
@@ -210,8 +210,7 @@ static void mark_around(LLVMValueRef call, const char *name, struct action befor
 static bool is_from_spirv(LLVMValueRef call)
 {
 	return !LLVMGetCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex,
-					     LLVMGetEnumAttributeKindForName("convergent",
-									     strlen("convergent")));
+					     ir_attribute_kind("convergent"));
 }
 
 /* Whether all of the group or sub-group must call it. @function follows "group_" in its name. */
@@ -370,12 +369,11 @@ void mark_instruction(LLVMValueRef instruction)
 	ir_before(instruction);
 	if (ir_address(instruction))
 		mark_indices(ir_address(instruction));
-	if (ir_address(instruction) && is_atomic(instruction))
+	if (ir_address(instruction) && LLVMIsAtomic(instruction))
 		mark_atomic_instruction(instruction);
 	else if (opcode == LLVMFence)
 		mark_older_fence(ir_i64(MONITOR_FENCE_BOTH));
-	else if (opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem ||
-		 opcode == LLVMURem)
+	else if (ir_is_integer_division(instruction))
 		mark_division(instruction);
 	else if (builtin_name(instruction))
 		mark_builtin(instruction, builtin_name(instruction));

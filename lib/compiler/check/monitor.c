@@ -72,10 +72,10 @@ static LLVMValueRef declare(const char *name, const struct value_list *args)
 	if (function)
 		return function;
 	function = ir_add_function(name, ir.i64, &types);
-	ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+	ir_add_function_attribute(function, "nounwind");
 	if (starts_with(name, GROUP_CALL_NAME)) {
-		ir_add_attribute(function, LLVMAttributeFunctionIndex, "noduplicate", 0);
-		ir_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
+		ir_add_function_attribute(function, "noduplicate");
+		ir_add_function_attribute(function, "convergent");
 	}
 	return function;
 }
@@ -137,7 +137,7 @@ static void call_for_store(LLVMValueRef store, struct action action)
 /* Whether no other work-item can write it, or it is the compiler's own. */
 static bool is_unshared(LLVMValueRef pointer, LLVMValueRef object)
 {
-	if (LLVMIsNull(object) || LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == SPACE_PRIVATE)
+	if (LLVMIsNull(object) || ir_address_space(pointer) == SPACE_PRIVATE)
 		return true;
 	return LLVMIsAGlobalVariable(object) &&
 	       (CONSTANT_FIELD(object, kind) == ir_i64(CHECK_OBJECT_PRIVATE) ||
@@ -146,8 +146,8 @@ static bool is_unshared(LLVMValueRef pointer, LLVMValueRef object)
 
 static uint64_t flags_of(LLVMValueRef access, LLVMValueRef pointer)
 {
-	bool is_volatile = ir_address(access) && LLVMGetVolatile(access) && !is_atomic(access);
-	unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+	bool is_volatile = ir_address(access) && LLVMGetVolatile(access) && !LLVMIsAtomic(access);
+	unsigned int space = ir_address_space(pointer);
 	uint64_t flags = 0;
 
 	if (space == SPACE_GENERIC)
@@ -171,9 +171,8 @@ static void note_write(struct origins *origins, LLVMValueRef pointer)
 	while (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer) ||
 	       LLVMIsAFreezeInst(pointer))
 		pointer = LLVMGetOperand(pointer, 0);
-	if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == SPACE_LOCAL ||
-	    LLVMIsAAllocaInst(pointer) || LLVMIsAConstant(pointer) ||
-	    !map_add(&origins->written, pointer))
+	if (ir_address_space(pointer) == SPACE_LOCAL || LLVMIsAAllocaInst(pointer) ||
+	    LLVMIsAConstant(pointer) || !map_add(&origins->written, pointer))
 		return;
 	if (LLVMIsAPHINode(pointer) || LLVMIsASelectInst(pointer)) {
 		for (int i = !!LLVMIsASelectInst(pointer); i < LLVMGetNumOperands(pointer); i++)
@@ -220,7 +219,7 @@ void monitor_access(struct origins *origins, LLVMValueRef access, LLVMValueRef p
 	ir_before(access);
 	if (kind == CHECK_WRITE)
 		note_write(origins, pointer);
-	if (ir_address(access) && is_atomic(access)) {
+	if (ir_address(access) && LLVMIsAtomic(access)) {
 		action.op = MONITOR_OP_BEFORE_ATOMIC;
 		action.operands[1] = ir_i64(kind == CHECK_WRITE);
 	} else if (LLVMIsAStoreInst(access)) {
@@ -246,13 +245,13 @@ void monitor_flag_kernels(const struct kernel_list *kernels)
 	for (size_t i = 0; i < kernels->count; i++) {
 		struct kernel *kernel = kernels->items[i];
 
-		if (map_get(&polling.members, kernel->item))
+		if (value_set_has(&polling, kernel->item))
 			kernel->info.flags |= MONITOR_KERNEL_POLLS;
-		if (map_get(&synchronizing.members, kernel->item))
+		if (value_set_has(&synchronizing, kernel->item))
 			kernel->info.flags |= MONITOR_KERNEL_SYNCS;
-		if (map_get(&spanning_devices.members, kernel->item))
+		if (value_set_has(&spanning_devices, kernel->item))
 			kernel->info.flags |= MONITOR_KERNEL_SPANS_DEVICES;
-		if (map_get(&writing_anywhere.members, kernel->item))
+		if (value_set_has(&writing_anywhere, kernel->item))
 			kernel->info.flags |= MONITOR_KERNEL_WRITES_ANYWHERE;
 	}
 }
@@ -260,8 +259,8 @@ void monitor_flag_kernels(const struct kernel_list *kernels)
 /* Returns from the function that is being built, unless there is a @need. */
 static void return_unless(LLVMValueRef need)
 {
-	LLVMBasicBlockRef done = ir_add_block(ir_current_function());
-	LLVMBasicBlockRef rest = ir_add_block(ir_current_function());
+	LLVMBasicBlockRef done = ir_new_block();
+	LLVMBasicBlockRef rest = ir_new_block();
 
 	LLVMBuildCondBr(ir.builder, LLVMBuildFreeze(ir.builder, need, ""), rest, done);
 	ir_at_end(done);

@@ -96,7 +96,7 @@ static bool find_argument(const struct kernel *kernel, LLVMValueRef pointer, LLV
 
 static void find_origin(const struct origins *origins, LLVMValueRef pointer, LLVMValueRef *bounds)
 {
-	bool is_private = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == SPACE_PRIVATE;
+	bool is_private = ir_address_space(pointer) == SPACE_PRIVATE;
 
 	ir_before(LLVMIsAInstruction(pointer) ? LLVMGetNextInstruction(pointer) : origins->start);
 	if (find_argument(origins->kernel, pointer, bounds))
@@ -164,13 +164,10 @@ static LLVMOpcode opcode_of(LLVMValueRef value)
 
 LLVMValueRef origin_bound(struct origins *origins, LLVMValueRef pointer, enum bound bound)
 {
-	LLVMValueRef *bounds = map_get(&origins->bounds, pointer);
+	LLVMValueRef *bounds =
+		map_get_or_allocate(&origins->bounds, pointer, BOUNDS * sizeof(LLVMValueRef));
 	LLVMOpcode opcode = opcode_of(pointer);
 
-	if (!bounds) {
-		bounds = allocate(BOUNDS, sizeof(LLVMValueRef));
-		map_put(&origins->bounds, pointer, bounds);
-	}
 	if (bounds[bound])
 		return bounds[bound];
 

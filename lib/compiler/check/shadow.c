@@ -13,8 +13,7 @@ LLVMTypeRef shadow_type(LLVMTypeRef type)
 	case LLVMHalfTypeKind:
 	case LLVMFloatTypeKind:
 	case LLVMDoubleTypeKind:
-		return ir_with_element(type,
-				       LLVMIntTypeInContext(ir.context, 8 * ir_size_of(element)));
+		return ir_with_element(type, ir_integer_type(8 * ir_size_of(element)));
 	default:
 		return NULL;
 	}
@@ -337,7 +336,7 @@ void shadow_propagate(struct shadows *shadows, const struct value_list *instruct
 			LLVMGetFirstInstruction(LLVMValueAsBasicBlock(blocks.items[i]));
 
 		for (; value; value = LLVMGetNextInstruction(value)) {
-			if (!map_get(&reached.members, value) || map_get(&shadows->by_value, value))
+			if (!value_set_has(&reached, value) || map_get(&shadows->by_value, value))
 				continue;
 			if (LLVMIsAPHINode(value))
 				begin_phi(shadows, value);

@@ -39,10 +39,9 @@ static void fill_variable(LLVMValueRef variable, LLVMValueRef start)
 		next = LLVMGetNextInstruction(next);
 	while (LLVMIsAAllocaInst(next));
 	ir_before(next);
-	LLVMSetCurrentDebugLocation2(ir.builder, LLVMInstructionGetDebugLoc(start));
+	ir_use_location_of(start);
 	filler = call_marker(FILLER_NAME, ir.i8, LLVMConstNull(ir.i8), ir_i64(count++));
-	LLVMBuildMemSet(ir.builder, variable, filler,
-			ir_i64(LLVMStoreSizeOfType(LLVMGetModuleDataLayout(ir.module), type)),
+	LLVMBuildMemSet(ir.builder, variable, filler, ir_i64(ir_store_size_of(type)),
 			LLVMGetAlignment(variable));
 }
 
@@ -76,7 +75,7 @@ void uninitialized_mark(LLVMValueRef instruction)
 	/* The condition has the more exact place in the source. */
 	if (LLVMIsAInstruction(condition) && !LLVMIsAPHINode(condition) &&
 	    LLVMInstructionGetDebugLoc(condition))
-		LLVMSetCurrentDebugLocation2(ir.builder, LLVMInstructionGetDebugLoc(condition));
+		ir_use_location_of(condition);
 	call_marker(BRANCH_NAME, ir.none, mark_as_word(condition), ir_i64(0));
 }
 
@@ -110,18 +109,14 @@ void uninitialized_mark_store(LLVMValueRef store)
 
 static uint64_t size_of_value(LLVMValueRef value)
 {
-	return LLVMStoreSizeOfType(LLVMGetModuleDataLayout(ir.module), LLVMTypeOf(value));
+	return ir_store_size_of(LLVMTypeOf(value));
 }
 
 /* The program's variables start out as zeros, and the compiler's own loads need no shadow. */
 static bool may_load_uninitialized(LLVMValueRef access)
 {
-	LLVMValueRef base = ir_address(access);
-
-	while (LLVMIsAGetElementPtrInst(base) || LLVMIsAAddrSpaceCastInst(base))
-		base = LLVMGetOperand(base, 0);
-	return !LLVMIsAConstant(base) &&
-	       !LLVMGetMetadata(access, ir_metadata_kind("invariant.load"));
+	return !LLVMIsAConstant(ir_underlying_object(ir_address(access))) &&
+	       !ir_metadata(access, "invariant.load");
 }
 
 /* Asks the monitor for the shadow of what @access has read, which has the type of @value. */

@@ -5,19 +5,9 @@
 
 #define WORD_BITS 64
 
-static unsigned int bits_in(LLVMTypeRef type)
-{
-	return LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(ir.module), type);
-}
-
-static LLVMTypeRef integer_of(unsigned int bits)
-{
-	return LLVMIntTypeInContext(ir.context, bits);
-}
-
 static LLVMValueRef resized(LLVMValueRef value, unsigned int bits)
 {
-	return LLVMBuildIntCast2(ir.builder, value, integer_of(bits), false, "");
+	return LLVMBuildIntCast2(ir.builder, value, ir_integer_type(bits), false, "");
 }
 
 static LLVMValueRef cast(LLVMValueRef value, LLVMTypeRef type)
@@ -37,9 +27,9 @@ struct value_list words_of(LLVMValueRef value)
 		value = LLVMBuildPtrToInt(ir.builder, value, type, "");
 	if (!LLVMIsNull(value))
 		value = LLVMBuildFreeze(ir.builder, value, "");
-	count = howmany(bits_in(type), WORD_BITS);
-	if (count == 1 || bits_in(type) % WORD_BITS)
-		value = resized(cast(value, integer_of(bits_in(type))), count * WORD_BITS);
+	count = howmany(ir_bits_of(type), WORD_BITS);
+	if (count == 1 || ir_bits_of(type) % WORD_BITS)
+		value = resized(cast(value, ir_integer_type(ir_bits_of(type))), count * WORD_BITS);
 	vector = LLVMVectorType(ir.i64, count);
 	for (unsigned int i = 0; i < count; i++)
 		list_add(&words, count == 1 ?
@@ -59,7 +49,8 @@ LLVMValueRef words_join(const struct value_list *words, LLVMTypeRef type)
 			value = LLVMBuildInsertElement(ir.builder, value, words->items[i],
 						       ir_i32(i), "");
 	}
-	if (bits_in(type) % WORD_BITS)
-		value = resized(cast(value, integer_of(words->count * WORD_BITS)), bits_in(type));
+	if (ir_bits_of(type) % WORD_BITS)
+		value = resized(cast(value, ir_integer_type(words->count * WORD_BITS)),
+				ir_bits_of(type));
 	return cast(value, type);
 }

@@ -68,7 +68,7 @@ static void count_branches(struct counting *counting, LLVMValueRef jump, LLVMMet
 	LLVMMetadataRef scope = LLVMDILocationGetScope(location);
 	unsigned int line = LLVMDILocationGetLine(location);
 	const char *text = text_of("%p %p %u", counting->function, LLVMDIScopeGetFile(scope), line);
-	LLVMMetadataRef key = LLVMMDStringInContext2(ir.context, text, strlen(text));
+	LLVMMetadataRef key = ir_metadata_string(text);
 	uintptr_t decision = (uintptr_t)map_get(&counting->decisions, key);
 
 	map_put(&counting->decisions, key, (void *)(decision + 1));
@@ -137,7 +137,7 @@ static void add_increments(const struct counting *counting)
 				   ir_offset(array, ir_i64(i * sizeof(uint64_t))), ir_i64(1),
 				   LLVMAtomicOrderingMonotonic, false);
 	}
-	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
+	ir_clear_location();
 }
 
 struct counter_list coverage_instrument(void)

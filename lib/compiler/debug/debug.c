@@ -45,7 +45,7 @@ static void merge_kernel_with_body(LLVMValueRef body)
 		LLVMValueRef caller =
 			LLVMIsACallInst(calls.items[i]) ? ir_function_of(calls.items[i]) : NULL;
 
-		if (!caller || LLVMGetFunctionCallConv(caller) != LLVMSPIRKERNELCallConv)
+		if (!caller || !ir_is_kernel(caller))
 			continue;
 		subprogram_rename(LLVMGetSubprogram(body), ir_name(caller));
 		function_strip_debug_info(caller);
@@ -75,7 +75,7 @@ void debug_prepare(bool optimize)
 
 void debug_drop_if_unwanted(void)
 {
-	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
+	ir_clear_location();
 	if (!is_on && !units_have_mark(UNIT_VECTORIZER_REPORT))
 		LLVMStripModuleDebugInfo(ir.module);
 }
@@ -109,22 +109,6 @@ const char *debug_place_of_function(LLVMValueRef function)
 	return root ? place_text(root, LLVMDISubprogramGetLine(root), 0) : "";
 }
 
-/* LLVM wants a location on each call. Line 0 says that it belongs to no line. */
-static void locate_calls(LLVMValueRef function, LLVMMetadataRef nowhere)
-{
-	struct value_list instructions = ir_instructions(function);
-
-	for (size_t i = 0; i < instructions.count; i++)
-		if (LLVMIsACallInst(instructions.items[i]) &&
-		    !LLVMInstructionGetDebugLoc(instructions.items[i]))
-			LLVMInstructionSetDebugLoc(instructions.items[i], nowhere);
-}
-
-static LLVMMetadataRef line_zero_of(LLVMMetadataRef subprogram)
-{
-	return LLVMDIBuilderCreateDebugLocation(ir.context, 0, 0, subprogram, NULL);
-}
-
 static void attach_subprogram(LLVMValueRef function, struct map *attached)
 {
 	LLVMMetadataRef subprogram = debug_root_of(function);
@@ -132,15 +116,13 @@ static void attach_subprogram(LLVMValueRef function, struct map *attached)
 	locations_keep_only(function, subprogram);
 	if (!subprogram)
 		return;
-	if (LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, OWN_ATTRIBUTE,
-					  strlen(OWN_ATTRIBUTE)) &&
-	    map_add(attached, subprogram)) {
+	if (ir_string_attribute(function, OWN_ATTRIBUTE) && map_add(attached, subprogram)) {
 		LLVMSetSubprogram(function, subprogram);
 	} else {
 		subprogram = subprogram_add_artificial(function, subprogram);
-		locations_inline_at(function, line_zero_of(subprogram));
+		locations_inline_at(function, ir_line_zero(subprogram));
 	}
-	locate_calls(function, line_zero_of(subprogram));
+	ir_locate_calls(function, subprogram);
 }
 
 void debug_finish(void)

@@ -18,7 +18,7 @@ void position_note_items(LLVMValueRef group, LLVMValueRef first, LLVMValueRef co
 bool position_wants(LLVMValueRef instruction)
 {
 	LLVMValueRef address = debug_is_on() ? ir_address(instruction) : NULL;
-	unsigned int space = address ? LLVMGetPointerAddressSpace(LLVMTypeOf(address)) : 0;
+	unsigned int space = address ? ir_address_space(address) : 0;
 
 	return space != SPACE_PRIVATE && space != SPACE_LOCAL;
 }

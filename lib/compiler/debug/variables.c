@@ -137,7 +137,7 @@ void variables_return_to_memory(LLVMValueRef function)
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		ir_before(instructions.items[i]);
-		LLVMSetCurrentDebugLocation2(ir.builder, NULL);
+		ir_clear_location();
 		records_visit(instructions.items[i], store_variable, &homes);
 	}
 }
@@ -173,7 +173,7 @@ void variables_pin_invariants(LLVMValueRef function)
 			map_add(&changing, record->variable);
 	}
 	ir_before(LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function)));
-	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
+	ir_clear_location();
 	for (size_t i = 0; i < records.count; i++) {
 		struct variable_record *record = &records.items[i];
 

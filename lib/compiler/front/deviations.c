@@ -3,10 +3,11 @@
 
 #include "deviations.h"
 #include "support/ir.h"
+#include "support/annotations.h"
 
 void deviations_record(struct binary *binary, const struct options *options)
 {
-	struct annotation_list annotations = ir_annotations();
+	struct annotation_list annotations = annotations_read();
 	struct binary_deviation *found = allocate(annotations.count + 1, sizeof(*found));
 	uint32_t count = 0;
 
@@ -18,8 +19,7 @@ void deviations_record(struct binary *binary, const struct options *options)
 
 		/* clang marks both a kernel and the function that holds its body. */
 		if (!strcmp(annotation->text, FINE_GRAIN_MARK) &&
-		    LLVMIsAFunction(annotation->global) &&
-		    LLVMGetFunctionCallConv(annotation->global) == LLVMSPIRKERNELCallConv)
+		    LLVMIsAFunction(annotation->global) && ir_is_kernel(annotation->global))
 			found[count++] =
 				(struct binary_deviation){ BINARY_FINE_GRAIN_ATTRIBUTE,
 							   text_of("%s:%u", annotation->file,

@@ -42,7 +42,7 @@ static void embed(const char *folder, const char *name, const char *text)
 	LLVMMetadataRef fields[FIELDS];
 
 	for (int i = 0; i < FIELDS; i++)
-		fields[i] = LLVMMDStringInContext2(ir.context, texts[i], strlen(texts[i]));
+		fields[i] = ir_metadata_string(texts[i]);
 	LLVMAddNamedMetadataOperand(ir.module, SOURCES_METADATA,
 				    LLVMMetadataAsValue(ir.context,
 							LLVMMDNodeInContext2(ir.context, fields,

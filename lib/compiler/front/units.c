@@ -10,6 +10,7 @@ static const char *const mark_names[] = {
 	[UNIT_UNOPTIMIZED] = "svmdev.unoptimized",
 	[UNIT_DEBUG] = "svmdev.debug",
 	[UNIT_VECTORIZER_REPORT] = "svmdev.vectorizer_report",
+	[UNIT_FLUSH_DENORMALS] = "svmdev.flushed",
 };
 
 /*

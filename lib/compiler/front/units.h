@@ -14,6 +14,7 @@ enum unit_mark {
 	UNIT_UNOPTIMIZED,
 	UNIT_DEBUG,
 	UNIT_VECTORIZER_REPORT,
+	UNIT_FLUSH_DENORMALS,
 };
 
 void units_mark(enum unit_mark mark);

@@ -13,8 +13,9 @@ static LLVMValueRef equals(LLVMValueRef value, int64_t constant)
 }
 
 /* The new divisor depends on the old one alone, so it is as uniform as that is. */
-static void guard(LLVMValueRef division, LLVMOpcode opcode)
+static void guard(LLVMValueRef division)
 {
+	LLVMOpcode opcode = LLVMGetInstructionOpcode(division);
 	LLVMTypeRef type = LLVMTypeOf(division);
 	LLVMValueRef one = ir_int(type, 1);
 	LLVMValueRef divisor, unsafe, negates = NULL, result;
@@ -40,21 +41,18 @@ void arithmetic_guard_divisions(LLVMValueRef function)
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef instruction = instructions.items[i];
-		LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
 
-		if ((opcode == LLVMSDiv || opcode == LLVMSRem || opcode == LLVMUDiv ||
-		     opcode == LLVMURem) &&
+		if (ir_is_integer_division(instruction) &&
 		    !is_safe_divisor(LLVMGetOperand(instruction, 1)))
-			guard(instruction, opcode);
+			guard(instruction);
 	}
 }
 
 static LLVMValueRef call_soft_fma(LLVMTypeRef type, const struct value_list *args)
 {
 	const char *name = type == ir.f32 ? "__svmdev_soft_fmaf" : "__svmdev_soft_fma";
-	LLVMValueRef function = LLVMGetNamedFunction(ir.module, name);
 
-	return ir_call(function ?: ir_add_function(name, type, TYPES(type, type, type)), args);
+	return ir_call(ir_get_function(name, type, TYPES(type, type, type)), args);
 }
 
 static LLVMValueRef soft_fma(LLVMValueRef call)

@@ -6,6 +6,7 @@
 #include "primitives.h"
 #include "subgroup.h"
 #include "target/target.h"
+#include "events.h"
 
 /* Sizes are in instructions, after inlining. A function with one call is always inlined. */
 #define CALLEE_SIZE_MAX 1500
@@ -44,46 +45,12 @@ static void forget_restrict(LLVMValueRef function)
 	}
 }
 
-static bool is_event(LLVMValueRef value)
-{
-	return ir_is_kind(LLVMTypeOf(value), LLVMTargetExtTypeKind);
-}
-
-/* A CPU has no way to pass an event_t. */
-static bool passes_events(LLVMValueRef function)
-{
-	LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
-
-	for (unsigned int i = 0; i < LLVMCountParams(function); i++)
-		if (is_event(LLVMGetParam(function, i)))
-			return true;
-	return ir_is_kind(result, LLVMTargetExtTypeKind);
-}
-
-/*
- * A CPU cannot hold an event_t either. An asynchronous copy is complete when its call returns, so
- * events carry nothing and can be dropped.
- */
-static void erase_events(LLVMValueRef function)
-{
-	struct value_list instructions = ir_instructions(function);
-
-	for (size_t i = 0; i < instructions.count; i++) {
-		LLVMValueRef value = instructions.items[i];
-
-		if (is_event(value) && !LLVMIsACallInst(value))
-			ir_replace(value, LLVMGetPoison(LLVMTypeOf(value)));
-		else if (LLVMIsAStoreInst(value) && is_event(LLVMGetOperand(value, 0)))
-			LLVMInstructionEraseFromParent(value);
-	}
-}
-
 static bool should_inline(const struct inliner *inliner, LLVMValueRef function,
 			  const struct node *node)
 {
 	uint64_t copies = ir_users(function).count;
 
-	if (map_get(&inliner->synchronizing.members, function)) {
+	if (value_set_has(&inliner->synchronizing, function)) {
 		if (node->recursive || calls_address_is_taken(function))
 			fail(STATUS_BUILD_ERROR,
 			     "'%s' reaches a barrier, so it cannot be recursive or called indirectly",
@@ -94,11 +61,11 @@ static bool should_inline(const struct inliner *inliner, LLVMValueRef function,
 		forget_restrict(function);
 		return true;
 	}
-	if (inliner->optimize && map_get(&inliner->in_lockstep.members, function)) {
+	if (inliner->optimize && value_set_has(&inliner->in_lockstep, function)) {
 		forget_restrict(function);
 		return !node->recursive && node->size <= GROWTH_MAX;
 	}
-	if (passes_events(function))
+	if (events_are_passed_by(function))
 		return true;
 	if (!inliner->optimize || node->recursive ||
 	    (ir_attribute(function, LLVMAttributeFunctionIndex, "noinline") && !check_is_on()))
@@ -118,10 +85,7 @@ static void mark(LLVMValueRef function, bool inlined)
 		ir_remove_attribute(calls.items[i], LLVMAttributeFunctionIndex, "alwaysinline");
 	}
 	ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
-	ir_remove_attribute(function, LLVMAttributeFunctionIndex,
-			    inlined ? "noinline" : "alwaysinline");
-	ir_add_attribute(function, LLVMAttributeFunctionIndex,
-			 inlined ? "alwaysinline" : "noinline", 0);
+	ir_set_inlining(function, inlined);
 }
 
 static const struct node *visit(struct inliner *inliner, LLVMValueRef function)
@@ -182,8 +146,8 @@ static void mark_barrier(const char *name)
 
 	if (!barrier)
 		return;
-	ir_add_attribute(barrier, LLVMAttributeFunctionIndex, "noduplicate", 0);
-	ir_add_attribute(barrier, LLVMAttributeFunctionIndex, "convergent", 0);
+	ir_add_function_attribute(barrier, "noduplicate");
+	ir_add_function_attribute(barrier, "convergent");
 }
 
 static void tidy_up(void)
@@ -221,5 +185,5 @@ void inline_functions(bool optimize)
 
 	functions = ir_defined_functions();
 	for (size_t i = 0; i < functions.count; i++)
-		erase_events(functions.items[i]);
+		events_erase(functions.items[i]);
 }

@@ -17,7 +17,7 @@ static struct value_list local_variables(void)
 	struct value_list variables = ir_variables(), locals = {};
 
 	for (size_t i = 0; i < variables.count; i++)
-		if (LLVMGetPointerAddressSpace(LLVMTypeOf(variables.items[i])) == SPACE_LOCAL)
+		if (ir_address_space(variables.items[i]) == SPACE_LOCAL)
 			list_add(&locals, variables.items[i]);
 	return locals;
 }
@@ -32,7 +32,7 @@ void locals_add_users(struct value_set *set)
 
 static bool is_used_by(const struct local *local, const struct kernel *kernel)
 {
-	return map_get(&local->users.members, kernel->item);
+	return value_set_has(&local->users, kernel->item);
 }
 
 /* Gives @local the first offset that is free in every kernel that uses it. */

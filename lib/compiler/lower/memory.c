@@ -1,14 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "memory.h"
 
-/* The address space that @pointer had before any cast to a generic pointer. */
-static unsigned int space_of(LLVMValueRef pointer)
-{
-	while (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer))
-		pointer = LLVMGetOperand(pointer, 0);
-	return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
-}
-
 LLVMValueRef memory_combine(LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef operand)
 {
 	switch (operation) {
@@ -66,7 +58,7 @@ static void relax(LLVMValueRef instruction)
 {
 	LLVMValueRef address = ir_address(instruction);
 
-	if (!address || space_of(address) != SPACE_LOCAL)
+	if (!address || ir_address_space(ir_underlying_object(address)) != SPACE_LOCAL)
 		return;
 	ir_before(instruction);
 	if (LLVMIsAAtomicRMWInst(instruction))
@@ -113,7 +105,7 @@ bool memory_update_may_settle(LLVMValueRef update)
 static void update_only_if_needed(LLVMValueRef update)
 {
 	LLVMBasicBlockRef after = LLVMGetInstructionParent(update), before, needed;
-	LLVMValueRef old, new, updated, result;
+	LLVMValueRef old, new, updated;
 
 	if (!memory_update_may_settle(update))
 		return;
@@ -135,10 +127,7 @@ static void update_only_if_needed(LLVMValueRef update)
 	LLVMBuildBr(ir.builder, after);
 
 	ir_before(update);
-	result = LLVMBuildPhi(ir.builder, LLVMTypeOf(update), "");
-	ir_add_incoming(result, old, before);
-	ir_add_incoming(result, updated, needed);
-	ir_replace(update, result);
+	ir_replace(update, ir_phi(old, before, updated, needed));
 }
 
 void memory_skip_settled_updates(LLVMValueRef function)
@@ -147,7 +136,8 @@ void memory_skip_settled_updates(LLVMValueRef function)
 
 	for (size_t i = 0; i < instructions.count; i++)
 		if (ir_address(instructions.items[i]) &&
-		    space_of(ir_address(instructions.items[i])) != SPACE_LOCAL)
+		    ir_address_space(ir_underlying_object(ir_address(instructions.items[i]))) !=
+			    SPACE_LOCAL)
 			update_only_if_needed(instructions.items[i]);
 }
 

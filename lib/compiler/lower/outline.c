@@ -118,7 +118,7 @@ static struct outlined *add_function(struct outliner *outliner, const struct par
 				&types);
 	LLVMSetLinkage(outlined->function, LLVMInternalLinkage);
 	target_mark(outlined->function);
-	ir_add_attribute(outlined->function, LLVMAttributeFunctionIndex, "noinline", 0);
+	ir_add_function_attribute(outlined->function, "noinline");
 	ir_add_attribute(outlined->function, PARAM_SLOTS + 1, "noalias", 0);
 	for (uintptr_t i = PARAM_SLOTS; i < types.count; i++)
 		map_put(&outliner->params, LLVMGetParam(outlined->function, i), (void *)i);
@@ -237,7 +237,7 @@ static bool is_cheap(LLVMValueRef value, unsigned int steps)
 	if (!LLVMIsAInstruction(value))
 		return true;
 	if (!steps || LLVMIsAFreezeInst(value) || LLVMIsACallInst(value) ||
-	    !(ir_is_pure(value) || LLVMGetMetadata(value, ir_metadata_kind("invariant.load"))))
+	    !(ir_is_pure(value) || ir_metadata(value, "invariant.load")))
 		return false;
 	for (int i = 0; i < LLVMGetNumOperands(value); i++) {
 		computed += !!LLVMIsAInstruction(LLVMGetOperand(value, i));
@@ -349,7 +349,7 @@ static void begin_dispatch(struct outliner *outliner, const struct outlined_list
 
 static void end_dispatch(const struct outliner *outliner, const struct outlined_list *parts)
 {
-	LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(outliner->function));
+	LLVMTypeRef result = ir_return_type(outliner->function);
 	LLVMValueRef number = LLVMGetOperand(outliner->dispatch, 0), slots, offset;
 	struct value_list args = {};
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "support/context.h"
 #include "primitives.h"
+#include "service.h"
 
 struct primitive {
 	const char *name;
@@ -127,90 +128,15 @@ static LLVMValueRef to_space(LLVMValueRef call, const struct primitive *primitiv
 			       LLVMConstNull(type), "");
 }
 
-static LLVMValueRef call_service(LLVMValueRef service, LLVMValueRef a, LLVMValueRef b,
-				 LLVMValueRef c)
-{
-	LLVMValueRef item = LLVMBuildTrunc(ir.builder, context_get(CONTEXT_LINEAR), ir.i32, "");
-
-	return ir_call_pointer(ir.i64, context_pointer(GROUP_FIELD(service), ir.pointer),
-			       VALUES(context_get(CONTEXT_GROUP), item, service, a, b, c));
-}
-
 static LLVMValueRef service(LLVMValueRef call, const struct primitive *primitive)
 {
-	return call_service(LLVMGetOperand(call, 0), LLVMGetOperand(call, 1),
+	return service_call(LLVMGetOperand(call, 0), LLVMGetOperand(call, 1),
 			    LLVMGetOperand(call, 2), LLVMGetOperand(call, 3));
-}
-
-static uint16_t abi_type_of(LLVMValueRef value)
-{
-	LLVMTypeRef type = LLVMTypeOf(value);
-	LLVMTypeRef element = ir_element(type);
-	enum abi_kind kind = ABI_KIND_FLOAT;
-
-	if (ir_is_kind(element, LLVMIntegerTypeKind))
-		kind = ABI_KIND_INTEGER;
-	else if (ir_is_kind(element, LLVMPointerTypeKind))
-		kind = ABI_KIND_POINTER;
-	if (ir_size_of(element) > sizeof(uint64_t) || ir_element_count(type) > 16)
-		fail(STATUS_BUILD_ERROR, "'%s' passes printf() a type that it cannot print",
-		     ir_source_name(ir_current_function()));
-	return ABI_TYPE(kind, ir_size_of(element), ir_element_count(type));
-}
-
-static LLVMValueRef constant_bytes(const void *bytes, size_t size)
-{
-	LLVMValueRef value = LLVMConstStringInContext2(ir.context, bytes, size, true);
-	LLVMValueRef constant = LLVMAddGlobal(ir.module, LLVMTypeOf(value), "");
-
-	LLVMSetInitializer(constant, value);
-	LLVMSetGlobalConstant(constant, true);
-	LLVMSetLinkage(constant, LLVMInternalLinkage);
-	LLVMSetAlignment(constant, sizeof(uint64_t));
-	return constant;
-}
-
-static size_t packed_size(uint16_t type)
-{
-	return align_up((size_t)ABI_TYPE_ELEMENT_SIZE(type) * ABI_TYPE_COUNT(type), 8);
-}
-
-/* The calls of printf() in a function share one variable for their values, as large as needed. */
-static LLVMValueRef print_buffer(size_t size)
-{
-	static struct map buffers;
-	LLVMValueRef old = map_get(&buffers, ir_current_function()), new;
-
-	if (old && ir_size_of(LLVMGetAllocatedType(old)) >= size)
-		return old;
-	new = ir_variable(LLVMArrayType2(ir.i64, larger(size / 8, 1)));
-	if (old)
-		ir_replace(old, new);
-	map_put(&buffers, ir_current_function(), new);
-	return new;
 }
 
 static LLVMValueRef print(LLVMValueRef call, const struct primitive *primitive)
 {
-	size_t count = LLVMGetNumArgOperands(call) - 1, size = 0;
-	uint16_t *types = allocate(count + 1, sizeof(*types));
-	LLVMValueRef values, format, result;
-
-	for (size_t i = 0; i < count; i++) {
-		types[i] = abi_type_of(LLVMGetOperand(call, i + 1));
-		size += packed_size(types[i]);
-	}
-	values = print_buffer(size);
-	size = 0;
-	for (size_t i = 0; i < count; i++) {
-		ir_store(LLVMGetOperand(call, i + 1), ir_offset(values, ir_i64(size)), 8);
-		size += packed_size(types[i]);
-	}
-	format = integer_of(LLVMGetOperand(call, 0));
-	result = call_service(ir_i32(ABI_SERVICE_PRINTF), format,
-			      integer_of(constant_bytes(types, (count + 1) * sizeof(*types))),
-			      integer_of(values));
-	return LLVMBuildTrunc(ir.builder, result, ir.i32, "");
+	return service_printf(call);
 }
 
 static const struct primitive primitives[] = {

@@ -16,7 +16,7 @@ bool subgroup_users_are(const struct kernel_list *kernels)
 
 	subgroup_add_users(&users);
 	for (size_t i = 0; i < kernels->count; i++)
-		count += !!map_get(&users.members, kernels->items[i]->item);
+		count += value_set_has(&users, kernels->items[i]->item);
 	return count == users.list.count;
 }
 

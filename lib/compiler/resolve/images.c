@@ -33,7 +33,7 @@ static bool is_replaced(LLVMTypeRef type)
 static bool has_images(void)
 {
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f)) {
-		if (is_replaced(LLVMGetReturnType(LLVMGlobalGetValueType(f))))
+		if (is_replaced(ir_return_type(f)))
 			return true;
 		for (unsigned int i = 0; i < LLVMCountParams(f); i++)
 			if (is_replaced(LLVMTypeOf(LLVMGetParam(f, i))))

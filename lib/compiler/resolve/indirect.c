@@ -42,8 +42,8 @@ static LLVMValueRef equals(LLVMValueRef a, LLVMValueRef b)
 /* Goes on in a block that runs if @condition holds. Returns the block for when it does not. */
 static LLVMBasicBlockRef begin_if(LLVMValueRef condition)
 {
-	LLVMBasicBlockRef yes = ir_add_block(ir_current_function());
-	LLVMBasicBlockRef no = ir_add_block(ir_current_function());
+	LLVMBasicBlockRef yes = ir_new_block();
+	LLVMBasicBlockRef no = ir_new_block();
 
 	LLVMBuildCondBr(ir.builder, condition, yes, no);
 	ir_at_end(yes);
@@ -140,7 +140,7 @@ static bool fits(LLVMValueRef call, LLVMValueRef callee)
 		if (!types_agree(LLVMTypeOf(LLVMGetParam(callee, i)),
 				 LLVMTypeOf(LLVMGetOperand(call, i))))
 			return false;
-	return types_agree(LLVMGetReturnType(LLVMGlobalGetValueType(callee)), LLVMTypeOf(call));
+	return types_agree(ir_return_type(callee), LLVMTypeOf(call));
 }
 
 static LLVMValueRef cast_to(LLVMValueRef value, LLVMTypeRef type)
@@ -152,7 +152,7 @@ static LLVMValueRef cast_to(LLVMValueRef value, LLVMTypeRef type)
 static void add_case(const struct indirect *indirect, LLVMValueRef target, LLVMValueRef callee)
 {
 	LLVMValueRef chooser = ir_current_function(), call;
-	LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(chooser));
+	LLVMTypeRef result = ir_return_type(chooser);
 	LLVMValueRef is_bound =
 		equals(target, ir_load(ir.i64, map_get(&indirect->bindings, callee), 8));
 	LLVMValueRef is_token = equals(target, map_get(&indirect->tokens, callee));
@@ -168,11 +168,9 @@ static void add_case(const struct indirect *indirect, LLVMValueRef target, LLVMV
 
 static void fail_launch(LLVMTypeRef result)
 {
-	LLVMValueRef service = LLVMGetNamedFunction(ir.module, "__svmdev_service");
+	LLVMValueRef service =
+		ir_get_function("__svmdev_service", ir.i64, TYPES(ir.i32, ir.i64, ir.i64, ir.i64));
 
-	if (!service)
-		service = ir_add_function("__svmdev_service", ir.i64,
-					  TYPES(ir.i32, ir.i64, ir.i64, ir.i64));
 	ir_call(service, VALUES(ir_i32(ABI_SERVICE_BAD_CALL), ir_i64(0), ir_i64(0), ir_i64(0)));
 	LLVMBuildRet(ir.builder, result == ir.none ? NULL : LLVMConstNull(result));
 }
@@ -260,7 +258,7 @@ void indirect_lower(const struct kernel_list *kernels)
 		LLVMValueRef token = token_of(taken.items[i], i);
 
 		map_put(&indirect.tokens, taken.items[i], token);
-		if (map_get(&indirect.sets.callable.members, taken.items[i]))
+		if (value_set_has(&indirect.sets.callable, taken.items[i]))
 			map_put(&indirect.bindings, taken.items[i], add_binding(token));
 	}
 	define_function_binder(&indirect);

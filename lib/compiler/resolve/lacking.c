@@ -37,16 +37,11 @@ static const char *need_of_size(uint32_t size, const struct target *target)
 
 static const char *need_of(LLVMValueRef function, const struct target *target)
 {
-	LLVMAttributeRef noted =
-		LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-					      LACKING_ATTRIBUTE, strlen(LACKING_ATTRIBUTE));
-	const char *need = need_of_type(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
-	unsigned int length;
+	const char *noted = ir_string_attribute(function, LACKING_ATTRIBUTE);
+	const char *need = need_of_type(ir_return_type(function));
 
-	if (noted) {
-		need = LLVMGetStringAttributeValue(noted, &length);
-		return text_of("%.*s", length, need);
-	}
+	if (noted)
+		return noted;
 	for (unsigned int i = 0; !need && i < LLVMCountParams(function); i++)
 		need = need_of_type(LLVMTypeOf(LLVMGetParam(function, i)));
 	if (target->is_ptx && (images_is_builtin(function) || kernel_takes_images(function)))
@@ -56,8 +51,7 @@ static const char *need_of(LLVMValueRef function, const struct target *target)
 
 static bool is_kernel(LLVMValueRef function)
 {
-	return LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv &&
-	       !LLVMIsDeclaration(function);
+	return ir_is_kernel(function) && !LLVMIsDeclaration(function);
 }
 
 /* clang calls a kernel's body from its entry, and both have the kernel's attributes. */

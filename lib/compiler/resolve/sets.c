@@ -3,6 +3,7 @@
 
 #include "support/kernel.h"
 #include "sets.h"
+#include "support/annotations.h"
 
 #define MARK "svmdev.set."
 
@@ -21,7 +22,7 @@ static void add_name(struct sets *sets, LLVMValueRef global, const char *name)
 
 static void read_annotations(struct sets *sets)
 {
-	struct annotation_list annotations = ir_annotations();
+	struct annotation_list annotations = annotations_read();
 
 	for (size_t i = 0; i < annotations.count; i++) {
 		const struct annotation *annotation = &annotations.items[i];
@@ -43,15 +44,13 @@ static void mark_thunk(struct sets *sets, LLVMValueRef thunk)
 
 static bool is_unchecked(LLVMValueRef function)
 {
-	return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, SETS_UNCHECKED,
-					     strlen(SETS_UNCHECKED));
+	return ir_string_attribute(function, SETS_UNCHECKED);
 }
 
 /* clang gives a kernel's marks to the function that holds its body too. */
 static bool is_kernel(LLVMValueRef function)
 {
-	return LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv ||
-	       starts_with(ir_name(function), "__clang_ocl_kern_imp_");
+	return ir_is_kernel(function) || starts_with(ir_name(function), IR_KERNEL_BODY_PREFIX);
 }
 
 static bool may_call(const struct sets *sets, LLVMValueRef kernel, LLVMValueRef callee)

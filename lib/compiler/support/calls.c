@@ -7,6 +7,11 @@ void value_set_add(struct value_set *set, LLVMValueRef value)
 		list_add(&set->list, value);
 }
 
+bool value_set_has(const struct value_set *set, LLVMValueRef value)
+{
+	return map_get(&set->members, value);
+}
+
 void value_set_add_users(struct value_set *set, LLVMValueRef value)
 {
 	for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {

@@ -5,12 +5,14 @@
 
 #include "ir.h"
 
+/* A set that remembers the order in which its members were added, like LLVM's SetVector. */
 struct value_set {
 	struct value_list list;
 	struct map members;
 };
 
 void value_set_add(struct value_set *set, LLVMValueRef value);
+bool value_set_has(const struct value_set *set, LLVMValueRef value);
 
 /* Adds the functions that use @value, also inside constants. */
 void value_set_add_users(struct value_set *set, LLVMValueRef value);

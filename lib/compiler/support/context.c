@@ -11,7 +11,7 @@ void group_describe_param(LLVMValueRef function, unsigned int index)
 static void describe_id_param(LLVMValueRef function, unsigned int index)
 {
 	const uint64_t first = 0, end = ABI_GROUP_SIZE_MAX;
-	unsigned int kind = LLVMGetEnumAttributeKindForName("range", sizeof("range") - 1);
+	unsigned int kind = ir_attribute_kind("range");
 
 	LLVMAddAttributeAtIndex(function, index + 1,
 				LLVMCreateConstantRangeAttribute(ir.context, kind, 64, &first,

@@ -38,42 +38,64 @@ struct ir {
 
 extern struct ir ir;
 
-void ir_start(void);
+/* ir/module.c */
 
-/* Makes ir.module from LLVM's assembly language. */
+void ir_start(void);
+/* Replaces ir.module by what @text says in LLVM's assembly language. */
 void ir_parse(const char *text);
 
-/* Types. The element of a scalar type is itself, and it has one. */
-uint64_t ir_size_of(LLVMTypeRef type);
+/* clang puts a kernel's code in a function with this prefix. The kernel only calls that function. */
+#define IR_KERNEL_BODY_PREFIX "__clang_ocl_kern_imp_"
+
+const char *ir_name(LLVMValueRef value);
+/* The name for the build log: demangled, and without IR_KERNEL_BODY_PREFIX. */
+const char *ir_source_name(LLVMValueRef value);
+void ir_rename(LLVMValueRef value, const char *name);
+
+bool ir_is_kernel(LLVMValueRef function);
+LLVMValueRef ir_add_function(const char *name, LLVMTypeRef result, const struct type_list *types);
+/* The same, but if the module has a function called @name, it returns that one. */
+LLVMValueRef ir_get_function(const char *name, LLVMTypeRef result, const struct type_list *types);
+LLVMValueRef ir_intrinsic(const char *name, LLVMTypeRef *overloads, size_t count);
+/* Adds an internal, constant variable that holds @value, and returns its address. */
+LLVMValueRef ir_add_constant(LLVMValueRef value, unsigned int alignment);
+
+/* ir/type.c */
+
+uint64_t ir_size_of(LLVMTypeRef type); /* in bytes, with padding, as sizeof gives it */
+uint64_t ir_store_size_of(LLVMTypeRef type); /* the bytes that a store writes */
+unsigned int ir_bits_of(LLVMTypeRef type);
+unsigned int ir_alignment_of(LLVMTypeRef type);
 bool ir_is_kind(LLVMTypeRef type, LLVMTypeKind kind);
 LLVMTypeRef ir_integer_type(unsigned int bits);
+LLVMTypeRef ir_return_type(LLVMValueRef function);
+bool ir_is_pointer(LLVMValueRef value);
+unsigned int ir_address_space(LLVMValueRef pointer);
+
+/* These three treat a scalar type like a vector of one element. */
 LLVMTypeRef ir_element(LLVMTypeRef type);
 unsigned int ir_element_count(LLVMTypeRef type);
 LLVMTypeRef ir_with_element(LLVMTypeRef type, LLVMTypeRef element);
 
-/* A vector packs its bits, so integers are widened to whole bytes before they are stored. */
+/*
+ * The type in which to keep a @type in memory. LLVM packs the bits of a vector of i1, so integers
+ * are widened to whole bytes, which gives each element an address.
+ */
 LLVMTypeRef ir_stored_type(LLVMTypeRef type);
 
-/* Constants. ir_int() repeats @value in a vector type. */
+/* For a vector @type, each element is @value. */
 LLVMValueRef ir_int(LLVMTypeRef type, int64_t value);
 LLVMValueRef ir_i32(int64_t value);
 LLVMValueRef ir_i64(int64_t value);
 LLVMValueRef ir_without_casts(LLVMValueRef constant);
 
-/* clang puts a kernel's code in a function with this prefix, which the kernel only calls. */
-#define IR_KERNEL_BODY_PREFIX "__clang_ocl_kern_imp_"
+/* ir/walk.c. The lists are copies, so the caller may change the module while it walks them. */
 
-/* Names. ir_source_name() is for the build log. */
-const char *ir_name(LLVMValueRef value);
-const char *ir_source_name(LLVMValueRef value);
-void ir_rename(LLVMValueRef value, const char *name);
-
-/* These return copies of LLVM's lists, so the caller may change the module while it walks them. */
 struct value_list ir_defined_functions(void);
 struct value_list ir_variables(void);
 struct block_list ir_blocks(LLVMValueRef function);
 struct value_list ir_instructions(LLVMValueRef function);
-struct value_list ir_users(LLVMValueRef value);
+struct value_list ir_users(LLVMValueRef value); /* each of them once */
 struct value_list ir_params(LLVMValueRef function);
 struct value_list ir_call_args(LLVMValueRef call);
 struct type_list ir_types_of(const struct value_list *values);
@@ -81,26 +103,31 @@ struct type_list ir_types_of(const struct value_list *values);
 /* Whether @function has more instructions than @limit. It stops counting there. */
 bool ir_is_longer(LLVMValueRef function, size_t limit);
 
-/* @visit may replace the instruction that it is given. */
+/* Calls @visit for each instruction in the module. @visit may replace the one that it is given. */
 void ir_visit_instructions(void (*visit)(LLVMValueRef instruction));
 
+/* ir/instruction.c */
+
 LLVMValueRef ir_function_of(LLVMValueRef instruction);
-LLVMValueRef ir_current_function(void);
 LLVMValueRef ir_first_after_phis(LLVMBasicBlockRef block);
 
 /* The function that @value calls directly, or NULL. */
 LLVMValueRef ir_callee(LLVMValueRef value);
 bool ir_calls(LLVMValueRef value, const char *name_prefix);
 
-/* The address that a load, a store or an atomic operation uses, or NULL. */
+/* The address that a load, a store or an atomic operation uses. NULL for other instructions. */
 LLVMValueRef ir_address(LLVMValueRef instruction);
+/* Follows @pointer back through getelementptr and addrspacecast instructions. */
+LLVMValueRef ir_underlying_object(LLVMValueRef pointer);
+/* Whether it is a load or a store that is neither atomic nor volatile. */
 bool ir_is_plain_access(LLVMValueRef instruction);
 uint64_t ir_access_size(LLVMValueRef access); /* in bytes */
 
-/* Whether its result depends on its operands alone, and it does nothing else. */
+bool ir_is_integer_division(LLVMValueRef instruction); /* or a remainder */
+/* Whether its result depends on its operands alone, and it has no side effect. */
 bool ir_is_pure(LLVMValueRef instruction);
 
-/* Operand @index of a getelementptr adds its own value times scale, and then offset. */
+/* Operand @index of a getelementptr moves the pointer by operand * scale + offset bytes. */
 struct gep_step {
 	int64_t scale;
 	int64_t offset;
@@ -108,55 +135,81 @@ struct gep_step {
 
 struct gep_step ir_gep_step(LLVMValueRef gep, unsigned int index);
 
-/* Attributes and metadata. */
+/* ir/attribute.c. As in LLVM, an attribute @index of 1 means the first parameter. */
+
+unsigned int ir_attribute_kind(const char *name);
 LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+/* The value of @function's attribute "@key"="value", or NULL if it has none. */
+const char *ir_string_attribute(LLVMValueRef function, const char *key);
 void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
 		      uint64_t value);
+void ir_add_function_attribute(LLVMValueRef function, const char *name);
+/* These two also work on calls. */
 void ir_remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 void ir_copy_attributes(LLVMValueRef to, LLVMValueRef from, LLVMAttributeIndex index);
+/* Makes the pointer parameter @param, counted from 0, pass a @type by value. */
+void ir_set_byval(LLVMValueRef function, unsigned int param, LLVMTypeRef type, uint64_t alignment);
+/* Makes @function alwaysinline, or else noinline. */
+void ir_set_inlining(LLVMValueRef function, bool inlined);
+
 unsigned int ir_metadata_kind(const char *name);
+LLVMMetadataRef ir_metadata_string(const char *text);
+LLVMValueRef ir_metadata(LLVMValueRef instruction, const char *name);
 void ir_set_metadata(LLVMValueRef instruction, const char *name, LLVMValueRef *operands,
 		     size_t count);
+void ir_remove_metadata(LLVMValueRef instruction, const char *name);
+/* Tells LLVM that @branch nearly always goes to its first successor. */
+void ir_expect(LLVMValueRef branch);
 
-/* A use of __attribute__((annotate)) on a function or a variable. */
-struct annotation {
-	LLVMValueRef global;
-	const char *text;
-	const char *file;
-	unsigned int line;
-};
+/* A debug location in @subprogram for code that belongs to no source line. */
+LLVMMetadataRef ir_line_zero(LLVMMetadataRef subprogram);
+/* Gives line 0 to the calls that have no location, as LLVM's verifier wants one on each. */
+void ir_locate_calls(LLVMValueRef function, LLVMMetadataRef subprogram);
 
-DECLARE_LIST(annotation_list, struct annotation);
+/* ir/builder.c. The current function is the one in which ir.builder is positioned. */
 
-struct annotation_list ir_annotations(void);
-
-/* Building. */
-LLVMValueRef ir_add_function(const char *name, LLVMTypeRef result, const struct type_list *types);
+LLVMValueRef ir_current_function(void);
 LLVMBasicBlockRef ir_add_block(LLVMValueRef function);
+LLVMBasicBlockRef ir_new_block(void); /* in the current function */
+
+/* These position the builder. */
 void ir_at_end(LLVMBasicBlockRef block);
-void ir_at_start(LLVMValueRef function); /* after its first variables, and on no source line */
+void ir_at_start(LLVMValueRef function); /* after its first allocas, with no debug location */
 void ir_before(LLVMValueRef instruction);
-void ir_after(LLVMValueRef instruction); /* what is built there has its source line */
-void ir_expect(LLVMValueRef branch); /* to go to its first successor */
+void ir_after(LLVMValueRef instruction); /* with the debug location of @instruction */
+
+/* These set the debug location of what is built next. */
+void ir_use_location_of(LLVMValueRef instruction);
+void ir_clear_location(void);
+
+/* Gives the users of @instruction @value instead, and erases it. */
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 /* Makes @branch go to @to wherever it went to @from. Phis are left as they are. */
 void ir_redirect(LLVMValueRef branch, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
-/* Moves all that precedes @instruction in its block to a new block, which leads to it. */
+/* Moves all that precedes @instruction in its block to a new block, which branches to the old one. */
 void ir_split_before(LLVMValueRef instruction);
+
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef block);
+LLVMValueRef ir_phi(LLVMValueRef a, LLVMBasicBlockRef from_a, LLVMValueRef b,
+		    LLVMBasicBlockRef from_b);
+/* Builds @a && @b as a select, so that @b may be poison where @a is false. */
+LLVMValueRef ir_logical_and(LLVMValueRef a, LLVMValueRef b);
+
 LLVMValueRef ir_call(LLVMValueRef function, const struct value_list *args);
-LLVMValueRef ir_call_by_value(LLVMValueRef function,
-			      const struct value_list *args); /* with its byvals */
+/* The same, but the call gets @function's calling convention and byval attributes. */
+LLVMValueRef ir_call_by_value(LLVMValueRef function, const struct value_list *args);
+/* Builds an indirect call. The callee's type follows from @result and @args. */
 LLVMValueRef ir_call_pointer(LLVMTypeRef result, LLVMValueRef callee,
 			     const struct value_list *args);
-LLVMValueRef ir_intrinsic(const char *name, LLVMTypeRef *overloads, size_t count);
+/* For an intrinsic with one overloaded type. Arguments that it does not take are NULL. */
 LLVMValueRef ir_call_intrinsic(const char *name, LLVMTypeRef overload, LLVMValueRef a,
 			       LLVMValueRef b);
+
 LLVMValueRef ir_offset(LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef ir_load(LLVMTypeRef type, LLVMValueRef pointer, unsigned int alignment);
 LLVMValueRef ir_store(LLVMValueRef value, LLVMValueRef pointer, unsigned int alignment);
 
-/* A variable in the entry block of the current function. */
+/* Adds an alloca to the entry block of the current function. */
 LLVMValueRef ir_variable(LLVMTypeRef type);
 LLVMValueRef ir_load_variable(LLVMValueRef variable);
 

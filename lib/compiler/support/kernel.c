@@ -190,11 +190,7 @@ static const char *sub_group_attribute(LLVMValueRef function, uint32_t *size)
 static void describe_attributes(struct kernel *kernel, LLVMValueRef function)
 {
 	struct binary_kernel *info = &kernel->info;
-	static const char uniform_key[] = "uniform-work-group-size";
-	LLVMAttributeRef uniform =
-		LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, uniform_key,
-					      strlen(uniform_key));
-	unsigned int length;
+	const char *uniform = ir_string_attribute(function, "uniform-work-group-size");
 	uint32_t hint[3];
 	const char *text =
 		text_of("%s%s%s%s",
@@ -206,7 +202,7 @@ static void describe_attributes(struct kernel *kernel, LLVMValueRef function)
 	info->attributes = text + strspn(text, " ");
 	if (kernel->required_sub_group_size)
 		info->flags |= BINARY_KERNEL_SIZED_SUB_GROUPS;
-	if (uniform && starts_with(LLVMGetStringAttributeValue(uniform, &length), "true"))
+	if (uniform && starts_with(uniform, "true"))
 		info->flags |= BINARY_KERNEL_UNIFORM;
 }
 

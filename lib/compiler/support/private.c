@@ -33,7 +33,7 @@ uint64_t private_size_of(LLVMValueRef variable)
 static bool note_access(struct accesses *accesses, LLVMValueRef access, LLVMValueRef pointer)
 {
 	LLVMValueRef value = LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access;
-	uint64_t size = ir_size_of(LLVMTypeOf(value));
+	uint64_t size = ir_access_size(access);
 
 	accesses->element_size = accesses->element_size ?: size;
 	return value != pointer && size == accesses->element_size &&
@@ -84,7 +84,7 @@ static bool fills_are_short(const struct accesses *accesses)
 static void interleave_fill(LLVMValueRef fill, uint64_t element_size, uint64_t copies)
 {
 	LLVMTypeRef type = element_size > 8 ? LLVMVectorType(ir.i64, element_size / 8) :
-					      LLVMIntTypeInContext(ir.context, element_size * 8);
+					      ir_integer_type(element_size * 8);
 
 	ir_before(fill);
 	for (uint64_t at = 0; at < fill_size(fill); at += element_size)
@@ -146,8 +146,8 @@ void private_remove_hints(LLVMValueRef function)
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef instruction = instructions.items[i];
 
-		LLVMSetMetadata(instruction, ir_metadata_kind("alias.scope"), NULL);
-		LLVMSetMetadata(instruction, ir_metadata_kind("noalias"), NULL);
+		ir_remove_metadata(instruction, "alias.scope");
+		ir_remove_metadata(instruction, "noalias");
 		if (ir_calls(instruction, "llvm.lifetime.") ||
 		    ir_calls(instruction, "llvm.assume") ||
 		    ir_calls(instruction, "llvm.experimental.noalias."))

@@ -258,7 +258,7 @@ static struct shape of_binary(const struct shapes *shapes, LLVMValueRef value)
 
 static struct shape of_variable(LLVMValueRef variable)
 {
-	LLVMValueRef node = LLVMGetMetadata(variable, ir_metadata_kind(SHAPE_STRIDE_METADATA));
+	LLVMValueRef node = ir_metadata(variable, SHAPE_STRIDE_METADATA);
 	LLVMValueRef stride;
 
 	if (!node)
@@ -353,14 +353,9 @@ static struct shape of_instruction(const struct shapes *shapes, LLVMValueRef val
 /* Shapes only ever become more general, so the iteration reaches a fixed point. */
 static bool generalize(struct shapes *shapes, LLVMValueRef value, struct shape found)
 {
-	struct shape *shape = map_get(&shapes->by_value, value);
-	struct shape old;
+	struct shape *shape = map_get_or_allocate(&shapes->by_value, value, sizeof(*shape));
+	struct shape old = *shape;
 
-	if (!shape) {
-		shape = allocate(1, sizeof(*shape));
-		map_put(&shapes->by_value, value, shape);
-	}
-	old = *shape;
 	*shape = join(old, found);
 	return shape->kind != old.kind || shape->no_wrap != old.no_wrap;
 }

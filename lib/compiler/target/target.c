@@ -63,16 +63,12 @@ const struct target *target_named(const char *name)
 
 void target_mark(LLVMValueRef function)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(function_attributes); i++) {
-		const char *key = function_attributes[i][0], *value = function_attributes[i][1];
-
-		LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-					LLVMCreateStringAttribute(ir.context, key, strlen(key),
-								  value, strlen(value)));
-	}
-	ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+	for (size_t i = 0; i < ARRAY_SIZE(function_attributes); i++)
+		LLVMAddTargetDependentFunctionAttr(function, function_attributes[i][0],
+						   function_attributes[i][1]);
+	ir_add_function_attribute(function, "nounwind");
 	/* to_private() takes the stack to end at the stack pointer. */
-	ir_add_attribute(function, LLVMAttributeFunctionIndex, "noredzone", 0);
+	ir_add_function_attribute(function, "noredzone");
 	/* Debuggers and profilers need the tables to get from any instruction to its caller. */
 	if (file_type == LLVMObjectFile)
 		ir_add_attribute(function, LLVMAttributeFunctionIndex, "uwtable", UNWIND_ANYWHERE);

@@ -332,8 +332,7 @@ static struct fast_path fast_path_for(const struct access *access)
 		needed = mask_all(lanes->mask);
 		path.mask = LLVMConstAllOnes(LLVMTypeOf(lanes->mask));
 	}
-	path.condition =
-		LLVMBuildSelect(ir.builder, path.condition, needed, ir_int(ir.i1, false), "");
+	path.condition = ir_logical_and(path.condition, needed);
 	return path;
 }
 
@@ -359,7 +358,7 @@ static LLVMValueRef build_both_paths(const struct access *access, struct fast_pa
 	LLVMBasicBlockRef fast = ir_add_block(access->lanes->function);
 	LLVMBasicBlockRef slow = ir_add_block(access->lanes->function);
 	LLVMBasicBlockRef after = ir_add_block(access->lanes->function);
-	LLVMValueRef fast_result, slow_result, result;
+	LLVMValueRef fast_result, slow_result;
 
 	ir_expect(LLVMBuildCondBr(ir.builder, path.condition, fast, slow));
 	ir_at_end(fast);
@@ -373,10 +372,7 @@ static LLVMValueRef build_both_paths(const struct access *access, struct fast_pa
 	ir_at_end(after);
 	if (!fast_result || !slow_result)
 		return NULL;
-	result = LLVMBuildPhi(ir.builder, LLVMTypeOf(fast_result), "");
-	ir_add_incoming(result, fast_result, fast);
-	ir_add_incoming(result, slow_result, slow);
-	return result;
+	return ir_phi(fast_result, fast, slow_result, slow);
 }
 
 LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction)

@@ -73,7 +73,7 @@ static LLVMValueRef earlier_sums(const struct lanes *lanes, LLVMValueRef terms)
 /* A relaxed update that changes nothing is as good as a load, which needs no lock. */
 static LLVMValueRef update_where_needed(const struct lanes *lanes, LLVMValueRef atomic)
 {
-	LLVMValueRef old = widen_peek(lanes, atomic), new, updated, result;
+	LLVMValueRef old = widen_peek(lanes, atomic), new, updated;
 	LLVMBasicBlockRef update = ir_add_block(lanes->function);
 	LLVMBasicBlockRef after = ir_add_block(lanes->function);
 	LLVMBasicBlockRef before = LLVMGetInsertBlock(ir.builder);
@@ -90,12 +90,7 @@ static LLVMValueRef update_where_needed(const struct lanes *lanes, LLVMValueRef 
 	LLVMBuildBr(ir.builder, after);
 
 	ir_at_end(after);
-	if (!updated)
-		return NULL;
-	result = LLVMBuildPhi(ir.builder, LLVMTypeOf(old), "");
-	ir_add_incoming(result, old, before);
-	ir_add_incoming(result, updated, update);
-	return result;
+	return updated ? ir_phi(old, before, updated, update) : NULL;
 }
 
 /* Lanes that update one address are combined into a single atomic operation. */

@@ -186,7 +186,8 @@ static void build_speculated_branch(struct control *control, LLVMValueRef condit
 	size_t to = flow_block_of(control->flow, expected)->index;
 	LLVMBasicBlockRef agreed = ir_add_block(lanes->function);
 	LLVMBasicBlockRef split = ir_add_block(lanes->function);
-	LLVMValueRef all = form_is_surely(lanes, condition, to == lanes->source->successors[0]);
+	LLVMValueRef all =
+		condition_holds_in_all(lanes, condition, to == lanes->source->successors[0]);
 
 	ir_expect(LLVMBuildCondBr(ir.builder, all, agreed, split));
 	ir_at_end(split);
@@ -309,7 +310,7 @@ static void note_access(const struct lanes *lanes, LLVMValueRef access)
 /* Gives what is built next the line of @instruction. */
 static void begin_instruction(struct lanes *lanes, LLVMValueRef instruction)
 {
-	LLVMSetCurrentDebugLocation2(ir.builder, LLVMInstructionGetDebugLoc(instruction));
+	ir_use_location_of(instruction);
 	records_visit(instruction, copy_record, lanes);
 	if (position_wants(instruction))
 		note_access(lanes, instruction);
@@ -343,7 +344,7 @@ static void build_block(struct control *control, const struct flow_block *source
 	}
 	begin_instruction(lanes, last);
 	build_terminator(control, last);
-	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
+	ir_clear_location();
 }
 
 static void add_vector_block(struct control *control, const struct flow_block *source)

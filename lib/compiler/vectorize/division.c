@@ -21,16 +21,16 @@ static LLVMValueRef divide_as_reals(LLVMValueRef a, LLVMValueRef b, bool is_sign
 /* Most 64-bit operands are ids and sizes, which fit in 31 bits. */
 static LLVMValueRef divide_longs(const struct lanes *lanes, LLVMValueRef division, bool remainder)
 {
-	LLVMValueRef a = form_vector(lanes, LLVMGetOperand(division, 0)),
-		     b = form_vector(lanes, LLVMGetOperand(division, 1)), result;
+	LLVMValueRef a = form_vector(lanes, LLVMGetOperand(division, 0));
+	LLVMValueRef b = form_vector(lanes, LLVMGetOperand(division, 1));
 	LLVMTypeRef type = LLVMTypeOf(a), narrow = ir_with_element(type, ir.i32);
 	LLVMValueRef bits =
 		vector_blend(lanes->mask, LLVMBuildOr(ir.builder, a, b, ""), ir_int(type, 0));
 	LLVMValueRef is_large =
 		LLVMBuildICmp(ir.builder, LLVMIntUGT, LLVMBuildFreeze(ir.builder, bits, ""),
 			      ir_int(type, INT32_MAX), "");
-	LLVMBasicBlockRef small = ir_add_block(lanes->function),
-			  large = ir_add_block(lanes->function);
+	LLVMBasicBlockRef small = ir_add_block(lanes->function);
+	LLVMBasicBlockRef large = ir_add_block(lanes->function);
 	LLVMBasicBlockRef after = ir_add_block(lanes->function);
 	LLVMValueRef of_small, of_large;
 
@@ -48,10 +48,7 @@ static LLVMValueRef divide_longs(const struct lanes *lanes, LLVMValueRef divisio
 			       "");
 	LLVMBuildBr(ir.builder, after);
 	ir_at_end(after);
-	result = LLVMBuildPhi(ir.builder, type, "");
-	ir_add_incoming(result, of_small, small);
-	ir_add_incoming(result, of_large, large);
-	return result;
+	return ir_phi(of_small, small, of_large, large);
 }
 
 static bool is_power_of_two(LLVMValueRef value)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-#include "guard.h"
 #include "lanes.h"
 
 static bool is_used_elsewhere(LLVMValueRef value)
@@ -108,93 +107,6 @@ LLVMValueRef form_for_debugger(const struct lanes *lanes, LLVMValueRef value, bo
 	return form_vector(lanes, value);
 }
 
-static LLVMValueRef both(LLVMValueRef a, LLVMValueRef b)
-{
-	return LLVMBuildSelect(ir.builder, a, b, ir_int(ir.i1, false), "");
-}
-
-static LLVMValueRef is_as_wanted(LLVMValueRef condition, bool wanted)
-{
-	return wanted ? condition : LLVMBuildNot(ir.builder, condition, "");
-}
-
-static bool is_below(LLVMIntPredicate predicate)
-{
-	return predicate == LLVMIntULT || predicate == LLVMIntULE || predicate == LLVMIntSLT ||
-	       predicate == LLVMIntSLE;
-}
-
-/*
- * Tests a comparison of a linear value with a uniform limit for all lanes at once. Unless the value
- * wraps around, it is enough to test the lane that is nearest to the limit. @line is the linear
- * operand.
- */
-static LLVMValueRef ends_agree(const struct lanes *lanes, LLVMValueRef comparison, int line,
-			       bool wanted)
-{
-	LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
-	LLVMValueRef value = LLVMGetOperand(comparison, line), sides[2], ends[2], result;
-	int64_t span = shape_of(lanes->shapes, value).stride * (lanes->count - 1);
-	bool must_stay_below = is_below(predicate) == (wanted != line);
-	bool is_signed = predicate >= LLVMIntSGT;
-
-	ends[span < 0] = form_base(lanes, value);
-	ends[span >= 0] =
-		LLVMBuildAdd(ir.builder, ends[span < 0], ir_int(LLVMTypeOf(value), span), "");
-	sides[line] = ends[must_stay_below];
-	sides[!line] = form_base(lanes, LLVMGetOperand(comparison, !line));
-	result = is_as_wanted(LLVMBuildICmp(ir.builder, predicate, sides[0], sides[1], ""), wanted);
-	if (guard_id_rises(lanes->shapes, value, is_signed))
-		return result;
-	return both(LLVMBuildICmp(ir.builder, is_signed ? LLVMIntSLE : LLVMIntULE, ends[0], ends[1],
-				  ""),
-		    result);
-}
-
-static bool compares_linear(const struct lanes *lanes, LLVMValueRef condition, int line)
-{
-	LLVMValueRef value;
-	struct shape shape;
-
-	if (!LLVMIsAICmpInst(condition) || LLVMGetICmpPredicate(condition) <= LLVMIntNE)
-		return false;
-	value = LLVMGetOperand(condition, line);
-	shape = shape_of(lanes->shapes, value);
-	return (LLVMTypeOf(value) == ir.i32 || LLVMTypeOf(value) == ir.i64) &&
-	       shape.kind == SHAPE_LINEAR && shape.stride == (int16_t)shape.stride &&
-	       shape_is_uniform(lanes->shapes, LLVMGetOperand(condition, !line));
-}
-
-/* The second operand, if @condition is @wanted only when that and the first one are. */
-static LLVMValueRef second_conjunct(LLVMValueRef condition, bool wanted)
-{
-	if (LLVMGetInstructionOpcode(condition) == (wanted ? LLVMAnd : LLVMOr))
-		return LLVMGetOperand(condition, 1);
-	if (LLVMIsASelectInst(condition) &&
-	    LLVMGetOperand(condition, 1 + wanted) == ir_int(ir.i1, !wanted))
-		return LLVMGetOperand(condition, 2 - wanted);
-	return NULL;
-}
-
-LLVMValueRef form_is_surely(const struct lanes *lanes, LLVMValueRef condition, bool wanted)
-{
-	LLVMValueRef first;
-
-	if (shape_is_uniform(lanes->shapes, condition))
-		return is_as_wanted(form_base(lanes, condition), wanted);
-	if (LLVMGetInstructionParent(condition) == lanes->source->block) {
-		for (int line = 0; line < 2; line++)
-			if (compares_linear(lanes, condition, line))
-				return ends_agree(lanes, condition, line, wanted);
-		if (second_conjunct(condition, wanted)) {
-			first = form_is_surely(lanes, LLVMGetOperand(condition, 0), wanted);
-			return both(first, form_is_surely(lanes, second_conjunct(condition, wanted),
-							  wanted));
-		}
-	}
-	return mask_all(is_as_wanted(form_vector(lanes, condition), wanted));
-}
-
 struct form form_from_vector(const struct lanes *lanes, LLVMValueRef value, LLVMValueRef vector)
 {
 	struct shape shape = shape_of(lanes->shapes, value);
@@ -286,7 +198,8 @@ struct form form_from_operands(const struct lanes *lanes, LLVMValueRef value)
 			    stays_in_range(lanes, value, form.parts[PART_BASE]) :
 			    ir_int(ir.i1, true);
 	for (int i = 0; i < LLVMGetNumOperands(value); i++)
-		is_linear = both(form_is_linear(lanes, LLVMGetOperand(value, i)), is_linear);
+		is_linear =
+			ir_logical_and(form_is_linear(lanes, LLVMGetOperand(value, i)), is_linear);
 	form.parts[PART_IS_LINEAR] = is_linear;
 	return form;
 }

@@ -127,7 +127,7 @@ static bool may_be_passed(LLVMValueRef instruction)
 {
 	return ir_is_pure(instruction) ||
 	       (LLVMIsALoadInst(instruction) && ir_is_plain_access(instruction) &&
-		LLVMGetPointerAddressSpace(LLVMTypeOf(ir_address(instruction))) == SPACE_CONSTANT);
+		ir_address_space(ir_address(instruction)) == SPACE_CONSTANT);
 }
 
 bool interleave_stores(const struct shapes *shapes)

@@ -49,14 +49,17 @@ LLVMValueRef form_narrowest(const struct lanes *lanes, LLVMValueRef value);
  */
 LLVMValueRef form_for_debugger(const struct lanes *lanes, LLVMValueRef value, bool may_be_vector);
 
-/* Builds a test that @condition is @wanted in every lane. It may say no when it is. */
-LLVMValueRef form_is_surely(const struct lanes *lanes, LLVMValueRef condition, bool wanted);
-
 /* The form of @value, if it is varying or its lanes are to be tested. */
 struct form form_from_vector(const struct lanes *lanes, LLVMValueRef value, LLVMValueRef vector);
 
 /* The form of an operation on linear or likely values, but for its vector. */
 struct form form_from_operands(const struct lanes *lanes, LLVMValueRef value);
+
+/*
+ * condition.c. Builds a test that @condition equals @wanted in every lane. The test is
+ * conservative: it may fail although the lanes agree.
+ */
+LLVMValueRef condition_holds_in_all(const struct lanes *lanes, LLVMValueRef condition, bool wanted);
 
 /* vector.c: vectors and masks. */
 LLVMTypeRef vector_type(const struct lanes *lanes, LLVMTypeRef type);

@@ -28,7 +28,7 @@ static LLVMValueRef narrowed(LLVMValueRef wide)
 
 static void widen_phi(LLVMValueRef phi)
 {
-	LLVMValueRef wide, first = phi;
+	LLVMValueRef wide;
 	struct map values = {};
 
 	if (!LLVMIsAPHINode(phi) || !is_mask(phi))
@@ -43,9 +43,7 @@ static void widen_phi(LLVMValueRef phi)
 			map_put(&values, from, widened(LLVMGetIncomingValue(phi, i)));
 		ir_add_incoming(wide, map_get(&values, from), from);
 	}
-	while (LLVMIsAPHINode(first))
-		first = LLVMGetNextInstruction(first);
-	ir_before(first);
+	ir_before(ir_first_after_phis(LLVMGetInstructionParent(phi)));
 	ir_replace(phi, narrowed(wide));
 }
 

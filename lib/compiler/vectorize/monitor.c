@@ -37,7 +37,7 @@ static LLVMValueRef call_if_needed(struct lanes *lanes, LLVMValueRef call)
 {
 	LLVMValueRef need = form_vector(lanes, LLVMGetOperand(call, CHECK_MONITOR_NEED));
 	LLVMValueRef mask = mask_and(lanes->mask, LLVMBuildFreeze(ir.builder, need, ""));
-	LLVMValueRef zeros = LLVMConstNull(vector_type(lanes, ir.i64)), results, result;
+	LLVMValueRef zeros = LLVMConstNull(vector_type(lanes, ir.i64)), results;
 	LLVMBasicBlockRef before = LLVMGetInsertBlock(ir.builder);
 	LLVMBasicBlockRef calling = ir_add_block(lanes->function);
 	LLVMBasicBlockRef done = ir_add_block(lanes->function);
@@ -51,10 +51,7 @@ static LLVMValueRef call_if_needed(struct lanes *lanes, LLVMValueRef call)
 			       zeros);
 	LLVMBuildBr(ir.builder, done);
 	ir_at_end(done);
-	result = LLVMBuildPhi(ir.builder, LLVMTypeOf(zeros), "");
-	ir_add_incoming(result, zeros, before);
-	ir_add_incoming(result, results, calling);
-	return result;
+	return ir_phi(zeros, before, results, calling);
 }
 
 LLVMValueRef widen_monitor_call(struct lanes *lanes, LLVMValueRef call)

@@ -65,7 +65,7 @@ static LLVMValueRef lane_of(const struct lanes *lanes, LLVMValueRef value, struc
 	if (!stride)
 		return base;
 	step = LLVMBuildMul(ir.builder, lane, ir_i64(stride), "");
-	if (ir_is_kind(LLVMTypeOf(base), LLVMPointerTypeKind))
+	if (ir_is_pointer(base))
 		return ir_offset(base, step);
 	return LLVMBuildAdd(ir.builder, base,
 			    LLVMBuildTrunc(ir.builder, step, LLVMTypeOf(base), ""), "");

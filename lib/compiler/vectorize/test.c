@@ -11,7 +11,7 @@ static LLVMValueRef is_below(LLVMValueRef offset, LLVMValueRef limit)
 /* Goes on in a new block unless @condition holds. A lane that is off may have made it poison. */
 static void leave_if(LLVMValueRef condition, LLVMBasicBlockRef done)
 {
-	LLVMBasicBlockRef next = ir_add_block(ir_current_function());
+	LLVMBasicBlockRef next = ir_new_block();
 
 	ir_expect(LLVMBuildCondBr(ir.builder, LLVMBuildFreeze(ir.builder, condition, ""), done,
 				  next));
@@ -28,8 +28,7 @@ static LLVMValueRef linear_offsets_pass(const struct lanes *lanes, LLVMValueRef 
 
 	limit = ir_call_intrinsic("llvm.usub.sat", ir.i64, form_base(lanes, limit),
 				  ir_i64(span < 0 ? -span : span));
-	return LLVMBuildSelect(ir.builder, form_is_linear(lanes, offset), is_below(lowest, limit),
-			       ir_int(ir.i1, false), "");
+	return ir_logical_and(form_is_linear(lanes, offset), is_below(lowest, limit));
 }
 
 void widen_test(const struct lanes *lanes, LLVMValueRef test)

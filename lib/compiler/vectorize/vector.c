@@ -99,7 +99,7 @@ LLVMValueRef mask_bits(LLVMValueRef mask)
 {
 	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(mask));
 
-	return LLVMBuildBitCast(ir.builder, mask, LLVMIntTypeInContext(ir.context, count), "");
+	return LLVMBuildBitCast(ir.builder, mask, ir_integer_type(count), "");
 }
 
 LLVMValueRef mask_any(LLVMValueRef mask)
@@ -122,7 +122,7 @@ LLVMValueRef mask_and(LLVMValueRef mask, LLVMValueRef condition)
 {
 	if (mask_is_full(mask))
 		return condition;
-	return LLVMBuildSelect(ir.builder, mask, condition, LLVMConstNull(LLVMTypeOf(mask)), "");
+	return ir_logical_and(mask, condition);
 }
 
 bool mask_is_full(LLVMValueRef mask)

@@ -81,7 +81,7 @@ bool barrier_can_recompute(LLVMValueRef value)
 	LLVMTypeRef type = ir_element(LLVMTypeOf(value));
 
 	if (LLVMIsALoadInst(value))
-		return LLVMGetMetadata(value, ir_metadata_kind("invariant.load"));
+		return ir_metadata(value, "invariant.load");
 	return ir_is_pure(value) &&
 	       (ir_is_kind(type, LLVMIntegerTypeKind) || ir_is_kind(type, LLVMPointerTypeKind));
 }

@@ -3,7 +3,7 @@
 
 #include "debug/debug.h"
 #include "front/units.h"
-#include "lower/denormals.h"
+#include "target/cpu/arch.h"
 #include "group.h"
 #include "joins.h"
 #include "region.h"
@@ -263,16 +263,19 @@ static void name_functions_after(LLVMValueRef entry, const char *kernel)
 void group_build(struct kernel *kernel, const struct target *vector_target)
 {
 	struct builder builder = { .kernel = kernel, .vector_target = vector_target };
+	bool flushes_denormals = units_have_mark(UNIT_FLUSH_DENORMALS);
 	const char *place = debug_place_of_function(kernel->item);
 	const struct barrier_plan *plan = barrier_plan(kernel);
 
 	begin_entry(&builder);
-	denormals_begin_group();
+	if (flushes_denormals)
+		arch_flush_denormals(true);
 	if (plan)
 		run_regions(&builder, plan);
 	else
 		run_whole_items(&builder);
-	denormals_end_group();
+	if (flushes_denormals)
+		arch_flush_denormals(false);
 	LLVMBuildRetVoid(ir.builder);
 	LLVMSetLinkage(kernel->item, LLVMInternalLinkage);
 	ir_rename(kernel->item, debug_derived_name(kernel->info.name, "item"));

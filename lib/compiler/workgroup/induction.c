@@ -32,8 +32,7 @@ static bool has_barrier(const struct flow *flow, LLVMBasicBlockRef first, LLVMBa
 static bool is_sum(LLVMValueRef value)
 {
 	if (LLVMIsAGetElementPtrInst(value))
-		return LLVMGetNumOperands(value) == 2 &&
-		       ir_is_kind(LLVMTypeOf(value), LLVMPointerTypeKind) &&
+		return LLVMGetNumOperands(value) == 2 && ir_is_pointer(value) &&
 		       LLVMTypeOf(LLVMGetOperand(value, 1)) == ir.i64;
 	return LLVMIsAInstruction(value) && LLVMGetInstructionOpcode(value) == LLVMAdd;
 }
@@ -66,7 +65,7 @@ static void share(const struct counter *counter)
 {
 	LLVMValueRef step = LLVMGetOperand(counter->next, counter->step);
 	LLVMValueRef start = LLVMGetIncomingValue(counter->phi, !counter->back);
-	LLVMValueRef distance, first = counter->phi;
+	LLVMValueRef distance;
 
 	ir_before(counter->phi);
 	distance = LLVMBuildPhi(ir.builder, LLVMTypeOf(step), "");
@@ -76,9 +75,7 @@ static void share(const struct counter *counter)
 	ir_add_incoming(distance, LLVMBuildAdd(ir.builder, distance, step, ""),
 			LLVMGetIncomingBlock(counter->phi, counter->back));
 
-	while (LLVMIsAPHINode(first))
-		first = LLVMGetNextInstruction(first);
-	ir_before(first);
+	ir_before(ir_first_after_phis(LLVMGetInstructionParent(counter->phi)));
 	if (LLVMIsAGetElementPtrInst(counter->next))
 		ir_replace(counter->phi,
 			   LLVMBuildGEP2(ir.builder, LLVMGetGEPSourceElementType(counter->next),

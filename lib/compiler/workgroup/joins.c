@@ -101,8 +101,8 @@ LLVMValueRef joins_next_region(const struct barrier_plan *plan, LLVMValueRef gro
 	LLVMValueRef numbers = ir_offset(scratch, ir_i64(plan->progress->offset));
 	LLVMValueRef count = item_count(group), index, least, number, next;
 	LLVMBasicBlockRef before = LLVMGetInsertBlock(ir.builder);
-	LLVMBasicBlockRef loop = ir_add_block(ir_current_function());
-	LLVMBasicBlockRef after = ir_add_block(ir_current_function());
+	LLVMBasicBlockRef loop = ir_new_block();
+	LLVMBasicBlockRef after = ir_new_block();
 
 	LLVMBuildBr(ir.builder, loop);
 	ir_at_end(loop);

@@ -260,7 +260,7 @@ static void copy_block(struct builder *builder, LLVMBasicBlockRef block)
 	}
 
 	records_visit(last, copy_record, builder);
-	LLVMSetCurrentDebugLocation2(ir.builder, LLVMInstructionGetDebugLoc(last));
+	ir_use_location_of(last);
 	if (!LLVMGetNumSuccessors(last))
 		build_exit(builder, NULL);
 	else if (is_barrier_block(builder, LLVMGetSuccessor(last, 0)))
@@ -268,7 +268,7 @@ static void copy_block(struct builder *builder, LLVMBasicBlockRef block)
 			   map_get(&builder->plan->start_by_block, LLVMGetSuccessor(last, 0)));
 	else
 		copy_instruction(builder, last);
-	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
+	ir_clear_location();
 }
 
 static void complete_phi(const struct builder *builder, LLVMValueRef phi)

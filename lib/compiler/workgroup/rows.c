@@ -48,11 +48,6 @@ static LLVMValueRef is_below(LLVMValueRef a, LLVMValueRef b)
 	return LLVMBuildICmp(ir.builder, LLVMIntULT, a, b, "");
 }
 
-static LLVMBasicBlockRef add_block(void)
-{
-	return ir_add_block(ir_current_function());
-}
-
 static void go_to(LLVMBasicBlockRef block)
 {
 	LLVMBuildBr(ir.builder, block);
@@ -62,7 +57,7 @@ static void go_to(LLVMBasicBlockRef block)
 /* Goes on in a new block if @condition holds, and else at @otherwise. */
 static void continue_if(LLVMValueRef condition, LLVMBasicBlockRef otherwise)
 {
-	LLVMBasicBlockRef next = add_block();
+	LLVMBasicBlockRef next = ir_new_block();
 
 	LLVMBuildCondBr(ir.builder, condition, next, otherwise);
 	ir_at_end(next);
@@ -70,7 +65,7 @@ static void continue_if(LLVMValueRef condition, LLVMBasicBlockRef otherwise)
 
 static struct loop begin_loop(LLVMValueRef start)
 {
-	struct loop loop = { ir_variable(ir.i64), .body = add_block() };
+	struct loop loop = { ir_variable(ir.i64), .body = ir_new_block() };
 
 	LLVMBuildStore(ir.builder, start, loop.counter);
 	go_to(loop.body);
@@ -80,7 +75,7 @@ static struct loop begin_loop(LLVMValueRef start)
 
 static void end_loop_at(struct loop loop, LLVMValueRef next, LLVMValueRef end)
 {
-	LLVMBasicBlockRef after = add_block();
+	LLVMBasicBlockRef after = ir_new_block();
 
 	LLVMBuildStore(ir.builder, next, loop.counter);
 	LLVMBuildCondBr(ir.builder, is_below(next, end), loop.body, after);
@@ -206,7 +201,7 @@ static LLVMValueRef build_remainder(const struct rows *rows, struct variant part
 	for (int i = 0; i < CONTEXT_FIELDS; i++)
 		row.context[i] = params.items[args.count + i];
 	ir_at_end(ir_add_block(remainder));
-	row_done = add_block();
+	row_done = ir_new_block();
 	start = row.context[CONTEXT_X];
 	row.context[CONTEXT_GLOBAL_X] =
 		LLVMBuildSub(ir.builder, row.context[CONTEXT_GLOBAL_X], start, "");
@@ -271,8 +266,8 @@ static void run_scalar(const struct rows *rows, LLVMValueRef region)
 static void run_full(const struct rows *rows, struct row row, struct variant full,
 		     LLVMValueRef remainder, LLVMValueRef end)
 {
-	LLVMBasicBlockRef guard_failed = add_block(), next = add_block();
-	LLVMBasicBlockRef row_done = add_block(), after = add_block();
+	LLVMBasicBlockRef guard_failed = ir_new_block(), next = ir_new_block();
+	LLVMBasicBlockRef row_done = ir_new_block(), after = ir_new_block();
 	LLVMValueRef done, x_end, y_end;
 	struct loop y, lanes;
 
@@ -297,7 +292,7 @@ static void run_full(const struct rows *rows, struct row row, struct variant ful
 static void run_vector(const struct rows *rows, struct variant full, LLVMValueRef remainder)
 {
 	LLVMValueRef size = local_size(rows, 0), full_end = ir_i64(0);
-	LLVMBasicBlockRef plane_done = add_block();
+	LLVMBasicBlockRef plane_done = ir_new_block();
 	struct row row = first_row(rows);
 	struct loop z = begin_dimension(&row, CONTEXT_Z);
 
@@ -326,10 +321,7 @@ static void choose_inlining(LLVMValueRef function, bool is_variant)
 	/* A variable can have only one address in a function, and each region gives it another. */
 	stays_apart = debug_keeps_variables() || ir_is_longer(function, INLINE_SIZE_MAX);
 	LLVMSetLinkage(function, LLVMInternalLinkage);
-	ir_remove_attribute(function, LLVMAttributeFunctionIndex,
-			    stays_apart ? "alwaysinline" : "noinline");
-	ir_add_attribute(function, LLVMAttributeFunctionIndex,
-			 stays_apart ? "noinline" : "alwaysinline", 0);
+	ir_set_inlining(function, !stays_apart);
 }
 
 void rows_run(const struct rows *rows, LLVMValueRef region, const struct vectorized *code)
@@ -355,8 +347,8 @@ void rows_run(const struct rows *rows, LLVMValueRef region, const struct vectori
 		return;
 	}
 
-	narrow = add_block();
-	after = add_block();
+	narrow = ir_new_block();
+	after = ir_new_block();
 	continue_if(is_below(ir_i64(NARROW_GROUP_MAX), local_size(rows, 0)), narrow);
 	run_vector(rows, code->full, remainder);
 	LLVMBuildBr(ir.builder, after);

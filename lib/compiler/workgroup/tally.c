@@ -90,7 +90,7 @@ static LLVMValueRef sum_of(LLVMValueRef slot)
 static void empty_slot(LLVMValueRef slot, LLVMBasicBlockRef after)
 {
 	LLVMValueRef sum = ir_load(ir.i32, sum_of(slot), sizeof(uint32_t));
-	LLVMBasicBlockRef adding = ir_add_block(ir_current_function());
+	LLVMBasicBlockRef adding = ir_new_block();
 
 	LLVMBuildCondBr(ir.builder, LLVMBuildIsNotNull(ir.builder, sum, ""), adding, after);
 	ir_at_end(adding);

@@ -119,7 +119,7 @@ static LLVMValueRef is_negative(LLVMValueRef value)
 {
 	LLVMTypeRef type = LLVMTypeOf(value);
 
-	type = ir_with_element(type, LLVMIntTypeInContext(ir.context, type_bits(type)));
+	type = ir_with_element(type, ir_integer_type(type_bits(type)));
 	return LLVMBuildICmp(ir.builder, LLVMIntSLT, LLVMBuildBitCast(ir.builder, value, type, ""),
 			     LLVMConstNull(type), "");
 }
@@ -176,8 +176,7 @@ static LLVMValueRef scale(const struct operation *operation)
 static LLVMValueRef extended(const struct operation *operation)
 {
 	LLVMTypeRef type = type_in(type_member(result_type(), 0), CLASS_INTEGER);
-	LLVMTypeRef wide =
-		ir_with_element(type, LLVMIntTypeInContext(ir.context, 2 * type_bits(type)));
+	LLVMTypeRef wide = ir_with_element(type, ir_integer_type(2 * type_bits(type)));
 	LLVMTypeRef pair =
 		LLVMStructTypeInContext(ir.context, (LLVMTypeRef[]){ type, type }, 2, false);
 	bool is_signed = operation->op == SpvOpSMulExtended;

@@ -107,9 +107,8 @@ static LLVMValueRef test_and_set(const struct operation *operation)
 static LLVMValueRef compare_exchange(const struct operation *operation)
 {
 	LLVMTypeRef type = type_scalar_in(result_type(), CLASS_NUMBER | CLASS_POINTER);
-	LLVMTypeRef bits = ir_is_kind(type, LLVMPointerTypeKind) ?
-				   type :
-				   LLVMIntTypeInContext(ir.context, type_bits(type));
+	LLVMTypeRef bits =
+		ir_is_kind(type, LLVMPointerTypeKind) ? type : ir_integer_type(type_bits(type));
 	LLVMValueRef desired = LLVMBuildBitCast(ir.builder, operand_as(4, type), bits, "");
 	LLVMValueRef expected = LLVMBuildBitCast(ir.builder, operand_as(5, type), bits, "");
 	LLVMAtomicOrdering ordering = ordering_at(2) == LLVMAtomicOrderingMonotonic ?

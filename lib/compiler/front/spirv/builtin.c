@@ -99,9 +99,9 @@ LLVMValueRef builtin_call(const char *name, LLVMTypeRef result, const struct arg
 static LLVMValueRef read_variable(size_t row, LLVMTypeRef type, unsigned int dimension)
 {
 	const struct argument argument = { ir_i32(dimension), true };
-	LLVMValueRef value = builtin_call(variables[row].function,
-					  LLVMIntTypeInContext(ir.context, variables[row].bits),
-					  &argument, variables[row].has_dimensions);
+	LLVMValueRef value =
+		builtin_call(variables[row].function, ir_integer_type(variables[row].bits),
+			     &argument, variables[row].has_dimensions);
 
 	return LLVMBuildIntCast2(ir.builder, value, ir_element(type), false, "");
 }

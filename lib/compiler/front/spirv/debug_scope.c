@@ -215,7 +215,7 @@ static LLVMValueRef address_in(LLVMValueRef value)
 {
 	while (value && LLVMIsAAddrSpaceCastInst(value))
 		value = LLVMGetOperand(value, 0);
-	return value && ir_is_kind(LLVMTypeOf(value), LLVMPointerTypeKind) ? value : NULL;
+	return value && ir_is_pointer(value) ? value : NULL;
 }
 
 static void place_variable(LLVMValueRef function, const struct noted *note)

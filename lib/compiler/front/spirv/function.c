@@ -27,7 +27,6 @@ static void describe_parameter(LLVMValueRef function, unsigned int index,
 			       const struct instruction *parameter)
 {
 	uint32_t id = parameter->result;
-	unsigned int kind = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
 	LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(function, index));
 
 	if (type != type_of(parameter->type))
@@ -36,9 +35,7 @@ static void describe_parameter(LLVMValueRef function, unsigned int index,
 		return;
 	if (is_decorated(id, SpvDecorationFuncParamAttr, SpvFunctionParameterAttributeByVal)) {
 		type = type_sized(type_pointee(parameter->type));
-		LLVMAddAttributeAtIndex(function, index + 1,
-					LLVMCreateTypeAttribute(ir.context, kind, type));
-		ir_add_attribute(function, index + 1, "align", alignment_of(id, type));
+		ir_set_byval(function, index, type, alignment_of(id, type));
 	} else if (is_decorated(id, SpvDecorationFuncParamAttr,
 				SpvFunctionParameterAttributeNoAlias) ||
 		   decoration_of(id, SpvDecorationRestrict)) {
@@ -158,7 +155,7 @@ static LLVMValueRef select_case(const struct operation *operation)
 
 static LLVMValueRef leave(const struct operation *operation)
 {
-	LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(ir_current_function()));
+	LLVMTypeRef type = ir_return_type(ir_current_function());
 
 	if (operation->op == SpvOpReturn)
 		return LLVMBuildRetVoid(ir.builder);

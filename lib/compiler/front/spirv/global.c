@@ -16,8 +16,7 @@ static LLVMValueRef number(const struct operation *operation)
 
 	if (type_bits(type) > 32)
 		bits |= (uint64_t)operand_word(1) << 32;
-	return LLVMConstBitCast(ir_int(LLVMIntTypeInContext(ir.context, type_bits(type)), bits),
-				type);
+	return LLVMConstBitCast(ir_int(ir_integer_type(type_bits(type)), bits), type);
 }
 
 static LLVMValueRef null(const struct operation *operation)

@@ -18,11 +18,6 @@ DECLARE_LIST(entry_list, struct entry);
 static struct entry_list entries;
 static struct map modes; /* from a function's struct id to a list of its execution modes */
 
-static LLVMMetadataRef text_node(const char *text)
-{
-	return LLVMMDStringInContext2(ir.context, text, strlen(text));
-}
-
 static void describe(LLVMValueRef kernel, const char *name, const struct metadata_list *nodes)
 {
 	LLVMGlobalSetMetadata(kernel, ir_metadata_kind(name),
@@ -58,13 +53,15 @@ static void describe_arguments(LLVMValueRef kernel, uint32_t function)
 		bool points = type->op == SpvOpTypePointer;
 
 		list_add(&accesses,
-			 text_node(type->op == SpvOpTypeImage ? image_access_name(type) : "none"));
-		list_add(&names, text_node(id_of(parameter->result)->name ?: ""));
+			 ir_metadata_string(type->op == SpvOpTypeImage ? image_access_name(type) :
+									 "none"));
+		list_add(&names, ir_metadata_string(id_of(parameter->result)->name ?: ""));
 		list_add(&types,
-			 text_node(text_of("%s%s",
-					   spelling_of(points ? word_in(type, 1) : type->result),
-					   points && !ir_attribute(kernel, i + 1, "byval") ? "*" :
-											     "")));
+			 ir_metadata_string(
+				 text_of("%s%s",
+					 spelling_of(points ? word_in(type, 1) : type->result),
+					 points && !ir_attribute(kernel, i + 1, "byval") ? "*" :
+											   "")));
 	}
 	describe(kernel, "kernel_arg_access_qual", &accesses);
 	describe(kernel, "kernel_arg_name", &names);

@@ -149,23 +149,13 @@ void line_note(void)
 		note_debug_instruction(op);
 }
 
-/* In a function that has lines, LLVM wants a location on every call. */
 void line_end_function(LLVMValueRef function)
 {
-	struct value_list instructions =
-		function && here.subprogram ? ir_instructions(function) : (struct value_list){};
-
 	debug_place_variables(function);
-	for (size_t i = 0; i < instructions.count; i++)
-		if (LLVMIsACallInst(instructions.items[i]) &&
-		    !LLVMInstructionGetDebugLoc(instructions.items[i]))
-			LLVMInstructionSetDebugLoc(instructions.items[i],
-						   LLVMDIBuilderCreateDebugLocation(ir.context, 0,
-										    0,
-										    here.subprogram,
-										    NULL));
+	if (function && here.subprogram)
+		ir_locate_calls(function, here.subprogram);
 	memset(&here, 0, sizeof(here));
-	LLVMSetCurrentDebugLocation2(ir.builder, NULL);
+	ir_clear_location();
 }
 
 void line_end_module(void)

@@ -19,11 +19,6 @@ static struct access access_at(unsigned int *index, unsigned int alignment)
 	return (struct access){ alignment, mask & SpvMemoryAccessVolatileMask };
 }
 
-static unsigned int natural_alignment(LLVMTypeRef type)
-{
-	return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(ir.module), type);
-}
-
 static LLVMValueRef with_access(LLVMValueRef instruction, unsigned int index)
 {
 	struct access access = access_at(&index, LLVMGetAlignment(instruction));
@@ -38,7 +33,7 @@ static LLVMValueRef load(const struct operation *operation)
 {
 	LLVMTypeRef type = type_sized(result_type());
 
-	return with_access(ir_load(type, operand_scalar(0, CLASS_POINTER), natural_alignment(type)),
+	return with_access(ir_load(type, operand_scalar(0, CLASS_POINTER), ir_alignment_of(type)),
 			   1);
 }
 
@@ -46,7 +41,7 @@ static LLVMValueRef store(const struct operation *operation)
 {
 	LLVMValueRef address = operand_scalar(0, CLASS_POINTER), value = operand_value(1);
 
-	return with_access(ir_store(value, address, natural_alignment(LLVMTypeOf(value))), 2);
+	return with_access(ir_store(value, address, ir_alignment_of(LLVMTypeOf(value))), 2);
 }
 
 static LLVMValueRef copy(const struct operation *operation)

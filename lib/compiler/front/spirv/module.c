@@ -120,8 +120,7 @@ unsigned int alignment_of(uint32_t id, LLVMTypeRef type)
 {
 	const struct instruction *given = decoration_of(id, SpvDecorationAlignment);
 
-	return alignment_given(given ? word_in(given, 2) : 0,
-			       LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(ir.module), type));
+	return alignment_given(given ? word_in(given, 2) : 0, ir_alignment_of(type));
 }
 
 static void decorate(uint32_t id, const struct instruction *decoration)

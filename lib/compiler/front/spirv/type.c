@@ -30,7 +30,7 @@ static LLVMTypeRef integer_type(uint32_t bits)
 {
 	if (bits != 8 && bits != 16 && bits != 32 && bits != 64)
 		reject("there is no integer of %u bits", bits);
-	return LLVMIntTypeInContext(ir.context, bits);
+	return ir_integer_type(bits);
 }
 
 static LLVMTypeRef float_type(uint32_t bits)
@@ -209,7 +209,7 @@ LLVMTypeRef type_member(LLVMTypeRef type, uint64_t index)
 
 unsigned int type_bits(LLVMTypeRef type)
 {
-	return LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(ir.module), ir_element(type));
+	return ir_bits_of(ir_element(type));
 }
 
 const char *type_name(LLVMTypeRef type, bool is_unsigned)

@@ -43,7 +43,7 @@ static void assume_strongest_order(LLVMValueRef atomic)
 {
 	const LLVMAtomicOrdering order = LLVMAtomicOrderingSequentiallyConsistent;
 
-	if (!LLVMGetMetadata(atomic, ir_metadata_kind(CHECK_ANY_ORDER_METADATA)))
+	if (!ir_metadata(atomic, CHECK_ANY_ORDER_METADATA))
 		return;
 	if (LLVMIsAAtomicCmpXchgInst(atomic)) {
 		LLVMSetCmpXchgSuccessOrdering(atomic, order);
@@ -69,7 +69,7 @@ static void acquire_before_volatile(LLVMValueRef load)
 	if (!LLVMIsALoadInst(load) || !LLVMGetVolatile(load) ||
 	    LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic)
 		return;
-	space = LLVMGetPointerAddressSpace(LLVMTypeOf(ir_address(load)));
+	space = ir_address_space(ir_address(load));
 	if (space != SPACE_GLOBAL && space != SPACE_GENERIC)
 		return;
 	ir_before(load);

@@ -30,7 +30,7 @@ static void add_fences(LLVMValueRef atomic)
 
 	if (!address || !LLVMIsAtomic(atomic))
 		return;
-	if (LLVMGetPointerAddressSpace(LLVMTypeOf(address)) == SPACE_LOCAL)
+	if (ir_address_space(address) == SPACE_LOCAL)
 		LLVMSetAtomicSyncScopeID(atomic,
 					 LLVMGetSyncScopeID(ir.context, "block", strlen("block")));
 	if (!LLVMIsAAtomicRMWInst(atomic))

@@ -14,16 +14,6 @@
 #define LAUNCH_FIELD(name) offsetof(struct ptx_launch, name)
 #define ITEM_FIELD(name)   offsetof(struct ptx_item, name)
 
-static void pass_by_value(LLVMValueRef function, unsigned int index, size_t size, size_t alignment)
-{
-	unsigned int kind = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
-
-	LLVMAddAttributeAtIndex(function, index + 1,
-				LLVMCreateTypeAttribute(ir.context, kind,
-							LLVMArrayType2(ir.i8, size)));
-	ir_add_attribute(function, index + 1, "align", alignment);
-}
-
 /* LLVM reads through the texture cache only if the kernel's own parameter allows it. */
 static void describe_param(const struct kernel *kernel, uint32_t arg, LLVMValueRef entry,
 			   unsigned int index)
@@ -32,8 +22,8 @@ static void describe_param(const struct kernel *kernel, uint32_t arg, LLVMValueR
 	const struct binary_arg *info = &kernel->info.args[arg];
 
 	if (kernel->struct_types[arg]) {
-		pass_by_value(entry, index, info->size,
-			      LLVMGetEnumAttributeValue(ir_attribute(function, arg + 1, "align")));
+		ir_set_byval(entry, index, LLVMArrayType2(ir.i8, info->size),
+			     LLVMGetEnumAttributeValue(ir_attribute(function, arg + 1, "align")));
 	} else if (info->kind == BINARY_ARG_CONSTANT ||
 		   (info->kind == BINARY_ARG_GLOBAL && info->qualifiers & BINARY_ARG_CONST &&
 		    ir_attribute(function, arg + 1, "noalias"))) {
@@ -59,7 +49,8 @@ static LLVMValueRef declare_entry(const struct kernel *kernel)
 	}
 	entry = ir_add_function(kernel->symbol, ir.none, &types);
 	LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
-	pass_by_value(entry, 0, sizeof(struct ptx_launch), _Alignof(struct ptx_launch));
+	ir_set_byval(entry, 0, LLVMArrayType2(ir.i8, sizeof(struct ptx_launch)),
+		     _Alignof(struct ptx_launch));
 	for (uint32_t i = 0, index = 1; i < info->arg_count; i++)
 		if (info->args[i].size)
 			describe_param(kernel, i, entry, index++);
@@ -169,8 +160,8 @@ static void build_context(LLVMValueRef context[CONTEXT_FIELDS], LLVMValueRef gro
 
 static void return_past_the_row(LLVMValueRef global_x)
 {
-	LLVMBasicBlockRef inside = ir_add_block(ir_current_function());
-	LLVMBasicBlockRef past = ir_add_block(ir_current_function());
+	LLVMBasicBlockRef inside = ir_new_block();
+	LLVMBasicBlockRef past = ir_new_block();
 	LLVMValueRef offset = launch_field(LAUNCH_FIELD(global_offset), ir.i64, 0);
 	LLVMValueRef size = launch_field(LAUNCH_FIELD(global_size), ir.i64, 0);
 	LLVMValueRef x = LLVMBuildSub(ir.builder, global_x, offset, "");

@@ -109,7 +109,7 @@ static void describe(struct kernel *kernel)
 /* Here the abi_group is a variable, which the work-item itself writes. */
 static void forget_invariance(LLVMValueRef instruction)
 {
-	LLVMSetMetadata(instruction, ir_metadata_kind("invariant.load"), NULL);
+	ir_remove_metadata(instruction, "invariant.load");
 }
 
 static void optimize_module(bool optimize)
@@ -118,7 +118,7 @@ static void optimize_module(bool optimize)
 
 	/* Any function may lead to a barrier, until LLVM has found otherwise. */
 	for (size_t i = 0; i < functions.count; i++)
-		ir_add_attribute(functions.items[i], LLVMAttributeFunctionIndex, "convergent", 0);
+		ir_add_function_attribute(functions.items[i], "convergent");
 	ir_visit_instructions(forget_invariance);
 	inline_functions(optimize);
 	memory_simplify_counters();

@@ -60,12 +60,12 @@ void services_bind(void)
 
 bool services_are_used_by(LLVMValueRef function)
 {
-	return map_get(&users.members, function);
+	return value_set_has(&users, function);
 }
 
 bool services_stream_is_used_by(LLVMValueRef function)
 {
-	return map_get(&stream_users.members, function);
+	return value_set_has(&stream_users, function);
 }
 
 static void drop_unused_result(LLVMValueRef instruction)
