@@ -145,7 +145,10 @@ int main(int argc, char **argv)
 		units_mark(UNIT_DEBUG);
 	if (command.options.reports_vectorizer)
 		units_mark(UNIT_VECTORIZER_REPORT);
-	/* An object may be linked with others that keep their denormals. */
+	/*
+	 * Only an executable gets this mark, as an object may be linked with others that need their
+	 * denormals.
+	 */
 	if (command.options.flush_denormals && binary.kind == BINARY_EXECUTABLE)
 		units_mark(UNIT_FLUSH_DENORMALS);
 	binary.ir = units_bitcode();

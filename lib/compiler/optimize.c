@@ -33,6 +33,7 @@ static void use_short_id(LLVMValueRef item)
 			ir_replace(users.items[i], context_param(item, CONTEXT_GLOBAL_X32));
 }
 
+/* A sub-group needs the lanes of a vector. Without them, each work-item is a sub-group. */
 static void choose_sub_groups(struct kernel *kernel)
 {
 	const struct obstacle *obstacle;
@@ -48,9 +49,10 @@ static void choose_sub_groups(struct kernel *kernel)
 	subgroup_set_size(kernel->item, kernel->info.sub_group_size);
 }
 
+/* Chooses each kernel's lane dimension and sub-group size, and simplifies every function. */
 static void prepare_items(const struct kernel_list *kernels, const struct target *target)
 {
-	bool has_lanes = target && subgroup_users_are(kernels);
+	bool has_lanes = target && subgroup_is_used_only_by(kernels);
 	struct value_list functions = ir_defined_functions();
 	struct value_set users = {};
 
@@ -60,7 +62,10 @@ static void prepare_items(const struct kernel_list *kernels, const struct target
 	for (size_t i = 0; i < kernels->count; i++) {
 		struct kernel *kernel = kernels->items[i];
 
-		/* Reports and debuggers take lanes to be neighbours in dimension 0. */
+		/*
+		 * The checker's reports and the debugger both assume that the lanes are neighbours
+		 * in dimension 0.
+		 */
 		if (target && !check_is_on() && !debug_is_on() &&
 		    !value_set_has(&users, kernel->item))
 			dimension_choose(kernel);
@@ -88,7 +93,10 @@ static void measure_private_memory(struct kernel *kernel)
 		kernel->info.flags |= BINARY_KERNEL_SHALLOW;
 }
 
-/* A kernel's entry is not outlined: it marks the top of the stack, and it is mostly calls. */
+/*
+ * Outlines every long function but the kernels' entries. An entry's frame marks the top of private
+ * memory, and its body is mostly calls.
+ */
 static void outline_long_functions(void)
 {
 	struct value_list functions;
@@ -111,7 +119,10 @@ void optimize_kernels(const struct kernel_list *kernels, const struct target *ta
 		struct kernel *kernel = kernels->items[i];
 
 		measure_private_memory(kernel);
-		/* The monitor follows releases and acquires best one work-item at a time. */
+		/*
+		 * A kernel that synchronizes through atomics or fences is not vectorized under the
+		 * monitor, which follows releases and acquires best one work-item at a time.
+		 */
 		group_build(kernel, kernel->info.flags & MONITOR_KERNEL_SYNCS && !kernel->is_flat ?
 					    NULL :
 					    target);
@@ -121,7 +132,7 @@ void optimize_kernels(const struct kernel_list *kernels, const struct target *ta
 		outline_long_functions();
 	check_lower();
 	target_run_passes(NULL, target ? entry_passes : "always-inline,globaldce");
-	memory_forget_alignment();
+	memory_limit_alignment();
 	if (target && !target->has_mask_registers)
 		masks_widen();
 }

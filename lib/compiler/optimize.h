@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The passes for a CPU, which turn the function of one work-item into its kernel's abi_entry. */
+/*
+ * The passes for a CPU. They turn the function of one work-item into the kernel's abi_entry, which
+ * runs a whole work-group.
+ */
 #ifndef SVMDEV_COMPILER_OPTIMIZE_H
 #define SVMDEV_COMPILER_OPTIMIZE_H
 

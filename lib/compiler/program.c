@@ -14,7 +14,7 @@
 #include "program.h"
 #include "target/ptx/ptx.h"
 #include "resolve/images.h"
-#include "resolve/lacking.h"
+#include "resolve/unsupported.h"
 #include "resolve/resolve.h"
 #include "lower/subgroup.h"
 #include "front/units.h"
@@ -50,7 +50,7 @@ static struct kernel *add_kernel(struct program *program, LLVMValueRef function)
 	for (size_t i = 0; i < args.count; i++)
 		if (kernel->struct_types[i])
 			pass_struct(call, i);
-	/* Only optimized code has lanes. */
+	/* A required sub-group size needs the vectorizer, so it overrides -cl-opt-disable. */
 	program->optimize |= kernel->required_sub_group_size;
 	list_add(&program->kernels, kernel);
 	return kernel;
@@ -61,7 +61,7 @@ static void find_kernels(struct program *program)
 	struct value_list functions = ir_defined_functions();
 	LLVMValueRef constructor = resolve_constructors();
 
-	/* clang makes kernels of its own, for constructors, whose names no source can have. */
+	/* clang also makes kernels that run C++ constructors. Their names start with _GLOBAL__. */
 	for (size_t i = 0; i < functions.count; i++)
 		if (ir_is_kernel(functions.items[i]) &&
 		    !starts_with(ir_name(functions.items[i]), "_GLOBAL__"))
@@ -82,6 +82,10 @@ static uint64_t variables_size(void)
 	return size;
 }
 
+/*
+ * Flags the kernels that cannot observe how their range is cut into work-groups. The library may
+ * run those in groups of another size.
+ */
 static void mark_ungrouped_kernels(const struct program *program)
 {
 	struct value_set observers = {};
@@ -101,6 +105,10 @@ static void mark_ungrouped_kernels(const struct program *program)
 	}
 }
 
+/*
+ * Adds the context parameters to each function that needs them, and rewrites work-item functions,
+ * printf() and local variables to use those.
+ */
 static void lower_work_items(struct program *program)
 {
 	struct value_list functions = ir_defined_functions();
@@ -116,7 +124,7 @@ static void lower_work_items(struct program *program)
 	for (size_t i = 0; i < functions.count && debug_keeps_variables(); i++)
 		value_set_add(&users, functions.items[i]);
 	value_set_add_callers(&users);
-	context_give(&users.list);
+	context_add_params(&users.list);
 
 	for (size_t i = 0; i < program->kernels.count; i++) {
 		program->kernels.items[i]->item = users.list.items[i];
@@ -131,12 +139,12 @@ static void lower_work_items(struct program *program)
 static void list_kernels(struct binary *binary, const struct program *program)
 {
 	size_t count = program->kernels.count - program->has_constructor;
-	struct binary_kernel *infos = allocate(count + program->lacking.count, sizeof(*infos));
+	struct binary_kernel *infos = allocate(count + program->unsupported.count, sizeof(*infos));
 
 	for (size_t i = 0; i < count; i++)
 		infos[i] = program->kernels.items[i]->info;
-	for (size_t i = 0; i < program->lacking.count; i++)
-		infos[count++] = program->lacking.items[i];
+	for (size_t i = 0; i < program->unsupported.count; i++)
+		infos[count++] = program->unsupported.items[i];
 	binary->kernels = infos;
 	binary->kernel_count = count;
 }
@@ -162,14 +170,14 @@ void program_build(struct binary *binary, const struct target *target)
 	binary->target = target_full_name(target);
 	binary->variables_size = variables_size();
 	images_replace_types();
-	program.lacking = lacking_remove(target);
+	program.unsupported = unsupported_remove_kernels(target);
 	find_kernels(&program);
 	indirect_lower(&program.kernels);
 	prepare_debugging(&program, target);
 	resolve_builtins(target);
 	check_prepare_linked();
 	resolve_internalize();
-	target_adopt(target, program.optimize);
+	target_apply(target, program.optimize);
 	if (target->covered)
 		program.counters = coverage_instrument();
 	/* Which accesses race depends on the groups that the program asked for. */

@@ -6,7 +6,7 @@
 #include "target/target.h"
 #include "simplify.h"
 
-/* Past these, the passes that are named take time out of proportion to the function's size. */
+/* Beyond these limits, the passes named beside them take time out of proportion to the size. */
 #define INSTRUCTIONS_MAX 40000
 #define BLOCKS_MAX	 2000 /* instcombine, gvn, loop-rotate */
 #define STORES_MAX	 2000 /* instcombine, dse */
@@ -14,7 +14,10 @@
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
-/* Nothing here widens integers or reorders sums, which would hide the shapes of values. */
+/*
+ * These leave out indvars and reassociate. Widening integers and reordering sums would hide from
+ * the divergence analysis that an index is linear.
+ */
 #define ALL_PASSES(unrolling)                                                         \
 	COMBINE ",simplifycfg,lower-constant-intrinsics,loop-mssa(loop-rotate,licm)," \
 		"loop-unroll<" unrolling                                              \
@@ -61,7 +64,7 @@ static bool is_too_large(LLVMValueRef function)
 void simplify(LLVMValueRef function)
 {
 	target_run_passes(function, "early-cse");
-	equality_keep_apart(function);
+	equality_prevent_folding(function);
 	if (is_too_large(function)) {
 		/* Much of it may be dead, behind conditions that inlining has made constant. */
 		target_run_passes(function, LINEAR_PASSES);
@@ -77,6 +80,6 @@ void simplify_for_scalar_code(LLVMValueRef function)
 {
 	if (is_too_large(function))
 		return;
-	memory_skip_settled_updates(function);
+	memory_skip_redundant_updates(function);
 	target_run_passes(function, SCALAR_PASSES);
 }

@@ -8,7 +8,10 @@
 /* A function that is too large for LLVM's slower passes gets only those that take linear time. */
 void simplify(LLVMValueRef function);
 
-/* What is worth doing only to a function that will not be vectorized. */
+/*
+ * Runs the passes that suit scalar code, such as LLVM's loop vectorizer, on a function that our
+ * vectorizer has turned down.
+ */
 void simplify_for_scalar_code(LLVMValueRef function);
 
 #endif

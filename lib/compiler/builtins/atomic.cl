@@ -119,7 +119,7 @@ FOR_EACH_TYPE(COMPARE_EXCHANGES, local, local)
 FOR_EACH_TYPE(COMPARE_EXCHANGES, local, private)
 FOR_EACH_TYPE(COMPARE_EXCHANGES, generic, generic)
 
-/* libclc has the older atomics only for 32 bits. */
+/* libclc has the atom_ functions of OpenCL 1.x only for 32 bits. */
 #define OLDER(space, type, name, operation)                                                  \
 	BUILTIN type atom_##name(volatile space type *object, type value)                    \
 	{                                                                                    \

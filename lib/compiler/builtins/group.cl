@@ -7,10 +7,13 @@
 
 local ulong *__svmdev_exchange_slots(void) __attribute__((const));
 
-/* Slots are packed, so those of different types overlap. A sub-group keeps to its own room. */
+/*
+ * The slots are an array of @type, so those of different types overlap. A sub-group uses only its
+ * own part of them.
+ */
 #define SLOTS(type)	      ((local type *)__svmdev_exchange_slots())
 #define SUB_GROUP_SLOTS(type) ((local type *)(__svmdev_exchange_slots() + sub_group_start()))
-/* It is written only between two barriers, so no barrier need follow a read. */
+/* The result is written only between two barriers, so a read of it needs no barrier afterwards. */
 #define RESULT(type) (*(local type *)(__svmdev_exchange_slots() + 1024))
 
 HELPER uint sub_groups_in(uint size)

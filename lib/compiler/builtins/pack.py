@@ -42,7 +42,7 @@ def parse(text: str) -> Module:
 
 
 def without_image_types(text: str) -> str:
-    """Gives images and samplers the types that they have in svmdev-cc: see lower/images.c."""
+    """Gives images and samplers the types that they have in svmdev-cc: see resolve/images.c."""
     text = re.sub(r'target\("spirv\.Image"[^)]*\)', "<4 x i64>", text)
     text = text.replace('target("spirv.Sampler")', "i32")
     text = re.sub(r"@_Z16__svmdev_bits_of11ocl_sampler", "@__translate_sampler_initializer", text)

@@ -31,7 +31,7 @@ HELPER struct number unpack(double x)
 	return (struct number){ digits, (field ?: 1) - shift - 1075, as_long(x) < 0 };
 }
 
-/* The lowest digit is set if any were lost. */
+/* Shifts @x to @exponent. The lowest bit is sticky: it is set if any bits were shifted out. */
 HELPER struct number with_exponent(struct number x, int exponent)
 {
 	int shift = __builtin_elementwise_min(exponent - x.exponent, 127);

@@ -141,7 +141,7 @@ NARROW_BROADCAST(half)
 	FOLD(type, min, fmin, INFINITY) \
 	FOLD(type, max, fmax, -INFINITY)
 
-/* Sums and products wrap around, which they may do only without a sign. */
+/* Sums and products must wrap around, so they are unsigned, as signed overflow is undefined. */
 #define WRAPPING_ADD(a, b)	((ulong)(a) + (ulong)(b))
 #define WRAPPING_MULTIPLY(a, b) ((ulong)(a) * (ulong)(b))
 

@@ -1,22 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Makes code that checks its own accesses. Unless check_prepare() was called, these do nothing. */
+/*
+ * Instruments a program for the checker. Unless check_prepare() was called, these functions do
+ * nothing.
+ */
 #ifndef SVMDEV_COMPILER_CHECK_H
 #define SVMDEV_COMPILER_CHECK_H
 
 #include "support/calls.h"
 #include "support/kernel.h"
 
-/* Functions whose names start so have no bodies until check_lower(). */
+/*
+ * Functions whose names have this prefix are only declared, until check_lower() gives them bodies.
+ */
 #define CHECK_PREFIX "svmdev.check."
 
-/* One access's test, which passes if the offset is below the limit. Other operands follow. */
+/*
+ * The bounds test of one access. It passes if the offset is below the limit. More operands follow
+ * these two.
+ */
 #define CHECK_TEST_NAME CHECK_PREFIX "test"
 enum {
 	CHECK_TEST_OFFSET,
 	CHECK_TEST_LIMIT,
 };
 
-/* Names that start so call the engine's monitor, if there is a need. Otherwise they return 0. */
+/*
+ * A function whose name has this prefix calls the engine's monitor if its first operand is true,
+ * and otherwise returns 0.
+ */
 #define CHECK_MONITOR_NAME CHECK_PREFIX "monitor"
 enum {
 	CHECK_MONITOR_NEED,
@@ -29,7 +40,10 @@ enum {
 /* Marks an atomic instruction whose scope includes the host. */
 #define CHECK_ALL_DEVICES_METADATA "svmdev.all_devices"
 
-/* Gives the scope of any other, as OpenCL C numbers it. Without this it is the device. */
+/*
+ * Holds the scope of any other atomic instruction, as OpenCL C numbers it. The default is the
+ * device.
+ */
 #define CHECK_SCOPE_METADATA "svmdev.scope"
 
 /* Marks a relaxed atomic instruction that may have had any order in its source. */
@@ -46,7 +60,10 @@ void check_add_users(struct value_set *set);
 /* Returns @address, which is where the local @variable lies, in a form that keeps its bounds. */
 LLVMValueRef check_keep_local(LLVMValueRef variable, LLVMValueRef address, uint64_t offset);
 
-/* Puts a test before each access, and drops the lines. Call it between inlining and optimizing. */
+/*
+ * Puts a test before each access, and then drops the source lines unless a later pass wants them.
+ * Call it after inlining and before optimizing.
+ */
 void check_instrument(const struct kernel_list *kernels);
 
 /* Gives the tests their code, once the vectorizer has seen them. */

@@ -46,7 +46,10 @@ static void keep_scope(LLVMValueRef instruction)
 				  ir_int(LLVMTypeOf(scope), SCOPE_ALL_DEVICES), ""));
 }
 
-/* With this attribute, LLVM adds no load that the program might not have made. */
+/*
+ * The attribute sanitize_thread keeps LLVM from speculating loads, which the monitor would report
+ * as races that the source does not have.
+ */
 static void forbid_speculation(void)
 {
 	struct value_list functions = ir_defined_functions();

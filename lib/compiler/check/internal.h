@@ -11,7 +11,10 @@
 #define CHECK_SCOPE_NAME  CHECK_PREFIX "scope"
 #define CHECK_LOOKUP_NAME CHECK_PREFIX "lookup"
 
-/* What goes with each pointer. All but the object are 64-bit integers. */
+/*
+ * The values that are computed beside each pointer, to describe the object that it points into. All
+ * but BOUND_OBJECT are 64-bit integers.
+ */
 enum bound {
 	BOUND_OBJECT,
 	BOUND_OFFSET,
@@ -30,7 +33,9 @@ struct origins {
 	struct map written; /* the set of those that are written through */
 };
 
-/* origin.c. It moves the builder. */
+/*
+ * origin.c. Returns one of the bounds of @pointer, and builds it if need be. It moves the builder.
+ */
 LLVMValueRef origin_bound(struct origins *origins, LLVMValueRef pointer, enum bound bound);
 
 /* constants.c. An object's @start may be NULL. */
@@ -78,7 +83,10 @@ struct test {
 
 void call_test(struct test test);
 
-/* Starts the definition of a function that has been declared so. */
+/*
+ * Starts the body of a function that call_declared() has declared. @inlining is its attribute:
+ * "alwaysinline" or "noinline".
+ */
 void begin_body(LLVMValueRef function, const char *inlining);
 
 #endif

@@ -84,7 +84,7 @@ void call_test(struct test test)
 void begin_body(LLVMValueRef function, const char *inlining)
 {
 	LLVMSetLinkage(function, LLVMInternalLinkage);
-	target_mark(function);
+	target_add_attributes(function);
 	ir_add_function_attribute(function, inlining);
 	ir_at_end(ir_add_block(function));
 }
@@ -145,8 +145,8 @@ static void define_test(LLVMValueRef test)
 	failed = ir_add_block(test);
 	passes = LLVMBuildICmp(ir.builder, LLVMIntULT, LLVMGetParam(test, CHECK_TEST_OFFSET),
 			       LLVMGetParam(test, CHECK_TEST_LIMIT), "");
-	ir_expect(LLVMBuildCondBr(ir.builder, LLVMBuildFreeze(ir.builder, passes, ""), passed,
-				  failed));
+	ir_mark_likely(LLVMBuildCondBr(ir.builder, LLVMBuildFreeze(ir.builder, passes, ""), passed,
+				       failed));
 	ir_at_end(failed);
 	slow_path = call_declared(CHECK_PREFIX "slow_path", ir.none, &params);
 	LLVMBuildBr(ir.builder, passed);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Marks the program's own atomics, fences, group functions, divisions and array indices. */
+/*
+ * Puts marks, which are calls that monitor.c later lowers, on the program's own atomics, fences,
+ * group functions, divisions and array indices.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,7 +88,7 @@ static void mark_atomic(struct atomic atomic)
 	mark_op(MONITOR_OP_AFTER_ATOMIC, atomic.address, bits, ir_i64(ir_size_of(atomic.type)));
 }
 
-static bool is_older_atomic(const char *operation)
+static bool is_legacy_atomic(const char *operation)
 {
 	static const char *const newer[] = {
 		"load", "store", "exchange", "fetch", "compare", "flag"
@@ -106,7 +109,7 @@ static void mark_atomic_call(LLVMValueRef call, const char *operation)
 	struct atomic atomic = {
 		.address = LLVMGetOperand(call, 0),
 		.type = LLVMTypeOf(call),
-		.order = ir_i64(is_older_atomic(operation) ? MONITOR_RELAXED : MONITOR_SEQ_CST),
+		.order = ir_i64(is_legacy_atomic(operation) ? MONITOR_RELAXED : MONITOR_SEQ_CST),
 		.scope = has_scope ? LLVMGetOperand(call, count - 1) : ir_i64(MONITOR_SCOPE_DEVICE),
 		.wrote = compares ? call : ir_i64(!starts_with(operation, "load")),
 		.reads = LLVMTypeOf(call) != ir.none,
@@ -140,7 +143,7 @@ static enum monitor_order order_of(LLVMAtomicOrdering ordering)
 	}
 }
 
-LLVMValueRef mark_noted(LLVMValueRef instruction, const char *name)
+LLVMValueRef mark_integer_metadata(LLVMValueRef instruction, const char *name)
 {
 	LLVMValueRef node = ir_metadata(instruction, name), value = NULL;
 
@@ -153,7 +156,7 @@ static void mark_atomic_instruction(LLVMValueRef instruction)
 {
 	bool compares = LLVMIsAAtomicCmpXchgInst(instruction);
 	bool is_load = LLVMIsALoadInst(instruction), is_store = LLVMIsAStoreInst(instruction);
-	LLVMValueRef scope = mark_noted(instruction, CHECK_SCOPE_METADATA);
+	LLVMValueRef scope = mark_integer_metadata(instruction, CHECK_SCOPE_METADATA);
 	struct atomic atomic = {
 		.address = ir_address(instruction),
 		.type = LLVMTypeOf(is_load ? instruction : LLVMGetOperand(instruction, !is_store)),
@@ -175,7 +178,7 @@ static void mark_atomic_instruction(LLVMValueRef instruction)
 }
 
 /* Programs for OpenCL 1.2 have no other fence to order accesses between groups with. */
-static void mark_older_fence(LLVMValueRef flags)
+static void mark_legacy_fence(LLVMValueRef flags)
 {
 	mark_op(MONITOR_OP_FENCE, flags, ir_i64(MONITOR_ACQ_REL), ir_i64(MONITOR_SCOPE_DEVICE));
 }
@@ -206,7 +209,7 @@ static void mark_around(LLVMValueRef call, const char *name, struct action befor
 	mark((struct action){ after, .flags = before.flags });
 }
 
-/* The reader of SPIR-V declares builtins with no attributes. */
+/* clang marks each call of a builtin as convergent, and our SPIR-V reader does not. */
 static bool is_from_spirv(LLVMValueRef call)
 {
 	return !LLVMGetCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex,
@@ -221,7 +224,10 @@ static bool is_collective(const char *function)
 	       starts_with(function, "reduce_") || starts_with(function, "scan_");
 }
 
-/* Few drivers can exchange values without ordering memory, so each counts as a barrier for all. */
+/*
+ * Few drivers can exchange values between work-items without ordering memory too, so each
+ * collective counts as a barrier for both local and global memory.
+ */
 static void mark_group_function(LLVMValueRef call, const char *name, const char *function)
 {
 	bool of_sub_group = starts_with(name, "sub_");
@@ -270,7 +276,7 @@ static void mark_builtin(LLVMValueRef call, const char *name)
 	if (!strcmp(name, "atomic_work_item_fence") && LLVMGetNumArgOperands(call) == 3)
 		mark_op(MONITOR_OP_FENCE, first, LLVMGetOperand(call, 1), LLVMGetOperand(call, 2));
 	else if (strstr(name, "mem_fence"))
-		mark_older_fence(first);
+		mark_legacy_fence(first);
 	else if ((starts_with(name, "atomic_") || starts_with(name, "atom_")) &&
 		 strcmp(name, "atomic_init") != 0)
 		mark_atomic_call(call, strchr(name, '_') + 1);
@@ -292,7 +298,10 @@ static void mark_builtin(LLVMValueRef call, const char *name)
 			    MONITOR_OP_LEAVE);
 }
 
-/* A choice between vectors computes both, so a vector's division by zero may well go unused. */
+/*
+ * Only scalar divisions are marked. With vectors, ?: evaluates both sides, so a division by zero
+ * there may well go unused.
+ */
 static void mark_division(LLVMValueRef division)
 {
 	LLVMValueRef divisor = LLVMGetOperand(division, 1);
@@ -303,7 +312,10 @@ static void mark_division(LLVMValueRef division)
 		mark((struct action){ MONITOR_OP_DIVIDE, { divisor } });
 }
 
-/* A last member with one element or none stands for an array of any length. */
+/*
+ * Whether the member is an array with a known end. A last member of length 0 or 1 is taken for a
+ * flexible array.
+ */
 static bool is_bounded_member(LLVMTypeRef structure, unsigned int index)
 {
 	LLVMTypeRef member = LLVMStructGetTypeAtIndex(structure, index);
@@ -372,7 +384,7 @@ void mark_instruction(LLVMValueRef instruction)
 	if (ir_address(instruction) && LLVMIsAtomic(instruction))
 		mark_atomic_instruction(instruction);
 	else if (opcode == LLVMFence)
-		mark_older_fence(ir_i64(MONITOR_FENCE_BOTH));
+		mark_legacy_fence(ir_i64(MONITOR_FENCE_BOTH));
 	else if (ir_is_integer_division(instruction))
 		mark_division(instruction);
 	else if (builtin_name(instruction))

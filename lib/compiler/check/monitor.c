@@ -5,7 +5,10 @@
 #include "target/target.h"
 #include "words.h"
 
-/* LLVM may move or copy other calls of the monitor as it would a store, but this as a barrier. */
+/*
+ * Barriers and collectives call the monitor under this name. It is convergent and noduplicate, so
+ * that LLVM treats the call like the barrier itself.
+ */
 #define GROUP_CALL_NAME CHECK_MONITOR_NAME "_group"
 
 static struct value_set polling, synchronizing, spanning_devices, writing_anywhere;
@@ -36,13 +39,20 @@ LLVMValueRef monitor_site(LLVMValueRef instruction, const struct action *action)
 /* Leaves @atomic as it is if the order and the scope are known only when the code runs. */
 static void read_atomic(LLVMValueRef operand, union monitor_atomic *atomic)
 {
-	/* Whether a compare-and-exchange wrote is never known before. */
+	/*
+	 * For a compare-and-exchange, the constant is ORed with a flag that is known only at run
+	 * time.
+	 */
 	if (LLVMIsABinaryOperator(operand) && LLVMGetInstructionOpcode(operand) == LLVMOr)
 		operand = LLVMGetOperand(operand, !LLVMIsAConstant(LLVMGetOperand(operand, 0)));
 	if (LLVMIsAConstantInt(operand))
 		atomic->bits = LLVMConstIntGetZExtValue(operand);
 }
 
+/*
+ * Records whether the current function polls memory, synchronizes, or uses the host's scope.
+ * monitor_flag_kernels() turns that into flags of the kernels.
+ */
 static void note_waiting(const struct action *action)
 {
 	union monitor_atomic atomic = { .order = MONITOR_SEQ_CST,
@@ -111,7 +121,10 @@ static bool is_only_updated(LLVMValueRef load)
 		(LLVMIsAShuffleVectorInst(user) && !LLVMIsUndef(LLVMGetOperand(user, 1))));
 }
 
-/* The monitor needs the value, to tell writes of the same one apart. It gets a word at a time. */
+/*
+ * Passes the stored value too, one word at a time, so that the monitor can recognize racing writes
+ * of the same value.
+ */
 static void call_for_store(LLVMValueRef store, struct action action)
 {
 	LLVMValueRef value = LLVMGetOperand(store, 0), address = mark_as_word(action.operands[0]);

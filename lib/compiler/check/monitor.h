@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Monitored code tells the engine what it does: see binary/monitor.h. It is made in two steps.
- * Marks note what would be lost once the builtins are inlined, such as a barrier's flags. After
- * inlining, each mark and each access becomes a call of the monitor.
+ * Monitored code reports what it does to the engine: see binary/monitor.h. It is made in two steps.
+ * First, marker calls record what inlining the builtins would lose, such as a barrier's flags.
+ * After inlining, each marker and each memory access becomes a call of the monitor.
  */
 #ifndef SVMDEV_COMPILER_CHECK_MONITOR_H
 #define SVMDEV_COMPILER_CHECK_MONITOR_H
@@ -30,7 +30,7 @@ struct action mark_read(LLVMValueRef mark); /* builds at the present position */
 LLVMValueRef mark_as_word(LLVMValueRef value);
 
 /* Returns the integer that @instruction has as its metadata @name, or NULL. */
-LLVMValueRef mark_noted(LLVMValueRef instruction, const char *name);
+LLVMValueRef mark_integer_metadata(LLVMValueRef instruction, const char *name);
 
 /* uninitialized.c. The first is for the program's own code, and the second for the builtins too. */
 void uninitialized_mark(LLVMValueRef instruction);

@@ -113,7 +113,10 @@ static void find_origin(const struct origins *origins, LLVMValueRef pointer, LLV
 		inside_of(bounds, call_lookup(address_of(pointer)), address_of(pointer));
 }
 
-/* LLVM must not take it for granted that the pointer stays within its object. */
+/*
+ * Returns the offset of @gep in its object. It also drops the inbounds flag, as LLVM would
+ * otherwise assume what the test is there to check.
+ */
 static LLVMValueRef offset_after(struct origins *origins, LLVMValueRef gep)
 {
 	LLVMValueRef offset = origin_bound(origins, LLVMGetOperand(gep, 0), BOUND_OFFSET);
@@ -135,7 +138,7 @@ static LLVMValueRef offset_after(struct origins *origins, LLVMValueRef gep)
 	return offset;
 }
 
-/* The new phi is known before its operands are, as a loop leads back to it. */
+/* The new phi is recorded before its operands are traced, since a loop leads back to it. */
 static void follow_phi(struct origins *origins, LLVMValueRef phi, enum bound bound,
 		       LLVMValueRef *bounds)
 {

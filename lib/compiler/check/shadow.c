@@ -71,7 +71,10 @@ LLVMValueRef shadow_any(LLVMValueRef bits)
 		       ir_call_intrinsic("llvm.vector.reduce.or", LLVMTypeOf(set), set, NULL);
 }
 
-/* Each element of the result is all ones if that of @bits has any. Other shapes count as one. */
+/*
+ * Sets all bits of each element in which @bits has any set. If @bits and @type differ in their
+ * number of elements, any set bit sets the whole result.
+ */
 static LLVMValueRef smeared(LLVMValueRef bits, LLVMTypeRef type)
 {
 	if (LLVMIsNull(bits))
@@ -95,7 +98,10 @@ static LLVMValueRef operand(const struct step *step, unsigned int index)
 	return LLVMBuildFreeze(ir.builder, LLVMGetOperand(step->instruction, index), "");
 }
 
-/* The bits that are known to be zero, or with @ones known to be one, decide the result. */
+/*
+ * The shadow of an AND, or with @ones of an OR. An initialized 0, or 1, in either operand makes
+ * that bit of the result initialized.
+ */
 static LLVMValueRef after_mask(const struct step *step, bool ones)
 {
 	LLVMValueRef open[2];
@@ -106,7 +112,7 @@ static LLVMValueRef after_mask(const struct step *step, bool ones)
 	return both(either(step->bits[0], step->bits[1]), both(open[0], open[1]));
 }
 
-/* A carry goes only upwards. */
+/* An uninitialized bit spreads through the carries to all higher bits, but not to lower ones. */
 static LLVMValueRef after_sum(const struct step *step)
 {
 	LLVMValueRef bits = either(step->bits[0], step->bits[1]);
@@ -114,7 +120,9 @@ static LLVMValueRef after_sum(const struct step *step)
 	return either(bits, LLVMBuildNeg(ir.builder, bits, ""));
 }
 
-/* Code without branches multiplies by zero to leave a value out. */
+/*
+ * A product with an initialized zero is initialized. Branch-free code uses that to discard a value.
+ */
 static LLVMValueRef after_product(const struct step *step)
 {
 	LLVMValueRef bits = after_sum(step);
@@ -228,7 +236,7 @@ static LLVMValueRef bits_from_all(const struct shadows *shadows, const struct st
 	return bits;
 }
 
-/* It is that of the first operand with uninitialized bits. */
+/* The origin of a result is that of its first operand with uninitialized bits. */
 static LLVMValueRef origin_after(const struct shadows *shadows, LLVMValueRef instruction)
 {
 	LLVMValueRef origin = ir_i64(0);

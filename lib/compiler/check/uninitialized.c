@@ -26,7 +26,10 @@ static bool holds_events(LLVMTypeRef type)
 	return ir_is_kind(type, LLVMTargetExtTypeKind);
 }
 
-/* Each filler has a number, so that LLVM keeps it apart from the others, along with its line. */
+/*
+ * Fills @variable with an opaque byte after @start. Each filler call has its own number, so that
+ * LLVM does not merge two calls and lose the source line of one.
+ */
 static void fill_variable(LLVMValueRef variable, LLVMValueRef start)
 {
 	static int64_t count;
@@ -89,7 +92,8 @@ static bool updates_vector(LLVMValueRef store)
 }
 
 /*
- * A producer of SPIR-V that optimizes copies a small structure, with its padding, as one integer.
+ * An optimizing SPIR-V producer copies a small structure, with its padding, as one integer.
+ * Functions from SPIR-V are told by their lack of the convergent attribute.
  */
 static bool may_have_padding(LLVMValueRef store)
 {
@@ -184,7 +188,9 @@ static void check_use(LLVMValueRef instruction, enum monitor_op op, struct shado
 	call_if_set(instruction, op, shadow);
 }
 
-/* An index into a table of the builtins' is their own affair, like their branches. */
+/*
+ * Reports an uninitialized address. The builtins' own tables have no object, and are not checked.
+ */
 static void check_address(struct origins *origins, const struct shadows *shadows,
 			  LLVMValueRef access, LLVMValueRef pointer)
 {
@@ -208,7 +214,8 @@ static void add_source(struct origins *origins, struct shadows *shadows, LLVMVal
 
 static void follow_store(const struct shadows *shadows, LLVMValueRef store, LLVMValueRef unwatched)
 {
-	LLVMValueRef value = LLVMGetOperand(store, 0), flags = mark_noted(store, VALUE_METADATA);
+	LLVMValueRef value = LLVMGetOperand(store, 0),
+		     flags = mark_integer_metadata(store, VALUE_METADATA);
 
 	ir_after(store);
 	if (shadow_type(LLVMTypeOf(value)))

@@ -36,7 +36,10 @@ LLVMMetadataRef debug_root_of(LLVMValueRef function)
 	return NULL;
 }
 
-/* Makes the function with a kernel's code pass for the kernel, and hides the one that calls it. */
+/*
+ * clang splits a kernel into a stub and a body. This gives the body the kernel's name in the
+ * debugging information, and hides the stub.
+ */
 static void merge_kernel_with_body(LLVMValueRef body)
 {
 	struct value_list calls = ir_users(body);

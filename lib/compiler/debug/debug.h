@@ -22,7 +22,10 @@ bool debug_is_on(void);
 /* Whether it is also unoptimized. Every variable then stays in memory, where gdb can find it. */
 bool debug_keeps_variables(void);
 
-/* The name for a function that is made from that of @name. gdb would take a dot for Ada's. */
+/*
+ * The name for a function that is derived from @name. The two parts are joined by '$', as gdb would
+ * take a name with a dot for Ada.
+ */
 const char *debug_derived_name(const char *name, const char *part);
 
 /* Drops the source lines, unless a later pass wants them. */
@@ -37,7 +40,7 @@ const char *debug_place(LLVMValueRef instruction);
 /* The same for the line at which the source of @function starts. */
 const char *debug_place_of_function(LLVMValueRef function);
 
-/* Functions must have their last names. */
+/* Gives each function its debugging information back. Functions must have their final names. */
 void debug_finish(void);
 
 #endif

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Builds the stores that keep a struct abi_position up to date. Without -g there are none. */
+/*
+ * With -g, code records in a struct abi_position which work-items run and what they access, so that
+ * a fault can be blamed on one of them. These functions build those stores.
+ */
 #ifndef SVMDEV_COMPILER_DEBUG_POSITION_H
 #define SVMDEV_COMPILER_DEBUG_POSITION_H
 

@@ -5,7 +5,10 @@
 #include "support/context.h"
 #include "variables.h"
 
-/* Without optimization, LLVM follows only addresses that are at a fixed place in the frame. */
+/*
+ * Unoptimized code can describe only addresses at a fixed place in the frame, so a computed address
+ * is stored in a stack slot, and described through that.
+ */
 void variable_declare(struct variable_record record)
 {
 	LLVMValueRef pointer = ir_variable(LLVMTypeOf(record.value));
@@ -86,11 +89,11 @@ static LLVMMetadataRef identity_of(const struct variable_record *record)
 	return LLVMMDNodeInContext2(ir.context, parts, ARRAY_SIZE(parts));
 }
 
-struct record_list variables_lasting(LLVMValueRef function)
+struct record_list variables_invariant(LLVMValueRef function)
 {
 	struct value_list instructions =
 		debug_is_on() ? ir_instructions(function) : (struct value_list){};
-	struct record_list records = {}, lasting = {};
+	struct record_list records = {}, invariant = {};
 	struct map seen = {}, changing = {};
 
 	for (size_t i = 0; i < instructions.count; i++)
@@ -104,8 +107,8 @@ struct record_list variables_lasting(LLVMValueRef function)
 	}
 	for (size_t i = 0; i < records.count; i++)
 		if (!map_get(&changing, records.items[i].variable))
-			list_add(&lasting, records.items[i]);
-	return lasting;
+			list_add(&invariant, records.items[i]);
+	return invariant;
 }
 
 /* @homes maps each variable's identity to its place in memory. */

@@ -20,9 +20,12 @@ void variable_declare(struct variable_record record);
 void variables_keep_arguments(LLVMValueRef function, size_t count);
 
 /* Returns a struct variable_record for each variable that has one address or value all its life. */
-struct record_list variables_lasting(LLVMValueRef function);
+struct record_list variables_invariant(LLVMValueRef function);
 
-/* Gives each variable that was turned into values a copy in memory, which follows it. */
+/*
+ * Gives each variable that SROA has promoted a copy on the stack, which is stored at every change,
+ * so that a debugger can always read it.
+ */
 void variables_return_to_memory(LLVMValueRef function);
 
 /* Forgets where the variables of @function are. With an @address, only the one there. */

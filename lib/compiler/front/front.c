@@ -19,7 +19,7 @@
 
 #define FINE_GRAIN_MACRO "-DCL_KERNEL_REQUIRE_SVM_FINE_GRAIN_BUFFER="
 
-/* The start of the names of the C and the C++ header. */
+/* A prefix of both svmdev/indirect.h and svmdev/indirect.hpp. */
 #define INDIRECT_HEADER "svmdev/indirect.h"
 
 #define LINE_TABLES "-debug-info-kind=line-tables-only"
@@ -65,7 +65,10 @@ static const char *const fixed_args[] = {
 	"-D__OPENCL_VERSION__=310",
 	"-DCL_VERSION_3_1=310",
 	"-D__SVMDEV__=1",
-	/* FINE_GRAIN_MACRO is a harmless attribute, whose arguments this drops if there are any. */
+	/*
+	 * FINE_GRAIN_MACRO expands to the attribute __unused__. This drops any arguments that
+	 * follow it.
+	 */
 	"-D__unused__(...)=__unused__",
 	"-Wno-gcc-compat",
 };
@@ -251,7 +254,10 @@ LLVMModuleRef front_compile(const struct source *source, struct binary *binary)
 
 	describe(&run, source);
 	unit = run_clang(&run);
-	/* The error for an indirect call to an undeclared function names its line. */
+	/*
+	 * The error for an undeclared indirect call names its line, so compile again with line
+	 * tables.
+	 */
 	if (unit && run.calls_indirectly && !run.has_lines) {
 		list_add(&run.args, LINE_TABLES);
 		unit = run_clang(&run);

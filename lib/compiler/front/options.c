@@ -19,7 +19,7 @@ static const char *const clang_flags[] = {
 /*
  * These are ignored. Each allows an optimization that we never make, or asks for what we always do.
  */
-static const char *const idle_flags[] = {
+static const char *const ignored_flags[] = {
 	"-cl-fp32-correctly-rounded-divide-sqrt",
 	"-cl-kernel-arg-info",
 	"-cl-no-signed-zeroes",
@@ -110,7 +110,7 @@ static void parse_flag(struct options *options, const char *word)
 		options->create_library = true;
 	else if (is_among(word, clang_flags, ARRAY_SIZE(clang_flags)))
 		list_add(&options->clang_args, word);
-	else if (!is_among(word, idle_flags, ARRAY_SIZE(idle_flags)))
+	else if (!is_among(word, ignored_flags, ARRAY_SIZE(ignored_flags)))
 		fail(STATUS_INVALID_OPTIONS, "unknown option '%s'", word);
 }
 

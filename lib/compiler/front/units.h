@@ -9,7 +9,10 @@ LLVMModuleRef units_parse(struct binary_bytes bitcode);
 void units_add(LLVMModuleRef unit);
 struct binary_bytes units_bitcode(void);
 
-/* What the options asked for. A mark stays in the IR, and holds for whatever it is linked into. */
+/*
+ * Build options that later passes need. Each is kept as named metadata, so it also holds for
+ * whatever the unit is linked into, and when a saved binary is compiled again.
+ */
 enum unit_mark {
 	UNIT_UNOPTIMIZED,
 	UNIT_DEBUG,

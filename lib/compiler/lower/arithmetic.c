@@ -12,7 +12,10 @@ static LLVMValueRef equals(LLVMValueRef value, int64_t constant)
 	return LLVMBuildICmp(ir.builder, LLVMIntEQ, value, ir_int(LLVMTypeOf(value), constant), "");
 }
 
-/* The new divisor depends on the old one alone, so it is as uniform as that is. */
+/*
+ * Divides by 1 in place of 0 or -1. The new divisor does not depend on the dividend, so a uniform
+ * divisor stays uniform.
+ */
 static void guard(LLVMValueRef division)
 {
 	LLVMOpcode opcode = LLVMGetInstructionOpcode(division);

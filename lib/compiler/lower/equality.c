@@ -31,7 +31,7 @@ static LLVMValueRef newly_tested_value(LLVMBasicBlockRef block)
 	return value;
 }
 
-void equality_keep_apart(LLVMValueRef function)
+void equality_prevent_folding(LLVMValueRef function)
 {
 	struct block_list blocks = ir_blocks(function);
 	struct map counts = {};

@@ -8,10 +8,13 @@
 
 #include "support/ir.h"
 
-/* An intrinsic that becomes no code. LLVM folds only tests that have their block to themselves. */
+/*
+ * An intrinsic that generates no code. simplifycfg folds a test only if nothing else is in its
+ * block, so this call prevents the folding.
+ */
 #define EQUALITY_MARKER_NAME "llvm.sideeffect"
 
 /* Puts the marker before each test of a long series. Chains of "else if" still become a switch. */
-void equality_keep_apart(LLVMValueRef function);
+void equality_prevent_folding(LLVMValueRef function);
 
 #endif

@@ -12,7 +12,7 @@
 #define CALLEE_SIZE_MAX 1500
 #define GROWTH_MAX	20000
 /* Barriers leave no choice but to inline, which can multiply the size at each level of calls. */
-#define FLAT_SIZE_MAX 2000000
+#define BARRIER_FUNCTION_SIZE_MAX 2000000
 
 #define CHAIN_STEP 16
 
@@ -31,8 +31,11 @@ struct inliner {
 	bool optimize;
 };
 
-/* A restrict pointer would let LLVM assume that no other work-item writes through it. */
-static void forget_restrict(LLVMValueRef function)
+/*
+ * With noalias, LLVM could move an access across a barrier, although another work-item may write
+ * through the same restrict pointer.
+ */
+static void drop_noalias(LLVMValueRef function)
 {
 	struct value_list calls = ir_users(function);
 
@@ -55,14 +58,14 @@ static bool should_inline(const struct inliner *inliner, LLVMValueRef function,
 			fail(STATUS_BUILD_ERROR,
 			     "'%s' reaches a barrier, so it cannot be recursive or called indirectly",
 			     ir_source_name(function));
-		if (node->size > FLAT_SIZE_MAX)
+		if (node->size > BARRIER_FUNCTION_SIZE_MAX)
 			fail(STATUS_BUILD_ERROR, "'%s' has a barrier and more than %d instructions",
-			     ir_source_name(function), FLAT_SIZE_MAX);
-		forget_restrict(function);
+			     ir_source_name(function), BARRIER_FUNCTION_SIZE_MAX);
+		drop_noalias(function);
 		return true;
 	}
 	if (inliner->optimize && value_set_has(&inliner->in_lockstep, function)) {
-		forget_restrict(function);
+		drop_noalias(function);
 		return !node->recursive && node->size <= GROWTH_MAX;
 	}
 	if (events_are_passed_by(function))
@@ -130,10 +133,10 @@ static void inline_in_rounds(const struct inliner *inliner)
 		is_last = true;
 		for (size_t i = 0; i < functions.count; i++) {
 			const struct node *node = map_get(&inliner->nodes, functions.items[i]);
-			bool waits = node->inlined && node->height % step == 0;
+			bool is_deferred = node->inlined && node->height % step == 0;
 
-			mark(functions.items[i], node->inlined && !waits);
-			is_last &= !waits;
+			mark(functions.items[i], node->inlined && !is_deferred);
+			is_last &= !is_deferred;
 		}
 		target_run_passes(NULL, "always-inline,globaldce");
 	}
@@ -150,27 +153,27 @@ static void mark_barrier(const char *name)
 	ir_add_function_attribute(barrier, "convergent");
 }
 
-static void tidy_up(void)
+static void clean_up(void)
 {
 	struct value_list functions = ir_defined_functions();
 
 	target_run_passes(NULL, "function(sroa,early-cse)");
 	for (size_t i = 0; i < functions.count; i++)
-		equality_keep_apart(functions.items[i]);
+		equality_prevent_folding(functions.items[i]);
 	target_run_passes(NULL, "function(simplifycfg)");
 }
 
 void inline_functions(bool optimize)
 {
-	bool tidies = optimize || !debug_keeps_variables();
+	bool cleans_up = optimize || !debug_keeps_variables();
 	struct inliner inliner = { .optimize = optimize };
 	struct value_list functions;
 
 	mark_barrier(BARRIER_NAME);
 	mark_barrier(SUBGROUP_BARRIER_NAME);
 	target_run_passes(NULL, "globaldce");
-	if (tidies)
-		tidy_up();
+	if (cleans_up)
+		clean_up();
 
 	value_set_add_users_of_name(&inliner.synchronizing, BARRIER_NAME);
 	value_set_add_callers(&inliner.synchronizing);
@@ -180,7 +183,7 @@ void inline_functions(bool optimize)
 	for (size_t i = 0; i < functions.count; i++)
 		visit(&inliner, functions.items[i]);
 	inline_in_rounds(&inliner);
-	if (tidies)
+	if (cleans_up)
 		target_run_passes(NULL, "function(sroa)");
 
 	functions = ir_defined_functions();

@@ -5,7 +5,7 @@
 
 #include "support/util.h"
 
-/* Without @optimize, only the functions that lead to a barrier are. */
+/* Without @optimize, only functions that reach a barrier or pass an event_t are inlined. */
 void inline_functions(bool optimize);
 
 #endif

@@ -44,7 +44,7 @@ static void place(struct local *local, const struct kernel_list *kernels)
 	if (alignment > ABI_ALIGN)
 		fail(STATUS_BUILD_ERROR, "local variable '%s' is aligned to more than %d bytes",
 		     ir_source_name(local->variable), ABI_ALIGN);
-	/* Work-items that run at once then use whole cache lines. */
+	/* Align arrays to a cache line, so that a vector access does not straddle two. */
 	if (size >= 64)
 		alignment = larger(alignment, 64);
 
@@ -106,7 +106,7 @@ static LLVMValueRef address_of(const struct local *local)
 	return check_keep_local(local->variable, plain_address_of(local), local->offset);
 }
 
-static void show(const struct local *local)
+static void declare_for_debugger(const struct local *local)
 {
 	for (size_t i = 0; i < local->users.list.count; i++) {
 		ir_at_start(local->users.list.items[i]);
@@ -175,7 +175,10 @@ void locals_lower(const struct kernel_list *kernels)
 		map_put(&locals, all[i].variable, &all[i]);
 	}
 
-	/* A variable has one offset for all its kernels, so the shared ones go first. */
+	/*
+	 * A variable has the same offset in every kernel that uses it, so those that several
+	 * kernels use are placed first.
+	 */
 	for (size_t i = 0; i < variables.count; i++)
 		if (all[i].kernel_count > 1)
 			place(&all[i], kernels);
@@ -184,7 +187,7 @@ void locals_lower(const struct kernel_list *kernels)
 			place(&all[i], kernels);
 
 	for (size_t i = 0; i < variables.count && debug_is_on(); i++)
-		show(&all[i]);
+		declare_for_debugger(&all[i]);
 	locals_add_users(&users);
 	for (size_t i = 0; i < users.list.count; i++)
 		rewrite_function(&locals, users.list.items[i]);

@@ -85,7 +85,7 @@ static void simplify_counter(LLVMValueRef update)
 			      operation == LLVMAtomicRMWBinOpUIncWrap ? 1 : -1));
 }
 
-bool memory_update_may_settle(LLVMValueRef update)
+bool memory_update_is_idempotent(LLVMValueRef update)
 {
 	if (!LLVMIsAAtomicRMWInst(update) || LLVMGetOrdering(update) != LLVMAtomicOrderingMonotonic)
 		return false;
@@ -107,7 +107,7 @@ static void update_only_if_needed(LLVMValueRef update)
 	LLVMBasicBlockRef after = LLVMGetInstructionParent(update), before, needed;
 	LLVMValueRef old, new, updated;
 
-	if (!memory_update_may_settle(update))
+	if (!memory_update_is_idempotent(update))
 		return;
 	ir_before(update);
 	old = ir_load(LLVMTypeOf(update), ir_address(update), LLVMGetAlignment(update));
@@ -130,7 +130,7 @@ static void update_only_if_needed(LLVMValueRef update)
 	ir_replace(update, ir_phi(old, before, updated, needed));
 }
 
-void memory_skip_settled_updates(LLVMValueRef function)
+void memory_skip_redundant_updates(LLVMValueRef function)
 {
 	struct value_list instructions = ir_instructions(function);
 
@@ -141,7 +141,7 @@ void memory_skip_settled_updates(LLVMValueRef function)
 			update_only_if_needed(instructions.items[i]);
 }
 
-static void forget_alignment(LLVMValueRef instruction)
+static void limit_alignment(LLVMValueRef instruction)
 {
 	if (ir_calls(instruction, "llvm.mem"))
 		for (unsigned int i = 1; i <= 2; i++)
@@ -162,7 +162,7 @@ void memory_relax_local_atomics(void)
 	ir_visit_instructions(relax);
 }
 
-void memory_forget_alignment(void)
+void memory_limit_alignment(void)
 {
-	ir_visit_instructions(forget_alignment);
+	ir_visit_instructions(limit_alignment);
 }

@@ -8,22 +8,34 @@
 /* Builds what an atomic @operation stores. Returns NULL for one that OpenCL C does not have. */
 LLVMValueRef memory_combine(LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef operand);
 
-/* A CPU has an atomic addition, but needs a loop for the counters of atomic_inc() and atomic_dec(). */
+/*
+ * libclc writes atomic_inc() and atomic_dec() as uinc_wrap and udec_wrap, for which a CPU needs a
+ * compare-and-swap loop. This turns them into atomic additions.
+ */
 void memory_simplify_counters(void);
 
 /*
- * One thread runs a whole group, so an atomic operation on local memory needs no lock. The
- * work-items must be in their final order.
+ * Turns atomics on local memory into plain loads and stores, as one thread runs the whole group.
+ * Call it after vectorizing, since lanes that update one address would otherwise lose updates.
  */
 void memory_relax_local_atomics(void);
 
-/* Programs pass memory from malloc() as float16 *, and an unaligned move costs nothing more. */
-void memory_forget_alignment(void);
+/*
+ * Lowers the alignment that loads and stores assume to 8 bytes. Programs pass memory from malloc()
+ * as float16 *, on which an aligned move would fault, and an unaligned move is no slower.
+ */
+void memory_limit_alignment(void);
 
-/* Relaxed minimums, maximums, ANDs and ORs soon settle, after which they change nothing. */
-bool memory_update_may_settle(LLVMValueRef update);
+/*
+ * Whether @update is a relaxed minimum, maximum, AND or OR. When many work-items apply those to one
+ * address, most leave its value unchanged.
+ */
+bool memory_update_is_idempotent(LLVMValueRef update);
 
-/* Such an update is then as good as a load, which needs no lock. */
-void memory_skip_settled_updates(LLVMValueRef function);
+/*
+ * Makes each such update load the value first, and skip the atomic operation if it would change
+ * nothing. The load does not take the cache line away from other cores.
+ */
+void memory_skip_redundant_updates(LLVMValueRef function);
 
 #endif

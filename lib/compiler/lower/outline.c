@@ -117,7 +117,7 @@ static struct outlined *add_function(struct outliner *outliner, const struct par
 		ir_add_function(debug_derived_name(ir_name(outliner->function), "part"), ir.i32,
 				&types);
 	LLVMSetLinkage(outlined->function, LLVMInternalLinkage);
-	target_mark(outlined->function);
+	target_add_attributes(outlined->function);
 	ir_add_function_attribute(outlined->function, "noinline");
 	ir_add_attribute(outlined->function, PARAM_SLOTS + 1, "noalias", 0);
 	for (uintptr_t i = PARAM_SLOTS; i < types.count; i++)
@@ -153,7 +153,10 @@ static struct map cut_edges(struct outliner *outliner, LLVMBasicBlockRef block, 
 	return exits;
 }
 
-/* What a phi got from other parts, it gets from a slot, which the block @entry reads. */
+/*
+ * Replaces the values that @phi got from other parts by one load, in @entry, from a slot in which
+ * those parts save them.
+ */
 static void cut_phi(struct outliner *outliner, LLVMValueRef phi, const struct map *exits,
 		    LLVMBasicBlockRef entry)
 {
@@ -247,7 +250,10 @@ static bool is_cheap(LLVMValueRef value, unsigned int steps)
 	return true;
 }
 
-/* Returns what stands for @value at the instruction @place. */
+/*
+ * Returns @value in a form that the instruction @place can use: a parameter of its part, a
+ * recomputed copy, or a load from the value's slot.
+ */
 static LLVMValueRef reach(struct outliner *outliner, LLVMValueRef value, LLVMValueRef place)
 {
 	LLVMBasicBlockRef block = LLVMGetInstructionParent(place);

@@ -10,7 +10,7 @@ struct primitive {
 	LLVMValueRef (*in_dimension)(size_t field, unsigned int dimension);
 	size_t field;
 	int beyond; /* the value in a dimension that does not exist */
-	bool shows_group;
+	bool observes_group;
 };
 
 static LLVMValueRef field_value(size_t field, unsigned int dimension)
@@ -141,7 +141,7 @@ static LLVMValueRef print(LLVMValueRef call, const struct primitive *primitive)
 
 static const struct primitive primitives[] = {
 	{ "_Z12get_group_idj", by_dimension, field_value, GROUP_FIELD(group_id), 0, true },
-	{ "_Z12get_local_idj", by_dimension, local_id, .shows_group = true },
+	{ "_Z12get_local_idj", by_dimension, local_id, .observes_group = true },
 	{ "_Z12get_work_dimv", .lower = work_dim },
 	{ "_Z13get_global_idj", by_dimension, .in_dimension = global_id },
 	{ "_Z14get_local_sizej", by_dimension, field_value, GROUP_FIELD(local_size), 1, true },
@@ -149,15 +149,15 @@ static const struct primitive primitives[] = {
 	{ "_Z15get_global_sizej", by_dimension, field_value, GROUP_FIELD(global_size), 1, false },
 	{ "_Z17get_global_offsetj", by_dimension, field_value, GROUP_FIELD(global_offset), 0,
 	  false },
-	{ "_Z19get_local_linear_idv", local_linear_id, .shows_group = true },
+	{ "_Z19get_local_linear_idv", local_linear_id, .observes_group = true },
 	{ "_Z20get_global_linear_idv", .lower = global_linear_id },
 	{ "_Z23get_enqueued_local_sizej", by_dimension, field_value,
 	  GROUP_FIELD(enqueued_local_size), 1, true },
-	{ "__svmdev_service", service, .shows_group = true },
+	{ "__svmdev_service", service, .observes_group = true },
 	{ "__to_global", .lower = to_space },
 	{ "__to_local", .lower = to_space },
 	{ "__to_private", .lower = to_space },
-	{ "printf", print, .shows_group = true },
+	{ "printf", print, .observes_group = true },
 };
 
 static LLVMValueRef declaration_of(const struct primitive *primitive)
@@ -178,7 +178,7 @@ void primitives_add_group_users(struct value_set *set)
 {
 	value_set_add_users_of_name(set, BARRIER_NAME);
 	for (size_t i = 0; i < ARRAY_SIZE(primitives); i++)
-		if (primitives[i].shows_group && declaration_of(&primitives[i]))
+		if (primitives[i].observes_group && declaration_of(&primitives[i]))
 			value_set_add_users(set, declaration_of(&primitives[i]));
 }
 

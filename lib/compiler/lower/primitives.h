@@ -9,7 +9,7 @@
 
 void primitives_add_users(struct value_set *set);
 
-/* Adds the users of those whose results depend on how the range is cut into groups. */
+/* Adds the functions whose behaviour depends on how the range is cut into work-groups. */
 void primitives_add_group_users(struct value_set *set);
 
 /* Replaces every call but those of barriers and sub-groups. Each caller must take the context. */

@@ -9,7 +9,7 @@ void subgroup_add_users(struct value_set *set)
 	value_set_add_users_of_name(set, SUBGROUP_SIZE_NAME);
 }
 
-bool subgroup_users_are(const struct kernel_list *kernels)
+bool subgroup_is_used_only_by(const struct kernel_list *kernels)
 {
 	struct value_set users = {};
 	size_t count = 0;
@@ -20,7 +20,7 @@ bool subgroup_users_are(const struct kernel_list *kernels)
 	return count == users.list.count;
 }
 
-static LLVMValueRef short_of(LLVMValueRef value)
+static LLVMValueRef to_i16(LLVMValueRef value)
 {
 	return LLVMBuildTrunc(ir.builder, value, LLVMInt16TypeInContext(ir.context), "");
 }
@@ -31,9 +31,9 @@ void subgroup_flatten(struct kernel *kernel)
 
 	ir_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(kernel->item)));
 	group = context_get(CONTEXT_GROUP);
-	rest = short_of(context_get(CONTEXT_LINEAR));
+	rest = to_i16(context_get(CONTEXT_LINEAR));
 	for (int i = 0; i < 2; i++) {
-		LLVMValueRef size = short_of(group_integer(group, GROUP_FIELD(local_size), i));
+		LLVMValueRef size = to_i16(group_integer(group, GROUP_FIELD(local_size), i));
 
 		ids[i] = LLVMBuildURem(ir.builder, rest, size, "");
 		rest = LLVMBuildUDiv(ir.builder, rest, size, "");
@@ -51,7 +51,7 @@ void subgroup_flatten(struct kernel *kernel)
 	kernel->is_flat = true;
 }
 
-static void vote_alone(LLVMValueRef ballot)
+static void lower_ballot_of_one(LLVMValueRef ballot)
 {
 	ir_before(ballot);
 	ir_replace(ballot, LLVMBuildZExt(ir.builder, LLVMGetOperand(ballot, 0), ir.i64, ""));
@@ -67,6 +67,6 @@ void subgroup_set_size(LLVMValueRef function, unsigned int size)
 		else if (size == 1 && ir_calls(instructions.items[i], SUBGROUP_BARRIER_NAME))
 			LLVMInstructionEraseFromParent(instructions.items[i]);
 		else if (size == 1 && ir_calls(instructions.items[i], SUBGROUP_BALLOT_NAME))
-			vote_alone(instructions.items[i]);
+			lower_ballot_of_one(instructions.items[i]);
 	}
 }

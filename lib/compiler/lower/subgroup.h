@@ -12,8 +12,10 @@
 
 void subgroup_add_users(struct value_set *set);
 
-/* Whether only @kernels themselves use sub-groups, and no function that they call. */
-bool subgroup_users_are(const struct kernel_list *kernels);
+/*
+ * Whether all uses of sub-groups lie in @kernels themselves, and none in a function that they call.
+ */
+bool subgroup_is_used_only_by(const struct kernel_list *kernels);
 
 /*
  * A sub-group may span rows, so the whole group is run as one row of linear ids. This computes the
@@ -21,7 +23,10 @@ bool subgroup_users_are(const struct kernel_list *kernels);
  */
 void subgroup_flatten(struct kernel *kernel);
 
-/* Gives @function's sub-groups their size. One work-item needs no barrier to wait for itself. */
+/*
+ * Replaces get_max_sub_group_size() in @function by @size. With a size of 1, it also removes the
+ * sub-group barriers and ballots.
+ */
 void subgroup_set_size(LLVMValueRef function, unsigned int size);
 
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * An image becomes its struct image_descriptor, as a vector, and a sampler the word of its flags.
+ * Lowers the image and sampler types. An image becomes a vector that holds its struct
+ * image_descriptor, and a sampler becomes an i32 of flags.
  */
 #ifndef SVMDEV_COMPILER_RESOLVE_IMAGES_H
 #define SVMDEV_COMPILER_RESOLVE_IMAGES_H

@@ -56,7 +56,10 @@ static void end_if(LLVMBasicBlockRef otherwise, LLVMValueRef result)
 	ir_at_end(otherwise);
 }
 
-/* Both binders take a host address and a device one. Returns NULL if the program needs none. */
+/*
+ * Starts the body of a function that binds a host address to a device address, which are its two
+ * parameters. Returns NULL if the program does not declare that function.
+ */
 static LLVMValueRef begin_binder(const char *name)
 {
 	LLVMValueRef binder = LLVMGetNamedFunction(ir.module, name);
@@ -87,7 +90,10 @@ static void define_function_binder(const struct indirect *indirect)
 	LLVMBuildRetVoid(ir.builder);
 }
 
-/* The host lays its vtables out as we do. @host is the start of its copy of @slots. */
+/*
+ * Binds each function in the vtable @slots to the address in the same place of the host's vtable,
+ * which starts at @host and has the same layout.
+ */
 static void bind_slots(const struct indirect *indirect, LLVMValueRef slots, LLVMValueRef host)
 {
 	LLVMValueRef binding = map_get(&indirect->bindings, ir_without_casts(slots));
@@ -151,8 +157,8 @@ static LLVMValueRef cast_to(LLVMValueRef value, LLVMTypeRef type)
 
 static void add_case(const struct indirect *indirect, LLVMValueRef target, LLVMValueRef callee)
 {
-	LLVMValueRef chooser = ir_current_function(), call;
-	LLVMTypeRef result = ir_return_type(chooser);
+	LLVMValueRef dispatcher = ir_current_function(), call;
+	LLVMTypeRef result = ir_return_type(dispatcher);
 	LLVMValueRef is_bound =
 		equals(target, ir_load(ir.i64, map_get(&indirect->bindings, callee), 8));
 	LLVMValueRef is_token = equals(target, map_get(&indirect->tokens, callee));
@@ -161,7 +167,7 @@ static void add_case(const struct indirect *indirect, LLVMValueRef target, LLVMV
 
 	for (unsigned int i = 0; i < LLVMCountParams(callee); i++)
 		list_add(&args,
-			 cast_to(LLVMGetParam(chooser, i), LLVMTypeOf(LLVMGetParam(callee, i))));
+			 cast_to(LLVMGetParam(dispatcher, i), LLVMTypeOf(LLVMGetParam(callee, i))));
 	call = ir_call_by_value(callee, &args);
 	end_if(next, result == ir.none ? NULL : cast_to(call, result));
 }
@@ -181,21 +187,21 @@ static void lower_call(const struct indirect *indirect, LLVMValueRef call)
 	const struct value_list *callable = &indirect->sets.callable.list;
 	struct value_list args = ir_call_args(call);
 	struct type_list types;
-	LLVMValueRef chooser;
+	LLVMValueRef dispatcher;
 
 	ir_before(call);
 	list_add(&args, LLVMBuildPtrToInt(ir.builder, LLVMGetCalledValue(call), ir.i64, ""));
 	types = ir_types_of(&args);
-	chooser = ir_add_function(text_of("%s.indirect", ir_name(ir_function_of(call))),
-				  LLVMTypeOf(call), &types);
-	ir_at_end(ir_add_block(chooser));
+	dispatcher = ir_add_function(text_of("%s.indirect", ir_name(ir_function_of(call))),
+				     LLVMTypeOf(call), &types);
+	ir_at_end(ir_add_block(dispatcher));
 	for (size_t i = 0; i < callable->count; i++)
 		if (fits(call, callable->items[i]) &&
 		    sets_allow(&indirect->sets, ir_function_of(call), callable->items[i]))
-			add_case(indirect, LLVMGetLastParam(chooser), callable->items[i]);
+			add_case(indirect, LLVMGetLastParam(dispatcher), callable->items[i]);
 	fail_launch(LLVMTypeOf(call));
 	ir_before(call);
-	ir_replace(call, ir_call(chooser, &args));
+	ir_replace(call, ir_call(dispatcher, &args));
 }
 
 static void replace_address(LLVMValueRef function, LLVMValueRef token)
@@ -210,7 +216,10 @@ static void replace_address(LLVMValueRef function, LLVMValueRef token)
 		LLVMSetOperand(kept.items[i], LLVMGetNumOperands(kept.items[i]) - 1, function);
 }
 
-/* Host-only functions may use what the device lacks, and so may sets that no kernel declares. */
+/*
+ * Erases the functions that nothing calls any more. They may be meant for the host, or belong to a
+ * set that no kernel declares, and so may use what the device lacks.
+ */
 static void erase_unused(struct value_list candidates)
 {
 	struct map erased = {};

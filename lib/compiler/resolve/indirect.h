@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Checked indirect calls. A function's address becomes a token, made from its name, that is no
- * address at all. Each indirect call becomes a choice among direct ones, by the token or by the
- * host address that is bound to the function. So no call can go wild, every program of a context
- * agrees on what a vtable means, and callees are inlined and vectorized like any others.
+ * Makes indirect calls safe. The address of a function is replaced by a token, which is a hash of
+ * its name. Each indirect call becomes a chain of direct calls, chosen by comparing the pointer
+ * with each callee's token, and with the host address that the program has bound to it.
+ *
+ * So a bad pointer fails the launch instead of running arbitrary code, a vtable means the same to
+ * every program of a context, and callees can be inlined and vectorized.
  */
 #ifndef SVMDEV_COMPILER_RESOLVE_INDIRECT_H
 #define SVMDEV_COMPILER_RESOLVE_INDIRECT_H

@@ -21,7 +21,10 @@ static void link_builtins(const char *archive)
 		fail(STATUS_BUILD_ERROR, "cannot link the builtin functions: %s", why);
 }
 
-/* The common collectives call each other, and must then find the GPU's own already there. */
+/*
+ * The collectives in builtins.a call each other, and must get the versions in ptx.a. Declaring the
+ * ballot makes the linker take those from ptx.a first.
+ */
 static void declare_collectives(void)
 {
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f)) {
@@ -56,7 +59,10 @@ void resolve_builtins(const struct target *target)
 {
 	if (!target->is_ptx)
 		use_builtin_assert();
-	/* The GPU's own come first. The common ones then ask for its barriers and spaces. */
+	/*
+	 * ptx.a is linked first, so that its definitions win. Each archive calls functions of the
+	 * other, so both are then linked again.
+	 */
 	if (target->is_ptx) {
 		services_declare();
 		declare_collectives();

@@ -9,7 +9,10 @@
 #include "support/calls.h"
 #include "support/kernel.h"
 
-/* On a function from SPIR-V, which has no marks. Its producer has checked the sets. */
+/*
+ * An attribute of functions from SPIR-V. They have no annotations, as their producer has already
+ * checked the sets.
+ */
 #define SETS_UNCHECKED "svmdev-any-set"
 
 struct sets {
@@ -20,7 +23,10 @@ struct sets {
 
 bool sets_is_indirect(LLVMValueRef instruction);
 
-/* @taken lists the functions whose addresses are. Fails if a kernel's calls are not declared. */
+/*
+ * @taken lists the functions whose address is taken. The build fails if a kernel makes an indirect
+ * call without being marked for that.
+ */
 struct sets sets_find(const struct kernel_list *kernels, const struct value_list *taken);
 
 /* Whether a kernel that reaches @caller has declared a set of @callee's. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The graph of direct calls. */
+/* Questions about the call graph, and the sets of functions that answer them. */
 #ifndef SVMDEV_COMPILER_SUPPORT_CALLS_H
 #define SVMDEV_COMPILER_SUPPORT_CALLS_H
 
@@ -18,16 +18,16 @@ bool value_set_has(const struct value_set *set, LLVMValueRef value);
 void value_set_add_users(struct value_set *set, LLVMValueRef value);
 void value_set_add_users_of_name(struct value_set *set, const char *function_name);
 
-/* These add all that call a member, or that a member calls, at any depth. */
+/* These add the transitive callers, or the transitive callees, of the set's members. */
 void value_set_add_callers(struct value_set *set);
 void value_set_add_callees(struct value_set *set);
 
 bool calls_address_is_taken(LLVMValueRef function);
 
-/* The defined function of each direct call in @function. */
+/* Lists the callee of each direct call in @function, if that callee has a body. */
 struct value_list calls_made_by(LLVMValueRef function);
 
-/* Whether its calls are all direct, and none is recursive. */
+/* Whether its stack depth is known: all calls that it reaches are direct, and none is recursive. */
 bool calls_are_bounded(LLVMValueRef function);
 
 /* Bytes of private variables along the deepest chain of calls. Recursion counts once. */

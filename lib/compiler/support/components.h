@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The strongly connected components of a control-flow graph. One of several blocks is a loop. */
+/*
+ * The strongly connected components of a control-flow graph. A component that has more than one
+ * block is a loop.
+ */
 #ifndef SVMDEV_COMPILER_SUPPORT_COMPONENTS_H
 #define SVMDEV_COMPILER_SUPPORT_COMPONENTS_H
 
@@ -18,6 +21,7 @@ struct loop_blocks {
 	struct block_list body; /* the others, whose components are the inner loops */
 };
 
+/* Splits the blocks of @loop, which is a component, into its entries and its body. */
 struct loop_blocks components_open(const struct block_list *loop);
 
 #endif

@@ -34,7 +34,7 @@ LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct t
 		describe_id_param(function, first + i);
 	/*
 	 * Only the global ids are noundef. A kernel that never uses its local ids may run in groups
-	 * that are wider than their range allows, which makes them poison.
+	 * that are wider than the range attribute allows, and the local ids are then poison.
 	 */
 	for (int i = CONTEXT_GLOBAL_X; i < CONTEXT_FIELDS; i++)
 		ir_add_attribute(function, first + i + 1, "noundef", 0);
@@ -166,7 +166,7 @@ static void rebuild_call(LLVMValueRef old)
 	ir_replace(old, call);
 }
 
-void context_give(const struct value_list *functions)
+void context_add_params(const struct value_list *functions)
 {
 	struct map rebuilt = {};
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* A function learns which work-item it runs from hidden parameters, after its own. */
+/*
+ * The context is a set of hidden parameters that follow a function's own, and tell it which
+ * work-item it runs.
+ */
 #ifndef SVMDEV_COMPILER_SUPPORT_CONTEXT_H
 #define SVMDEV_COMPILER_SUPPORT_CONTEXT_H
 
@@ -23,8 +26,11 @@ enum context_field {
 /* Adds a function whose parameters are of @types, and then the context. */
 LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct type_list types);
 
-/* Replaces each of @functions by one that takes the context. They must include their callers. */
-void context_give(const struct value_list *functions);
+/*
+ * Replaces each of @functions, in the module and in the list, by one that takes the context. The
+ * list must also hold every caller of its members.
+ */
+void context_add_params(const struct value_list *functions);
 
 LLVMValueRef context_param(LLVMValueRef function, enum context_field field);
 
@@ -46,7 +52,7 @@ LLVMValueRef group_pointer(LLVMValueRef group, size_t field, LLVMTypeRef type);
 /* The global id of @group's first work-item. */
 LLVMValueRef group_first_global_id(LLVMValueRef group, unsigned int dimension);
 
-/* Says that @function's parameter @index is a whole abi_group. */
+/* Gives @function's parameter @index the attributes of a pointer to a struct abi_group. */
 void group_describe_param(LLVMValueRef function, unsigned int index);
 
 #endif

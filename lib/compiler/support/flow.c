@@ -73,6 +73,7 @@ static void find_loop(struct node *header)
 	}
 }
 
+/* Appends @node and then the members of its loop, so that the blocks of a loop stay together. */
 static void place(struct flow *flow, const struct node *node, unsigned int depth)
 {
 	struct flow_block *placed = &flow->blocks[flow->count];

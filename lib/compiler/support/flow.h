@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Divergent control flow. The blocks of a function are put in an order in which only a loop's last
- * block branches backwards. Work-items that run in lockstep may be at different blocks. The
- * earliest of those blocks runs next, and the work-items at the others wait, so that they
- * reconverge.
+ * Divergent control flow. The blocks of a function are put in an order in which only loop latches
+ * branch backwards. Work-items that run in lockstep may be at different blocks. The earliest of
+ * those blocks runs next, while the work-items at the others wait, so that they reconverge as soon
+ * as they can.
  */
 #ifndef SVMDEV_COMPILER_SUPPORT_FLOW_H
 #define SVMDEV_COMPILER_SUPPORT_FLOW_H

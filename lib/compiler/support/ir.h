@@ -159,7 +159,7 @@ void ir_set_metadata(LLVMValueRef instruction, const char *name, LLVMValueRef *o
 		     size_t count);
 void ir_remove_metadata(LLVMValueRef instruction, const char *name);
 /* Tells LLVM that @branch nearly always goes to its first successor. */
-void ir_expect(LLVMValueRef branch);
+void ir_mark_likely(LLVMValueRef branch);
 
 /* A debug location in @subprogram for code that belongs to no source line. */
 LLVMMetadataRef ir_line_zero(LLVMMetadataRef subprogram);

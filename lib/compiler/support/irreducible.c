@@ -42,8 +42,9 @@ static struct map redirect_edges(const struct header *header, LLVMBasicBlockRef 
 }
 
 /*
- * Only one entry's values pass through the header at a time, so the entries share variables. The
- * header then has as many phis as one entry needs. @taken counts this entry's, for each type.
+ * Returns a variable to carry a phi's value through the header. Only one entry's values pass at a
+ * time, so the entries share variables, and the header needs only as many phis as the largest entry
+ * has. @taken counts the variables of each type that this entry has used.
  */
 static LLVMValueRef take_variable(struct header *header, struct map *taken, LLVMTypeRef type)
 {

@@ -8,8 +8,8 @@
 struct kernel {
 	struct binary_kernel info;
 	/*
-	 * What one work-item runs. Its parameters are the kernel's arguments, with a pointer in
-	 * place of each struct, and then the context.
+	 * The function that one work-item runs. Its parameters are the kernel's arguments, with a
+	 * pointer in place of each struct, and then the context.
 	 */
 	LLVMValueRef item;
 	LLVMTypeRef *struct_types; /* for each argument that is one */
@@ -23,7 +23,7 @@ DECLARE_LIST(kernel_list, struct kernel *);
 /* @function is a spir64 kernel, or one without parameters. */
 struct kernel *kernel_describe(LLVMValueRef function, size_t index);
 
-/* These take any function. The first returns 0 if any size will do. */
+/* These two may be given any function. The first returns 0 if no size is required. */
 uint32_t kernel_required_sub_group_size(LLVMValueRef function);
 bool kernel_takes_images(LLVMValueRef function); /* or samplers */
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Private variables of which several work-items' copies exist at once. */
+/*
+ * Private variables, where several work-items need a copy at the same time: in the lanes of a
+ * vector, or across a barrier.
+ */
 #ifndef SVMDEV_COMPILER_SUPPORT_PRIVATE_H
 #define SVMDEV_COMPILER_SUPPORT_PRIVATE_H
 
@@ -17,7 +20,10 @@ uint64_t private_size_of(LLVMValueRef variable);
  */
 uint64_t private_replicate(LLVMValueRef variable, uint64_t copies);
 
-/* Removes what tells LLVM about lifetimes and aliasing, which holds only for one work-item. */
+/*
+ * Removes lifetime markers, assumptions and alias scopes. They hold for one work-item, and become
+ * wrong once the code of several is interleaved.
+ */
 void private_remove_hints(LLVMValueRef function);
 
 #endif

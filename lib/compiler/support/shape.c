@@ -2,7 +2,7 @@
 #include "context.h"
 #include "shape.h"
 
-/* After a clamp or a remainder, the lanes are likely to be still linear only up to this stride. */
+/* A value that is clamped or wrapped is speculated to stay linear only up to this stride. */
 #define GUESSED_STRIDE_MAX 16
 /* With a constant divisor below this, most vectors would wrap around, so no guess is made. */
 #define GUESSED_DIVISOR_MIN 16
@@ -59,6 +59,7 @@ static bool stride_within(__int128 stride, int64_t limit)
 	return stride >= -limit && stride <= limit;
 }
 
+/* A value that is probably linear. Vector code computes all its lanes, and compares them. */
 static struct shape guess(int64_t stride)
 {
 	if (!stride_within(stride, GUESSED_STRIDE_MAX))
@@ -66,6 +67,7 @@ static struct shape guess(int64_t stride)
 	return (struct shape){ SHAPE_LIKELY, SHAPE_TEST_LANES, .stride = stride };
 }
 
+/* A value that is linear unless its operand wraps around, which vector code tests. */
 static struct shape unless_wrapped(int64_t stride)
 {
 	return (struct shape){ SHAPE_LIKELY, SHAPE_TEST_WRAP, .stride = stride };
@@ -190,7 +192,10 @@ static struct shape of_mask(struct shape operand, int64_t mask)
 	return unless_wrapped(operand.stride);
 }
 
-/* The lanes of a sub-group have all the low bits of the linear id, and share the others. */
+/*
+ * The shape of a mask or a shift of the linear local id. Within a sub-group, the low bits of that
+ * id count the lanes, and the high bits are uniform.
+ */
 static struct shape of_linear_id_bits(const struct shapes *shapes, LLVMValueRef value)
 {
 	LLVMValueRef id = LLVMGetOperand(value, 0), constant = LLVMGetOperand(value, 1);
@@ -277,23 +282,23 @@ static struct shape join(struct shape a, struct shape b)
 			       a.no_wrap && b.no_wrap, a.stride };
 }
 
-/* Lanes that reach a block at different times may bring different values. */
+/* At the join of a divergent branch, lanes arrive by different edges and bring different values. */
 static struct shape of_phi(const struct shapes *shapes, LLVMValueRef phi)
 {
 	size_t index = flow_block_of(&shapes->flow, LLVMGetInstructionParent(phi))->index;
 	struct shape shape = {};
-	bool staggered = false;
+	bool is_divergent_join = false;
 
 	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++) {
 		LLVMValueRef value = LLVMGetIncomingValue(phi, i);
 
-		staggered |=
+		is_divergent_join |=
 			flow_may_wait(flow_block_of(&shapes->flow, LLVMGetIncomingBlock(phi, i)),
 				      index);
 		if (!LLVMIsUndef(value))
 			shape = join(shape, shape_of(shapes, value));
 	}
-	if (staggered)
+	if (is_divergent_join)
 		return shape.stride ? guess(shape.stride) : varying;
 	shape.test = SHAPE_TEST_OPERANDS;
 	return shape.kind == SHAPE_UNKNOWN ? uniform : shape;

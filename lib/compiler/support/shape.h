@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * Divergence analysis. The shape of a value says how it differs between the work-items, or lanes,
- * that compute it together: not at all, by a constant stride, or in any way.
+ * that compute it together. It is uniform if it does not differ, linear if it differs by a constant
+ * stride, and otherwise varying.
  */
 #ifndef SVMDEV_COMPILER_SUPPORT_SHAPE_H
 #define SVMDEV_COMPILER_SUPPORT_SHAPE_H
@@ -32,7 +33,7 @@ struct shape {
 	int64_t stride;
 };
 
-/* Which work-items are compared. All zeros is any neighbours in dimension 0. */
+/* Says which work-items the analysis compares. By default they are neighbours in dimension 0. */
 struct shape_scope {
 	bool whole_group;
 	unsigned int sub_group_size; /* above 1, they are one sub-group */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "steps.h"
 
-/* Each pass takes the steps once more round a loop. They nearly always settle after two. */
+/* Each pass carries the steps once more around a loop. Two nearly always reach a fixed point. */
 #define PASSES 3
 
 static uint64_t scaled(uint64_t step, int64_t factor)

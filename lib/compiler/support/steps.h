@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A value's step is about how much it changes when an id or a loop's counter goes up by one. Steps
- * are guesses, good only for choosing between ways that are all correct.
+ * A value's step estimates how much it changes when a work-item's id or a loop's counter goes up by
+ * one. Unlike a shape, a step may be wrong, so it serves only cost decisions.
  */
 #ifndef SVMDEV_COMPILER_SUPPORT_STEPS_H
 #define SVMDEV_COMPILER_SUPPORT_STEPS_H
 
 #include "ir.h"
 
-/* It stands for any step that is large, or not known until run time. */
+/* Stands for any step that is large, or not known until run time. */
 #define STEP_FAR (1 << 20)
 
-/* All zeros is one in which nothing changes. */
+/* A value that is in neither map has a step of 0. */
 struct steps {
 	struct map given;
 	struct map found;

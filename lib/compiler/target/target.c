@@ -61,7 +61,7 @@ const struct target *target_named(const char *name)
 	fail(STATUS_INVALID_OPTIONS, "unknown target '%s'", name);
 }
 
-void target_mark(LLVMValueRef function)
+void target_add_attributes(LLVMValueRef function)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(function_attributes); i++)
 		LLVMAddTargetDependentFunctionAttr(function, function_attributes[i][0],
@@ -74,14 +74,14 @@ void target_mark(LLVMValueRef function)
 		ir_add_attribute(function, LLVMAttributeFunctionIndex, "uwtable", UNWIND_ANYWHERE);
 }
 
-static void adopt_function(LLVMValueRef function)
+static void apply_to_function(LLVMValueRef function)
 {
 	struct value_list instructions = ir_instructions(function);
 
 	LLVMSetFunctionCallConv(function, LLVMCCallConv);
 	if (LLVMIsDeclaration(function))
 		return;
-	target_mark(function);
+	target_add_attributes(function);
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef call = LLVMIsACallInst(instructions.items[i]);
 
@@ -128,7 +128,7 @@ static void start_ptx(LLVMCodeGenOptLevel level)
 	file_type = LLVMAssemblyFile;
 }
 
-void target_adopt(const struct target *target, bool optimize)
+void target_apply(const struct target *target, bool optimize)
 {
 	LLVMCodeGenOptLevel level = optimize ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone;
 
@@ -140,10 +140,13 @@ void target_adopt(const struct target *target, bool optimize)
 	LLVMSetModuleInlineAsm2(ir.module, "", 0);
 	LLVMSetModuleDataLayout(ir.module, LLVMCreateTargetDataLayout(machine));
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))
-		adopt_function(f);
+		apply_to_function(f);
 }
 
-/* LLVM's passes may do anything with malformed IR, so a fault of ours is caught before them. */
+/*
+ * LLVM's passes may do anything with malformed IR, so a bug in one of ours is caught before they
+ * run.
+ */
 static void verify(LLVMValueRef function)
 {
 	char *error;

@@ -14,19 +14,19 @@ struct target {
 	bool has_masked_moves;
 	bool has_mask_registers; /* and with them fast masked stores, gathers and scatters */
 	bool is_ptx;
-	bool checked; /* its name had BINARY_TARGET_CHECKED after it, which @name has not */
-	bool monitored; /* it had BINARY_TARGET_MONITORED, which is checked too */
-	bool covered; /* it ended with BINARY_TARGET_COVERED */
+	bool checked; /* the full name has BINARY_TARGET_CHECKED, or it is monitored */
+	bool monitored; /* the full name has BINARY_TARGET_MONITORED */
+	bool covered; /* the full name ends with BINARY_TARGET_COVERED */
 };
 
 const struct target *target_named(const char *name);
 const char *target_full_name(const struct target *target);
 
 /* Turns ir.module from spir64 into a module for @target. */
-void target_adopt(const struct target *target, bool optimize);
+void target_apply(const struct target *target, bool optimize);
 
 /* Gives @function the attributes that every function must have. */
-void target_mark(LLVMValueRef function);
+void target_add_attributes(LLVMValueRef function);
 
 /* Runs a pipeline, in the notation of LLVM's opt, on @function or else on the whole module. */
 void target_run_passes(LLVMValueRef function, const char *passes);

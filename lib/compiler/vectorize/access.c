@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lanes.h"
 
+/*
+ * Widens loads and stores. If the lanes' addresses are consecutive, or a few elements apart, the
+ * lanes use one block of memory with a vector access and shuffles. Other addresses need a gather, a
+ * scatter, or one access for each lane.
+ */
 #define PAGE_BYTES    4096
 #define MASK_BITS_MAX 64
 
@@ -34,7 +39,10 @@ static bool can_mask(const struct access *access)
 		(target->has_masked_moves && access->element_size >= 4));
 }
 
-/* Spreading a mask out over gaps would cost as much as a gather. */
+/*
+ * Whether the lanes' mask can be applied to the block. With gaps it would need a shuffle, which
+ * costs as much as a gather.
+ */
 static bool can_mask_lanes(const struct access *access)
 {
 	return can_mask(access) && access->spacing == access->size;
@@ -178,8 +186,9 @@ static LLVMValueRef block_address(const struct access *access)
 }
 
 /*
- * Each gap lies between two elements that lanes read, so it is in one of their pages. That is not
- * so of the gap after the last lane. The second half is therefore loaded from a little earlier.
+ * Loads a block with gaps, without a mask. A gap between two lanes lies in a page that one of them
+ * reads, so loading it cannot fault. The gap after the last lane could, so the second half of the
+ * block is loaded from an address that is lower by one gap.
  */
 static LLVMValueRef load_with_gaps(const struct access *access)
 {
@@ -278,7 +287,9 @@ static bool can_gather(const struct access *access)
 
 static LLVMValueRef access_scattered(const struct access *access)
 {
-	/* Addresses that need no vector are quicker one by one. */
+	/*
+	 * If the addresses follow from a scalar base, separate accesses are faster than a gather.
+	 */
 	bool gathers = can_gather(access) && !has_known_addresses(access);
 	const struct lanes *lanes = access->lanes;
 	LLVMTypeRef type = vector_type(lanes, access->type);
@@ -360,7 +371,7 @@ static LLVMValueRef build_both_paths(const struct access *access, struct fast_pa
 	LLVMBasicBlockRef after = ir_add_block(access->lanes->function);
 	LLVMValueRef fast_result, slow_result;
 
-	ir_expect(LLVMBuildCondBr(ir.builder, path.condition, fast, slow));
+	ir_mark_likely(LLVMBuildCondBr(ir.builder, path.condition, fast, slow));
 	ir_at_end(fast);
 	fast_result = build_fast_path(access, path);
 	LLVMBuildBr(ir.builder, after);
@@ -391,11 +402,13 @@ LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction)
 	return build_both_paths(&access, path);
 }
 
-LLVMValueRef widen_peek(const struct lanes *lanes, LLVMValueRef atomic)
+LLVMValueRef widen_atomic_as_load(const struct lanes *lanes, LLVMValueRef atomic)
 {
 	struct access access = describe(lanes, atomic);
 
-	/* It keeps LLVM from using the value of an earlier load. */
+	/*
+	 * This fence costs no instruction. It keeps LLVM from reusing the value of an earlier load.
+	 */
 	LLVMBuildFence(ir.builder, LLVMAtomicOrderingAcquire, true, "");
 	return load_each(&access);
 }

@@ -54,7 +54,7 @@ LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access,
 	LLVMValueRef *addresses = allocate(lanes->count, sizeof(LLVMValueRef));
 	LLVMValueRef vector = form_vector(lanes, ir_address(access)), index, spare;
 
-	/* Lanes that are off get the address of a dummy variable, so that none needs a branch. */
+	/* Inactive lanes get the address of a dummy variable, so that no lane needs a branch. */
 	if (!mask_is_full(lanes->mask)) {
 		spare = LLVMBuildPointerCast(ir.builder, ir_variable(type),
 					     LLVMTypeOf(ir_address(access)), "");

@@ -6,31 +6,31 @@ struct reduction {
 	LLVMAtomicRMWBinOp operation;
 	const char *intrinsic;
 	enum {
-		NEUTRAL_ZERO,
-		NEUTRAL_ONES,
-		NEUTRAL_LEAST,
-		NEUTRAL_MOST
-	} neutral;
+		IDENTITY_ZERO,
+		IDENTITY_ONES,
+		IDENTITY_LEAST,
+		IDENTITY_MOST
+	} identity;
 };
 
 static const struct reduction reductions[] = {
-	{ LLVMAtomicRMWBinOpAdd, "llvm.vector.reduce.add", NEUTRAL_ZERO },
-	{ LLVMAtomicRMWBinOpSub, "llvm.vector.reduce.add", NEUTRAL_ZERO },
-	{ LLVMAtomicRMWBinOpAnd, "llvm.vector.reduce.and", NEUTRAL_ONES },
-	{ LLVMAtomicRMWBinOpOr, "llvm.vector.reduce.or", NEUTRAL_ZERO },
-	{ LLVMAtomicRMWBinOpXor, "llvm.vector.reduce.xor", NEUTRAL_ZERO },
-	{ LLVMAtomicRMWBinOpMax, "llvm.vector.reduce.smax", NEUTRAL_LEAST },
-	{ LLVMAtomicRMWBinOpMin, "llvm.vector.reduce.smin", NEUTRAL_MOST },
-	{ LLVMAtomicRMWBinOpUMax, "llvm.vector.reduce.umax", NEUTRAL_ZERO },
-	{ LLVMAtomicRMWBinOpUMin, "llvm.vector.reduce.umin", NEUTRAL_ONES },
+	{ LLVMAtomicRMWBinOpAdd, "llvm.vector.reduce.add", IDENTITY_ZERO },
+	{ LLVMAtomicRMWBinOpSub, "llvm.vector.reduce.add", IDENTITY_ZERO },
+	{ LLVMAtomicRMWBinOpAnd, "llvm.vector.reduce.and", IDENTITY_ONES },
+	{ LLVMAtomicRMWBinOpOr, "llvm.vector.reduce.or", IDENTITY_ZERO },
+	{ LLVMAtomicRMWBinOpXor, "llvm.vector.reduce.xor", IDENTITY_ZERO },
+	{ LLVMAtomicRMWBinOpMax, "llvm.vector.reduce.smax", IDENTITY_LEAST },
+	{ LLVMAtomicRMWBinOpMin, "llvm.vector.reduce.smin", IDENTITY_MOST },
+	{ LLVMAtomicRMWBinOpUMax, "llvm.vector.reduce.umax", IDENTITY_ZERO },
+	{ LLVMAtomicRMWBinOpUMin, "llvm.vector.reduce.umin", IDENTITY_ONES },
 };
 
-static LLVMValueRef neutral_of(const struct reduction *reduction, LLVMTypeRef type)
+static LLVMValueRef identity_of(const struct reduction *reduction, LLVMTypeRef type)
 {
 	uint64_t sign = 1ULL << (LLVMGetIntTypeWidth(ir_element(type)) - 1);
 	const uint64_t values[] = { 0, UINT64_MAX, sign, sign - 1 };
 
-	return ir_int(type, values[reduction->neutral]);
+	return ir_int(type, values[reduction->identity]);
 }
 
 static bool is_sum(LLVMAtomicRMWBinOp operation)
@@ -56,7 +56,7 @@ static const struct reduction *reduction_for(const struct lanes *lanes, LLVMValu
 }
 
 /* Each lane gets the sum of the lanes before it. */
-static LLVMValueRef earlier_sums(const struct lanes *lanes, LLVMValueRef terms)
+static LLVMValueRef exclusive_prefix_sum(const struct lanes *lanes, LLVMValueRef terms)
 {
 	LLVMValueRef zeros = LLVMConstNull(LLVMTypeOf(terms)), sums = terms;
 	int *indices = allocate(lanes->count, sizeof(*indices));
@@ -70,10 +70,13 @@ static LLVMValueRef earlier_sums(const struct lanes *lanes, LLVMValueRef terms)
 	return LLVMBuildSub(ir.builder, sums, terms, "");
 }
 
-/* A relaxed update that changes nothing is as good as a load, which needs no lock. */
+/*
+ * Loads the old values first, and runs the atomic operation only in the lanes where it would change
+ * memory.
+ */
 static LLVMValueRef update_where_needed(const struct lanes *lanes, LLVMValueRef atomic)
 {
-	LLVMValueRef old = widen_peek(lanes, atomic), new, updated;
+	LLVMValueRef old = widen_atomic_as_load(lanes, atomic), new, updated;
 	LLVMBasicBlockRef update = ir_add_block(lanes->function);
 	LLVMBasicBlockRef after = ir_add_block(lanes->function);
 	LLVMBasicBlockRef before = LLVMGetInsertBlock(ir.builder);
@@ -99,12 +102,12 @@ LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction)
 	const struct reduction *reduction = reduction_for(lanes, instruction);
 	LLVMValueRef terms, update;
 
-	if (!reduction && memory_update_may_settle(instruction))
+	if (!reduction && memory_update_is_idempotent(instruction))
 		return update_where_needed(lanes, instruction);
 	if (!reduction)
 		return widen_serially(lanes, instruction);
 	terms = form_vector(lanes, LLVMGetOperand(instruction, 1));
-	terms = vector_blend(lanes->mask, terms, neutral_of(reduction, LLVMTypeOf(terms)));
+	terms = vector_blend(lanes->mask, terms, identity_of(reduction, LLVMTypeOf(terms)));
 	update = LLVMInstructionClone(instruction);
 	LLVMSetOperand(update, 0, form_base(lanes, ir_address(instruction)));
 	LLVMSetOperand(update, 1,
@@ -113,7 +116,7 @@ LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction)
 	if (!LLVMGetFirstUse(instruction))
 		return NULL;
 
-	terms = earlier_sums(lanes, terms);
+	terms = exclusive_prefix_sum(lanes, terms);
 	return LLVMBuildBinOp(ir.builder,
 			      reduction->operation == LLVMAtomicRMWBinOpAdd ? LLVMAdd : LLVMSub,
 			      vector_splat(lanes, update), terms, "");

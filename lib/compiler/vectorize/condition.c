@@ -16,46 +16,49 @@ static bool is_below(LLVMIntPredicate predicate)
 
 /*
  * Tests a comparison of a linear value with a uniform limit for all lanes at once. Unless the value
- * wraps around, it is enough to test the lane that is nearest to the limit. @line is the linear
- * operand.
+ * wraps around, it is enough to test the lane that is nearest to the limit. @linear is the index of
+ * the linear operand.
  */
-static LLVMValueRef ends_agree(const struct lanes *lanes, LLVMValueRef comparison, int line,
-			       bool wanted)
+static LLVMValueRef compare_extreme_lane(const struct lanes *lanes, LLVMValueRef comparison,
+					 int linear, bool wanted)
 {
 	LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
-	LLVMValueRef value = LLVMGetOperand(comparison, line), sides[2], ends[2], result;
+	LLVMValueRef value = LLVMGetOperand(comparison, linear), sides[2], ends[2], result;
 	int64_t span = shape_of(lanes->shapes, value).stride * (lanes->count - 1);
-	bool must_stay_below = is_below(predicate) == (wanted != line);
+	bool must_stay_below = is_below(predicate) == (wanted != linear);
 	bool is_signed = predicate >= LLVMIntSGT;
 
 	ends[span < 0] = form_base(lanes, value);
 	ends[span >= 0] =
 		LLVMBuildAdd(ir.builder, ends[span < 0], ir_int(LLVMTypeOf(value), span), "");
-	sides[line] = ends[must_stay_below];
-	sides[!line] = form_base(lanes, LLVMGetOperand(comparison, !line));
+	sides[linear] = ends[must_stay_below];
+	sides[!linear] = form_base(lanes, LLVMGetOperand(comparison, !linear));
 	result = is_as_wanted(LLVMBuildICmp(ir.builder, predicate, sides[0], sides[1], ""), wanted);
-	if (guard_id_rises(lanes->shapes, value, is_signed))
+	if (guard_id_is_increasing(lanes->shapes, value, is_signed))
 		return result;
 	return ir_logical_and(LLVMBuildICmp(ir.builder, is_signed ? LLVMIntSLE : LLVMIntULE,
 					    ends[0], ends[1], ""),
 			      result);
 }
 
-static bool compares_linear(const struct lanes *lanes, LLVMValueRef condition, int line)
+static bool compares_linear(const struct lanes *lanes, LLVMValueRef condition, int linear)
 {
 	LLVMValueRef value;
 	struct shape shape;
 
 	if (!LLVMIsAICmpInst(condition) || LLVMGetICmpPredicate(condition) <= LLVMIntNE)
 		return false;
-	value = LLVMGetOperand(condition, line);
+	value = LLVMGetOperand(condition, linear);
 	shape = shape_of(lanes->shapes, value);
 	return (LLVMTypeOf(value) == ir.i32 || LLVMTypeOf(value) == ir.i64) &&
 	       shape.kind == SHAPE_LINEAR && shape.stride == (int16_t)shape.stride &&
-	       shape_is_uniform(lanes->shapes, LLVMGetOperand(condition, !line));
+	       shape_is_uniform(lanes->shapes, LLVMGetOperand(condition, !linear));
 }
 
-/* The second operand, if @condition is @wanted only when that and the first one are. */
+/*
+ * If @condition is a conjunction, which is @wanted only when both its operands are, this returns
+ * the second operand. Otherwise it returns NULL.
+ */
 static LLVMValueRef second_conjunct(LLVMValueRef condition, bool wanted)
 {
 	if (LLVMGetInstructionOpcode(condition) == (wanted ? LLVMAnd : LLVMOr))
@@ -73,9 +76,9 @@ LLVMValueRef condition_holds_in_all(const struct lanes *lanes, LLVMValueRef cond
 	if (shape_is_uniform(lanes->shapes, condition))
 		return is_as_wanted(form_base(lanes, condition), wanted);
 	if (LLVMGetInstructionParent(condition) == lanes->source->block) {
-		for (int line = 0; line < 2; line++)
-			if (compares_linear(lanes, condition, line))
-				return ends_agree(lanes, condition, line, wanted);
+		for (int linear = 0; linear < 2; linear++)
+			if (compares_linear(lanes, condition, linear))
+				return compare_extreme_lane(lanes, condition, linear, wanted);
 		if (second_conjunct(condition, wanted)) {
 			first = condition_holds_in_all(lanes, LLVMGetOperand(condition, 0), wanted);
 			return ir_logical_and(first,

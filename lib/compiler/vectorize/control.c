@@ -10,8 +10,11 @@
 #include "lower/subgroup.h"
 #include "support/context.h"
 
-/* A block of this many light instructions is cheaper to run with no lane on than to branch over. */
-#define LIGHT_BLOCK_MAX 12
+/*
+ * A block of up to this many cheap instructions runs even if no lane is active, which costs less
+ * than a branch over it.
+ */
+#define SPECULATED_BLOCK_MAX 12
 
 /* The blocks of the vector function that stand for one block of the scalar function. */
 struct vector_block {
@@ -31,7 +34,7 @@ struct control {
 	LLVMValueRef row_continues; /* a variable, if guards can end the row */
 };
 
-static bool is_light(const struct control *control, const struct flow_block *block)
+static bool is_cheap_to_speculate(const struct control *control, const struct flow_block *block)
 {
 	LLVMValueRef last = LLVMGetBasicBlockTerminator(block->block);
 	unsigned int count = 0;
@@ -42,7 +45,7 @@ static bool is_light(const struct control *control, const struct flow_block *blo
 	for (LLVMValueRef i = LLVMGetFirstInstruction(block->block); i != last;
 	     i = LLVMGetNextInstruction(i))
 		if (!LLVMIsAPHINode(i) &&
-		    (!widen_operation_is_light(i) || ++count > LIGHT_BLOCK_MAX))
+		    (!widen_is_cheap_to_speculate(i) || ++count > SPECULATED_BLOCK_MAX))
 			return false;
 	return true;
 }
@@ -115,7 +118,10 @@ static struct form read_phi(struct control *control, LLVMValueRef phi)
 		if (!variables[i])
 			continue;
 		form.parts[i] = ir_load_variable(variables[i]);
-		/* Without this the value would seem live in the next iteration of an outer loop. */
+		/*
+		 * Storing poison ends the variable's live range. It would otherwise seem to last
+		 * into the next iteration of an outer loop.
+		 */
 		LLVMBuildStore(ir.builder, LLVMGetPoison(LLVMTypeOf(form.parts[i])), variables[i]);
 	}
 	if (has_only_vector(shape_of(control->lanes->shapes, phi)))
@@ -150,7 +156,10 @@ static void follow_edge(struct control *control, size_t to)
 					    control->vector_blocks[next].test);
 }
 
-/* Later work-items can be within a bound only if the last lane is below it. */
+/*
+ * Records whether the rest of the row has any work. A later work-item can be within @bound only if
+ * the last lane of this vector is below it.
+ */
 static void note_bound(struct control *control, struct bound bound)
 {
 	const struct lanes *lanes = control->lanes;
@@ -179,6 +188,10 @@ static void build_divergent_branch(struct control *control, LLVMValueRef conditi
 			    .test);
 }
 
+/*
+ * Builds a guard: if all lanes go to @expected they run on without a mask, and otherwise the
+ * variant returns false.
+ */
 static void build_speculated_branch(struct control *control, LLVMValueRef condition,
 				    LLVMBasicBlockRef expected)
 {
@@ -189,7 +202,7 @@ static void build_speculated_branch(struct control *control, LLVMValueRef condit
 	LLVMValueRef all =
 		condition_holds_in_all(lanes, condition, to == lanes->source->successors[0]);
 
-	ir_expect(LLVMBuildCondBr(ir.builder, all, agreed, split));
+	ir_mark_likely(LLVMBuildCondBr(ir.builder, all, agreed, split));
 	ir_at_end(split);
 	LLVMBuildRet(ir.builder, ir_int(ir.i1, false));
 	ir_at_end(agreed);
@@ -266,7 +279,7 @@ static struct form build_instruction(struct control *control, LLVMValueRef instr
 	if (ir_calls(instruction, SUBGROUP_BARRIER_NAME))
 		return (struct form){};
 	if (ir_calls(instruction, CHECK_TEST_NAME)) {
-		widen_test(lanes, instruction);
+		widen_bounds_test(lanes, instruction);
 		return (struct form){};
 	}
 	if (ir_calls(instruction, CHECK_MONITOR_NAME))
@@ -284,7 +297,10 @@ static struct form build_instruction(struct control *control, LLVMValueRef instr
 	return form;
 }
 
-/* A debugger shows the first lane's variables. Those in memory are spread over the lanes. */
+/*
+ * Copies a debug record, so that a debugger shows the first lane's value. A variable in memory gets
+ * none, as its elements are interleaved with those of the other lanes.
+ */
 static bool copy_record(struct variable_record record, void *lanes)
 {
 	if (record.is_address)
@@ -353,7 +369,7 @@ static void add_vector_block(struct control *control, const struct flow_block *s
 	LLVMTypeRef mask_type = LLVMTypeOf(control->all);
 	bool full = flow_is_converged(control->flow, source);
 
-	block->may_be_empty = !full && is_light(control, source);
+	block->may_be_empty = !full && is_cheap_to_speculate(control, source);
 	if (!full && !block->may_be_empty)
 		block->test = ir_add_block(control->lanes->function);
 	block->body = ir_add_block(control->lanes->function);

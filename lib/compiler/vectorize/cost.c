@@ -23,13 +23,16 @@ enum {
 	SCALAR_LOOP_BRANCH = 16,
 	GATHER = 28,
 	SCATTER = 28,
-	MASKED_GATHER_BY_HAND = 48, /* in a loop, where lanes that are off still cost */
+	EMULATED_MASKED_GATHER = 48, /* in a loop, where lanes that are off still cost */
 	SCALAR_DIVISION = 48,
 	SCALAR_SUM = 48, /* the latency of adding to a float in each iteration */
 	SCALAR_BRANCH = 80, /* often mispredicted */
 };
 
-/* The lanes' copies of a private array will be interleaved, so one index gives neighbours. */
+/*
+ * Whether all lanes use the same element of a private array. The lanes' copies of the array will be
+ * interleaved, so the addresses are then consecutive.
+ */
 static bool is_same_private_element(const struct shapes *shapes, LLVMValueRef address)
 {
 	for (; LLVMIsAGetElementPtrInst(address); address = LLVMGetOperand(address, 0))
@@ -125,7 +128,7 @@ static unsigned int vector_cost(const struct shapes *shapes, const struct flow_b
 	if (!target->has_mask_registers && block->loop_depth &&
 	    !flow_is_converged(&shapes->flow, block) &&
 	    comes_from_data(shapes, ir_address(value), &(struct map){}))
-		return MASKED_GATHER_BY_HAND;
+		return EMULATED_MASKED_GATHER;
 	if (LLVMIsAStoreInst(value))
 		return SCATTER;
 	if (is_gather(shapes, value) || !flow_is_converged(&shapes->flow, block))
@@ -159,7 +162,7 @@ bool cost_favours_scalar(const struct shapes *shapes, const struct target *targe
 	return scalar < vector && !cost_chases_pointers(shapes);
 }
 
-bool cost_streams_whole_registers(const struct shapes *shapes, unsigned int vector_size)
+bool cost_is_already_vector_code(const struct shapes *shapes, unsigned int vector_size)
 {
 	struct value_list all = ir_instructions(shapes->function);
 	size_t moves = 0, others = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Rough guesses at what a function's time goes to. */
+/* The cost model: rough estimates of whether vectorizing a function across work-items pays. */
 #ifndef SVMDEV_COMPILER_COST_H
 #define SVMDEV_COMPILER_COST_H
 
@@ -15,7 +15,10 @@ bool cost_chases_pointers(const struct shapes *shapes);
 /* Whether gathering and scattering would cost more than vectors save. */
 bool cost_favours_scalar(const struct shapes *shapes, const struct target *target);
 
-/* Whether it mostly moves vectors of its own that fill a register of @vector_size bytes. */
-bool cost_streams_whole_registers(const struct shapes *shapes, unsigned int vector_size);
+/*
+ * Whether the function has no loop, and mostly loads and stores vector types that already fill a
+ * register of @vector_size bytes.
+ */
+bool cost_is_already_vector_code(const struct shapes *shapes, unsigned int vector_size);
 
 #endif

@@ -5,7 +5,9 @@
 #include "support/steps.h"
 #include "target/target.h"
 
-/* Work-items with a smaller step than this many elements probably have few neighbours. */
+/*
+ * An access counts as scattered if neighbouring work-items are at least this many elements apart.
+ */
 #define SCATTERED_ELEMENTS_MIN 16
 
 /* How many times more often an access is taken to run if it is in a loop. */
@@ -66,27 +68,27 @@ static bool is_scattered(const struct steps *steps, LLVMValueRef access)
 	       SCATTERED_ELEMENTS_MIN * ir_access_size(access);
 }
 
-/* What lanes along one dimension would be like. */
-struct prospect {
+/* How well one dimension would suit the lanes. */
+struct candidate {
 	bool is_possible;
 	struct steps steps;
 	uint64_t scattered; /* accesses, each by its weight */
 	bool wants_tiles; /* one of those has neighbours along another dimension */
 };
 
-static void survey(const struct kernel *kernel, struct prospect prospects[3])
+static void score_dimensions(const struct kernel *kernel, struct candidate candidates[3])
 {
 	const uint32_t *required = kernel->info.required_size;
 	struct value_list instructions = ir_instructions(kernel->item);
 	struct map looping = find_looping_blocks(kernel->item);
 
-	steps_give(&prospects[0].steps, context_param(kernel->item, CONTEXT_GLOBAL_X), 1);
+	steps_give(&candidates[0].steps, context_param(kernel->item, CONTEXT_GLOBAL_X), 1);
 	for (unsigned int d = 0; d < 3; d++) {
-		prospects[d].is_possible =
+		candidates[d].is_possible =
 			has_several_items(kernel, d) && required[d] >= required[0];
-		prospects[d].scattered = prospects[d].is_possible ? 0 : UINT64_MAX;
-		steps_give(&prospects[d].steps, context_param(kernel->item, CONTEXT_X + d), 1);
-		steps_find(&prospects[d].steps, &instructions);
+		candidates[d].scattered = candidates[d].is_possible ? 0 : UINT64_MAX;
+		steps_give(&candidates[d].steps, context_param(kernel->item, CONTEXT_X + d), 1);
+		steps_find(&candidates[d].steps, &instructions);
 	}
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef access = instructions.items[i];
@@ -94,31 +96,33 @@ static void survey(const struct kernel *kernel, struct prospect prospects[3])
 
 		if (!ir_is_plain_access(access))
 			continue;
-		for (struct prospect *p = prospects; p < prospects + 3; p++)
-			has_neighbours |= p->is_possible && !is_scattered(&p->steps, access);
-		for (struct prospect *p = prospects; p < prospects + 3; p++) {
-			if (!p->is_possible || !is_scattered(&p->steps, access))
+		for (struct candidate *c = candidates; c < candidates + 3; c++)
+			has_neighbours |= c->is_possible && !is_scattered(&c->steps, access);
+		for (struct candidate *c = candidates; c < candidates + 3; c++) {
+			if (!c->is_possible || !is_scattered(&c->steps, access))
 				continue;
-			p->scattered += map_get(&looping, LLVMGetInstructionParent(access)) ?
+			c->scattered += map_get(&looping, LLVMGetInstructionParent(access)) ?
 						LOOP_WEIGHT :
 						1;
-			p->wants_tiles |= has_neighbours;
+			c->wants_tiles |= has_neighbours;
 		}
 	}
 }
 
 void dimension_choose(struct kernel *kernel)
 {
-	struct prospect along[3] = {};
+	struct candidate along[3] = {};
 	unsigned int best;
 
 	/* Sub-groups, output and functions that were not inlined all need the usual order. */
 	if (is_used(kernel->item, CONTEXT_LINEAR) ||
 	    (!has_several_items(kernel, 1) && !has_several_items(kernel, 2)))
 		return;
-	/* An id may have been read for nothing. */
+	/*
+	 * Remove dead code first, so that an id whose value is never needed does not count as used.
+	 */
 	target_run_passes(kernel->item, "adce");
-	survey(kernel, along);
+	score_dimensions(kernel, along);
 	best = along[2].scattered < along[1].scattered ? 2 : 1;
 	/* Dimension 0 is usually the longest, so another must be more than twice as good. */
 	if (along[best].scattered >= along[0].scattered - along[0].scattered / 2)

@@ -9,8 +9,9 @@
 #include "support/kernel.h"
 
 /*
- * Sets the lane dimension in @kernel's flags, and has its item take that dimension's id where it
- * took dimension 0's, and the other way round. It must run after inlining and before simplify().
+ * Chooses the dimension along which the lanes run, and records it in @kernel's flags. If that is
+ * not dimension 0, the two dimensions' ids are swapped in the kernel's function. It must run after
+ * inlining and before simplify().
  */
 void dimension_choose(struct kernel *kernel);
 

@@ -83,7 +83,7 @@ struct map guards_find(const struct shapes *shapes)
 	return guards;
 }
 
-bool guard_id_rises(const struct shapes *shapes, LLVMValueRef id, bool is_signed)
+bool guard_id_is_increasing(const struct shapes *shapes, LLVMValueRef id, bool is_signed)
 {
 	LLVMValueRef function = shapes->function;
 	struct shape shape = shape_of(shapes, id);
@@ -123,7 +123,7 @@ struct bound guard_bound(const struct shapes *shapes, const struct flow_block *b
 		if (LLVMGetICmpPredicate(test) == forms[i].predicate &&
 		    flow_is_converged(&shapes->flow, bypass) &&
 		    shape_is_uniform(shapes, bound.limit) &&
-		    guard_id_rises(shapes, bound.id, bound.order == LLVMIntSLT))
+		    guard_id_is_increasing(shapes, bound.id, bound.order == LLVMIntSLT))
 			return bound;
 	}
 	return (struct bound){ .order = LLVMIntULT };
@@ -161,7 +161,7 @@ bool guards_bound_all_work(const struct shapes *shapes)
 	return true;
 }
 
-bool guards_admit_few(const struct shapes *shapes)
+bool guards_admit_one_item(const struct shapes *shapes)
 {
 	for (size_t i = 0; i < shapes->flow.count; i++) {
 		const struct flow_block *block = &shapes->flow.blocks[i];

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Bounds checks such as "if (i < count)", which nearly all work-items pass. */
+/*
+ * A guard is a kernel's own bounds check, such as "if (i < count)", which nearly all work-items
+ * pass. Vector code tests it once for all lanes, and then needs no mask.
+ */
 #ifndef SVMDEV_COMPILER_GUARD_H
 #define SVMDEV_COMPILER_GUARD_H
 
@@ -12,7 +15,7 @@
 struct map guards_find(const struct shapes *shapes);
 
 /* Whether @id grows along the row without wrapping around. */
-bool guard_id_rises(const struct shapes *shapes, LLVMValueRef id, bool is_signed);
+bool guard_id_is_increasing(const struct shapes *shapes, LLVMValueRef id, bool is_signed);
 
 /* A branch that only work-items with "id < limit", or with "id == limit", take. */
 struct bound {
@@ -29,7 +32,7 @@ struct bound guard_bound(const struct shapes *shapes, const struct flow_block *b
  */
 bool guards_bound_all_work(const struct shapes *shapes);
 
-/* Whether, besides, each of those bounds admits one work-item. */
-bool guards_admit_few(const struct shapes *shapes);
+/* Whether that holds, and each of those bounds admits only one work-item, as "if (i == 0)" does. */
+bool guards_admit_one_item(const struct shapes *shapes);
 
 #endif

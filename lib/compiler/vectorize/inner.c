@@ -27,7 +27,7 @@ static int64_t increment_of(LLVMValueRef phi)
 	       (opcode == LLVMAdd ? 1 : ir_gep_step(next, 1).scale);
 }
 
-/* Whether the terms that @phi gathers may be taken in any order. */
+/* Whether @phi is a reduction whose terms may be combined in any order. */
 static bool is_reduction(LLVMValueRef phi)
 {
 	LLVMValueRef next = next_value_of(phi);

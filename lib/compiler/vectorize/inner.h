@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A work-item that loops over a row of its own has its neighbouring addresses in that loop, and not
- * in the next work-item. LLVM's loop vectorizer then does better than lanes would.
+ * When each work-item loops over its own row of a matrix, the consecutive addresses are in that
+ * loop, and not in neighbouring work-items. LLVM's loop vectorizer then does better than ours.
  */
 #ifndef SVMDEV_COMPILER_VECTORIZE_INNER_H
 #define SVMDEV_COMPILER_VECTORIZE_INNER_H

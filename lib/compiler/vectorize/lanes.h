@@ -33,7 +33,11 @@ struct lanes {
 	LLVMValueRef monitor_operands; /* see monitor.c */
 };
 
-/* form.c: a value's form is how the vector function holds it, as a scalar base or as a vector. */
+/*
+ * form.c. The form of a scalar value is how the vector function holds it. A linear value has a
+ * base, which is lane 0's value. A varying one has a vector. One that is likely to be linear has
+ * both, and a flag that says at run time whether it is.
+ */
 void form_define(struct lanes *lanes, LLVMValueRef value, struct form form);
 LLVMValueRef form_vector(const struct lanes *lanes, LLVMValueRef value);
 LLVMValueRef form_base(const struct lanes *lanes, LLVMValueRef value);
@@ -52,7 +56,7 @@ LLVMValueRef form_for_debugger(const struct lanes *lanes, LLVMValueRef value, bo
 /* The form of @value, if it is varying or its lanes are to be tested. */
 struct form form_from_vector(const struct lanes *lanes, LLVMValueRef value, LLVMValueRef vector);
 
-/* The form of an operation on linear or likely values, but for its vector. */
+/* The form of an operation on linear or likely values. The caller adds the vector, if any. */
 struct form form_from_operands(const struct lanes *lanes, LLVMValueRef value);
 
 /*
@@ -90,25 +94,31 @@ LLVMValueRef widen_division(const struct lanes *lanes, LLVMValueRef instruction)
 LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction);
 LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction);
 
-/* Each lane's address for @access, which moves a @type. A lane that is off gets a harmless one. */
+/*
+ * Returns each lane's address for @access, which moves a @type. An inactive lane gets the address
+ * of a dummy variable.
+ */
 LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access, LLVMTypeRef type);
 
 /* For a call of CHECK_TEST_NAME. */
-void widen_test(const struct lanes *lanes, LLVMValueRef test);
+void widen_bounds_test(const struct lanes *lanes, LLVMValueRef test);
 
 /* For a call of CHECK_MONITOR_NAME. */
 LLVMValueRef widen_monitor_call(struct lanes *lanes, LLVMValueRef call);
 
-/* Loads what each lane of an atomic operation would find. */
-LLVMValueRef widen_peek(const struct lanes *lanes, LLVMValueRef atomic);
+/* Builds plain loads of the values that the lanes of @atomic would find in memory. */
+LLVMValueRef widen_atomic_as_load(const struct lanes *lanes, LLVMValueRef atomic);
 
-/* Runs @instruction for each lane that is on, in order. One must be. */
+/* Scalarizes @instruction: runs it for each active lane, in order. At least one must be active. */
 LLVMValueRef widen_serially(const struct lanes *lanes, LLVMValueRef instruction);
 
-/* Whether widening gives a few instructions, which do no harm when every lane is off. */
-bool widen_operation_is_light(LLVMValueRef instruction);
+/* Whether the vector form of @instruction is short, and harmless even if no lane is active. */
+bool widen_is_cheap_to_speculate(LLVMValueRef instruction);
 
-/* control.c. A variant that is not @partial returns false if a speculated branch diverges. */
+/*
+ * control.c. Builds a vector variant of @scalar, and turns its divergent branches into masks. A
+ * variant that is not @partial returns false if a speculated branch diverges.
+ */
 LLVMValueRef control_build(struct lanes *lanes, LLVMValueRef scalar, bool partial);
 
 #endif

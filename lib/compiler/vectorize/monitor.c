@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Monitored code calls the monitor once for all lanes, and not at all if none has a need. */
+/*
+ * Widens the calls of the checker's monitor. There is one call for all lanes, which is skipped if
+ * no lane needs it.
+ */
 #include "binary/monitor.h"
 #include "check/check.h"
 #include "lanes.h"

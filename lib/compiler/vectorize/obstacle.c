@@ -26,7 +26,7 @@ static const struct obstacle *obstacle_at(LLVMValueRef culprit, const char *why)
 	return obstacle;
 }
 
-/* A variable has no line of its own, but its uses have. */
+/* An alloca has no source line, so a remark about it points to its first use. */
 static LLVMValueRef first_use_of(LLVMValueRef variable)
 {
 	struct value_list all = ir_instructions(ir_function_of(variable));
@@ -144,7 +144,9 @@ static bool polls_memory(LLVMValueRef instruction)
 	       LLVMGetFirstUse(instruction);
 }
 
-/* Returns the first such instruction in any function that @function calls, or NULL. */
+/*
+ * Returns the first instruction that polls memory in any function that @function reaches, or NULL.
+ */
 static LLVMValueRef poll_in_callees(LLVMValueRef function)
 {
 	struct value_list direct = calls_made_by(function);
@@ -251,7 +253,7 @@ const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struc
 		return obstacle_at(worst_access(shapes),
 				   text_of("it has more than %d irregular accesses",
 					   IRREGULAR_ACCESSES_MAX));
-	if (cost_streams_whole_registers(shapes, target->vector_size))
+	if (cost_is_already_vector_code(shapes, target->vector_size))
 		return obstacle_at(shapes->function, "its own vectors fill the registers");
 	if (inner_loops_walk_rows(shapes))
 		return obstacle_at(worst_access(shapes),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* What makes a function run one work-item at a time. */
+/* Finds the reasons for which a function is not vectorized, and runs one work-item at a time. */
 #ifndef SVMDEV_COMPILER_OBSTACLE_H
 #define SVMDEV_COMPILER_OBSTACLE_H
 
@@ -17,7 +17,7 @@ const struct obstacle *obstacle_in_branches(const struct shapes *shapes);
 const struct obstacle *obstacle_in_types(const struct shapes *shapes);
 const struct obstacle *obstacle_in_waiting(const struct shapes *shapes);
 
-/* Vector code would be right, but slower. */
+/* Finds the cases in which vector code would be correct, but slower. */
 const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struct target *target);
 
 #endif

@@ -155,7 +155,10 @@ static LLVMValueRef widen_address(const struct lanes *lanes, LLVMValueRef gep)
 								    vector_splat(lanes, result);
 }
 
-/* It would take a comparison and a blend for each element. */
+/*
+ * Whether @extract has a variable index into a long vector. Widening that would take a comparison
+ * and a blend for each element.
+ */
 static bool picks_among_many(LLVMValueRef extract)
 {
 	return LLVMIsAExtractElementInst(extract) &&
@@ -297,7 +300,7 @@ LLVMValueRef widen_operation(const struct lanes *lanes, LLVMValueRef instruction
 	return result;
 }
 
-bool widen_operation_is_light(LLVMValueRef instruction)
+bool widen_is_cheap_to_speculate(LLVMValueRef instruction)
 {
 	switch (LLVMGetInstructionOpcode(instruction)) {
 	case LLVMCall:

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lanes.h"
 
-/* An array on the stack through which a vector meets the code for one lane. */
+/* A stack array through which the loop over lanes reads an operand, or writes a result. */
 struct spill {
 	LLVMValueRef array;
 	LLVMTypeRef type; /* of one lane */
@@ -141,7 +141,10 @@ LLVMValueRef widen_serially(const struct lanes *lanes, LLVMValueRef instruction)
 	LLVMInsertIntoBuilder(ir.builder, copy);
 	store_results(results, copy, lane);
 
-	/* With every lane on it counts them, and else it takes the mask's bits off one by one. */
+	/*
+	 * If all lanes are active, the loop counts them. Otherwise it clears the mask's lowest set
+	 * bit.
+	 */
 	rest = LLVMBuildAdd(ir.builder, left, ir_i64(full ? 1 : -1), "");
 	rest = full ? rest : LLVMBuildAnd(ir.builder, left, rest, "");
 	ir_add_incoming(left, full ? ir_i64(0) : first, before);

@@ -117,7 +117,7 @@ LLVMValueRef mask_all(LLVMValueRef mask)
 	return LLVMBuildICmp(ir.builder, LLVMIntEQ, bits, LLVMConstAllOnes(LLVMTypeOf(bits)), "");
 }
 
-/* A lane that is off may hold poison, which must not get into a mask. */
+/* An inactive lane of @condition may be poison, which must not get into the mask. */
 LLVMValueRef mask_and(LLVMValueRef mask, LLVMValueRef condition)
 {
 	if (mask_is_full(mask))

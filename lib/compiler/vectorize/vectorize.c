@@ -18,7 +18,10 @@
 #define SCALARIZE_PASSES \
 	"scalarizer<no-variable-insert-extract>,early-cse,adce,unreachableblockelim,lcssa"
 
-/* The function still works for one work-item, which uses the first lane's share. */
+/*
+ * Gives each private variable room for @width lanes. The scalar function still works, and uses the
+ * first lane's copy.
+ */
 static void widen_variables(LLVMValueRef function, unsigned int width)
 {
 	struct value_list variables = private_variables(function);
@@ -75,7 +78,7 @@ static struct vectorized build_variants(LLVMValueRef function, const struct targ
 	bool small = !ir_is_longer(function, target->monitored ?
 						     MONITORED_FULL_VARIANT_INSTRUCTIONS_MAX :
 						     FULL_VARIANT_INSTRUCTIONS_MAX);
-	bool wants_full = small && !guards_admit_few(shapes);
+	bool wants_full = small && !guards_admit_one_item(shapes);
 	struct shape_scope guarded = shapes->scope;
 	struct vectorized code = {
 		.scalar_for_narrow_groups = wants_full && shapes->scope.sub_group_size == 1 &&

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The whole-function vectorizer. From the function of one work-item, it makes variants that run
- * several neighbours in dimension 0 at once, one in each lane of a vector. dimension.h may have put
- * another of the program's dimensions in that place.
+ * Whole-function vectorization. From the function of one work-item, it makes variants that run
+ * several neighbours in dimension 0 at once, one in each lane of a vector. dimension_choose() may
+ * have swapped another of the program's dimensions into that place.
  */
 #ifndef SVMDEV_COMPILER_VECTORIZE_H
 #define SVMDEV_COMPILER_VECTORIZE_H
@@ -21,13 +21,15 @@ struct variant {
 
 struct vectorized {
 	/*
-	 * Optional, and without a mask. It returns false, having done nothing, if some lane fails a
-	 * bounds check at its start.
+	 * The variant for whole vectors, which needs no mask at its start. It may be absent. If
+	 * some lane fails a guard (see guard.h), it returns false before it has had any side
+	 * effect.
 	 */
 	struct variant full;
 	/*
-	 * A last parameter says how many work-items are left in the row, at least 1. It returns
-	 * false if those after its own have nothing to do.
+	 * The masked variant. An extra, last parameter says how many work-items are left in the
+	 * row, which is at least 1. It returns false if the rest of the row would fail its guards,
+	 * and can be skipped.
 	 */
 	struct variant partial;
 	bool scalar_for_narrow_groups; /* the scalar function is the faster one for those */
@@ -35,16 +37,17 @@ struct vectorized {
 };
 
 /*
- * @function takes the context, returns nothing and has no barrier. It stays correct. Rows of
- * @row_length work-items or more will be the fastest. A @sub_group_size above 1 is the number of
- * lanes, and needs a function in which vectorize_obstacle() finds nothing.
+ * @function must take the context, return nothing and have no barrier. It may be changed, but stays
+ * usable as scalar code. The widths are tuned for rows of at least @row_length work-items. A
+ * @sub_group_size above 1 fixes the number of lanes, and then vectorize_obstacle() must have found
+ * nothing in @function.
  */
 struct vectorized vectorize(LLVMValueRef function, const struct target *target,
 			    unsigned int row_length, unsigned int sub_group_size);
 
 /*
- * Why @function, which may have barriers, cannot be vectorized, or NULL. If that
- * @is_required, then neither the time to build it nor the risk of waiting in lockstep counts.
+ * Returns why @function, which may have barriers, cannot be vectorized, or NULL. If vectors are
+ * required, only unsupported types count, and not build time or the risk of deadlock.
  */
 const struct obstacle *vectorize_obstacle(LLVMValueRef function, bool is_required);
 

@@ -8,13 +8,18 @@
 /* A mask of lanes must fit in one integer register. */
 #define WIDTH_MAX ABI_LANES_MAX
 
-/* Those of the lanes that go on, that have left, and that take a branch inside. */
+/*
+ * A divergent loop has masks for the lanes that continue, that have left, and that take a branch.
+ */
 #define MASKS_IN_A_LOOP 3
 
 /* Longer code has enough parallelism already, and more lanes would slow the build. */
 #define UNROLLED_INSTRUCTIONS_MAX 600
 
-/* Up to this, the three instructions of the loop over work-items are a quarter of all. */
+/*
+ * Up to this size, the three instructions of the work-item loop are about a quarter of the work, so
+ * unrolling pays.
+ */
 #define TINY_INSTRUCTIONS_MAX 10
 
 /* A processor's scheduler holds 60 to 100 operations, so it overlaps iterations of this length. */
@@ -62,7 +67,10 @@ static bool has_vector_types(const struct shapes *shapes)
 	return false;
 }
 
-/* Whole vectors need shuffles to get at an element, and split ones to be loaded or stored. */
+/*
+ * A vector type that is kept whole needs shuffles to reach its elements. One that is scalarized
+ * needs them to be loaded or stored. This picks the way with fewer.
+ */
 bool width_prefers_scalars(const struct shapes *shapes)
 {
 	struct value_list instructions = hottest(shapes);
@@ -121,11 +129,11 @@ static unsigned int natural_width(const struct shapes *shapes, const struct targ
 
 struct pressure {
 	uint64_t carried; /* bytes of each lane that are live from one iteration to the next */
-	uint64_t kept; /* and that come from outside */
+	uint64_t invariant; /* bytes of each lane that are defined outside the loop */
 	bool diverges;
 	bool scattered;
-	bool guesses; /* one lane can make an address non-linear, which slows all */
-	bool counts; /* all lanes share one atomic operation */
+	bool has_likely_address; /* one lane can make an address non-linear, which slows all */
+	bool has_shared_atomic; /* all lanes share one atomic operation */
 };
 
 static struct pressure loop_pressure(const struct shapes *shapes,
@@ -141,10 +149,12 @@ static struct pressure loop_pressure(const struct shapes *shapes,
 		LLVMValueRef address = ir_address(value);
 
 		pressure.scattered |= address && cost_is_scattered(shapes, value);
-		pressure.guesses |= address && shape_of(shapes, address).kind == SHAPE_LIKELY;
+		pressure.has_likely_address |=
+			address && shape_of(shapes, address).kind == SHAPE_LIKELY;
 		pressure.diverges |= LLVMIsABranchInst(value) && LLVMIsConditional(value) &&
 				     is_in_vector(shapes, LLVMGetCondition(value));
-		pressure.counts |= LLVMIsAAtomicRMWInst(value) && shape_is_uniform(shapes, address);
+		pressure.has_shared_atomic |=
+			LLVMIsAAtomicRMWInst(value) && shape_is_uniform(shapes, address);
 		if (LLVMIsAPHINode(value)) {
 			if (flow_block_of(&shapes->flow, LLVMGetInstructionParent(value))
 				    ->is_loop_header)
@@ -155,7 +165,7 @@ static struct pressure loop_pressure(const struct shapes *shapes,
 			LLVMValueRef operand = LLVMGetOperand(value, j);
 
 			if (is_in_vector(shapes, operand) && map_add(&seen, operand))
-				pressure.kept += lane_bytes(operand);
+				pressure.invariant += lane_bytes(operand);
 		}
 	}
 	return pressure;
@@ -177,18 +187,19 @@ static unsigned int unrolled_width(const struct shapes *shapes, const struct tar
 	    (pressure.scattered && !cost_chases_pointers(shapes)))
 		return width;
 	if (instructions.count <= TINY_INSTRUCTIONS_MAX && row_length > ABI_GROUP_SIZE_MAX &&
-	    widest <= sizeof(float) && !pressure.guesses && !flow_deepest_loop(&shapes->flow))
+	    widest <= sizeof(float) && !pressure.has_likely_address &&
+	    !flow_deepest_loop(&shapes->flow))
 		return larger(width, 4 * natural);
-	if (!flow_deepest_loop(&shapes->flow) && !pressure.counts)
+	if (!flow_deepest_loop(&shapes->flow) && !pressure.has_shared_atomic)
 		return instructions.count > OVERLAPPED_INSTRUCTIONS_MAX &&
-				       widest <= sizeof(float) && !pressure.guesses ?
+				       widest <= sizeof(float) && !pressure.has_likely_address ?
 			       larger(width, 2 * natural) :
 			       width;
-	/* Masks take vector registers, where there are no others for them. */
+	/* Without mask registers, the masks take vector registers too. */
 	if (pressure.diverges && !target->has_mask_registers)
 		pressure.carried += MASKS_IN_A_LOOP * sizeof(uint32_t);
 	while (width < WIDTH_MAX && width * widest < REGISTERS_IN_FLIGHT * target->vector_size &&
-	       2 * width * (pressure.carried + pressure.kept + widest) <= register_bytes)
+	       2 * width * (pressure.carried + pressure.invariant + widest) <= register_bytes)
 		width *= 2;
 	return width;
 }

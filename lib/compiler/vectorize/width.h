@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* How many work-items to run at once, and whether to keep their own vector types whole. */
+/*
+ * Chooses the vectorization factor, and whether to scalarize the kernel's own vector types first.
+ */
 #ifndef SVMDEV_COMPILER_WIDTH_H
 #define SVMDEV_COMPILER_WIDTH_H
 

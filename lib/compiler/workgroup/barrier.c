@@ -86,7 +86,10 @@ bool barrier_can_recompute(LLVMValueRef value)
 	       (ir_is_kind(type, LLVMIntegerTypeKind) || ir_is_kind(type, LLVMPointerTypeKind));
 }
 
-/* Work-items that wait apart may be in different iterations of a loop, each with its own values. */
+/*
+ * A uniform value needs only one copy. The exception is a value in a loop when work-items may wait
+ * for different regions, as they may then be in different iterations.
+ */
 static bool is_shared_by_group(const struct barrier_plan *plan, LLVMValueRef value)
 {
 	const struct flow_block *block =
@@ -96,7 +99,10 @@ static bool is_shared_by_group(const struct barrier_plan *plan, LLVMValueRef val
 	       !(plan->may_wait_apart && block->loop_depth);
 }
 
-/* A value that is computed again from the ids keeps its shape, and needs no memory. */
+/*
+ * Chooses where @value is kept across barriers. Recomputing it is best, as that needs no memory,
+ * and the vectorizer still sees how it follows from the ids.
+ */
 static struct storage *storage_of(struct barrier_plan *plan, LLVMValueRef value)
 {
 	struct storage *storage = map_get(&plan->storage_by_value, value);
@@ -266,6 +272,6 @@ struct barrier_plan *barrier_plan(struct kernel *kernel)
 	for (size_t i = 0; i < instructions.count; i++)
 		trace_liveness(plan, &last_traced, instructions.items[i]);
 	plan->shared_size = align_up(plan->shared_size, sizeof(uint64_t));
-	plan->lasting_variables = variables_lasting(kernel->item);
+	plan->invariant_variables = variables_invariant(kernel->item);
 	return plan;
 }

@@ -33,7 +33,10 @@ struct region_start {
 
 DECLARE_LIST(start_list, const struct region_start *);
 
-/* The shared values begin with the number of the next region, or 0 at the end. */
+/*
+ * The shared values are a block of memory with one copy of each STORAGE_SHARED value. Its first
+ * word is the number of the next region to run, or 0 when the kernel has ended.
+ */
 struct barrier_plan {
 	struct kernel *kernel;
 	struct shapes shapes;
@@ -52,13 +55,16 @@ struct barrier_plan {
 	 * early return can stop at a join (see joins.h) while the others stop at a barrier.
 	 */
 	bool may_wait_apart;
-	struct record_list lasting_variables; /* see variables_lasting() */
+	struct record_list invariant_variables; /* see variables_invariant() */
 };
 
 /* Returns NULL for a kernel without barriers. */
 struct barrier_plan *barrier_plan(struct kernel *kernel);
 
-/* Whether the instruction @value gives the same again after a barrier, and does so cheaply. */
+/*
+ * Whether the instruction @value can be rematerialized: run again after a barrier, cheaply and with
+ * the same result.
+ */
 bool barrier_can_recompute(LLVMValueRef value);
 
 /* Builds the address of the current work-item's element of the scratch array at @offset. */

@@ -9,7 +9,7 @@
 #include "region.h"
 #include "rows.h"
 #include "simplify.h"
-#include "tally.h"
+#include "histogram.h"
 
 /* A kernel that works on tiles seldom has rows of more work-items than this. */
 #define TILE_WIDTH 16
@@ -27,7 +27,7 @@ struct builder {
 	struct rows rows;
 	const struct obstacle *obstacle;
 	bool has_many_regions;
-	bool has_tally;
+	bool has_histogram;
 };
 
 static void describe_group(LLVMValueRef function, unsigned int index)
@@ -50,6 +50,7 @@ static unsigned int likely_row_length(const struct kernel *kernel)
 	return ABI_GROUP_SIZE_MAX;
 }
 
+/* Like rows_run(), but the loops go in a new function, which is called from here. */
 static void run_out_of_line(const struct rows *rows, LLVMValueRef region,
 			    const struct vectorized *code)
 {
@@ -66,7 +67,7 @@ static void run_out_of_line(const struct rows *rows, LLVMValueRef region,
 	types = ir_types_of(&args);
 	function = ir_add_function("rows", ir.none, &types);
 	LLVMSetLinkage(function, LLVMInternalLinkage);
-	target_mark(function);
+	target_add_attributes(function);
 	describe_group(function, rows->args.count);
 
 	inner.args.items = ir_params(function).items;
@@ -79,6 +80,7 @@ static void run_out_of_line(const struct rows *rows, LLVMValueRef region,
 	ir_call(function, &args);
 }
 
+/* Vectorizes @region, and builds the loops that run it for every work-item of the group. */
 static void run_items(struct builder *builder, LLVMValueRef region)
 {
 	LLVMBasicBlockRef here = LLVMGetInsertBlock(ir.builder);
@@ -89,10 +91,10 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 	if (builder->vector_target && row_length > 1)
 		code = vectorize(region, builder->vector_target, row_length,
 				 builder->kernel->is_flat ? info->sub_group_size : 1);
-	if (builder->has_tally) {
-		tally_redirect(builder->kernel, region);
-		tally_redirect(builder->kernel, code.full.function);
-		tally_redirect(builder->kernel, code.partial.function);
+	if (builder->has_histogram) {
+		histogram_redirect(builder->kernel, region);
+		histogram_redirect(builder->kernel, code.full.function);
+		histogram_redirect(builder->kernel, code.partial.function);
 	}
 	if (builder->vector_target && !code.partial.function)
 		simplify_for_scalar_code(region);
@@ -179,14 +181,17 @@ static void run_regions(struct builder *builder, const struct barrier_plan *plan
 
 static void run_whole_items(struct builder *builder)
 {
-	/* A report must name the work-item whose addition faults. */
-	builder->has_tally =
-		builder->vector_target && !debug_is_on() && tally_suits(builder->kernel);
-	if (builder->has_tally)
-		tally_clear(builder->rows.group);
+	/*
+	 * With -g, a fault is reported with its work-item, so each addition must be made by its
+	 * own.
+	 */
+	builder->has_histogram = builder->vector_target && !debug_is_on() &&
+				 histogram_can_privatize(builder->kernel);
+	if (builder->has_histogram)
+		histogram_clear(builder->rows.group);
 	run_items(builder, builder->kernel->item);
-	if (builder->has_tally)
-		tally_flush(builder->rows.group);
+	if (builder->has_histogram)
+		histogram_flush(builder->rows.group);
 }
 
 static LLVMValueRef load_arg(const struct builder *builder, unsigned int index)
@@ -215,7 +220,7 @@ static void begin_entry(struct builder *builder)
 {
 	builder->entry =
 		ir_add_function(builder->kernel->symbol, ir.none, TYPES(ir.pointer, ir.pointer));
-	target_mark(builder->entry);
+	target_add_attributes(builder->entry);
 	describe_group(builder->entry, 1);
 	ir_at_end(ir_add_block(builder->entry));
 	builder->rows.kernel = builder->kernel;
@@ -251,7 +256,10 @@ static void report(const struct builder *builder, const char *kernel_place)
 						 "the checker must follow its synchronization");
 }
 
-/* Profiles and backtraces then show which kernel they belong to. */
+/*
+ * Puts the kernel's name in front of those of the functions that were made for it, which follow
+ * @entry in the module, so that profiles and backtraces show whose they are.
+ */
 static void name_functions_after(LLVMValueRef entry, const char *kernel)
 {
 	for (LLVMValueRef f = LLVMGetNextFunction(entry); f; f = LLVMGetNextFunction(f))

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Keeps the strides of induction variables in loops that have barriers. */
+/*
+ * Rewrites the induction variables of loops with barriers, so that they are still known to be
+ * linear after a barrier.
+ */
 #ifndef SVMDEV_COMPILER_WORKGROUP_INDUCTION_H
 #define SVMDEV_COMPILER_WORKGROUP_INDUCTION_H
 

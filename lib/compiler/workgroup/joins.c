@@ -18,7 +18,10 @@ static bool block_calls(LLVMBasicBlockRef block, const char *name)
 	return false;
 }
 
-/* The index from which on no block leads to a barrier, of the group or of a sub-group. */
+/*
+ * Returns the index of the first block of the tail. From there on, no block leads to a work-group
+ * or sub-group barrier.
+ */
 static size_t start_of_tail(const struct flow *flow)
 {
 	size_t start = 0;
@@ -35,7 +38,7 @@ static size_t start_of_tail(const struct flow *flow)
 	return start;
 }
 
-/* The index from which on the blocks of the tail have few instructions between them. */
+/* Returns the index from which the rest of the @tail has at most COPIED_TAIL_MAX instructions. */
 static size_t start_of_short_tail(const struct flow *flow, size_t tail)
 {
 	size_t size = 0;
@@ -54,7 +57,7 @@ static LLVMValueRef add_barrier(LLVMBasicBlockRef block)
 	return ir_call(LLVMGetNamedFunction(ir.module, BARRIER_NAME), VALUES());
 }
 
-/* It is enough to know that there are too many, so a set stops growing there. */
+/* Stops once @to has more than COPIES_MAX members, which is all that the caller needs to know. */
 static void add_regions(struct value_set *to, const struct value_set *from)
 {
 	for (size_t i = 0; i < from->list.count && to->list.count <= COPIES_MAX; i++)
@@ -71,7 +74,10 @@ struct value_list joins_add(LLVMValueRef item)
 	for (size_t i = 0; i < end; i++) {
 		const struct flow_block *block = &flow.blocks[i];
 
-		/* A join must not part work-items that go on to synchronize with each other. */
+		/*
+		 * The barrier at a join must not separate work-items that will later synchronize
+		 * with each other, so no other work-item may be waiting before the tail.
+		 */
 		if (regions[i].list.count > COPIES_MAX && flow_first_waiting(&flow, block) >= tail)
 			list_add(&joins, add_barrier(block->block));
 		if (!i || block_calls(block->block, BARRIER_NAME)) {

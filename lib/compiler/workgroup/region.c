@@ -7,7 +7,7 @@
 #include "region.h"
 #include "target/target.h"
 
-#define SHOWN_STEPS_MAX 6
+#define DEBUG_RECOMPUTE_DEPTH_MAX 6
 
 struct builder {
 	const struct barrier_plan *plan;
@@ -118,7 +118,10 @@ static void add_operands(struct map *used, LLVMValueRef user)
 		map_add(used, LLVMGetOperand(user, i));
 }
 
-/* A value that only passes through the region stays where it is, and costs the region no code. */
+/*
+ * Finds the live values that the region uses. One that is merely live through the region stays in
+ * its storage, and needs no code.
+ */
 static void find_restored(struct builder *builder)
 {
 	const struct value_list *live = &builder->start->live;
@@ -150,7 +153,7 @@ static LLVMValueRef without_line(LLVMValueRef instruction)
 }
 
 /* Returns what a debugger should show for @value, or NULL if the region does not have it now. */
-static LLVMValueRef shown_copy_of(const struct builder *builder, LLVMValueRef value)
+static LLVMValueRef debug_copy_of(const struct builder *builder, LLVMValueRef value)
 {
 	if (!value || LLVMIsAConstant(value))
 		return value;
@@ -158,18 +161,19 @@ static LLVMValueRef shown_copy_of(const struct builder *builder, LLVMValueRef va
 }
 
 /* The same, but it computes @value again if that follows from the ids. */
-static LLVMValueRef recompute_shown(const struct builder *builder, LLVMValueRef value,
-				    unsigned int steps)
+static LLVMValueRef recompute_for_debugger(const struct builder *builder, LLVMValueRef value,
+					   unsigned int steps)
 {
 	LLVMValueRef copy;
 	struct value_list operands = {};
 
 	if (!value || !LLVMIsAInstruction(value) || !steps || !barrier_can_recompute(value))
-		return shown_copy_of(builder, value);
+		return debug_copy_of(builder, value);
 	for (int i = 0; i < LLVMGetNumOperands(value); i++) {
-		list_add(&operands, recompute_shown(builder, LLVMGetOperand(value, i), steps - 1));
+		list_add(&operands,
+			 recompute_for_debugger(builder, LLVMGetOperand(value, i), steps - 1));
 		if (!operands.items[i])
-			return shown_copy_of(builder, value);
+			return debug_copy_of(builder, value);
 	}
 	copy = LLVMInstructionClone(value);
 	for (size_t i = 0; i < operands.count; i++)
@@ -179,14 +183,15 @@ static LLVMValueRef recompute_shown(const struct builder *builder, LLVMValueRef 
 }
 
 /* To a debugger each region is a function of its own, which must say again where variables are. */
-static void show_lasting_variables(const struct builder *builder)
+static void declare_invariant_variables(const struct builder *builder)
 {
-	const struct record_list *records = &builder->plan->lasting_variables;
+	const struct record_list *records = &builder->plan->invariant_variables;
 
 	for (size_t i = 0; i < records->count; i++) {
 		struct variable_record record = records->items[i];
 
-		record.value = recompute_shown(builder, record.value, SHOWN_STEPS_MAX);
+		record.value =
+			recompute_for_debugger(builder, record.value, DEBUG_RECOMPUTE_DEPTH_MAX);
 		if (record.value && record.is_address)
 			variable_declare(record);
 		else if (record.value && builder->start->number)
@@ -196,7 +201,7 @@ static void show_lasting_variables(const struct builder *builder)
 
 static bool copy_record(struct variable_record record, void *builder)
 {
-	record.value = shown_copy_of(builder, record.value);
+	record.value = debug_copy_of(builder, record.value);
 	if (!record.is_address)
 		record_add(ir.builder, record);
 	return true;
@@ -220,7 +225,7 @@ static void build_entry(struct builder *builder)
 			       without_line(copy_instruction(builder, value)) :
 			       restore(builder, storage, LLVMTypeOf(value)));
 	}
-	show_lasting_variables(builder);
+	declare_invariant_variables(builder);
 	LLVMBuildBr(ir.builder, map_get(&builder->copies, start->block));
 }
 
@@ -280,7 +285,7 @@ static void complete_phi(const struct builder *builder, LLVMValueRef phi)
 
 		if (!from)
 			continue;
-		/* Two edges from one block must bring the very same value. */
+		/* LLVM requires that two edges from one block bring the same value. */
 		ir_before(LLVMGetBasicBlockTerminator(from));
 		if (!map_get(&values, from))
 			map_put(&values, from, copy_of(builder, LLVMGetIncomingValue(phi, i)));

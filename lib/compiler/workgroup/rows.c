@@ -178,7 +178,7 @@ static LLVMValueRef declare_remainder(const struct rows *rows, struct variant pa
 	for (int i = 0; i < REMAINDER_PARAMS; i++)
 		list_add(&types, ir.i64);
 	remainder = ir_add_function("remainder", ir.i1, &types);
-	target_mark(remainder);
+	target_add_attributes(remainder);
 	LLVMSetLinkage(remainder, LLVMInternalLinkage);
 	group_describe_param(remainder, rows->args.count + CONTEXT_GROUP);
 	return remainder;
@@ -262,7 +262,10 @@ static void run_scalar(const struct rows *rows, LLVMValueRef region)
 		end_loop(loops[i], 1, local_size(rows, i));
 }
 
-/* Runs each row up to @end, which is a multiple of the lanes. */
+/*
+ * Runs the unmasked variant on each row up to @end, which is a multiple of its lanes. A vector in
+ * which some lane fails a guard is run again by @remainder.
+ */
 static void run_full(const struct rows *rows, struct row row, struct variant full,
 		     LLVMValueRef remainder, LLVMValueRef end)
 {
@@ -276,7 +279,7 @@ static void run_full(const struct rows *rows, struct row row, struct variant ful
 	lanes = begin_loop(ir_i64(0));
 	note_items(row, lanes.value, ir_i64(full.lanes));
 	done = call_items(row, full.function, lanes.value, NULL, NULL);
-	ir_expect(LLVMBuildCondBr(ir.builder, done, next, guard_failed));
+	ir_mark_likely(LLVMBuildCondBr(ir.builder, done, next, guard_failed));
 
 	ir_at_end(guard_failed);
 	x_end = add(lanes.value, ir_i64(full.lanes));
@@ -318,7 +321,10 @@ static void choose_inlining(LLVMValueRef function, bool is_variant)
 	/* The vectorizer leaves variables and dead code, which must not count. */
 	if (is_variant && ir_is_longer(function, INLINE_SIZE_MAX))
 		target_run_passes(function, "sroa,early-cse,adce");
-	/* A variable can have only one address in a function, and each region gives it another. */
+	/*
+	 * For a debugger, a variable can have only one address in a function. Each region gives it
+	 * another, so regions are not inlined when variables must be kept.
+	 */
 	stays_apart = debug_keeps_variables() || ir_is_longer(function, INLINE_SIZE_MAX);
 	LLVMSetLinkage(function, LLVMInternalLinkage);
 	ir_set_inlining(function, !stays_apart);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The loops that run one region for every work-item of a group. */
+/*
+ * The work-item loops, which run one region for every work-item of a group. A row is the work-items
+ * that differ only in the dimension of the lanes.
+ */
 #ifndef SVMDEV_COMPILER_WORKGROUP_ROWS_H
 #define SVMDEV_COMPILER_WORKGROUP_ROWS_H
 
@@ -14,7 +17,10 @@ struct rows {
 	LLVMValueRef stack_top;
 };
 
-/* Builds them where the builder is. @code is what vectorize() made of @region, or all zeros. */
+/*
+ * Builds the loops at the builder's position. @code is what vectorize() made of @region, or all
+ * zeros for scalar code.
+ */
 void rows_run(const struct rows *rows, LLVMValueRef region, const struct vectorized *code);
 
 #endif

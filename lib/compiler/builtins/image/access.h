@@ -139,7 +139,9 @@ HELPER float weight_of(float fraction, bool is_far)
 	return is_far ? fraction : 1 - fraction;
 }
 
-/* A nearest sample is the one corner of a linear one, so the code has a single fetch. */
+/*
+ * Nearest filtering is treated as linear filtering with one corner, so the code has a single fetch.
+ */
 HELPER uint4 sample(image_bits bits, uint shape, bool has_floats, uint sampler, float4 at)
 {
 	struct image_descriptor image = describe(bits);

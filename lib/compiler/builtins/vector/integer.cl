@@ -18,7 +18,7 @@
 MULTIPLY_24(intn)
 MULTIPLY_24(uintn)
 
-/* libclc's saturates some sums that fit. */
+/* libclc's mad_sat() of longs saturates some sums that would fit. */
 BUILTIN longn mad_sat(longn x, longn y, longn z)
 {
 	ulongn low = AS(ulongn, x) * AS(ulongn, y) + AS(ulongn, z);

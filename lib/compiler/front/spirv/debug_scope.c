@@ -51,7 +51,9 @@ DECLARE_LIST(word_list, uint64_t);
 static struct map made;
 static struct noted_list noted;
 
-/* Each of these has one kind of instruction to deal with, and may call the others. */
+/*
+ * Memoizes @make for @instruction. The depth limit stops a cycle of scopes in a malformed module.
+ */
 static LLVMMetadataRef make_once(const struct instruction *instruction,
 				 LLVMMetadataRef (*make)(const struct instruction *instruction))
 {

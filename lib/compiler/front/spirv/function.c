@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "module.h"
-#include "resolve/lacking.h"
+#include "resolve/unsupported.h"
 #include "resolve/sets.h"
 
 /* Whether the instruction needs no code at its place in the function. */
-static bool is_remark(SpvOp op)
+static bool needs_no_code(SpvOp op)
 {
 	return op == SpvOpLine || op == SpvOpNoLine || op == SpvOpNop ||
 	       op == SpvOpFunctionParameter;
@@ -17,7 +17,7 @@ struct instruction_list function_parameters(const struct instruction *function)
 {
 	struct instruction_list parameters = {};
 
-	for (const struct instruction *next = function + 1; is_remark(next->op); next++)
+	for (const struct instruction *next = function + 1; needs_no_code(next->op); next++)
 		if (next->op == SpvOpFunctionParameter)
 			list_add(&parameters, next);
 	return parameters;
@@ -204,7 +204,7 @@ static void translate_blocks(const struct instruction *first)
 			if (spirv.at->op == SpvOpFunctionEnd)
 				return;
 			ir_at_end(block_of(spirv.at->result));
-		} else if (is_remark(spirv.at->op)) {
+		} else if (needs_no_code(spirv.at->op)) {
 			continue;
 		} else if (open || spirv.at->op == SpvOpExtInst) {
 			instruction_translate(spirv.at);
@@ -257,8 +257,11 @@ static void translate_body(const struct instruction *first)
 	ir_at_end(spirv.scratch);
 }
 
-/* Puts a function that only says what it lacks in the place of one that is half translated. */
-static void give_up(const struct instruction *first)
+/*
+ * Replaces a function whose translation has failed for a missing capability. The stub has
+ * UNSUPPORTED_ATTRIBUTE, so that only the kernels which call it fail.
+ */
+static void replace_with_stub(const struct instruction *first)
 {
 	LLVMValueRef old = id_of(first->result)->value, function;
 	const char *name = text_of("%s", ir_name(old)), *need;
@@ -270,8 +273,9 @@ static void give_up(const struct instruction *first)
 	LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
 	for (unsigned int i = 1; i <= LLVMCountParams(old); i++)
 		ir_copy_attributes(function, old, i);
-	need = text_of("needs the SPIR-V capability %s, which the device lacks", spirv.lacking);
-	LLVMAddTargetDependentFunctionAttr(function, LACKING_ATTRIBUTE, need);
+	need = text_of("needs the SPIR-V capability %s, which the device lacks",
+		       spirv.missing_capabilities);
+	LLVMAddTargetDependentFunctionAttr(function, UNSUPPORTED_ATTRIBUTE, need);
 	ir_at_end(ir_add_block(function));
 	LLVMBuildUnreachable(ir.builder);
 	LLVMReplaceAllUsesWith(old, function);
@@ -289,13 +293,13 @@ void function_translate(const struct instruction *first)
 
 	spirv.at = first;
 	value_of(first->result);
-	if (!spirv.lacking) {
+	if (!spirv.missing_capabilities) {
 		translate_body(first);
 	} else if (!setjmp(recovery)) {
 		spirv.recovery = &recovery;
 		translate_body(first);
 	} else {
-		give_up(first);
+		replace_with_stub(first);
 	}
 	spirv.recovery = NULL;
 }

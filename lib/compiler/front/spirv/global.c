@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Constants and variables. The library has already put specialization constants' values in. */
+/*
+ * Constants and variables. The library has already patched in the values of specialization
+ * constants.
+ */
 #include <string.h>
 
 #include "module.h"

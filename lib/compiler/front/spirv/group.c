@@ -57,7 +57,10 @@ static LLVMValueRef vote(const struct operation *operation)
 				  "");
 }
 
-/* An exclusive scan gives its first work-item the identity of 32 bits, which is out of range. */
+/*
+ * A signed minimum or maximum of 8 or 16 bits. An exclusive scan gives its first work-item the
+ * 32-bit identity, so the value goes in the top bits, where that identity has the right value.
+ */
 static LLVMValueRef narrow_extreme(const char *name, LLVMValueRef value)
 {
 	LLVMTypeRef type = LLVMTypeOf(value), wide = ir_with_element(type, ir.i32);

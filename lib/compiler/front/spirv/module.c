@@ -33,9 +33,9 @@ void reject(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(why, sizeof(why), format, args);
 	va_end(args);
-	if (spirv.lacking)
+	if (spirv.missing_capabilities)
 		fprintf(stderr, "error: SPIR-V: the device lacks the capability %s\n",
-			spirv.lacking);
+			spirv.missing_capabilities);
 	if (!spirv.at)
 		fail(STATUS_BUILD_ERROR, "SPIR-V: %s", why);
 	fail(STATUS_BUILD_ERROR, "SPIR-V: %s at word %u: %s",
@@ -110,7 +110,7 @@ bool is_decorated(uint32_t id, SpvDecoration kind, uint32_t operand)
 	return false;
 }
 
-/* LLVM's back end writes 128 as -128. */
+/* Takes the lowest set bit of @word, because LLVM's SPIR-V back end writes 128 as -128. */
 unsigned int alignment_given(uint32_t word, unsigned int otherwise)
 {
 	return word & -word ?: otherwise;

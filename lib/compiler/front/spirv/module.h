@@ -53,7 +53,8 @@ struct spirv {
 	bool is_debugged; /* the build has -g */
 	bool needs_uniform_groups;
 	bool has_function_pointers;
-	const char *lacking; /* the capabilities that it declares and the device lacks, or NULL */
+	const char *
+		missing_capabilities; /* the capabilities that it declares and the device lacks, or NULL */
 	jmp_buf *recovery; /* where reject() goes in place of failing the build, or NULL */
 	unsigned int nesting; /* of definition_enter() */
 	const struct instruction *at; /* the one that is being translated */

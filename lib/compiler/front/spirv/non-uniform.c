@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The instructions of sub-groups that only some work-items need reach, and Intel's block accesses.
+ * Non-uniform sub-group instructions, which only some work-items need to reach, and Intel's block
+ * loads and stores.
  */
 #include "module.h"
 
@@ -73,7 +74,7 @@ static LLVMValueRef all_equal(const struct operation *operation)
 	return equal;
 }
 
-/* The code is the number of operands after the value. */
+/* operation->code is the number of operands that follow the value. */
 static LLVMValueRef pick(const struct operation *operation)
 {
 	struct argument arguments[] = { { operand_value(1) },
@@ -120,7 +121,7 @@ static LLVMValueRef count_bits(const struct operation *operation)
 	return call_with(names[operand_word(1)], ir.i32, &ballot, 1);
 }
 
-/* The code says whether the operand has no sign. */
+/* operation->code says whether the operand is unsigned. */
 static LLVMValueRef fold(const struct operation *operation)
 {
 	static const char *const kinds[] = {

@@ -23,15 +23,16 @@ bool spirv_has_magic(struct binary_bytes bytes)
 	return bytes.size >= sizeof(uint32_t) && *(const uint32_t *)bytes.data == SpvMagicNumber;
 }
 
-/* One that the device lacks fails only the functions that use it. */
+/* A capability that the device lacks fails only the functions that use it. */
 static void note_capability(uint32_t capability)
 {
 	spirv.has_function_pointers |= capability == SpvCapabilityFunctionPointersINTEL;
 	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++)
 		if (capabilities[i] == capability)
 			return;
-	spirv.lacking = text_of("%.200s%s%s", spirv.lacking ?: "", spirv.lacking ? " or " : "",
-				name_or_number("Capability", capability));
+	spirv.missing_capabilities = text_of("%.200s%s%s", spirv.missing_capabilities ?: "",
+					     spirv.missing_capabilities ? " or " : "",
+					     name_or_number("Capability", capability));
 }
 
 static bool may_be_global(SpvOp op)
@@ -77,7 +78,8 @@ static void check_requirements(void)
 			    !extended_is_ignored(string_in(spirv.at, 0)))
 				reject("the device lacks the instruction set %s",
 				       string_in(spirv.at, 0));
-		} else if (!spirv.at->function && !spirv.lacking && !may_be_global(spirv.at->op)) {
+		} else if (!spirv.at->function && !spirv.missing_capabilities &&
+			   !may_be_global(spirv.at->op)) {
 			reject("the instruction is not supported outside a function");
 		}
 	}

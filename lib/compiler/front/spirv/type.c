@@ -49,7 +49,10 @@ static LLVMTypeRef vector_type(void)
 	return LLVMVectorType(type_scalar_in(type_of(operand_word(0)), CLASS_NUMBER), count);
 }
 
-/* Types that are translated from the inside out never nest deeply in definition_enter(). */
+/*
+ * Tracks the nesting depth of the type that has this member. The limit in definition_enter() is not
+ * enough, as it never sees types that are translated from the inside out.
+ */
 static LLVMTypeRef member_type(uint32_t id)
 {
 	struct id *whole = id_of(spirv.at->result);

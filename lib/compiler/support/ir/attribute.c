@@ -110,7 +110,7 @@ void ir_remove_metadata(LLVMValueRef instruction, const char *name)
 	LLVMSetMetadata(instruction, ir_metadata_kind(name), NULL);
 }
 
-void ir_expect(LLVMValueRef branch)
+void ir_mark_likely(LLVMValueRef branch)
 {
 	static const char kind[] = "branch_weights";
 	LLVMValueRef weights[] = {

@@ -30,7 +30,10 @@ static void hide_names(void)
 	}
 }
 
-/* With -g, a kernel's own name is kept for a breakpoint that each work-item passes. */
+/*
+ * Names the kernel's entry. With -g it is NAME$group, so that a breakpoint on the kernel's own name
+ * stops in the code of each work-item.
+ */
 static void name_entry(struct kernel *kernel, bool is_hidden)
 {
 	LLVMValueRef entry = LLVMGetNamedFunction(ir.module, kernel->symbol);

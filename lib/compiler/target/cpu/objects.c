@@ -14,30 +14,29 @@
 #include "target/target.h"
 
 /* It takes about as long to start a code generator as to compile half this many instructions. */
-#define SHARE_INSTRUCTIONS_MIN 400
+#define PARTITION_INSTRUCTIONS_MIN 400
 
 /* The rest of a build is serial, so more processes would only take memory. */
-#define SHARES_MAX 8
+#define PARTITIONS_MAX 8
 
-struct work {
+struct job {
 	LLVMValueRef function;
 	size_t instructions;
-	size_t share;
+	size_t partition;
 };
 
 struct plan {
-	struct work *works;
-	size_t work_count;
-	size_t share_count;
+	struct job *jobs;
+	size_t job_count;
+	size_t partition_count;
 };
 
-static int compare_works(const void *a, const void *b)
+static int compare_jobs(const void *a, const void *b)
 {
-	return (int)(((const struct work *)b)->instructions -
-		     ((const struct work *)a)->instructions);
+	return (int)(((const struct job *)b)->instructions - ((const struct job *)a)->instructions);
 }
 
-static size_t share_limit(void)
+static size_t partition_limit(void)
 {
 	cpu_set_t cpus;
 
@@ -45,29 +44,29 @@ static size_t share_limit(void)
 	if (LLVMGetNamedMetadataNumOperands(ir.module, "llvm.dbg.cu") ||
 	    sched_getaffinity(0, sizeof(cpus), &cpus))
 		return 1;
-	return smaller(CPU_COUNT(&cpus), SHARES_MAX);
+	return smaller(CPU_COUNT(&cpus), PARTITIONS_MAX);
 }
 
-/* Each function, from the largest down, joins the smallest share. */
+/* Each function, from the largest down, joins the smallest partition. */
 static struct plan make_plan(void)
 {
 	struct value_list functions = ir_defined_functions();
-	struct plan plan = { allocate(functions.count, sizeof(*plan.works)), functions.count };
-	size_t sizes[SHARES_MAX] = {}, total = 0;
+	struct plan plan = { allocate(functions.count, sizeof(*plan.jobs)), functions.count };
+	size_t sizes[PARTITIONS_MAX] = {}, total = 0;
 
 	for (size_t i = 0; i < functions.count; i++) {
-		plan.works[i] = (struct work){ functions.items[i],
-					       ir_instructions(functions.items[i]).count };
-		total += plan.works[i].instructions;
+		plan.jobs[i] = (struct job){ functions.items[i],
+					     ir_instructions(functions.items[i]).count };
+		total += plan.jobs[i].instructions;
 	}
-	qsort(plan.works, plan.work_count, sizeof(*plan.works), compare_works);
-	plan.share_count =
-		smaller(smaller(total / SHARE_INSTRUCTIONS_MIN, functions.count), share_limit());
-	for (struct work *work = plan.works; work < plan.works + plan.work_count; work++) {
-		for (size_t share = 1; share < plan.share_count; share++)
-			if (sizes[share] < sizes[work->share])
-				work->share = share;
-		sizes[work->share] += work->instructions;
+	qsort(plan.jobs, plan.job_count, sizeof(*plan.jobs), compare_jobs);
+	plan.partition_count = smaller(smaller(total / PARTITION_INSTRUCTIONS_MIN, functions.count),
+				       partition_limit());
+	for (struct job *job = plan.jobs; job < plan.jobs + plan.job_count; job++) {
+		for (size_t partition = 1; partition < plan.partition_count; partition++)
+			if (sizes[partition] < sizes[job->partition])
+				job->partition = partition;
+		sizes[job->partition] += job->instructions;
 	}
 	return plan;
 }
@@ -80,22 +79,22 @@ static void export(LLVMValueRef global)
 	LLVMSetVisibility(global, LLVMHiddenVisibility);
 }
 
-/* The first share has all the variables. */
-static struct binary_bytes emit_share(const struct plan *plan, size_t share)
+/* The first partition has all the variables. */
+static struct binary_bytes emit_partition(const struct plan *plan, size_t partition)
 {
 	struct value_list variables = ir_variables();
 
-	for (size_t i = 0; i < plan->work_count; i++)
-		if (plan->works[i].share != share)
-			LLVMSetLinkage(plan->works[i].function, LLVMAvailableExternallyLinkage);
-	for (size_t i = 0; i < variables.count && share; i++)
+	for (size_t i = 0; i < plan->job_count; i++)
+		if (plan->jobs[i].partition != partition)
+			LLVMSetLinkage(plan->jobs[i].function, LLVMAvailableExternallyLinkage);
+	for (size_t i = 0; i < variables.count && partition; i++)
 		LLVMSetLinkage(variables.items[i], LLVMAvailableExternallyLinkage);
 	target_run_passes(NULL, "elim-avail-extern");
 	return target_emit();
 }
 
 /* The child writes its object to @fd. */
-static pid_t start_share(const struct plan *plan, size_t share, int fd)
+static pid_t start_partition(const struct plan *plan, size_t partition, int fd)
 {
 	pid_t child = fd < 0 ? -1 : fork();
 	struct binary_bytes object;
@@ -105,13 +104,13 @@ static pid_t start_share(const struct plan *plan, size_t share, int fd)
 	if (child)
 		return child;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	object = emit_share(plan, share);
+	object = emit_partition(plan, partition);
 	if (write(fd, object.data, object.size) != object.size)
 		fail(STATUS_BUILD_ERROR, "cannot write an object: %s", strerror(errno));
 	_exit(STATUS_DONE);
 }
 
-static const void *finish_share(pid_t child, int fd)
+static const void *finish_partition(pid_t child, int fd)
 {
 	const void *object;
 	int status;
@@ -134,25 +133,25 @@ struct object_list objects_emit(void)
 	struct object_list objects = {};
 	struct value_list variables = ir_variables();
 	struct plan plan = make_plan();
-	pid_t children[SHARES_MAX];
-	int fds[SHARES_MAX];
+	pid_t children[PARTITIONS_MAX];
+	int fds[PARTITIONS_MAX];
 
-	if (plan.share_count <= 1) {
+	if (plan.partition_count <= 1) {
 		list_add(&objects, target_emit().data);
 		return objects;
 	}
-	for (size_t i = 0; i < plan.work_count; i++)
-		export(plan.works[i].function);
+	for (size_t i = 0; i < plan.job_count; i++)
+		export(plan.jobs[i].function);
 	for (size_t i = 0; i < variables.count; i++)
 		export(variables.items[i]);
 	/* A program that ignores this signal passes that on, and waitpid() would then fail. */
 	signal(SIGCHLD, SIG_DFL);
-	for (size_t i = 1; i < plan.share_count; i++) {
+	for (size_t i = 1; i < plan.partition_count; i++) {
 		fds[i] = memfd_create("object", 0);
-		children[i] = start_share(&plan, i, fds[i]);
+		children[i] = start_partition(&plan, i, fds[i]);
 	}
-	list_add(&objects, emit_share(&plan, 0).data);
-	for (size_t i = 1; i < plan.share_count; i++)
-		list_add(&objects, finish_share(children[i], fds[i]));
+	list_add(&objects, emit_partition(&plan, 0).data);
+	for (size_t i = 1; i < plan.partition_count; i++)
+		list_add(&objects, finish_partition(children[i], fds[i]));
 	return objects;
 }

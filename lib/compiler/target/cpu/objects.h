@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Machine code takes LLVM most of a build's time. So a large program's functions are shared out
- * between processes, and each of those makes an object.
+ * Code generation takes most of a build's time. So the functions of a large program are partitioned
+ * among child processes, each of which emits one object.
  */
 #ifndef SVMDEV_COMPILER_TARGET_CPU_OBJECTS_H
 #define SVMDEV_COMPILER_TARGET_CPU_OBJECTS_H

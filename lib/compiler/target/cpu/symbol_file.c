@@ -173,7 +173,10 @@ static void add_debug_sections(struct writer *writer)
 			add_debug_section(writer, i, names + object->sections[i].sh_name);
 }
 
-/* Their offsets are set last. The file has no data, as that is only right at the start. */
+/*
+ * Adds the section of one part of the loaded code. complete_headers() sets its file offset. The
+ * data sections have no contents, as the initial values go stale once a kernel has run.
+ */
 static void add_part(struct writer *writer, enum part part)
 {
 	static const struct {

@@ -6,15 +6,15 @@
 
 #define ATOM "\n\tatom."
 
-static void forget_volatile(LLVMValueRef instruction)
+static void drop_volatile(LLVMValueRef instruction)
 {
 	if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction))
 		LLVMSetVolatile(instruction, false);
 }
 
-void atomics_forget_volatile(void)
+void atomics_drop_volatile(void)
 {
-	ir_visit_instructions(forget_volatile);
+	ir_visit_instructions(drop_volatile);
 }
 
 static void add_fence(LLVMAtomicOrdering order, LLVMValueRef atomic, LLVMValueRef before)

@@ -5,8 +5,11 @@
 
 #include "support/util.h"
 
-/* LLVM infers no address space for a volatile one, and drops none that is atomic anyway. */
-void atomics_forget_volatile(void);
+/*
+ * LLVM does not infer the address space of a volatile access. Dropping the flag from atomics is
+ * safe, as LLVM keeps those anyway.
+ */
+void atomics_drop_volatile(void);
 
 /* Run it once address spaces are inferred, so that local memory gets the cheap fences. */
 void atomics_add_fences(void);

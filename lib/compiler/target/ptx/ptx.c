@@ -70,7 +70,7 @@ static void check_variables(void)
 	}
 }
 
-/* Profilers show the name. */
+/* Profilers show an entry's name, so it includes the kernel's, if PTX can spell that. */
 static const char *entry_name(const char *name, size_t index)
 {
 	return name[strspn(name, PLAIN)] ? text_of("__svmdev%zu", index) :
@@ -99,15 +99,21 @@ static void describe(struct kernel *kernel)
 
 	info->lanes = PTX_WARP_SIZE;
 	info->sub_group_size = PTX_WARP_SIZE;
-	/* The library's way to widen groups suits only a CPU. */
+	/*
+	 * BINARY_KERNEL_UNGROUPED suits only a CPU. Here such a kernel instead gets a guard in its
+	 * entry, so that the range can be rounded up to whole blocks.
+	 */
 	if (info->flags & BINARY_KERNEL_UNGROUPED)
 		info->flags ^= BINARY_KERNEL_UNGROUPED | BINARY_KERNEL_GUARDED;
 	if (services_are_used_by(kernel->item))
 		info->flags |= BINARY_KERNEL_OUTPUT;
 }
 
-/* Here the abi_group is a variable, which the work-item itself writes. */
-static void forget_invariance(LLVMValueRef instruction)
+/*
+ * On the GPU the abi_group is a variable that the work-item itself fills in, so loads from it are
+ * not invariant.
+ */
+static void drop_invariant_load(LLVMValueRef instruction)
 {
 	ir_remove_metadata(instruction, "invariant.load");
 }
@@ -119,10 +125,10 @@ static void optimize_module(bool optimize)
 	/* Any function may lead to a barrier, until LLVM has found otherwise. */
 	for (size_t i = 0; i < functions.count; i++)
 		ir_add_function_attribute(functions.items[i], "convergent");
-	ir_visit_instructions(forget_invariance);
+	ir_visit_instructions(drop_invariant_load);
 	inline_functions(optimize);
 	memory_simplify_counters();
-	atomics_forget_volatile();
+	atomics_drop_volatile();
 	check_variables();
 	/*
 	 * After inlining, no error needs the names of the program's functions, so they can be
@@ -150,7 +156,7 @@ static void measure(struct kernel *kernel)
 		kernel->info.flags |= BINARY_KERNEL_SHALLOW;
 }
 
-/* They are written in the module's order. */
+/* Finds the offset of each kernel's name in the PTX, where the kernels appear in order. */
 static void find_entries(const struct kernel_list *kernels, const char *text)
 {
 	static const char directive[] = ".entry ";

@@ -7,7 +7,7 @@
 
 #define SERVICES_LEAVE "__svmdev_leave"
 
-/* Has them linked with the other builtins, if the program may need them. */
+/* Declares a service if the program may need any, so that all are linked with the builtins. */
 void services_declare(void);
 
 /* Makes calls through abi_group.service direct. That field then points to a struct ptx_item. */
@@ -17,7 +17,7 @@ void services_bind(void);
 bool services_are_used_by(LLVMValueRef function);
 bool services_stream_is_used_by(LLVMValueRef function);
 
-/* A printf() waits for the host only to learn its result. */
+/* Removes the wait for a printf()'s result, which comes from the host, if the result is unused. */
 void services_drop_unused_results(void);
 
 #endif

@@ -20,7 +20,7 @@ static const char *after(const char *at)
 	return *at == '"' ? strchr(at + 1, '"') + 1 : at + 1;
 }
 
-/* Of the first pointer type from @text on. */
+/* Returns the merged address space of the first pointer type from @text on. */
 static unsigned int merged_space_in(const char *text)
 {
 	while (!starts_with(text, "ptr"))
@@ -78,7 +78,10 @@ static void find_cast_numbers(struct value_set *casts, LLVMValueRef constant)
 			find_cast_numbers(casts, LLVMGetOperand(constant, i));
 }
 
-/* Such as the tokens in a vtable. In a variable, PTX can cast only the address of another. */
+/*
+ * Folds address space casts of plain numbers, such as the tokens in a vtable. In an initializer,
+ * PTX can cast only the address of a variable.
+ */
 static void fold_cast_numbers(void)
 {
 	struct value_set casts = {};

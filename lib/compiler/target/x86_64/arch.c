@@ -7,7 +7,10 @@
 #include "rsqrt.h"
 #include "target/cpu/arch.h"
 
-/* Operands keep their values, as builtins such as vstore_half() need. */
+/*
+ * The flush-to-zero bit. Denormals-are-zero stays off, as builtins such as vstore_half() must see
+ * denormal operands as they are.
+ */
 #define MXCSR_FLUSH_RESULTS 0x8000
 
 static const struct target targets[] = {

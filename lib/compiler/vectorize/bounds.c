@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The checker's tests are made for all lanes at once, and one by one only if some fail. */
+/*
+ * Widens the checker's bounds tests. They are made for all lanes at once, and lane by lane only if
+ * one fails.
+ */
 #include "check/check.h"
 #include "lanes.h"
 
@@ -8,13 +11,16 @@ static LLVMValueRef is_below(LLVMValueRef offset, LLVMValueRef limit)
 	return LLVMBuildICmp(ir.builder, LLVMIntULT, offset, limit, "");
 }
 
-/* Goes on in a new block unless @condition holds. A lane that is off may have made it poison. */
+/*
+ * Branches to @done if @condition holds, and otherwise continues in a new block. The condition is
+ * frozen, as an inactive lane may have made it poison.
+ */
 static void leave_if(LLVMValueRef condition, LLVMBasicBlockRef done)
 {
 	LLVMBasicBlockRef next = ir_new_block();
 
-	ir_expect(LLVMBuildCondBr(ir.builder, LLVMBuildFreeze(ir.builder, condition, ""), done,
-				  next));
+	ir_mark_likely(LLVMBuildCondBr(ir.builder, LLVMBuildFreeze(ir.builder, condition, ""), done,
+				       next));
 	ir_at_end(next);
 }
 
@@ -31,7 +37,7 @@ static LLVMValueRef linear_offsets_pass(const struct lanes *lanes, LLVMValueRef 
 	return ir_logical_and(form_is_linear(lanes, offset), is_below(lowest, limit));
 }
 
-void widen_test(const struct lanes *lanes, LLVMValueRef test)
+void widen_bounds_test(const struct lanes *lanes, LLVMValueRef test)
 {
 	LLVMValueRef offset = LLVMGetOperand(test, CHECK_TEST_OFFSET);
 	LLVMValueRef limit = LLVMGetOperand(test, CHECK_TEST_LIMIT);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "support/components.h"
 #include "support/context.h"
-#include "tally.h"
+#include "histogram.h"
 
-/* It takes half of a 32 KiB first-level cache. Each address has only one slot that it may use. */
+/* The table is a direct-mapped cache of sums. It takes half of a 32 KiB first-level cache. */
 #define SLOTS 1024
 
 struct slot {
@@ -11,7 +11,8 @@ struct slot {
 	uint32_t sum; /* that is still to be added there */
 };
 
-static bool is_blind_addition(LLVMValueRef update)
+/* Whether @update is a relaxed 32-bit atomic addition whose result is unused. */
+static bool is_counting_update(LLVMValueRef update)
 {
 	return LLVMIsAAtomicRMWInst(update) && !LLVMGetFirstUse(update) &&
 	       LLVMGetAtomicRMWBinOp(update) == LLVMAtomicRMWBinOpAdd &&
@@ -19,7 +20,7 @@ static bool is_blind_addition(LLVMValueRef update)
 	       LLVMTypeOf(update) == ir.i32;
 }
 
-static bool is_inert(LLVMValueRef instruction)
+static bool leaves_memory_alone(LLVMValueRef instruction)
 {
 	return ir_is_pure(instruction) || LLVMIsATerminatorInst(instruction) ||
 	       LLVMIsAPHINode(instruction) || LLVMIsAAllocaInst(instruction) ||
@@ -30,15 +31,15 @@ static bool is_inert(LLVMValueRef instruction)
  * After its first addition, a work-item must not use memory, where it would expect to find the sum.
  * Nor may it loop, as the host might be waiting for the sum meanwhile.
  */
-static bool suits(LLVMBasicBlockRef block, bool loops, struct map *after_addition)
+static bool block_allows_delay(LLVMBasicBlockRef block, bool loops, struct map *after_addition)
 {
 	LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
 	bool has_added = map_get(after_addition, block);
 
 	for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i)) {
-		if (is_blind_addition(i))
+		if (is_counting_update(i))
 			has_added = true;
-		else if (!is_inert(i) && (has_added || !ir_is_plain_access(i)))
+		else if (!leaves_memory_alone(i) && (has_added || !ir_is_plain_access(i)))
 			return false;
 	}
 	for (unsigned int i = 0; has_added && i < LLVMGetNumSuccessors(last); i++) {
@@ -48,8 +49,11 @@ static bool suits(LLVMBasicBlockRef block, bool loops, struct map *after_additio
 	return !has_added || !loops;
 }
 
-/* Only a kernel that cannot observe its groups gets ones that are large enough to pay for it. */
-bool tally_suits(const struct kernel *kernel)
+/*
+ * Only an ungrouped kernel gets work-groups that are large enough to repay clearing and flushing
+ * the table.
+ */
+bool histogram_can_privatize(const struct kernel *kernel)
 {
 	struct block_list blocks = ir_blocks(kernel->item);
 	struct component_list components;
@@ -59,7 +63,7 @@ bool tally_suits(const struct kernel *kernel)
 
 	all = ir_instructions(kernel->item);
 	for (size_t i = 0; i < all.count; i++)
-		adds |= is_blind_addition(all.items[i]);
+		adds |= is_counting_update(all.items[i]);
 	if (!adds || !(kernel->info.flags & BINARY_KERNEL_UNGROUPED))
 		return false;
 	components = components_find(&blocks);
@@ -67,7 +71,8 @@ bool tally_suits(const struct kernel *kernel)
 		const struct block_list *component = &components.items[i];
 
 		for (size_t j = 0; j < component->count; j++)
-			if (!suits(component->items[j], component->count > 1, &after_addition))
+			if (!block_allows_delay(component->items[j], component->count > 1,
+						&after_addition))
 				return false;
 	}
 	return true;
@@ -86,8 +91,8 @@ static LLVMValueRef sum_of(LLVMValueRef slot)
 	return ir_offset(slot, ir_i64(offsetof(struct slot, sum)));
 }
 
-/* It ends by going to @after. */
-static void empty_slot(LLVMValueRef slot, LLVMBasicBlockRef after)
+/* Adds the sum in @slot to its address in memory, clears it, and branches to @after. */
+static void flush_slot(LLVMValueRef slot, LLVMBasicBlockRef after)
 {
 	LLVMValueRef sum = ir_load(ir.i32, sum_of(slot), sizeof(uint32_t));
 	LLVMBasicBlockRef adding = ir_new_block();
@@ -101,13 +106,13 @@ static void empty_slot(LLVMValueRef slot, LLVMBasicBlockRef after)
 	LLVMBuildBr(ir.builder, after);
 }
 
-void tally_clear(LLVMValueRef group)
+void histogram_clear(LLVMValueRef group)
 {
 	LLVMBuildMemSet(ir.builder, slot_at(group, ir_i64(0)), ir_int(ir.i8, 0),
 			ir_i64(SLOTS * sizeof(struct slot)), sizeof(uint64_t));
 }
 
-void tally_flush(LLVMValueRef group)
+void histogram_flush(LLVMValueRef group)
 {
 	LLVMValueRef function = ir_current_function(), counter = ir_variable(ir.i64), index;
 	LLVMBasicBlockRef body = ir_add_block(function), next = ir_add_block(function);
@@ -117,7 +122,7 @@ void tally_flush(LLVMValueRef group)
 	LLVMBuildBr(ir.builder, body);
 	ir_at_end(body);
 	index = ir_load_variable(counter);
-	empty_slot(slot_at(group, index), next);
+	flush_slot(slot_at(group, index), next);
 	ir_at_end(next);
 	index = LLVMBuildAdd(ir.builder, index, ir_i64(1), "");
 	LLVMBuildStore(ir.builder, index, counter);
@@ -142,9 +147,9 @@ static void redirect(LLVMValueRef update, LLVMValueRef group)
 	before = LLVMGetInstructionParent(is_own);
 	LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(before));
 	ir_at_end(before);
-	ir_expect(LLVMBuildCondBr(ir.builder, is_own, after, taken));
+	ir_mark_likely(LLVMBuildCondBr(ir.builder, is_own, after, taken));
 	ir_at_end(taken);
-	empty_slot(slot, after);
+	flush_slot(slot, after);
 
 	ir_before(update);
 	ir_store(address, slot, sizeof(uint64_t));
@@ -154,12 +159,12 @@ static void redirect(LLVMValueRef update, LLVMValueRef group)
 	LLVMInstructionEraseFromParent(update);
 }
 
-void tally_redirect(const struct kernel *kernel, LLVMValueRef function)
+void histogram_redirect(const struct kernel *kernel, LLVMValueRef function)
 {
 	struct value_list all = function ? ir_instructions(function) : (struct value_list){};
 
 	for (size_t i = 0; i < all.count; i++)
-		if (is_blind_addition(all.items[i]))
+		if (is_counting_update(all.items[i]))
 			redirect(all.items[i],
 				 LLVMGetParam(function, kernel->info.arg_count + CONTEXT_GROUP));
 }

@@ -4,11 +4,11 @@
 #include "binary/language.h"
 #include "binary/ptx.h"
 #include "images.h"
-#include "lacking.h"
+#include "unsupported.h"
 #include "support/calls.h"
 #include "support/kernel.h"
 
-static const char *need_of_type(LLVMTypeRef type)
+static const char *why_type_is_unsupported(LLVMTypeRef type)
 {
 	const char *name = ir_is_kind(type, LLVMTargetExtTypeKind) ?
 				   LLVMGetTargetExtTypeName(type) :
@@ -21,7 +21,7 @@ static const char *need_of_type(LLVMTypeRef type)
 		       "uses device-side enqueue, which the device lacks";
 }
 
-static const char *need_of_size(uint32_t size, const struct target *target)
+static const char *why_size_is_unsupported(uint32_t size, const struct target *target)
 {
 	uint32_t least = smaller(target->vector_size / sizeof(float), SUB_GROUP_SIZE_MIN);
 
@@ -35,18 +35,18 @@ static const char *need_of_size(uint32_t size, const struct target *target)
 			       text_of("powers of two from %u to %d", least, SUB_GROUP_SIZE_MAX));
 }
 
-static const char *need_of(LLVMValueRef function, const struct target *target)
+static const char *why_unsupported(LLVMValueRef function, const struct target *target)
 {
-	const char *noted = ir_string_attribute(function, LACKING_ATTRIBUTE);
-	const char *need = need_of_type(ir_return_type(function));
+	const char *noted = ir_string_attribute(function, UNSUPPORTED_ATTRIBUTE);
+	const char *reason = why_type_is_unsupported(ir_return_type(function));
 
 	if (noted)
 		return noted;
-	for (unsigned int i = 0; !need && i < LLVMCountParams(function); i++)
-		need = need_of_type(LLVMTypeOf(LLVMGetParam(function, i)));
+	for (unsigned int i = 0; !reason && i < LLVMCountParams(function); i++)
+		reason = why_type_is_unsupported(LLVMTypeOf(LLVMGetParam(function, i)));
 	if (target->is_ptx && (images_is_builtin(function) || kernel_takes_images(function)))
 		return "uses an image, and the device has none";
-	return need ?: need_of_size(kernel_required_sub_group_size(function), target);
+	return reason ?: why_size_is_unsupported(kernel_required_sub_group_size(function), target);
 }
 
 static bool is_kernel(LLVMValueRef function)
@@ -54,42 +54,42 @@ static bool is_kernel(LLVMValueRef function)
 	return ir_is_kernel(function) && !LLVMIsDeclaration(function);
 }
 
-/* clang calls a kernel's body from its entry, and both have the kernel's attributes. */
-static struct value_set find_lacking(struct map *needs, const struct target *target)
+/* Returns the unsupported functions and their callers, and maps each to its reason in @reasons. */
+static struct value_set find_unsupported(struct map *reasons, const struct target *target)
 {
-	struct value_set lacking = {};
+	struct value_set unsupported = {};
 
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f)) {
-		const char *need = need_of(f, target);
+		const char *reason = why_unsupported(f, target);
 
-		if (need) {
-			map_put(needs, f, need);
-			value_set_add(&lacking, f);
+		if (reason) {
+			map_put(reasons, f, reason);
+			value_set_add(&unsupported, f);
 		}
 	}
-	for (size_t i = 0; i < lacking.list.count; i++) {
-		size_t first_new = lacking.list.count;
+	for (size_t i = 0; i < unsupported.list.count; i++) {
+		size_t first_new = unsupported.list.count;
 
-		value_set_add_users(&lacking, lacking.list.items[i]);
-		for (size_t j = first_new; j < lacking.list.count; j++)
-			map_put(needs, lacking.list.items[j],
-				map_get(needs, lacking.list.items[i]));
+		value_set_add_users(&unsupported, unsupported.list.items[i]);
+		for (size_t j = first_new; j < unsupported.list.count; j++)
+			map_put(reasons, unsupported.list.items[j],
+				map_get(reasons, unsupported.list.items[i]));
 	}
-	return lacking;
+	return unsupported;
 }
 
-struct kernel_info_list lacking_remove(const struct target *target)
+struct kernel_info_list unsupported_remove_kernels(const struct target *target)
 {
-	struct map needs = {};
-	struct value_set lacking = find_lacking(&needs, target);
+	struct map reasons = {};
+	struct value_set unsupported = find_unsupported(&reasons, target);
 	struct kernel_info_list kernels = {};
 	bool has_others = false;
 
-	for (size_t i = 0; i < lacking.list.count; i++) {
-		LLVMValueRef function = lacking.list.items[i];
+	for (size_t i = 0; i < unsupported.list.count; i++) {
+		LLVMValueRef function = unsupported.list.items[i];
 		struct binary_kernel info = {
 			.name = text_of("%s", ir_name(function)),
-			.attributes = map_get(&needs, function),
+			.attributes = map_get(&reasons, function),
 			.flags = BINARY_KERNEL_LACKING,
 			.group_size_max = 1,
 			.lanes = 1,
@@ -100,8 +100,8 @@ struct kernel_info_list lacking_remove(const struct target *target)
 			list_add(&kernels, info);
 		LLVMReplaceAllUsesWith(function, LLVMConstNull(LLVMTypeOf(function)));
 	}
-	for (size_t i = 0; i < lacking.list.count; i++)
-		LLVMDeleteFunction(lacking.list.items[i]);
+	for (size_t i = 0; i < unsupported.list.count; i++)
+		LLVMDeleteFunction(unsupported.list.items[i]);
 	for (LLVMValueRef f = LLVMGetFirstFunction(ir.module); f; f = LLVMGetNextFunction(f))
 		has_others |= is_kernel(f);
 	for (size_t i = 0; i < kernels.count; i++) {
