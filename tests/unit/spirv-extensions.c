@@ -77,6 +77,18 @@ TEST_F(opencl, shuffles_and_folds)
 		EXPECT_EQ(63, out[i]);
 }
 
+TEST_F(opencl, zero_and_denormal_halves_are_not_normal)
+{
+	static const char source[] =
+		"#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+		"int normal(ushort bits) { return isnormal(as_half(bits)); }\n"
+		"kernel void answer(global int *out) {\n"
+		"  *out = normal(0) + normal(0x3ff) * 2 + normal(0x400) * 4 + normal(0x7c00) * 8;\n"
+		"}";
+
+	EXPECT_EQ(4, answer_of(&cl, linked(1, (cl_program[]){ spirv_unit(source, "-O0") })));
+}
+
 TEST_F(opencl, spirv_links_with_source)
 {
 	static const char caller[] = "struct s { int v[9]; }; int last(struct s);\n"

@@ -5,6 +5,9 @@
 
 #include "module.h"
 
+/* The smallest normal half. */
+#define HALF_MIN 0x1p-14
+
 static const struct {
 	uint32_t mask;
 	LLVMFastMathFlags flags;
@@ -237,10 +240,10 @@ static LLVMValueRef classify(const struct operation *operation)
 static LLVMValueRef is_normal(const struct operation *operation)
 {
 	LLVMValueRef finite = compare_magnitude(LLVMRealOLT, INFINITY);
-	bool is_double = ir_element(LLVMTypeOf(operand_value(0))) == ir.f64;
+	unsigned int bits = type_bits(LLVMTypeOf(operand_value(0)));
+	double least = bits == 16 ? HALF_MIN : bits == 32 ? FLT_MIN : DBL_MIN;
 
-	return binary(LLVMAnd, finite,
-		      compare_magnitude(LLVMRealOGE, is_double ? DBL_MIN : FLT_MIN));
+	return binary(LLVMAnd, finite, compare_magnitude(LLVMRealOGE, least));
 }
 
 static LLVMValueRef sign_bit(const struct operation *operation)
