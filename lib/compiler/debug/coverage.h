@@ -9,7 +9,7 @@
 
 DECLARE_LIST(counter_list, struct binary_counter);
 
-/* Adds the counting code, and returns the counters, whose offsets are from the start of that symbol. */
+/* Adds the counting code. Returns the counters, whose offsets are from that symbol. */
 struct counter_list coverage_instrument(void);
 
 /* Sorts @counters into @binary. The symbol is at @offset in the loaded code. */

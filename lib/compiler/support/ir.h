@@ -44,7 +44,7 @@ void ir_start(void);
 /* Replaces ir.module by what @text says in LLVM's assembly language. */
 void ir_parse(const char *text);
 
-/* clang puts a kernel's code in a function with this prefix. The kernel only calls that function. */
+/* clang puts a kernel's code in a function with this prefix. The kernel only calls it. */
 #define IR_KERNEL_BODY_PREFIX "__clang_ocl_kern_imp_"
 
 const char *ir_name(LLVMValueRef value);
@@ -186,7 +186,7 @@ void ir_clear_location(void);
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 /* Makes @branch go to @to wherever it went to @from. Phis are left as they are. */
 void ir_redirect(LLVMValueRef branch, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
-/* Moves all that precedes @instruction in its block to a new block, which branches to the old one. */
+/* Moves all that precedes @instruction in its block to a new block, which branches there. */
 void ir_split_before(LLVMValueRef instruction);
 
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef block);

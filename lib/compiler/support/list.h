@@ -18,7 +18,6 @@
 		typeof(list) list_ = (list);                                           \
 		typeof(*list_->items) item_ = (item);                                  \
 		size_t size_ = sizeof(item_); /* NOLINT(bugprone-sizeof-expression) */ \
-                                                                                       \
 		list_->items = list_make_room(list_->items, list_->count, size_);      \
 		list_->items[list_->count++] = item_;                                  \
 	} while (0)

@@ -6,7 +6,7 @@
 #include "module.h"
 
 /* The smallest normal half. */
-#define HALF_MIN 0x1p-14
+#define HALF_MIN (1.0 / 16384)
 
 static const struct {
 	uint32_t mask;

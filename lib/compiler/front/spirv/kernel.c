@@ -51,17 +51,14 @@ static void describe_arguments(LLVMValueRef kernel, uint32_t function)
 		const struct instruction *parameter = parameters.items[i];
 		const struct instruction *type = id_of(parameter->type)->definition;
 		bool points = type->op == SpvOpTypePointer;
+		const char *access = type->op == SpvOpTypeImage ? image_access_name(type) : "none";
+		const char *spelling = spelling_of(points ? word_in(type, 1) : type->result);
+		bool has_star = points && !ir_attribute(kernel, i + 1, "byval");
 
-		list_add(&accesses,
-			 ir_metadata_string(type->op == SpvOpTypeImage ? image_access_name(type) :
-									 "none"));
+		list_add(&accesses, ir_metadata_string(access));
 		list_add(&names, ir_metadata_string(id_of(parameter->result)->name ?: ""));
 		list_add(&types,
-			 ir_metadata_string(
-				 text_of("%s%s",
-					 spelling_of(points ? word_in(type, 1) : type->result),
-					 points && !ir_attribute(kernel, i + 1, "byval") ? "*" :
-											   "")));
+			 ir_metadata_string(text_of("%s%s", spelling, has_star ? "*" : "")));
 	}
 	describe(kernel, "kernel_arg_access_qual", &accesses);
 	describe(kernel, "kernel_arg_name", &names);

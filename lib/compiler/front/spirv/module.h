@@ -53,12 +53,11 @@ struct spirv {
 	bool is_debugged; /* the build has -g */
 	bool needs_uniform_groups;
 	bool has_function_pointers;
-	const char *
-		missing_capabilities; /* the capabilities that it declares and the device lacks, or NULL */
+	const char *missing_capabilities; /* those it declares and the device lacks, or NULL */
 	jmp_buf *recovery; /* where reject() goes in place of failing the build, or NULL */
 	unsigned int nesting; /* of definition_enter() */
 	const struct instruction *at; /* the one that is being translated */
-	struct instruction_list variables; /* whose initializers are still to be translated */
+	struct instruction_list variables; /* whose initializers are due */
 	LLVMBasicBlockRef scratch; /* for placeholders, and for code outside any function */
 	LLVMBasicBlockRef prologue; /* of the current function, or else @scratch */
 };

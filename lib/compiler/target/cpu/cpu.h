@@ -5,7 +5,7 @@
 
 #include "program.h"
 
-/* Sets the code, symbols, counters and sources of @binary, and completes each kernel's description. */
+/* Sets the code, symbols, counters and sources of @binary, and the kernels' entries. */
 void cpu_build(struct binary *binary, const struct program *program, const struct target *target);
 
 #endif
