@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
 # Each folder's build.mk holds its own rules. $(BUILD) has the layout of an installed tree.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 PREFIX ?= /usr/local
 SYSCONFDIR ?= $(PREFIX)/etc

@@ -68,7 +68,7 @@ static inline bool binary_arg_has_address(const struct binary_arg *arg)
 #define BINARY_KERNEL_OUTPUT	       (1 << 5) /* PTX that may write records */
 #define BINARY_KERNEL_SIZED_SUB_GROUPS (1 << 6) /* it requires its sub_group_size */
 /* It needs something that the target lacks, which its attributes name, and so has no code. */
-#define BINARY_KERNEL_LACKING (1 << 7)
+#define BINARY_KERNEL_UNSUPPORTED (1 << 7)
 /* Two bits give the dimension whose consecutive work-items share a vector. */
 #define BINARY_KERNEL_LANE_DIMENSION_SHIFT 8
 #define BINARY_KERNEL_TILED \

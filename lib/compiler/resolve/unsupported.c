@@ -90,7 +90,7 @@ struct kernel_info_list unsupported_remove_kernels(const struct target *target)
 		struct binary_kernel info = {
 			.name = text_of("%s", ir_name(function)),
 			.attributes = map_get(&reasons, function),
-			.flags = BINARY_KERNEL_LACKING,
+			.flags = BINARY_KERNEL_UNSUPPORTED,
 			.group_size_max = 1,
 			.lanes = 1,
 			.sub_group_size = 1,

@@ -10,7 +10,7 @@
 cl_int kernel_arg_info(const struct kernel *kernel, unsigned int index,
 		       const struct binary_arg **arg)
 {
-	if (kernel->info->flags & BINARY_KERNEL_LACKING)
+	if (kernel->info->flags & BINARY_KERNEL_UNSUPPORTED)
 		return kernel_refuse_lacking(kernel);
 	if (index >= kernel->info->arg_count)
 		return refuse(kernel->program->context, CL_INVALID_ARG_INDEX,

@@ -70,7 +70,7 @@ static unsigned int count_streams(const struct binary_kernel *info)
 static bool have_same_arguments(const struct binary_kernel *a, const struct binary_kernel *b)
 {
 	if (a->arg_count != b->arg_count || a->args_size != b->args_size ||
-	    (a->flags ^ b->flags) & BINARY_KERNEL_LACKING)
+	    (a->flags ^ b->flags) & BINARY_KERNEL_UNSUPPORTED)
 		return false;
 	for (uint32_t i = 0; i < a->arg_count; i++) {
 		if (a->args[i].kind != b->args[i].kind || a->args[i].size != b->args[i].size ||

@@ -64,7 +64,7 @@ bool kernel_is_on_all_devices(const struct program *program, const char *name);
 /* Refuses with @code, because the kernel was not built for @member. */
 cl_int kernel_refuse_member(const struct kernel *kernel, const struct member *member, cl_int code);
 
-/* Refuses a kernel with BINARY_KERNEL_LACKING, and says which feature the device lacks. */
+/* Refuses a kernel with BINARY_KERNEL_UNSUPPORTED, and says which feature the device lacks. */
 cl_int kernel_refuse_lacking(const struct kernel *kernel);
 
 static inline bool arg_is_pointer(const struct binary_arg *arg)

@@ -179,7 +179,7 @@ static cl_int validate_arguments(const struct member *member, const struct kerne
 	const struct device *device = &member->device->info;
 	struct context *context = member->context;
 
-	if (kernel->info->flags & BINARY_KERNEL_LACKING)
+	if (kernel->info->flags & BINARY_KERNEL_UNSUPPORTED)
 		return kernel_refuse_lacking(kernel);
 	for (unsigned int i = 0; kernel->unset_count && i < kernel->info->arg_count; i++) {
 		if (!kernel->args[i].set)

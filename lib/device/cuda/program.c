@@ -34,7 +34,7 @@ static int reserve_stack(struct cu_function *function, bool recursive)
 static int find_kernel(struct module *module, const struct device *device,
 		       const struct binary *binary, uint32_t index)
 {
-	if (binary->kernels[index].flags & BINARY_KERNEL_LACKING)
+	if (binary->kernels[index].flags & BINARY_KERNEL_UNSUPPORTED)
 		return 0;
 
 	/* The largest group depends on the kernel's registers, which only the driver knows. */
