@@ -63,6 +63,7 @@ TEST_F(native, output_is_live)
 static void stall(void *data, struct svmdev_stream *stream, const char *text, size_t length,
 		  unsigned int flags)
 {
+	*(atomic_int *)data = 1;
 	pause();
 }
 
@@ -70,26 +71,28 @@ TEST_F(native, the_last_line_outlives_sigkill)
 {
 	ONLY_ON_ACCEL("there is no stream log");
 	for (int tag = 100; tag < 106; tag++) {
-		atomic_int state = 0;
+		atomic_int state = 0, stalled = 0;
 		char line[64];
 		int status;
 
 		if (!fork()) {
 			native_open(&native, SOURCE, OPTIONS);
 			/* With the library's reader stuck, only the driver can save the line. */
-			svmdev_set_output(native.context, stall, NULL);
+			svmdev_set_output(native.context, stall, &stalled);
 			if (tag % 2)
-				native_start(&native, "raw", ITEMS(1), ARGS(SHARED("stuck\n")),
+				native_start(&native, "stall_then_hang", ITEMS(1),
+					     ARGS(SHARED(state), SVMDEV_ARG(tag), SHARED(stalled)),
 					     NULL);
-			native_start(&native, "hang", ITEMS(1),
-				     ARGS(SHARED(state), SVMDEV_ARG(tag)), NULL);
+			else
+				native_start(&native, "hang", ITEMS(1),
+					     ARGS(SHARED(state), SVMDEV_ARG(tag)), NULL);
 			while (!state)
 				;
 			raise(SIGKILL);
 		}
 		wait(&status);
 		EXPECT_EQ(SIGKILL, status);
-		snprintf(line, sizeof(line), " hang printf: about to spin %d\n", tag);
+		snprintf(line, sizeof(line), "hang printf: about to spin %d\n", tag);
 		EXPECT_HAS(text_of_file(DEBUGFS "stream_log"), line);
 	}
 }

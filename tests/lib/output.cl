@@ -9,6 +9,14 @@ kernel void hang(global atomic_int *state, int tag)
 		;
 }
 
+kernel void stall_then_hang(global atomic_int *state, int tag, global atomic_int *stalled)
+{
+	printf("stuck\n");
+	while (!atomic_load(stalled))
+		;
+	hang(state, tag);
+}
+
 kernel void flood(svmdev_stream os, int lines, global atomic_int *written)
 {
 	for (int n = 0, id = get_global_id(0); n < lines; n++) {
