@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The well-known OpenCL 2.2 recipe for SVM, as people type it. Documentation/reference/opencl.md gives the
- * portable form of each step that is off the specification.
+ * The well-known OpenCL 2.2 recipe for SVM, as people type it. Some steps are off the
+ * specification, and Documentation/reference/opencl.md gives the portable form of each.
  */
 #include <err.h>
 #include <stdio.h>

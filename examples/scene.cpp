@@ -12,6 +12,7 @@
 /* The kernel's source is the same file. */
 extern "C" const char source[];
 __asm__(".pushsection .rodata\n"
+	".globl source\n"
 	"source: .incbin \"shapes.hpp\"\n"
 	".byte 0\n"
 	".popsection");

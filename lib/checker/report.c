@@ -148,7 +148,7 @@ void report_history(struct report *report, const struct region *region)
 
 uint64_t report_hash(uint64_t hash, const void *bytes, size_t size)
 {
-	return XXH64(bytes, size, hash);
+	return XXH3_64bits_withSeed(bytes, size, hash);
 }
 
 bool report_is_new(struct checker *checker, uint64_t identity)

@@ -10,6 +10,7 @@
  */
 extern unsigned char tree_sum[], tree_sum_end[];
 __asm__(".pushsection .rodata\n"
+	".globl tree_sum, tree_sum_end\n"
 	"tree_sum: .incbin \"tests/lib/saved/tree-sum-abi1.bin\"\n"
 	"tree_sum_end:\n"
 	".popsection");

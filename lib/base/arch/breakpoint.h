@@ -30,7 +30,7 @@ static inline bool has_breakpoint(void (*function)(void))
 	return (*(const volatile uint32_t *)function & ~immediate) == brk;
 }
 
-/* The processor would run the instruction again, but gdb steps over one that it did not put there. */
+/* The processor would run the instruction again, but gdb knows to step over it. */
 static inline __attribute__((always_inline)) void trap_to_debugger(void)
 {
 	__asm__ volatile("brk #0xf000\n nop");

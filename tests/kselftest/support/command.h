@@ -14,7 +14,7 @@
 #define PAGE_WORDS (PAGE / sizeof(uint64_t))
 #define MIB	   (1024 * 1024UL)
 
-/* What DRM_IOCTL_SVMDEV_ADDRESS_INFO tells. On arm64, the tests need a kernel with 48 or 52 bits. */
+/* What DRM_IOCTL_SVMDEV_ADDRESS_INFO tells. On arm64, Linux must have 48 or 52 bits. */
 #ifdef __x86_64__
 #define ADDRESS_BITS 47
 #define WINDOW_END   DRM_SVMDEV_WINDOW_END

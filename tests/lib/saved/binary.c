@@ -5,17 +5,18 @@
 
 extern const unsigned char format1[], format1_end[], arm64[], arm64_end[];
 __asm__(".pushsection .rodata\n"
+	".globl format1, format1_end, arm64, arm64_end\n"
 	"format1: .incbin \"tests/lib/saved/squares-format1.bin\"\n"
 	"format1_end:\n"
 	"arm64: .incbin \"tests/lib/saved/squares-arm64.bin\"\n"
 	"arm64_end:\n"
 	".popsection");
 
-static void check_squares(struct __test_metadata *_metadata, const unsigned char *binary,
+static void check_squares(struct __test_metadata *_metadata, const unsigned char *saved_bytes,
 			  size_t size)
 {
-	cl_program program = own(
-		create(clCreateProgramWithBinary, cl.context, 1, &cl.device, &size, &binary, NULL));
+	cl_program program = own(create(clCreateProgramWithBinary, cl.context, 1, &cl.device, &size,
+					&saved_bytes, NULL));
 	cl_mem buffer = own(opencl_buffer(&cl, 16 * sizeof(int), NULL));
 	int saved = dup(STDOUT_FILENO), file = memfd_create("stdout", 0), out[16];
 	char printed[16] = "";

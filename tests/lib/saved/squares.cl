@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * squares-format1.bin is this, as the first release built it for x86-64-v2, and squares-arm64.bin as
- * it was built on arm64. Never make them again.
+ * squares-format1.bin is this, as the first release built it for x86-64-v2, and squares-arm64.bin
+ * as it was built on arm64. Never make them again.
  */
 kernel void squares(global int *out, int base)
 {

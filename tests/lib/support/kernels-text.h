@@ -5,6 +5,7 @@
 
 extern const char kernels_text[];
 __asm__(".pushsection .rodata\n"
+	".globl kernels_text\n"
 	"kernels_text: .incbin \"" __BASE_FILE__ "l\"\n"
 	".byte 0\n"
 	".popsection");
