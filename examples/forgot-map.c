@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * A program with a bug: it reads coarse-grained SVM that it has not mapped. A device that shares the
- * CPU's memory forgives that, and SVMDEV_CHECK=1 reports it.
+ * A program with a bug: it reads coarse-grained SVM that it has not mapped. A device that shares
+ * the CPU's memory forgives that, and SVMDEV_CHECK=1 reports it.
  */
 #include <CL/cl.h>
 #include <stdio.h>

@@ -66,8 +66,10 @@ $(LINT)/sparse: $(MODULE_SOURCES) $(STOCK_KERNEL)
 		CF='-Wsparse-error -Wno-context' svmdev.o)
 
 $(LINT)/%.tidy: % .clang-tidy $(filter uapi/%.h lib/%.h,$(shell find uapi lib))
-	$(call check,clang-tidy-22 --quiet $< -- $(filter-out -M%,$(TIDY_FLAGS)))
+	$(call check,clang-tidy-22 --quiet $(TIDY_CHECKS) $< -- $(filter-out -M%,$(TIDY_FLAGS)))
 TIDY_FLAGS = $(LIB_FLAGS)
 $(LINT)/lib/compiler/%.tidy: TIDY_FLAGS = $(COMMON_FLAGS) $(COMPILER_FLAGS)
 $(LINT)/lib/worker/%.tidy: TIDY_FLAGS = $(LIB_FLAGS) -DWORKER_PATH='""'
 $(LINT)/lib/compiler/%.cpp.tidy: TIDY_FLAGS = $(COMPILER_CXX_FLAGS) $(COMPILER_FLAGS)
+# LLVM keeps a node's operands in front of the node, which this check takes for a read out of bounds.
+$(LINT)/lib/compiler/%.cpp.tidy: TIDY_CHECKS = --checks=-clang-analyzer-security.ArrayBound

@@ -36,6 +36,9 @@ ON_TWO_DEVICES = ("devices", "examples")
 # On arm64 the library's tests run on accel. These add what is particular to host, and the compiler.
 HOST_ON_ARM64 = ("unit/", "host/bad-ranges", "host/checker-signals", "host/queues", "host/saved-")
 
+# How many random inputs these try there, where the compiler is emulated too.
+SIZES_ON_ARM64 = {"unit/compiler-random": {"SEEDS": "200"}, "unit/spirv-fuzz": {"TEST_ROUNDS": "100"}}
+
 
 @dataclass
 class Program:
@@ -171,7 +174,7 @@ def on_arm64(build: Path) -> list[Program]:
 
     (build / "cache").mkdir(parents=True, exist_ok=True)
     without_driver = [program for program in on_host(build) if program.name.startswith(HOST_ON_ARM64)]
-    return [in_arm64_guest(program, **({"SEEDS": "200"} if "compiler-random" in program.name else {}))
+    return [in_arm64_guest(program, **SIZES_ON_ARM64.get(program.name, {}))
             for program in in_guest(build, "stock") + without_driver]
 
 

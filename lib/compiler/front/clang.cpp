@@ -173,5 +173,6 @@ LLVMModuleRef clang_compile(clang_job *job, LLVMContextRef context)
 	compiler.setVerboseOutputStream(log);
 	done = done && compiler.ExecuteAction(action);
 	job->log = log.str().c_str();
+	/* NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): see above. */
 	return done ? llvm::wrap(action.module.release()) : nullptr;
 }

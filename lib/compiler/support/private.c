@@ -75,7 +75,7 @@ static bool fills_are_short(const struct accesses *accesses)
 	for (size_t i = 0; i < accesses->fills.count; i++) {
 		uint64_t size = fill_size(accesses->fills.items[i]);
 
-		if (size % accesses->element_size || size / accesses->element_size > 256)
+		if (size & (accesses->element_size - 1) || size > 256 * accesses->element_size)
 			return false;
 	}
 	return true;

@@ -202,10 +202,3 @@ cl_int kernel_refuse_member(const struct kernel *kernel, const struct member *me
 	return refuse(member->context, code, "kernel \"%s\" has not been built for %s",
 		      kernel->info->name, member->device->label);
 }
-
-cl_int kernel_refuse_lacking(const struct kernel *kernel)
-{
-	return refuse(kernel->program->context, CL_INVALID_KERNEL,
-		      "kernel \"%s\" cannot run: it %s", kernel->info->name,
-		      kernel->info->attributes);
-}

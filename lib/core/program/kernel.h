@@ -65,7 +65,12 @@ bool kernel_is_on_all_devices(const struct program *program, const char *name);
 cl_int kernel_refuse_member(const struct kernel *kernel, const struct member *member, cl_int code);
 
 /* Refuses a kernel with BINARY_KERNEL_UNSUPPORTED, and says which feature the device lacks. */
-cl_int kernel_refuse_lacking(const struct kernel *kernel);
+static inline cl_int kernel_refuse_lacking(const struct kernel *kernel)
+{
+	return refuse(kernel->program->context, CL_INVALID_KERNEL,
+		      "kernel \"%s\" cannot run: it %s", kernel->info->name,
+		      kernel->info->attributes);
+}
 
 static inline bool arg_is_pointer(const struct binary_arg *arg)
 {

@@ -59,8 +59,8 @@ void arch_prepare(const struct target *target)
 }
 
 /*
- * OpenCL 1.2 kernels pass data between groups with an atomic and then a volatile read. That works on
- * GPUs, but this processor could do the read first.
+ * OpenCL 1.2 kernels pass data between groups with an atomic and then a volatile read. That works
+ * on GPUs, but this processor could do the read first.
  */
 static void acquire_before_volatile(LLVMValueRef load)
 {
