@@ -3,10 +3,12 @@
 
 #include "cost.h"
 
-#define NARROW_SPACING_MAX	 4
-#define SEARCHED_VALUES_MAX	 32
-#define CHAIN_MIN		 3
-#define STREAMING_OPERATIONS_MAX 3 /* for each move */
+#define NARROW_SPACING_MAX  4
+#define SEARCHED_VALUES_MAX 32
+#define CHAIN_MIN	    3
+
+/* A processor's reorder buffer holds several work-items of this length, so it overlaps them. */
+#define OVERLAPPED_INSTRUCTIONS_MAX 100
 
 /* A loop is taken to run this many times. */
 #define TRIP_COUNT     8
@@ -22,8 +24,9 @@ enum {
 	STRIDED_LOAD = 10,
 	SCALAR_LOOP_BRANCH = 16,
 	GATHER = 28,
+	SERIAL_OPERATION = 28,
 	SCATTER = 28,
-	EMULATED_MASKED_GATHER = 48, /* in a loop, where lanes that are off still cost */
+	MASKED_GATHER = 48, /* in a loop, where lanes that are off still cost */
 	SCALAR_DIVISION = 48,
 	SCALAR_SUM = 48, /* the latency of adding to a float in each iteration */
 	SCALAR_BRANCH = 80, /* often mispredicted */
@@ -49,6 +52,13 @@ bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access)
 	if (shape.kind == SHAPE_VARYING)
 		return !is_same_private_element(shapes, ir_address(access));
 	return labs(shape.stride) > ir_access_size(access);
+}
+
+bool cost_picks_among_many(LLVMValueRef extract)
+{
+	return LLVMIsAExtractElementInst(extract) &&
+	       !LLVMIsAConstantInt(LLVMGetOperand(extract, 1)) &&
+	       ir_element_count(LLVMTypeOf(LLVMGetOperand(extract, 0))) > 4;
 }
 
 static bool is_gather(const struct shapes *shapes, LLVMValueRef value)
@@ -120,15 +130,33 @@ static bool comes_from_data(const struct shapes *shapes, LLVMValueRef value, str
 	return false;
 }
 
+static LLVMTypeRef data_type_of(LLVMValueRef value)
+{
+	return LLVMTypeOf(LLVMIsAStoreInst(value) ? LLVMGetOperand(value, 0) : value);
+}
+
+/* Lanes save less on a value that fills more of a register by itself. */
+static unsigned int packed_cost(LLVMValueRef value, const struct target *target)
+{
+	LLVMTypeRef type = data_type_of(value);
+	uint64_t alone = ir_address(value) ? SCALAR_ACCESS : SCALAR_OPERATION;
+
+	if (!ir_is_kind(type, LLVMVectorTypeKind))
+		return VECTOR_OPERATION;
+	return larger(alone * smaller(ir_size_of(type), target->vector_size) / target->vector_size,
+		      VECTOR_OPERATION);
+}
+
 static unsigned int vector_cost(const struct shapes *shapes, const struct flow_block *block,
 				LLVMValueRef value, const struct target *target)
 {
+	if (cost_picks_among_many(value))
+		return SERIAL_OPERATION;
 	if (!ir_is_plain_access(value) || !cost_is_scattered(shapes, value))
-		return VECTOR_OPERATION;
-	if (!target->has_mask_registers && block->loop_depth &&
-	    !flow_is_converged(&shapes->flow, block) &&
+		return packed_cost(value, target);
+	if (block->loop_depth && !flow_is_converged(&shapes->flow, block) &&
 	    comes_from_data(shapes, ir_address(value), &(struct map){}))
-		return EMULATED_MASKED_GATHER;
+		return MASKED_GATHER;
 	if (LLVMIsAStoreInst(value))
 		return SCATTER;
 	if (is_gather(shapes, value) || !flow_is_converged(&shapes->flow, block))
@@ -162,21 +190,28 @@ bool cost_favours_scalar(const struct shapes *shapes, const struct target *targe
 	return scalar < vector && !cost_chases_pointers(shapes);
 }
 
-bool cost_is_already_vector_code(const struct shapes *shapes, unsigned int vector_size)
+bool cost_fills_registers(const struct shapes *shapes, unsigned int vector_size)
 {
 	struct value_list all = ir_instructions(shapes->function);
-	size_t moves = 0, others = 0;
+	size_t filling = 0, others = 0;
 
 	for (size_t i = 0; i < all.count; i++) {
 		LLVMValueRef value = all.items[i];
 
-		if (shape_of(shapes, value).kind != SHAPE_VARYING || LLVMIsATerminatorInst(value))
+		if (shape_of(shapes, value).kind != SHAPE_VARYING ||
+		    !(ir_address(value) || LLVMIsABinaryOperator(value) || LLVMIsACallInst(value)))
 			continue;
-		if (ir_address(value) && ir_access_size(value) >= vector_size)
-			moves++;
+		if (LLVMTypeIsSized(data_type_of(value)) &&
+		    ir_size_of(data_type_of(value)) >= vector_size)
+			filling++;
 		else
 			others++;
 	}
-	return moves && others <= STREAMING_OPERATIONS_MAX * moves &&
-	       !flow_deepest_loop(&shapes->flow);
+	return filling > others;
+}
+
+bool cost_is_already_vector_code(const struct shapes *shapes, unsigned int vector_size)
+{
+	return cost_fills_registers(shapes, vector_size) && !flow_deepest_loop(&shapes->flow) &&
+	       !ir_is_longer(shapes->function, OVERLAPPED_INSTRUCTIONS_MAX);
 }

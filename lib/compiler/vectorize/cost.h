@@ -15,10 +15,16 @@ bool cost_chases_pointers(const struct shapes *shapes);
 /* Whether gathering and scattering would cost more than vectors save. */
 bool cost_favours_scalar(const struct shapes *shapes, const struct target *target);
 
-/*
- * Whether the function has no loop, and mostly loads and stores vector types that already fill a
- * register of @vector_size bytes.
- */
+/* Whether most of its work is on vector types that fill a register of @vector_size bytes. */
+bool cost_fills_registers(const struct shapes *shapes, unsigned int vector_size);
+
+/* Whether it is also so short that the processor overlaps work-items as well as lanes would. */
 bool cost_is_already_vector_code(const struct shapes *shapes, unsigned int vector_size);
+
+/*
+ * Whether @extract has a variable index into a long vector. Lanes run it in turn, as widening it
+ * would take a comparison and a blend for each element.
+ */
+bool cost_picks_among_many(LLVMValueRef extract);
 
 #endif

@@ -57,6 +57,15 @@ static bool walks_own_row(const struct shapes *shapes, LLVMValueRef access)
 	       (shape.kind == SHAPE_VARYING || shape.stride >= ROW_BYTES_MIN);
 }
 
+/* Several work-items that made this store would race, so the kernel is meant for groups of one. */
+static bool is_stored_by_whole_group(const struct shapes *shapes, LLVMValueRef access)
+{
+	const struct flow *flow = &shapes->flow;
+
+	return LLVMIsAStoreInst(access) && shape_is_uniform(shapes, ir_address(access)) &&
+	       flow_is_converged(flow, flow_block_of(flow, LLVMGetInstructionParent(access)));
+}
+
 /* @loop is one block. Sets @has_row if a work-item walks a row of its own there. */
 static bool is_vectorizable(const struct shapes *shapes, LLVMBasicBlockRef loop, bool *has_row)
 {
@@ -83,7 +92,7 @@ static bool is_vectorizable(const struct shapes *shapes, LLVMBasicBlockRef loop,
 			continue;
 		if (!step || step != ir_access_size(value))
 			return false;
-		*has_row |= walks_own_row(shapes, value);
+		*has_row |= walks_own_row(shapes, value) || is_stored_by_whole_group(shapes, value);
 	}
 	/* The number of iterations must be known at the start. */
 	return step_of(&steps, LLVMGetBasicBlockTerminator(loop)) < STEP_FAR;

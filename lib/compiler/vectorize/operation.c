@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <string.h>
 
+#include "cost.h"
 #include "lanes.h"
 #include "lower/subgroup.h"
 
@@ -155,17 +156,6 @@ static LLVMValueRef widen_address(const struct lanes *lanes, LLVMValueRef gep)
 								    vector_splat(lanes, result);
 }
 
-/*
- * Whether @extract has a variable index into a long vector. Widening that would take a comparison
- * and a blend for each element.
- */
-static bool picks_among_many(LLVMValueRef extract)
-{
-	return LLVMIsAExtractElementInst(extract) &&
-	       !LLVMIsAConstantInt(LLVMGetOperand(extract, 1)) &&
-	       ir_element_count(LLVMTypeOf(LLVMGetOperand(extract, 0))) > 4;
-}
-
 static LLVMValueRef widen_extract(const struct lanes *lanes, LLVMValueRef extract)
 {
 	unsigned int size = ir_element_count(LLVMTypeOf(LLVMGetOperand(extract, 0)));
@@ -254,7 +244,7 @@ static LLVMValueRef widen_binary(const struct lanes *lanes, LLVMValueRef instruc
 
 static LLVMValueRef widen(const struct lanes *lanes, LLVMValueRef instruction)
 {
-	if (picks_among_many(instruction))
+	if (cost_picks_among_many(instruction))
 		return widen_serially(lanes, instruction);
 	switch (LLVMGetInstructionOpcode(instruction)) {
 	case LLVMCall:
@@ -312,6 +302,6 @@ bool widen_is_cheap_to_speculate(LLVMValueRef instruction)
 	case LLVMFDiv:
 		return false;
 	default:
-		return ir_is_pure(instruction) && !picks_among_many(instruction);
+		return ir_is_pure(instruction) && !cost_picks_among_many(instruction);
 	}
 }

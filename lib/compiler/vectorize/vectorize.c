@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "cost.h"
 #include "debug/debug.h"
 #include "guard.h"
 #include "interleave.h"
@@ -118,7 +119,7 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target,
 	if (obstacle)
 		return (struct vectorized){ .obstacle = obstacle };
 
-	if (width_prefers_scalars(&shapes)) {
+	if (width_prefers_scalars(&shapes) && !cost_fills_registers(&shapes, target->vector_size)) {
 		target_run_passes(function, SCALARIZE_PASSES);
 		shapes = shapes_find(function, scope);
 	}

@@ -69,7 +69,8 @@ static bool has_vector_types(const struct shapes *shapes)
 
 /*
  * A vector type that is kept whole needs shuffles to reach its elements. One that is scalarized
- * needs them to be loaded or stored. This picks the way with fewer.
+ * needs them to be loaded or stored. This picks the way with fewer. Loading a long vector in parts
+ * is a transposition, whose cost grows with the square of the length.
  */
 bool width_prefers_scalars(const struct shapes *shapes)
 {
@@ -86,7 +87,7 @@ bool width_prefers_scalars(const struct shapes *shapes)
 		else if (LLVMIsAShuffleVectorInst(value))
 			picked += size;
 		else if (is_vector(data) && ir_address(value))
-			moved += size;
+			moved += size * larger(size / 4, 1);
 		else if (is_vector(data))
 			computed += size;
 	}
