@@ -215,3 +215,13 @@ bool cost_is_already_vector_code(const struct shapes *shapes, unsigned int vecto
 	return cost_fills_registers(shapes, vector_size) && !flow_deepest_loop(&shapes->flow) &&
 	       !ir_is_longer(shapes->function, OVERLAPPED_INSTRUCTIONS_MAX);
 }
+
+bool cost_masks_long_vectors(const struct shapes *shapes, unsigned int vector_size)
+{
+	const struct flow *flow = &shapes->flow;
+
+	for (const struct flow_block *b = flow->blocks; b < flow->blocks + flow->count; b++)
+		if (b->is_loop_header && !flow_is_converged(flow, b))
+			return cost_fills_registers(shapes, larger(vector_size / 2, 32));
+	return false;
+}

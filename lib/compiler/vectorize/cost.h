@@ -22,6 +22,12 @@ bool cost_fills_registers(const struct shapes *shapes, unsigned int vector_size)
 bool cost_is_already_vector_code(const struct shapes *shapes, unsigned int vector_size);
 
 /*
+ * Whether a loop would need masks for long vector types. Spreading each lane's bit over its elements
+ * then costs more than the lanes save.
+ */
+bool cost_masks_long_vectors(const struct shapes *shapes, unsigned int vector_size);
+
+/*
  * Whether @extract has a variable index into a long vector. Lanes run it in turn, as widening it
  * would take a comparison and a blend for each element.
  */

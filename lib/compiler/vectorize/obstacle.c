@@ -260,6 +260,10 @@ const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struc
 				   "its loop over its own row is vectorized instead");
 	guarded.speculated = guards_find(shapes);
 	unmasked = shapes_find(shapes->function, guarded);
+	if (cost_masks_long_vectors(&unmasked, target->vector_size))
+		return obstacle_at(
+			shapes->function,
+			"its own vectors are long, and its loops differ between work-items");
 	if (cost_favours_scalar(&unmasked, target))
 		return obstacle_at(worst_access(&unmasked),
 				   "it does little but use scattered addresses");

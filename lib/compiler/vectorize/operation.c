@@ -114,8 +114,9 @@ static LLVMValueRef widen_cast(const struct lanes *lanes, LLVMValueRef cast)
 	LLVMTypeRef type = vector_type(lanes, LLVMTypeOf(cast));
 	LLVMValueRef vector = operand(lanes, cast, 0);
 
+	/* The code generator makes good code for such a cast only if it gives whole bytes. */
 	if (opcode == LLVMBitCast && ir_element(LLVMTypeOf(vector)) == ir.i1 &&
-	    ir_is_kind(LLVMTypeOf(cast), LLVMIntegerTypeKind))
+	    ir_is_kind(LLVMTypeOf(cast), LLVMIntegerTypeKind) && ir_bits_of(LLVMTypeOf(cast)) % 8)
 		return pack_booleans(lanes, vector, type);
 	/* Gathers take signed indices, and old processors convert only signed integers. */
 	if ((opcode == LLVMZExt || opcode == LLVMUIToFP) && LLVMGetNNeg(cast))

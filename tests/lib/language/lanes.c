@@ -227,6 +227,18 @@ TEST_F(opencl, division_of_longs_both_small_and_large)
 	EXPECT_TRUE(matches_one_by_one(work, 2003));
 }
 
+TEST_F(opencl, long_vector_types)
+{
+	static const char *const works[] = {
+		"uchar16 v = as_uchar16(vload4(i, data));\n"
+		"data[4 * i] = any(v < (uchar)9) + 2 * all(v.lo > (uchar)20) + 4 * any(v.s3a > (uchar)200);",
+		"uint16 v = vload16(i, data); vstore16(shuffle(v, v >> 7) + v.sfedcba9876543210, i, data);",
+		"uint8 v = vload8(i, data); while (any(v > 0xfffffu)) v = v.s12345670 / 3; vstore8(v, i, data);",
+	};
+
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
+}
+
 TEST_F(opencl, loops_over_a_row_of_ones_own)
 {
 	static const char *const works[] = {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Sine, cosine and tangent, from |x| = n * pi/2 + r. Arguments that are huge go to libclc. */
+/* Sine, cosine and tangent, from |x| = n * pi/2 + r. The largest arguments go to libclc. */
 #include "real.h"
 
 /* Up to here, three terms of pi/2 leave r accurate even beside a multiple of it. */
@@ -37,6 +37,24 @@ HELPER struct angle radians_of(realn x)
 	r = FMA(n, BY_PRECISION(0x1.ee59dap-50, 0x1.f1976b7ed8fbcp-110), r);
 	return make_angle(rounded, r);
 }
+
+#if PRECISION == 32
+/* Up to here a double has the bits to reduce a float, which is far faster than libclc's way. */
+#define VAST_ANGLE 0x1p40f
+
+HELPER struct angle huge_radians_of(floatn x)
+{
+	doublen wide = CONVERT(doublen, ABS(x)), rounder = 0x1.8p52;
+	doublen rounded = multiply_add(wide, (doublen)M_2_PI, rounder), n = rounded - rounder;
+	doublen r = __builtin_elementwise_fma(n, (doublen)-M_PI_2, wide);
+
+	r = multiply_add(n, (doublen)-0x1.1a62633145c07p-54, r);
+	return make_angle(FROM_BITS(CONVERT(uintn, AS(ulongn, rounded))), CONVERT(floatn, r));
+}
+#else
+#define VAST_ANGLE	HUGE_ANGLE
+#define huge_radians_of radians_of
+#endif
 
 HELPER struct angle half_turns_of(realn x)
 {
@@ -76,27 +94,31 @@ BUILTIN realn tanpi(realn x)
 }
 
 /* The rare path stays out of line, and takes a whole vector so that its callers stay small. */
-#define TRIGONOMETRIC(name, moderate)                                                              \
+#define TRIGONOMETRIC(name, of_angle)                                                              \
 	real libclc_##name(real x) ORIGINAL(name, 3, BY_PRECISION("f", "d"));                      \
 	BUILTIN __attribute__((noinline, const)) realn __svmdev_huge_##name(realn x, realn result) \
 	{                                                                                          \
+		struct angle angle = huge_radians_of(x);                                           \
+                                                                                                   \
+		result = ABS(x) > HUGE_ANGLE ? (of_angle) : result;                                \
 		for (int i = 0; i < WIDTH; i++)                                                    \
-			if (ABS(ELEMENT(x, i)) > HUGE_ANGLE)                                       \
+			if (ABS(ELEMENT(x, i)) > VAST_ANGLE)                                       \
 				ELEMENT(result, i) = libclc_##name(ELEMENT(x, i));                 \
 		return result;                                                                     \
 	}                                                                                          \
 	BUILTIN realn name(realn x)                                                                \
 	{                                                                                          \
-		realn result = moderate;                                                           \
+		struct angle angle = radians_of(x);                                                \
+		realn result = (of_angle);                                                         \
                                                                                                    \
 		if (__builtin_expect(ANY(ABS(x) > HUGE_ANGLE), 0))                                 \
 			return __svmdev_huge_##name(x, result);                                    \
 		return result;                                                                     \
 	}
 
-TRIGONOMETRIC(sin, times_sign_of(turned_sine(radians_of(x), 0), x))
-TRIGONOMETRIC(cos, turned_sine(radians_of(x), 1))
-TRIGONOMETRIC(tan, times_sign_of(tangent(radians_of(x)), x))
+TRIGONOMETRIC(sin, times_sign_of(turned_sine(angle, 0), x))
+TRIGONOMETRIC(cos, turned_sine(angle, 1))
+TRIGONOMETRIC(tan, times_sign_of(tangent(angle), x))
 
 #define SINCOS(space)                                      \
 	BUILTIN realn sincos(realn x, space realn *cosine) \

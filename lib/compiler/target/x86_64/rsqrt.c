@@ -6,8 +6,10 @@ static const char *const builtin_names[] = { "_Z5rsqrt", "_Z10half_rsqrt", "_Z12
 
 static bool divides_floats(LLVMValueRef instruction)
 {
+	LLVMTypeRef element = ir_element(LLVMTypeOf(instruction));
+
 	return LLVMGetInstructionOpcode(instruction) == LLVMFDiv &&
-	       ir_element(LLVMTypeOf(instruction)) == ir.f32;
+	       (element == ir.f32 || element == ir.f64);
 }
 
 static void mark(LLVMValueRef instruction)
@@ -28,11 +30,13 @@ void rsqrt_mark(void)
 static LLVMValueRef estimate(LLVMValueRef vector)
 {
 	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(vector));
-	unsigned int width = count <= 4 ? 4 : count <= 8 ? 8 : 16;
+	unsigned int bits = ir_bits_of(ir_element(LLVMTypeOf(vector)));
+	unsigned int width = (count * bits <= 128 ? 128 : count * bits <= 256 ? 256 : 512) / bits;
 	unsigned int part_count = align_up(count, width) / width;
 	LLVMValueRef *parts = allocate(part_count, sizeof(LLVMValueRef));
-	LLVMValueRef function =
-		ir_intrinsic(text_of("llvm.x86.avx512.rsqrt14.ps.%u", 32 * width), NULL, 0);
+	const char *name =
+		text_of("llvm.x86.avx512.rsqrt14.%s.%u", bits == 32 ? "ps" : "pd", bits * width);
+	LLVMValueRef function = ir_intrinsic(name, NULL, 0);
 
 	for (unsigned int i = 0; i < part_count; i++) {
 		LLVMValueRef part = vector_slice(vector, i * width, width);
@@ -50,20 +54,29 @@ static LLVMValueRef fused(LLVMValueRef a, LLVMValueRef b, LLVMValueRef c)
 	return ir_call(ir_intrinsic("llvm.fma", &type, 1), VALUES(a, b, c));
 }
 
+/* One step of Newton's method, which doubles the number of right bits in @y. */
+static LLVMValueRef refine(LLVMValueRef x, LLVMValueRef y)
+{
+	LLVMTypeRef type = LLVMTypeOf(x);
+	LLVMValueRef root = LLVMBuildFMul(ir.builder, x, y, "");
+	LLVMValueRef error = fused(LLVMBuildFNeg(ir.builder, root, ""), y, LLVMConstReal(type, 1));
+
+	return fused(LLVMBuildFMul(ir.builder, y, LLVMConstReal(type, 0.5), ""), error, y);
+}
+
 static LLVMValueRef refined_estimate(LLVMValueRef x)
 {
 	LLVMTypeRef type = LLVMTypeOf(x);
-	LLVMValueRef whole =
-		LLVMBuildBitCast(ir.builder, x, LLVMVectorType(ir.f32, ir_element_count(type)), "");
-	LLVMValueRef y = LLVMBuildBitCast(ir.builder, estimate(whole), type, "");
-	LLVMValueRef root = LLVMBuildFMul(ir.builder, x, y, "");
-	LLVMValueRef error = fused(LLVMBuildFNeg(ir.builder, root, ""), y, LLVMConstReal(type, 1));
-	LLVMValueRef half = LLVMBuildFMul(ir.builder, y, LLVMConstReal(type, 0.5), "");
+	LLVMTypeRef vector = LLVMVectorType(ir_element(type), ir_element_count(type));
+	LLVMValueRef first = estimate(LLVMBuildBitCast(ir.builder, x, vector, "")), y;
 
-	/* The estimates for zero and infinity are exact, and their errors are not numbers. */
-	LLVMValueRef inexact = LLVMBuildFCmp(ir.builder, LLVMRealORD, error, error, "");
-
-	return LLVMBuildSelect(ir.builder, inexact, fused(half, error, y), y, "");
+	first = LLVMBuildBitCast(ir.builder, first, type, "");
+	y = refine(x, first);
+	if (ir_element(type) == ir.f64)
+		y = refine(x, y);
+	/* The estimates for zero and infinity are exact, and refining them gives NaN. */
+	return LLVMBuildSelect(ir.builder, LLVMBuildFCmp(ir.builder, LLVMRealORD, y, y, ""), y,
+			       first, "");
 }
 
 static void lower(LLVMValueRef division)

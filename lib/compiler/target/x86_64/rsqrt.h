@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* With AVX-512, an estimate and one step of Newton's method beat a square root and a division. */
+/* With AVX-512, an estimate and Newton's method beat a square root and a division. */
 #ifndef SVMDEV_COMPILER_TARGET_X86_64_RSQRT_H
 #define SVMDEV_COMPILER_TARGET_X86_64_RSQRT_H
 
