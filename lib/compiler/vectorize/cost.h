@@ -22,8 +22,8 @@ bool cost_fills_registers(const struct shapes *shapes, unsigned int vector_size)
 bool cost_is_already_vector_code(const struct shapes *shapes, unsigned int vector_size);
 
 /*
- * Whether a loop would need masks for long vector types. Spreading each lane's bit over its elements
- * then costs more than the lanes save.
+ * Whether a loop would need masks for long vector types. Spreading each lane's bit over its
+ * elements then costs more than the lanes save.
  */
 bool cost_masks_long_vectors(const struct shapes *shapes, unsigned int vector_size);
 

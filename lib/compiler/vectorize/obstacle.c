@@ -261,9 +261,7 @@ const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struc
 	guarded.speculated = guards_find(shapes);
 	unmasked = shapes_find(shapes->function, guarded);
 	if (cost_masks_long_vectors(&unmasked, target->vector_size))
-		return obstacle_at(
-			shapes->function,
-			"its own vectors are long, and its loops differ between work-items");
+		return obstacle_at(shapes->function, "its loop would need masks for long vectors");
 	if (cost_favours_scalar(&unmasked, target))
 		return obstacle_at(worst_access(&unmasked),
 				   "it does little but use scattered addresses");
