@@ -131,6 +131,22 @@ TWINS(commands_may_share_an_allocation_word_by_word)
 	expect("4 bytes at offset 120\n");
 }
 
+TWINS(a_rectangular_copy_uses_only_its_rows)
+{
+	const size_t origin[3] = {}, region[3] = { sizeof(int), 2, 2 }, pitch = 4 * sizeof(int);
+	cl_mem from = own(opencl_buffer(&cl, SIZE, NULL)), to = own(opencl_buffer(&cl, SIZE, NULL));
+	const size_t last_row = 5 * pitch, filled = buggy ? last_row : last_row + sizeof(int);
+	cl_command_queue second = other_queue(0);
+	const int two = 2;
+
+	opencl_must(clEnqueueCopyBufferRect(cl.queue, from, to, origin, origin, region, 0, 0, pitch,
+					    4 * pitch, 0, NULL, NULL));
+	opencl_must(clEnqueueFillBuffer(second, to, &two, sizeof(two), filled, sizeof(two), 0, NULL,
+					NULL));
+	opencl_must(clFinish(second));
+	expect("4 bytes at offset 80\n");
+}
+
 TWINS(commands_may_share_atomics)
 {
 	cl_command_queue second = other_queue(0);

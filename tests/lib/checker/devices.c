@@ -182,6 +182,22 @@ TWINS(two_devices_write_halves_of_one_buffer)
 	expect("its own sub-buffer");
 }
 
+TWINS(a_buffer_on_fine_grained_svm_may_be_shared_byte_by_byte)
+{
+	cl_kernel kernel;
+	cl_mem buffer;
+
+	open_two();
+	kernel = kernel_named("set");
+	buffer =
+		own(create(clCreateBuffer, cl.context, CL_MEM_USE_HOST_PTR, SIZE, svm(FINE, SIZE)));
+	opencl_must(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
+	start(0, kernel, 0, COUNT / 2 + buggy, NULL);
+	start(1, kernel, COUNT / 2, COUNT / 2, NULL);
+	finish();
+	expect(" 1 writes memory that kernel \"set\" on ");
+}
+
 TEST(parts_of_one_device_share_its_memory_and_its_scope)
 {
 	const cl_device_partition_property parts[] = { CL_DEVICE_PARTITION_BY_COUNTS, 1, 1, 0, 0 };

@@ -197,8 +197,9 @@ TEST_F(opencl, stores_to_neighbouring_fields)
 		"global uchar *p = (global uchar *)data + 3 * i; p[2] = i; p[0] = i * 3; p[1] = ~i;",
 		"global ushort *p = (global ushort *)data; if (i % 5) { p[2 * i] = i; p[2 * i + 1] = -i; }",
 		"data[3 * (COUNT - i)] = i; data[3 * (COUNT - i) + 1] = 7; data[3 * (COUNT - i) + 2] = ~i;",
-		/* These cannot be merged: there is a gap, or a load that may see a store. */
+		/* These cannot be merged: a gap, two indices, and a load that may see a store. */
 		"data[3 * i] = i; data[3 * i + 2] = -i;",
+		"int j = (i + 7) % COUNT; data[2 * i] = i; data[2 * j + 1] = -i;",
 		"uint j = data[2 * i] & 1; data[2 * i] = i; data[2 * i + 1] = data[2 * i + j] + 1;",
 	};
 

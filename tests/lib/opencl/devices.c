@@ -306,6 +306,21 @@ TEST_F(opencl, sub_devices_last_as_long_as_their_context)
 	}
 }
 
+TEST_F(opencl, a_list_of_counts_is_reported_with_its_terminator)
+{
+	const cl_device_partition_property one[] = { CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0 };
+	cl_device_partition_property kept[8];
+	cl_device_id part;
+	size_t size;
+
+	NEEDS_PARTITIONS();
+	opencl_must(clCreateSubDevices(cl.device, one, 1, &part, NULL));
+	opencl_must(clGetDeviceInfo(part, CL_DEVICE_PARTITION_TYPE, sizeof(kept), kept, &size));
+	EXPECT_EQ(sizeof(one), size);
+	EXPECT_EQ(0, memcmp(kept, one, sizeof(one)));
+	clReleaseDevice(part);
+}
+
 TEST_F(opencl, a_sub_device_without_a_build_uses_its_parents)
 {
 	const cl_device_partition_property one[] = { CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0 };
