@@ -93,6 +93,15 @@ static bool stands_for_its_line(LLVMValueRef instruction)
 	return !LLVMIsAPHINode(instruction) && !ir_calls(instruction, "llvm.lifetime.");
 }
 
+/* The line that names a function counts its calls. lcov 2 rejects a function without that. */
+static void count_entry(struct counting *counting, LLVMValueRef function, LLVMMetadataRef root)
+{
+	LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
+
+	add_counter(counting, BINARY_COUNTS_FUNCTION, root, LLVMDISubprogramGetLine(root), entry);
+	add_counter(counting, BINARY_COUNTS_LINE, root, LLVMDISubprogramGetLine(root), entry);
+}
+
 static void count_function(struct counting *counting, LLVMValueRef function)
 {
 	struct value_list instructions = ir_instructions(function);
@@ -107,9 +116,7 @@ static void count_function(struct counting *counting, LLVMValueRef function)
 		if (!root) {
 			root = location_root(location);
 			counting->function = text_of("%s", subprogram_name(root));
-			add_counter(counting, BINARY_COUNTS_FUNCTION, root,
-				    LLVMDISubprogramGetLine(root),
-				    LLVMGetEntryBasicBlock(function));
+			count_entry(counting, function, root);
 		}
 		add_counter(counting, BINARY_COUNTS_LINE, LLVMDILocationGetScope(location),
 			    LLVMDILocationGetLine(location), LLVMGetInstructionParent(instruction));

@@ -30,7 +30,7 @@ bool host_prepare_programs(char *why)
 	if (getpagesize() != FORMAT_PAGE)
 		return !keeps_files ||
 		       explain(why, "SVMDEV_PERF needs a kernel with pages of 4 KiB");
-	/* valgrind reads a file as it is mapped, and needs it no longer. */
+	/* valgrind reads a file as the program loads, and needs it no longer. */
 	if (!keeps_files && RUNNING_ON_VALGRIND)
 		snprintf(folder, sizeof(folder), "%s", secure_getenv("TMPDIR") ?: P_tmpdir);
 	if (keeps_files && ((mkdir(wanted, 0777) && errno != EEXIST) || !realpath(wanted, folder)))
@@ -83,6 +83,9 @@ static bool run_from_file(struct ring_program *program, char *why)
 		explain(why, "cannot run the program from a file in \"%.128s\": %m", folder);
 	if (fd < 0)
 		return false;
+	/* Newer versions of valgrind read a file's lines only when first asked for one. */
+	if (program->text_is_mapped)
+		(void)VALGRIND_MAP_IP_TO_SRCLOC(program->base, (char[64]){});
 	if (!keeps_files || !program->text_is_mapped)
 		unlink(path);
 	close(fd);
