@@ -73,6 +73,7 @@ static bool run_from_file(struct ring_program *program, char *why)
 {
 	struct symbols_layout layout = symbols_layout(program->symbols, program->code);
 	char path[PATH_MAX + sizeof("/kernels-XXXXXX" FILE_SUFFIX)];
+	char place[64];
 	int fd;
 
 	snprintf(path, sizeof(path), "%s/kernels-XXXXXX" FILE_SUFFIX, folder);
@@ -85,7 +86,7 @@ static bool run_from_file(struct ring_program *program, char *why)
 		return false;
 	/* Newer versions of valgrind read a file's lines only when first asked for one. */
 	if (program->text_is_mapped)
-		(void)VALGRIND_MAP_IP_TO_SRCLOC(program->base, (char[64]){});
+		(void)VALGRIND_MAP_IP_TO_SRCLOC(program->base, place);
 	if (!keeps_files || !program->text_is_mapped)
 		unlink(path);
 	close(fd);
