@@ -6,6 +6,11 @@
 #include <kselftest_harness.h>
 
 #undef TEST_TIMEOUT_DEFAULT
+#ifdef __aarch64__
+/* No run on the host fills an arm64 guest's cache, so each of its kernels is compiled there. */
+#define TEST_TIMEOUT_DEFAULT 1200
+#else
 #define TEST_TIMEOUT_DEFAULT 280
+#endif
 
 #endif
