@@ -78,12 +78,15 @@ def built(build: Path, folder: str) -> list[Path]:
                   for path in sources if path.parent.name != "support")
 
 
+def cpu_has(feature: str) -> bool:
+    return feature in Path("/proc/cpuinfo").read_text().split()
+
+
 def guest_cpu() -> dict[str, str]:
     """Has host and guest compile for one CPU, which both can run, so that they share a cache."""
     if platform.machine() != "x86_64":
         return {}
-    has_avx2 = " avx2 " in Path("/proc/cpuinfo").read_text()
-    return {"SVMDEV_CPU": "x86-64-v3" if has_avx2 else "x86-64-v2"}
+    return {"SVMDEV_CPU": "x86-64-v3" if cpu_has("avx2") else "x86-64-v2"}
 
 
 def host_program(build: Path, path: Path) -> Program:
@@ -109,6 +112,16 @@ def through_spirv(build: Path) -> list[Program]:
             if path.name.startswith(kernels)]
 
 
+def with_avx512(build: Path) -> list[Program]:
+    """The tests of the language again, as host_program() compiles them for AVX2 at most."""
+    if platform.machine() != "x86_64":
+        return []
+    missing = "" if cpu_has("avx512vl") else "the processor has no AVX-512"
+    return [Program(f"avx512/{path.name}", build, [str(path)],
+                    {"SVMDEV_DEVICE": "host", "SVMDEV_CPU": "x86-64-v4"}, missing=missing)
+            for path in built(build, "lib") if path.name.startswith("language-")]
+
+
 def on_host(build: Path) -> list[Program]:
     scripts = [path for path in sorted((TESTS / "scripts").glob("*"))
                if path.is_file() and os.access(path, os.X_OK)]
@@ -118,6 +131,7 @@ def on_host(build: Path) -> list[Program]:
         *(Program(f"scripts/{path.name}", build, [str(path)]) for path in scripts),
         *(host_program(build, path) for path in built(build, "lib")),
         *(with_checker(host_program(build, path)) for path in tests_of_queues(build)),
+        *with_avx512(build),
         *through_spirv(build),
     ]
 
