@@ -4,12 +4,14 @@
 #include "debug/debug.h"
 #include "support/context.h"
 #include "workgroup/group.h"
+#include "lower/comparisons.h"
 #include "lower/inline.h"
 #include "lower/memory.h"
 #include "simplify.h"
 #include "lower/outline.h"
 #include "optimize.h"
 #include "lower/subgroup.h"
+#include "lower/sums.h"
 #include "vectorize/dimension.h"
 #include "vectorize/masks.h"
 #include "vectorize/vectorize.h"
@@ -108,6 +110,17 @@ static void outline_long_functions(void)
 			outline_if_long(functions.items[i]);
 }
 
+/* These mend what LLVM's passes leave slow in code on vectors. */
+static void improve_vector_code(void)
+{
+	struct value_list functions = ir_defined_functions();
+
+	for (size_t i = 0; i < functions.count; i++) {
+		comparisons_combine(functions.items[i]);
+		sums_pin_constants(functions.items[i]);
+	}
+}
+
 void optimize_kernels(const struct kernel_list *kernels, const struct target *target)
 {
 	/* The checker can follow a pointer only within one function. */
@@ -132,6 +145,8 @@ void optimize_kernels(const struct kernel_list *kernels, const struct target *ta
 		outline_long_functions();
 	check_lower();
 	target_run_passes(NULL, target ? entry_passes : "always-inline,globaldce");
+	if (target)
+		improve_vector_code();
 	memory_limit_alignment();
 	if (target && !target->has_mask_registers)
 		masks_widen();

@@ -5,6 +5,7 @@
  * the long function is a loop that calls the parts. It keeps two areas on its stack for them: one
  * with the private variables, and one with a slot for each value that passes between parts.
  */
+#include "base/arch/cpu.h"
 #include "debug/variables.h"
 #include "support/private.h"
 #include "target/target.h"
@@ -76,7 +77,8 @@ static LLVMValueRef offset_in(struct area *area, const void *key, LLVMTypeRef ty
 /* Builds the address of the slot for @key, in a part's function. */
 static LLVMValueRef slot_for(struct outliner *outliner, const void *key, LLVMTypeRef type)
 {
-	LLVMValueRef offset = offset_in(&outliner->slots, key, type, sizeof(uint64_t));
+	unsigned int alignment = smaller(ir_alignment_of(type), CACHE_LINE);
+	LLVMValueRef offset = offset_in(&outliner->slots, key, type, alignment);
 
 	return ir_offset(LLVMGetParam(ir_current_function(), PARAM_SLOTS), offset);
 }

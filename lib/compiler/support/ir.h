@@ -194,6 +194,8 @@ LLVMValueRef ir_phi(LLVMValueRef a, LLVMBasicBlockRef from_a, LLVMValueRef b,
 		    LLVMBasicBlockRef from_b);
 /* Builds @a && @b as a select, so that @b may be poison where @a is false. */
 LLVMValueRef ir_logical_and(LLVMValueRef a, LLVMValueRef b);
+/* Builds a vector of @count copies of @scalar. */
+LLVMValueRef ir_splat(LLVMValueRef scalar, unsigned int count);
 
 LLVMValueRef ir_call(LLVMValueRef function, const struct value_list *args);
 /* The same, but the call gets @function's calling convention and byval attributes. */

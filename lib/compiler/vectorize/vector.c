@@ -20,11 +20,11 @@ LLVMValueRef vector_splat(const struct lanes *lanes, LLVMValueRef value)
 {
 	LLVMTypeRef type = LLVMTypeOf(value);
 	unsigned int size = ir_element_count(type), count = size * lanes->count;
-	int *indices = allocate(count, sizeof(*indices));
+	int *indices;
 
 	if (!ir_is_kind(type, LLVMVectorTypeKind))
-		value = LLVMBuildInsertElement(ir.builder, LLVMGetPoison(vector_type(lanes, type)),
-					       value, ir_i64(0), "");
+		return ir_splat(value, count);
+	indices = allocate(count, sizeof(*indices));
 	for (unsigned int i = 0; i < count; i++)
 		indices[i] = i % size;
 	return vector_shuffle(value, NULL, indices, count);

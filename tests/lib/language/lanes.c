@@ -240,6 +240,60 @@ TEST_F(opencl, long_vector_types)
 	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
 }
 
+/* The loop's volatile read keeps work-items out of lanes, so their own vectors stay whole. */
+TEST_F(opencl, comparisons_of_each_element_in_turn)
+{
+	static const char loop[] =
+		"volatile global uint *out = data + 32 * i + 16; uint16 v = vload16(2 * i, data);\n"
+		"for (int j = 0; j <= out[8] %% 5; j++) { v = v * 69069 + (v >> 9); %s }";
+	static const char *const series[] = {
+		"uint16 a = v >> 30; if (a.s0 == j) out[0]++; if (a.s7 == j) out[1]++;\n"
+		"if (a.s8 < j) out[2]++; if (a.sf == j || a.s3 == j) out[3]++;",
+		"int16 a = as_int16(v), b = as_int16(v * v); if (a.s1 < b.s1) out[0]++;\n"
+		"if (a.s9 < b.s9) out[1]++; if (a.se < b.se) out[2]++; if (a.s4 < b.s5) out[3]++;",
+		/* One element in eight is not a number. */
+		"float16 a = v % 8 == 0 ? NAN : convert_float16(v % 9); if (a.s2 < 4) out[0]++;\n"
+		"if (!(a.s6 >= 4)) out[1]++; if (a.sb != 4) out[2]++; if (4 > a.sd) out[3]++;",
+	};
+	char work[512];
+
+	for (size_t i = 0; i < ARRAY_SIZE(series); i++) {
+		sprintf(work, loop, series[i]);
+		EXPECT_TRUE(matches_one_by_one(work, 1003))
+		TH_LOG("%s", series[i]);
+	}
+}
+
+TEST_F(opencl, bitwise_functions_of_three_values)
+{
+	static const char *const works[] = {
+		"uint a = data[i], b = data[COUNT + i], c = data[2 * COUNT + i];\n"
+		"data[i] = (a & b) | (c & (a | b)); data[COUNT + i] = b ^ (a | ~c);\n"
+		"data[2 * COUNT + i] = (~a & b & c) | (a & ~b);",
+		/* Its inner operations have other uses. */
+		"uint a = data[i], b = data[COUNT + i], c = data[2 * COUNT + i], t = a ^ b;\n"
+		"data[i] = t; data[COUNT + i] = (t & c) ^ a; data[2 * COUNT + i] = ~t | c;",
+		"global ulong16 *p = (global ulong16 *)data + 2 * i; ulong16 a = p[0], b = p[1], c = a * b;\n"
+		"p[0] = (a | ~b) & (c ^ b); p[1] = (a & b) ^ (a & c) ^ (b & c);",
+	};
+
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
+}
+
+TEST_F(opencl, long_chains_of_sums_with_constants)
+{
+	static const char work[] =
+		"uint16 a = vload16(i, data), b = a >> 3, w = a * 7;\n"
+		"\n#pragma unroll\n"
+		"for (uint j = 1; j < 20; j++) {\n"
+		"  uint16 t = a + j * 0x9e3779b9 + w + (b ^ rotate(b, (uint16)j));\n"
+		"  a = b; b = rotate(t, (uint16)5) + b;\n"
+		"}\n"
+		"vstore16(a ^ b, i, data);";
+
+	EXPECT_TRUE(matches_one_by_one(work, 1003));
+}
+
 TEST_F(opencl, loops_over_a_row_of_ones_own)
 {
 	static const char *const works[] = {

@@ -114,6 +114,15 @@ LLVMValueRef ir_logical_and(LLVMValueRef a, LLVMValueRef b)
 	return LLVMBuildSelect(ir.builder, a, b, LLVMConstNull(LLVMTypeOf(b)), "");
 }
 
+LLVMValueRef ir_splat(LLVMValueRef scalar, unsigned int count)
+{
+	LLVMValueRef unset = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), count));
+	LLVMValueRef first = LLVMBuildInsertElement(ir.builder, unset, scalar, ir_i64(0), "");
+
+	return LLVMBuildShuffleVector(ir.builder, first, unset,
+				      LLVMConstNull(LLVMVectorType(ir.i32, count)), "");
+}
+
 LLVMValueRef ir_call(LLVMValueRef function, const struct value_list *args)
 {
 	return LLVMBuildCall2(ir.builder, LLVMGlobalGetValueType(function), function, args->items,

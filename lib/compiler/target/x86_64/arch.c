@@ -6,6 +6,7 @@
 #include "base/arch/cpu.h"
 #include "rsqrt.h"
 #include "target/cpu/arch.h"
+#include "ternary.h"
 
 /*
  * The flush-to-zero bit. Denormals-are-zero stays off, as builtins such as vstore_half() must see
@@ -62,8 +63,10 @@ void arch_prepare(const struct target *target)
 
 void arch_finish(const struct target *target)
 {
-	if (target->has_mask_registers)
-		rsqrt_lower();
+	if (!target->has_mask_registers)
+		return;
+	rsqrt_lower();
+	ternary_combine();
 }
 
 void arch_flush_denormals(bool flush)
