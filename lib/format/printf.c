@@ -212,7 +212,7 @@ static bool suits(const struct conversion *conversion, const struct argument *ar
 	/* An address may be printed as a number, and a number as an address. */
 	if (argument->kind != ABI_KIND_FLOAT && conversion->letter != 's')
 		return kind == ABI_KIND_INTEGER || kind == ABI_KIND_POINTER;
-	return kind == argument->kind && argument->element_size >= sizeof(float);
+	return kind == argument->kind;
 }
 
 static bool print_conversion(struct text *text, const char **format, struct arguments *arguments)

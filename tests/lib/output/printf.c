@@ -23,6 +23,12 @@ TEST_F(native, vectors)
 		     printed("vectors", NULL, 0));
 }
 
+TEST_F(native, halves)
+{
+	EXPECT_STREQ("1.00,-2.50,0.12,65504.00 5.96046e-08,inf,3 1.500000\n",
+		     printed("halves", NULL, 0));
+}
+
 TEST_F(native, mixed_arguments)
 {
 	EXPECT_STREQ("a  b|c  |one    tw|% 0xabc0 1 -56 7  |0.2\n",

@@ -30,6 +30,14 @@ kernel void vectors(void)
 	printf("%v16hhX then %d\n", (uchar16)(171), 5);
 }
 
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+kernel void halves(void)
+{
+	printf("%.2v4hf %v3hg %f\n", (half4)(1, -2.5h, 0.125h, 65504),
+	       (half3)(0x1p-24h, INFINITY, 3), 1.5h);
+}
+
 kernel void mixed(long address)
 {
 	printf("%c%3c|%-3c|%s %5.2s|%% %p %lu %hhd %*d|%.*f\n", 'a', 'b', 'c', "one", "two",
