@@ -310,9 +310,17 @@ static LLVMValueRef access_scattered(const struct access *access)
 }
 
 /*
- * Under QEMU, masked-off lanes of an AVX2 load can fault. They cannot if the whole vector lies in
- * one page.
+ * Whether a masked block may reach into a page that none of its active lanes uses. Under QEMU, the
+ * masked-off lanes of an AVX2 load can fault there. With AVX-512 they cannot, but an inaccessible
+ * page costs hundreds of cycles. One lies just before local memory, and a load such as
+ * "id ? tile[id - 1] : 0" would reach it in every work-group.
  */
+static bool may_cross_pages(const struct access *access)
+{
+	return access->lanes->target->has_mask_registers &&
+	       (access->value || ir_address_space(access->address) != SPACE_LOCAL);
+}
+
 static LLVMValueRef stays_in_page(const struct access *access)
 {
 	int64_t bytes = access->element_size * access->spacing * access->lanes->count;
@@ -335,7 +343,7 @@ static struct fast_path fast_path_for(const struct access *access)
 	LLVMValueRef needed;
 
 	if (!access->spacing || mask_is_full(lanes->mask) ||
-	    (lanes->target->has_mask_registers && can_mask_lanes(access)))
+	    (can_mask_lanes(access) && may_cross_pages(access)))
 		return path;
 	if (can_mask_lanes(access) && !access->value) {
 		needed = stays_in_page(access);

@@ -147,6 +147,43 @@ TEST_F(opencl, spaced_loads_stay_inside_their_array)
 	munmap(pages, 3 * page);
 }
 
+/* The inactive lanes lie before local memory at first, and the active ones later cross a page. */
+TEST_F(opencl, guarded_loads_of_local_memory_at_every_offset)
+{
+	static const char source[] =
+		"kernel void k(global int *wrong) {\n"
+		"  local T tile[LENGTH]; int id = get_local_id(0), errors = 0;\n"
+		"  for (int i = id; i < LENGTH; i += 64) tile[i] = i % 101 + 1;\n"
+		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  for (int start = -70; start < LENGTH; start++) {\n"
+		"    int i = start + id, inside = i >= 0 && i < LENGTH && id % 7;\n"
+		"    errors += (inside ? tile[i] : 0) != inside * (i % 101 + 1);\n"
+		"  }\n"
+		"  wrong[id] = errors;\n"
+		"}";
+	static const char *const types[] = { "uchar", "short", "int", "long" };
+	int wrong[64];
+	char options[64];
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		cl_kernel kernel;
+		cl_mem buffer;
+
+		memset(wrong, -1, sizeof(wrong));
+		buffer = own(opencl_buffer(&cl, sizeof(wrong), wrong));
+		sprintf(options, "-DT=%s -DLENGTH=%d", types[i], 8192 >> i);
+		kernel = own(opencl_kernel(&cl, source, options, "k"));
+		opencl_must(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
+		ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 64, 64));
+		opencl_must(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, sizeof(wrong), wrong,
+						0, NULL, NULL));
+		for (size_t id = 0; id < ARRAY_SIZE(wrong); id++) {
+			ASSERT_EQ(0, wrong[id])
+			TH_LOG("%s, work-item %zu", options, id);
+		}
+	}
+}
+
 /* Runs "void work(global uint *data, int i)" for @count work-items, and then in a plain loop. */
 static bool matches_one_by_one(const char *work, size_t count)
 {
