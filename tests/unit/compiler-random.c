@@ -290,13 +290,17 @@ static void test_setting(unsigned int setting, unsigned int first, unsigned int 
 				      route_of(batch)->name);
 }
 
-/* A kernel from a longer run, in which splitting vectors leaves blocks that nothing reaches. */
-static void test_unreachable_blocks(void)
-{
-	const unsigned int seed = 4115, setting = ROUTE_SPIRV_O0 * LEVELS + LEVELS / 2;
+#define REGRESSIONS 2
 
-	ksft_test_result(check((struct batch){ seed, 1, setting }),
-			 "seed %u, which has unreachable blocks\n", seed);
+/* Checks a kernel in which a longer run found a bug. */
+static void test_regression(unsigned int seed, unsigned int setting, const char *peculiarity)
+{
+	struct batch batch = { seed, 1, setting };
+
+	if (level_of(batch).present)
+		ksft_test_result(check(batch), "seed %u, which %s\n", seed, peculiarity);
+	else
+		ksft_test_result_skip("this CPU is not %s\n", level_of(batch).target);
 }
 
 int main(void)
@@ -307,10 +311,11 @@ int main(void)
 	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		     0);
 	ksft_print_header();
-	ksft_set_plan(SETTINGS + 2);
+	ksft_set_plan(SETTINGS + REGRESSIONS + 1);
 	for (unsigned int setting = 0; setting < SETTINGS; setting++)
 		test_setting(setting, first, first + count);
-	test_unreachable_blocks();
+	test_regression(4115, ROUTE_SPIRV_O0 * LEVELS + LEVELS / 2, "has unreachable blocks");
+	test_regression(4196, ROUTE_DEBUG * LEVELS + LEVELS - 1, "doubles a vector of bytes");
 	ksft_print_msg("%u of %u optimized kernels have vector code\n", tally->vectorized,
 		       tally->optimized);
 	if (tally->optimized < 100)

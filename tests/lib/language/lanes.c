@@ -317,6 +317,18 @@ TEST_F(opencl, bitwise_functions_of_three_values)
 	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
 }
 
+TEST_F(opencl, doubled_bytes_carry_nothing_to_their_neighbours)
+{
+	static const char *const works[] = {
+		"uchar4 v = (uchar4)((uchar)data[i]); data[i] = as_uint(v << (uchar)1);",
+		"uchar4 v = (uchar4)((uchar)data[i]); data[i] = as_uint(v + v + as_uchar4(i));",
+		"global uchar2 *p = (global uchar2 *)data + i; *p = (uchar2)((uchar)i) * (uchar)2;",
+		"global uchar *p = (global uchar *)data + i; *p *= 2;",
+	};
+
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 2003));
+}
+
 TEST_F(opencl, long_chains_of_sums_with_constants)
 {
 	static const char work[] =

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/arch/cpu.h"
+#include "doubling.h"
 #include "rsqrt.h"
 #include "target/cpu/arch.h"
 #include "ternary.h"
@@ -67,6 +68,7 @@ void arch_finish(const struct target *target)
 		return;
 	rsqrt_lower();
 	ternary_combine();
+	doubling_avoid_bytes();
 }
 
 void arch_flush_denormals(bool flush)
