@@ -7,6 +7,9 @@ Shape = Callable[[int], str]
 
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 
+# clang refuses brackets that nest over 2048 deep.
+NESTING_MAX = 2000
+
 
 def repeat(line: str, count: int) -> str:
     """In the line, # is its number, and ^ before # makes that the next one."""
@@ -31,7 +34,10 @@ def nest(opening: str, depth: int | None = None) -> Shape:
     """With a depth, it is a series of nests that are so deep."""
     def one(levels: int) -> str:
         return repeat(opening, levels) + "}" * levels
-    return lambda size: kernel(one(size) if depth is None else one(depth) * size)
+
+    def deepest(size: int) -> str:
+        return one(NESTING_MAX) * (size // NESTING_MAX) + one(size % NESTING_MAX)
+    return lambda size: kernel(deepest(size) if depth is None else one(depth) * size)
 
 
 def call_chain(size: int) -> str:

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Tarjan's algorithm. It keeps its own stack, as a path may have any number of blocks. */
+#include <stdlib.h>
+
 #include "components.h"
 
 struct node {
@@ -75,6 +77,9 @@ struct component_list components_find(const struct block_list *blocks)
 		while (node)
 			node = advance(&search, node);
 	}
+	/* Callers search each level of a nest of loops, so this memory would add up. */
+	free(search.nodes.entries);
+	free(nodes);
 	return search.components;
 }
 
@@ -100,5 +105,6 @@ struct loop_blocks components_open(const struct block_list *loop)
 	for (size_t i = loop->count; i--;)
 		list_add(is_entry(&members, loop->items[i]) ? &blocks.entries : &blocks.body,
 			 loop->items[i]);
+	free(members.entries);
 	return blocks;
 }
