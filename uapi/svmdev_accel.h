@@ -503,6 +503,9 @@ enum drm_svmdev_advice {
 
 /**
  * struct drm_svmdev_advise - Sets the advice for a range, until it is unmapped or remapped.
+ *
+ * Like a migration, it fails with ENOMEM if RAM is short. The advice may then have been set, and a
+ * part of the range moved.
  */
 struct drm_svmdev_advise {
 	/** @start: The range's address. */

@@ -102,13 +102,25 @@ static void disturb(uint64_t *words, size_t pages)
 }
 
 /* The driver will not have a process killed to make room for a move, so one may fail. */
-static int try_to_move(struct device *device, uint64_t *words, size_t pages, uint32_t place)
+static int request_move(struct device *device, unsigned long call, void *args)
 {
-	struct drm_svmdev_migrate move = { (uintptr_t)words, pages * PAGE, place };
-	int error = request(device->fd, DRM_IOCTL_SVMDEV_MIGRATE, &move);
+	int error = request(device->fd, call, args);
 
 	add_to(&totals->moves_refused, error == ENOMEM);
 	return error == ENOMEM ? 0 : error;
+}
+
+static int try_to_move(struct device *device, uint64_t *words, size_t pages, uint32_t place)
+{
+	return request_move(device, DRM_IOCTL_SVMDEV_MIGRATE,
+			    &(struct drm_svmdev_migrate){ (uintptr_t)words, pages * PAGE, place });
+}
+
+/* Advice that names a place moves the pages there. */
+static int try_to_advise(struct device *device, uint64_t *words, size_t pages, uint32_t advice)
+{
+	return request_move(device, DRM_IOCTL_SVMDEV_ADVISE,
+			    &(struct drm_svmdev_advise){ (uintptr_t)words, pages * PAGE, advice });
 }
 
 static void migrate(struct region *region, uint64_t *words, size_t pages)
@@ -124,8 +136,8 @@ static void migrate(struct region *region, uint64_t *words, size_t pages)
 		REQUIRE(!try_to_move(dev, words, pages, DRM_SVMDEV_PLACE_RAM));
 		break;
 	case 6:
-		advise_pages(dev, words, pages,
-			     random_below(&seed, DRM_SVMDEV_ADVICE_ON_FAULT + 1));
+		REQUIRE(!try_to_advise(dev, words, pages,
+				       random_below(&seed, DRM_SVMDEV_ADVICE_ON_FAULT + 1)));
 		break;
 	}
 }
@@ -208,9 +220,8 @@ static void open_peer(void)
 static void move_to_peer(uint64_t *words, size_t pages)
 {
 	uint32_t choice = random_below(&seed, 8);
-	struct drm_svmdev_advise advise = { (uintptr_t)words, pages * PAGE, choice };
 	int error = choice <= DRM_SVMDEV_ADVICE_ON_FAULT ?
-			    request(peer.fd, DRM_IOCTL_SVMDEV_ADVISE, &advise) :
+			    try_to_advise(&peer, words, pages, choice) :
 			    try_to_move(&peer, words, pages, DRM_SVMDEV_PLACE_VRAM);
 
 	REQUIRE(!error || error == ENODEV);
