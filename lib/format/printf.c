@@ -57,6 +57,14 @@ static uint64_t element_bits(const struct argument *argument, size_t index, size
 	return is_signed ? (uint64_t)((int64_t)(bits << shift) >> shift) : bits << shift >> shift;
 }
 
+/* cl_half_to_float() shifts a sign bit out of the range of int, so it gets only the magnitude. */
+static float half_to_float(cl_half half)
+{
+	float magnitude = cl_half_to_float(half & INT16_MAX);
+
+	return half > INT16_MAX ? -magnitude : magnitude;
+}
+
 static double element_float(const struct argument *argument, size_t index)
 {
 	union {
@@ -66,7 +74,7 @@ static double element_float(const struct argument *argument, size_t index)
 	} element = { element_bits(argument, index, 8, false) };
 
 	if (argument->element_size == sizeof(cl_half))
-		return cl_half_to_float(element.bits);
+		return half_to_float(element.bits);
 	return argument->element_size == sizeof(float) ? element.single : element.full;
 }
 
