@@ -51,6 +51,17 @@ static void choose_sub_groups(struct kernel *kernel)
 	subgroup_set_size(kernel->item, kernel->info.sub_group_size);
 }
 
+/* With the bounds of a required size, LLVM can take "(x + 8 * y) % 8" back to x. */
+static void limit_local_ids(const struct kernel *kernel)
+{
+	if (!kernel->info.required_size[0] || kernel->is_flat ||
+	    kernel->info.flags & BINARY_KERNEL_UNGROUPED)
+		return;
+	for (unsigned int i = 0; i < 3; i++)
+		context_limit_id(kernel->item, CONTEXT_X + i,
+				 kernel->info.required_size[dimension_in_program(kernel, i)]);
+}
+
 /* Chooses each kernel's lane dimension and sub-group size, and simplifies every function. */
 static void prepare_items(const struct kernel_list *kernels, const struct target *target)
 {
@@ -77,6 +88,8 @@ static void prepare_items(const struct kernel_list *kernels, const struct target
 							      target->vector_size / sizeof(float);
 		if (has_lanes && value_set_has(&users, kernel->item))
 			choose_sub_groups(kernel);
+		if (target)
+			limit_local_ids(kernel);
 	}
 	for (size_t i = 0; i < functions.count && target; i++)
 		simplify(functions.items[i]);

@@ -8,10 +8,11 @@ void group_describe_param(LLVMValueRef function, unsigned int index)
 	ir_add_attribute(function, index + 1, "noundef", 0);
 }
 
-static void describe_id_param(LLVMValueRef function, unsigned int index)
+void context_limit_id(LLVMValueRef function, enum context_field field, uint64_t end)
 {
-	const uint64_t first = 0, end = ABI_GROUP_SIZE_MAX;
+	unsigned int index = LLVMCountParams(function) - CONTEXT_FIELDS + field;
 	unsigned int kind = ir_attribute_kind("range");
+	const uint64_t first = 0;
 
 	LLVMAddAttributeAtIndex(function, index + 1,
 				LLVMCreateConstantRangeAttribute(ir.context, kind, 64, &first,
@@ -31,7 +32,7 @@ LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct t
 	function = ir_add_function(name, result, &types);
 	group_describe_param(function, first + CONTEXT_GROUP);
 	for (int i = CONTEXT_X; i <= CONTEXT_LINEAR; i++)
-		describe_id_param(function, first + i);
+		context_limit_id(function, i, ABI_GROUP_SIZE_MAX);
 	/*
 	 * Only the global ids are noundef. A kernel that never uses its local ids may run in groups
 	 * that are wider than the range attribute allows, and the local ids are then poison.

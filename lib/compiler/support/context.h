@@ -34,6 +34,9 @@ void context_add_params(const struct value_list *functions);
 
 LLVMValueRef context_param(LLVMValueRef function, enum context_field field);
 
+/* Tells LLVM that the local id in @field is below @end. */
+void context_limit_id(LLVMValueRef function, enum context_field field, uint64_t end);
+
 /* These build code in a function that takes the context. */
 LLVMValueRef context_get(enum context_field field);
 

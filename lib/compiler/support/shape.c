@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "context.h"
+#include "increment.h"
 #include "shape.h"
 
 /* A value that is clamped or wrapped is speculated to stay linear only up to this stride. */
@@ -216,6 +217,14 @@ static struct shape of_linear_id_bits(const struct shapes *shapes, LLVMValueRef 
 	return bits & low_bits ? varying : uniform;
 }
 
+/* The shape of a product that has no constant factor. */
+static struct shape of_product(LLVMValueRef product, struct shape a, struct shape b)
+{
+	if ((!is_uniform(a) && !is_uniform(b)) || !increment_is_factor_of(product))
+		return varying;
+	return (struct shape){ SHAPE_LIKELY, SHAPE_TEST_INCREMENT, .stride = a.stride + b.stride };
+}
+
 static struct shape of_binary(const struct shapes *shapes, LLVMValueRef value)
 {
 	struct shape a = operand_shape(shapes, value, 0), b = operand_shape(shapes, value, 1);
@@ -235,7 +244,7 @@ static struct shape of_binary(const struct shapes *shapes, LLVMValueRef value)
 		return constant == -1 ? derived(shapes, value, -a.stride) : varying;
 	case LLVMMul:
 		if (!known && (a.stride || b.stride))
-			return varying;
+			return of_product(value, a, b);
 		return derived(shapes, value, (__int128)a.stride * constant);
 	case LLVMShl:
 		return shifts ? derived(shapes, value, (__int128)a.stride * (1LL << constant)) :

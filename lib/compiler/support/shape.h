@@ -23,6 +23,7 @@ enum shape_kind {
 enum shape_test {
 	SHAPE_TEST_OPERANDS, /* it is linear if they are */
 	SHAPE_TEST_WRAP, /* and if the operand does not wrap around between the lanes */
+	SHAPE_TEST_INCREMENT, /* and if the uniform factor of a product is 1 */
 	SHAPE_TEST_LANES, /* the lanes are computed, and then compared */
 };
 

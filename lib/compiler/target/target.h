@@ -13,6 +13,11 @@ struct target {
 	bool has_fma;
 	bool has_masked_moves;
 	bool has_mask_registers; /* and with them fast masked stores, gathers and scatters */
+	/*
+	 * Builds a register of the 32-bit words that @indices pick from the registers @low and
+	 * @high. It ignores the indices' high bits. NULL if that takes more than one instruction.
+	 */
+	LLVMValueRef (*permute)(LLVMValueRef low, LLVMValueRef high, LLVMValueRef indices);
 	bool is_ptx;
 	bool checked; /* the full name has BINARY_TARGET_CHECKED, or it is monitored */
 	bool monitored; /* the full name has BINARY_TARGET_MONITORED */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "choice.h"
 #include "lanes.h"
 
 /*
@@ -6,8 +7,6 @@
  * lanes use one block of memory with a vector access and shuffles. Other addresses need a gather, a
  * scatter, or one access for each lane.
  */
-#define PAGE_BYTES    4096
-#define MASK_BITS_MAX 64
 
 /* Lanes this many elements apart are still cheaper to load together and pick out. */
 #define SPACING_MAX 8
@@ -81,44 +80,6 @@ static struct access describe(const struct lanes *lanes, LLVMValueRef instructio
 	access.size = ir_element_count(access.type);
 	access.spacing = spacing_of(&access);
 	return access;
-}
-
-static LLVMValueRef call_masked(const char *name, LLVMTypeRef type, LLVMValueRef address,
-				LLVMValueRef mask, LLVMValueRef stored)
-{
-	LLVMTypeRef overloads[] = { type, LLVMTypeOf(address) };
-	LLVMValueRef function = ir_intrinsic(name, overloads, 2);
-
-	if (stored)
-		return ir_call(function, VALUES(stored, address, mask));
-	return ir_call(function, VALUES(address, mask, LLVMConstNull(type)));
-}
-
-static LLVMValueRef half_of(LLVMValueRef vector, unsigned int which)
-{
-	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(vector)) / 2;
-
-	return vector_slice(vector, which * count, count);
-}
-
-/* The code generator cannot take a mask that is longer than a mask register. */
-static LLVMValueRef move_masked(LLVMTypeRef element, LLVMValueRef address, LLVMValueRef mask,
-				LLVMValueRef stored)
-{
-	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(mask));
-	LLVMValueRef halves[2];
-
-	if (count <= MASK_BITS_MAX)
-		return call_masked(stored ? "llvm.masked.store" : "llvm.masked.load",
-				   LLVMVectorType(element, count), address, mask, stored);
-	for (unsigned int i = 0; i < 2; i++) {
-		LLVMValueRef start =
-			ir_offset(address, ir_i64(ir_size_of(element) * count / 2 * i));
-		LLVMValueRef part = stored ? half_of(stored, i) : NULL;
-
-		halves[i] = move_masked(element, start, half_of(mask, i), part);
-	}
-	return stored ? NULL : vector_concatenate(halves, 2);
 }
 
 /* Which element of the block in memory holds element @index of the vector. */
@@ -218,14 +179,14 @@ static LLVMValueRef access_block(const struct access *access, LLVMValueRef mask)
 	mask = block_mask(access, mask);
 	if (!access->value) {
 		block = mask_is_full(mask) ? ir_load(type, address, 1) :
-					     move_masked(ir_element(type), address, mask, NULL);
+					     vector_move_masked(ir_element(type), address, mask, NULL);
 		return from_block(access, block);
 	}
 	block = to_block(access, form_vector(access->lanes, access->value), NULL);
 	if (mask_is_full(mask))
 		ir_store(block, address, 1);
 	else
-		move_masked(ir_element(type), address, mask, block);
+		vector_move_masked(ir_element(type), address, mask, block);
 	return NULL;
 }
 
@@ -303,8 +264,8 @@ static LLVMValueRef access_scattered(const struct access *access)
 	}
 	addresses = form_vector(lanes, access->address);
 	if (!access->value)
-		return call_masked("llvm.masked.gather", type, addresses, lanes->mask, NULL);
-	call_masked("llvm.masked.scatter", type, addresses, lanes->mask,
+		return vector_call_masked("llvm.masked.gather", type, addresses, lanes->mask, NULL);
+	vector_call_masked("llvm.masked.scatter", type, addresses, lanes->mask,
 		    form_vector(lanes, access->value));
 	return NULL;
 }
@@ -323,11 +284,8 @@ static bool may_cross_pages(const struct access *access)
 
 static LLVMValueRef stays_in_page(const struct access *access)
 {
-	int64_t bytes = access->element_size * access->spacing * access->lanes->count;
-	LLVMValueRef offset = LLVMBuildPtrToInt(ir.builder, block_address(access), ir.i64, "");
-
-	offset = LLVMBuildAnd(ir.builder, offset, ir_i64(PAGE_BYTES - 1), "");
-	return LLVMBuildICmp(ir.builder, LLVMIntSLE, offset, ir_i64(PAGE_BYTES - bytes), "");
+	return address_stays_in_page(block_address(access),
+				     access->element_size * access->spacing * access->lanes->count);
 }
 
 /* A consecutive access that is right only if @condition holds at run time. */
@@ -372,42 +330,57 @@ static LLVMValueRef build_slow_path(const struct access *access)
 	return widen_serially(access->lanes, access->instruction);
 }
 
-static LLVMValueRef build_both_paths(const struct access *access, struct fast_path path)
+static LLVMValueRef access_regular(const struct access *access)
 {
-	LLVMBasicBlockRef fast = ir_add_block(access->lanes->function);
-	LLVMBasicBlockRef slow = ir_add_block(access->lanes->function);
-	LLVMBasicBlockRef after = ir_add_block(access->lanes->function);
-	LLVMValueRef fast_result, slow_result;
+	struct fast_path path = fast_path_for(access);
+	struct choice choice = choice_begin(path.condition);
 
-	ir_mark_likely(LLVMBuildCondBr(ir.builder, path.condition, fast, slow));
-	ir_at_end(fast);
-	fast_result = build_fast_path(access, path);
-	LLVMBuildBr(ir.builder, after);
-	ir_at_end(slow);
-	slow_result = build_slow_path(access);
-	slow = LLVMGetInsertBlock(ir.builder);
-	LLVMBuildBr(ir.builder, after);
+	if (choice_has_slow_path(&choice, build_fast_path(access, path)))
+		return choice_end(&choice, build_slow_path(access));
+	return choice.fast_result;
+}
 
-	ir_at_end(after);
-	if (!fast_result || !slow_result)
-		return NULL;
-	return ir_phi(fast_result, fast, slow_result, slow);
+static LLVMValueRef load_from_table(const struct access *access, struct table table)
+{
+	LLVMValueRef load = access->instruction;
+	struct choice choice = choice_begin(permute_can_use_table(access->lanes, load, table));
+
+	if (choice_has_slow_path(&choice, permute_table(access->lanes, load, table)))
+		return choice_end(&choice, access_scattered(access));
+	return choice.fast_result;
+}
+
+static LLVMValueRef load_from_window(const struct access *access, struct window window)
+{
+	LLVMValueRef load = access->instruction;
+	struct choice choice = choice_begin(permute_can_use_window(access->lanes, load, window));
+
+	if (choice_has_slow_path(&choice, permute_window(access->lanes, load, window)))
+		return choice_end(&choice, access_scattered(access));
+	return choice.fast_result;
+}
+
+static LLVMValueRef access_irregular(const struct access *access)
+{
+	const struct lanes *lanes = access->lanes;
+	struct table table = table_of(lanes->shapes, access->instruction, lanes->target);
+	struct window window = window_of(lanes->shapes, access->instruction, lanes->target);
+
+	if (lanes->takes_shortcuts && table.size)
+		return load_from_table(access, table);
+	if (lanes->takes_shortcuts && window.index)
+		return load_from_window(access, window);
+	return access_scattered(access);
 }
 
 LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction)
 {
 	struct access access = describe(lanes, instruction);
 	bool one_address = access.shape.kind != SHAPE_VARYING && !access.shape.stride;
-	struct fast_path path;
 
 	if (!has_whole_bytes(ir_element(access.type)) || (one_address && access.value))
 		return widen_serially(lanes, instruction);
-	if (!access.spacing && !one_address)
-		return access_scattered(&access);
-	path = fast_path_for(&access);
-	if (path.condition == ir_int(ir.i1, true))
-		return build_fast_path(&access, path);
-	return build_both_paths(&access, path);
+	return access.spacing || one_address ? access_regular(&access) : access_irregular(&access);
 }
 
 LLVMValueRef widen_atomic_as_load(const struct lanes *lanes, LLVMValueRef atomic)

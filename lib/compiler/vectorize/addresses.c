@@ -6,6 +6,8 @@
  */
 #include "lanes.h"
 
+#define PAGE_BYTES 4096
+
 /* The operand of a getelementptr or an extension that is its only vector, or -1. */
 static int varying_operand(LLVMValueRef value)
 {
@@ -65,4 +67,18 @@ LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access,
 		addresses[i] = with_index(vector, LLVMBuildExtractElement(ir.builder, index,
 									  ir_i64(i), ""));
 	return addresses;
+}
+
+LLVMValueRef address_room_in_page(LLVMValueRef address)
+{
+	LLVMValueRef offset = LLVMBuildPtrToInt(ir.builder, address, ir.i64, "");
+
+	offset = LLVMBuildAnd(ir.builder, offset, ir_i64(PAGE_BYTES - 1), "");
+	return LLVMBuildSub(ir.builder, ir_i64(PAGE_BYTES), offset, "");
+}
+
+LLVMValueRef address_stays_in_page(LLVMValueRef address, uint64_t bytes)
+{
+	return LLVMBuildICmp(ir.builder, LLVMIntUGE, address_room_in_page(address), ir_i64(bytes),
+			     "");
 }

@@ -2,10 +2,15 @@
 #include <stdlib.h>
 
 #include "cost.h"
+#include "debug/debug.h"
+#include "window.h"
 
 #define NARROW_SPACING_MAX  4
 #define SEARCHED_VALUES_MAX 32
 #define CHAIN_MIN	    3
+
+/* A shortcut adds about 30 instructions to a gather. More than this would slow the build. */
+#define SHORTCUTS_MAX 64
 
 /* A processor's reorder buffer holds several work-items of this length, so it overlaps them. */
 #define OVERLAPPED_INSTRUCTIONS_MAX 100
@@ -20,7 +25,9 @@ enum {
 	SCALAR_OPERATION = 4,
 	SCALAR_ACCESS = 8,
 
+	TABLE_LOOKUP = 2, /* and one for each pair of registers that the table fills */
 	NARROWLY_SPACED_LOAD = 4, /* a few whole vectors, and shuffles */
+	WINDOW_LOAD = 8, /* a test, and a permutation */
 	STRIDED_LOAD = 10,
 	SCALAR_LOOP_BRANCH = 16,
 	GATHER = 28,
@@ -130,6 +137,19 @@ static bool comes_from_data(const struct shapes *shapes, LLVMValueRef value, str
 	return false;
 }
 
+bool cost_allows_shortcuts(const struct shapes *shapes, const struct target *target)
+{
+	struct value_list all = ir_instructions(shapes->function);
+	size_t count = 0;
+
+	for (size_t i = 0; i < all.count; i++)
+		count += ir_is_plain_access(all.items[i]) &&
+			 shape_of(shapes, ir_address(all.items[i])).kind == SHAPE_VARYING &&
+			 cost_is_scattered(shapes, all.items[i]);
+	/* With -g, the address of a fault must be a lane's own, so that it names the work-item. */
+	return target->permute && !debug_is_on() && count <= SHORTCUTS_MAX;
+}
+
 static LLVMTypeRef data_type_of(LLVMValueRef value)
 {
 	return LLVMTypeOf(LLVMIsAStoreInst(value) ? LLVMGetOperand(value, 0) : value);
@@ -148,12 +168,18 @@ static unsigned int packed_cost(LLVMValueRef value, const struct target *target)
 }
 
 static unsigned int vector_cost(const struct shapes *shapes, const struct flow_block *block,
-				LLVMValueRef value, const struct target *target)
+				LLVMValueRef value, const struct target *target, bool has_shortcuts)
 {
+	struct table table = has_shortcuts ? table_of(shapes, value, target) : (struct table){};
+
+	if (table.size)
+		return TABLE_LOOKUP + table.size / (2 * target->vector_size);
 	if (cost_picks_among_many(value))
 		return SERIAL_OPERATION;
 	if (!ir_is_plain_access(value) || !cost_is_scattered(shapes, value))
 		return packed_cost(value, target);
+	if (has_shortcuts && window_of(shapes, value, target).index)
+		return WINDOW_LOAD;
 	if (block->loop_depth && !flow_is_converged(&shapes->flow, block) &&
 	    comes_from_data(shapes, ir_address(value), &(struct map){}))
 		return MASKED_GATHER;
@@ -171,6 +197,7 @@ bool cost_favours_scalar(const struct shapes *shapes, const struct target *targe
 {
 	const struct flow *flow = &shapes->flow;
 	uint64_t scalar = 2 * SCALAR_OPERATION, vector = 0;
+	bool has_shortcuts = cost_allows_shortcuts(shapes, target);
 
 	for (const struct flow_block *b = flow->blocks; b < flow->blocks + flow->count; b++) {
 		uint64_t trips = 1, masked_trips;
@@ -184,7 +211,7 @@ bool cost_favours_scalar(const struct shapes *shapes, const struct target *targe
 			if (shape_of(shapes, i).kind != SHAPE_VARYING)
 				continue;
 			scalar += trips * scalar_cost(shapes, b, i);
-			vector += masked_trips * vector_cost(shapes, b, i, target);
+			vector += masked_trips * vector_cost(shapes, b, i, target, has_shortcuts);
 		}
 	}
 	return scalar < vector && !cost_chases_pointers(shapes);

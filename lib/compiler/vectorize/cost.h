@@ -12,6 +12,9 @@ bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access);
 /* Whether addresses come from a chain of scattered loads, whose latency only other lanes hide. */
 bool cost_chases_pointers(const struct shapes *shapes);
 
+/* Whether gathers and scatters should test at run time for a quicker way. */
+bool cost_allows_shortcuts(const struct shapes *shapes, const struct target *target);
+
 /* Whether gathering and scattering would cost more than vectors save. */
 bool cost_favours_scalar(const struct shapes *shapes, const struct target *target);
 

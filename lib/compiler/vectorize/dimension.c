@@ -135,3 +135,10 @@ void dimension_choose(struct kernel *kernel)
 	if (along[best].wants_tiles)
 		kernel->info.flags |= BINARY_KERNEL_TILED;
 }
+
+unsigned int dimension_in_program(const struct kernel *kernel, unsigned int dimension)
+{
+	unsigned int lanes = binary_lane_dimension(&kernel->info);
+
+	return !dimension ? lanes : dimension == lanes ? 0 : dimension;
+}

@@ -186,6 +186,27 @@ static LLVMValueRef base_from_operands(const struct lanes *lanes, LLVMValueRef v
 			 LLVMBuildCast(ir.builder, opcode, bases[0], LLVMTypeOf(value), "");
 }
 
+static LLVMValueRef has_unit_increment(const struct lanes *lanes, LLVMValueRef product)
+{
+	bool is_second = shape_is_uniform(lanes->shapes, LLVMGetOperand(product, 1));
+	LLVMValueRef increment = form_base(lanes, LLVMGetOperand(product, is_second));
+
+	return LLVMBuildICmp(ir.builder, LLVMIntEQ, increment, ir_int(LLVMTypeOf(increment), 1), "");
+}
+
+/* Builds the test that @value is linear if its operands are. */
+static LLVMValueRef passes_test(const struct lanes *lanes, LLVMValueRef value, LLVMValueRef base)
+{
+	switch (shape_of(lanes->shapes, value).test) {
+	case SHAPE_TEST_WRAP:
+		return stays_in_range(lanes, value, base);
+	case SHAPE_TEST_INCREMENT:
+		return has_unit_increment(lanes, value);
+	default:
+		return ir_int(ir.i1, true);
+	}
+}
+
 struct form form_from_operands(const struct lanes *lanes, LLVMValueRef value)
 {
 	struct shape shape = shape_of(lanes->shapes, value);
@@ -194,9 +215,7 @@ struct form form_from_operands(const struct lanes *lanes, LLVMValueRef value)
 
 	if (shape.kind == SHAPE_LINEAR)
 		return form;
-	is_linear = shape.test == SHAPE_TEST_WRAP ?
-			    stays_in_range(lanes, value, form.parts[PART_BASE]) :
-			    ir_int(ir.i1, true);
+	is_linear = passes_test(lanes, value, form.parts[PART_BASE]);
 	for (int i = 0; i < LLVMGetNumOperands(value); i++)
 		is_linear =
 			ir_logical_and(form_is_linear(lanes, LLVMGetOperand(value, i)), is_linear);

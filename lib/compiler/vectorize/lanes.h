@@ -9,6 +9,7 @@
 
 #include "support/shape.h"
 #include "target/target.h"
+#include "window.h"
 
 enum part {
 	PART_BASE, /* of a linear or likely value; 64 bits wide if it does not wrap */
@@ -25,6 +26,7 @@ struct lanes {
 	const struct target *target;
 	const struct shapes *shapes;
 	unsigned int count;
+	bool takes_shortcuts; /* for gathers and scatters, which make the code longer */
 	LLVMValueRef function;
 	const struct flow_block *source; /* the block that is being made */
 	LLVMValueRef mask; /* the lanes that are on in it */
@@ -82,6 +84,13 @@ LLVMValueRef vector_component(const struct lanes *lanes, LLVMValueRef vector, un
 LLVMValueRef vector_stretch(LLVMValueRef vector, unsigned int times);
 LLVMValueRef vector_blend(LLVMValueRef mask, LLVMValueRef on, LLVMValueRef off);
 
+/* Calls LLVM's masked load or gather, or with a value to be @stored its masked store or scatter. */
+LLVMValueRef vector_call_masked(const char *name, LLVMTypeRef type, LLVMValueRef address,
+				LLVMValueRef mask, LLVMValueRef stored);
+/* A masked load or store of any length. */
+LLVMValueRef vector_move_masked(LLVMTypeRef element, LLVMValueRef address, LLVMValueRef mask,
+				LLVMValueRef stored);
+
 LLVMValueRef mask_bits(LLVMValueRef mask);
 LLVMValueRef mask_any(LLVMValueRef mask);
 LLVMValueRef mask_all(LLVMValueRef mask);
@@ -99,6 +108,16 @@ LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction);
  * of a dummy variable.
  */
 LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access, LLVMTypeRef type);
+
+/* Builds the number of bytes from @address to the end of its page. */
+LLVMValueRef address_room_in_page(LLVMValueRef address);
+LLVMValueRef address_stays_in_page(LLVMValueRef address, uint64_t bytes);
+
+/* permute.c. Each way to do @load without a gather has a test, and code that is right if it holds. */
+LLVMValueRef permute_can_use_table(const struct lanes *lanes, LLVMValueRef load, struct table table);
+LLVMValueRef permute_table(const struct lanes *lanes, LLVMValueRef load, struct table table);
+LLVMValueRef permute_can_use_window(const struct lanes *lanes, LLVMValueRef load, struct window window);
+LLVMValueRef permute_window(const struct lanes *lanes, LLVMValueRef load, struct window window);
 
 /* For a call of CHECK_TEST_NAME. */
 void widen_bounds_test(const struct lanes *lanes, LLVMValueRef test);

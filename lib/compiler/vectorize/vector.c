@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lanes.h"
 
+#define MASK_BITS_MAX 64
+
 LLVMTypeRef vector_type(const struct lanes *lanes, LLVMTypeRef type)
 {
 	return LLVMVectorType(ir_element(type), lanes->count * ir_element_count(type));
@@ -93,6 +95,44 @@ LLVMValueRef vector_blend(LLVMValueRef mask, LLVMValueRef on, LLVMValueRef off)
 	if (mask_is_full(mask))
 		return on;
 	return LLVMBuildSelect(ir.builder, vector_stretch(mask, size), on, off, "");
+}
+
+LLVMValueRef vector_call_masked(const char *name, LLVMTypeRef type, LLVMValueRef address,
+				LLVMValueRef mask, LLVMValueRef stored)
+{
+	LLVMTypeRef overloads[] = { type, LLVMTypeOf(address) };
+	LLVMValueRef function = ir_intrinsic(name, overloads, 2);
+
+	if (stored)
+		return ir_call(function, VALUES(stored, address, mask));
+	return ir_call(function, VALUES(address, mask, LLVMConstNull(type)));
+}
+
+static LLVMValueRef half_of(LLVMValueRef vector, unsigned int which)
+{
+	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(vector)) / 2;
+
+	return vector_slice(vector, which * count, count);
+}
+
+/* The code generator cannot take a mask that is longer than a mask register. */
+LLVMValueRef vector_move_masked(LLVMTypeRef element, LLVMValueRef address, LLVMValueRef mask,
+				LLVMValueRef stored)
+{
+	unsigned int count = LLVMGetVectorSize(LLVMTypeOf(mask));
+	LLVMValueRef halves[2];
+
+	if (count <= MASK_BITS_MAX)
+		return vector_call_masked(stored ? "llvm.masked.store" : "llvm.masked.load",
+				   LLVMVectorType(element, count), address, mask, stored);
+	for (unsigned int i = 0; i < 2; i++) {
+		LLVMValueRef start =
+			ir_offset(address, ir_i64(ir_size_of(element) * count / 2 * i));
+		LLVMValueRef part = stored ? half_of(stored, i) : NULL;
+
+		halves[i] = vector_move_masked(element, start, half_of(mask, i), part);
+	}
+	return stored ? NULL : vector_concatenate(halves, 2);
 }
 
 LLVMValueRef mask_bits(LLVMValueRef mask)

@@ -44,7 +44,12 @@ static struct variant build_variant(LLVMValueRef function, const struct target *
 				    struct shape_scope scope, unsigned int width, bool partial)
 {
 	struct shapes shapes = shapes_find(function, scope);
-	struct lanes lanes = { .target = target, .shapes = &shapes, .count = width };
+	struct lanes lanes = {
+		.target = target,
+		.shapes = &shapes,
+		.count = width,
+		.takes_shortcuts = cost_allows_shortcuts(&shapes, target),
+	};
 
 	return (struct variant){ control_build(&lanes, function, partial), width };
 }

@@ -3,6 +3,7 @@
 #include "cost.h"
 #include "binary/abi.h"
 #include "support/private.h"
+#include "table.h"
 #include "width.h"
 
 /* A mask of lanes must fit in one integer register. */
@@ -24,6 +25,9 @@
 
 /* A processor's scheduler holds 60 to 100 operations, so it overlaps iterations of this length. */
 #define OVERLAPPED_INSTRUCTIONS_MAX 40
+
+/* The private arrays of all lanes should leave half of the smallest data cache for other data. */
+#define UNROLLED_PRIVATE_BYTES_MAX (16 << 10)
 
 /* Results that can be under way at once: two arithmetic units, with a latency of four cycles. */
 #define REGISTERS_IN_FLIGHT 8
@@ -172,6 +176,20 @@ static struct pressure loop_pressure(const struct shapes *shapes,
 	return pressure;
 }
 
+/* Counts what @instructions become. A lookup takes about three for each register of its table. */
+static size_t vector_length(const struct shapes *shapes, const struct target *target,
+			    const struct value_list *instructions)
+{
+	size_t length = instructions->count;
+
+	if (!cost_allows_shortcuts(shapes, target))
+		return length;
+	for (size_t i = 0; i < instructions->count; i++)
+		length += 3 * table_of(shapes, instructions->items[i], target).size /
+			  target->vector_size;
+	return length;
+}
+
 static unsigned int unrolled_width(const struct shapes *shapes, const struct target *target,
 				   unsigned int natural, unsigned int row_length)
 {
@@ -184,7 +202,7 @@ static unsigned int unrolled_width(const struct shapes *shapes, const struct tar
 	/* Bytes and shorts fill a register only with more lanes. */
 	while (width < WIDTH_MAX && instructions.count && 2 * width * widest <= target->vector_size)
 		width *= 2;
-	if (instructions.count > UNROLLED_INSTRUCTIONS_MAX ||
+	if (vector_length(shapes, target, &instructions) > UNROLLED_INSTRUCTIONS_MAX ||
 	    (pressure.scattered && !cost_chases_pointers(shapes)))
 		return width;
 	if (instructions.count <= TINY_INSTRUCTIONS_MAX && row_length > ABI_GROUP_SIZE_MAX &&
@@ -205,14 +223,25 @@ static unsigned int unrolled_width(const struct shapes *shapes, const struct tar
 	return width;
 }
 
+static uint64_t private_bytes(LLVMValueRef function)
+{
+	struct value_list variables = private_variables(function);
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < variables.count; i++)
+		bytes += private_size_of(variables.items[i]);
+	return bytes;
+}
+
 struct widths width_choose(const struct shapes *shapes, const struct target *target,
 			   unsigned int row_length)
 {
 	struct widths widths = { .partial = natural_width(shapes, target) };
 
-	widths.full = private_variables(shapes->function).count ?
-			      widths.partial :
-			      unrolled_width(shapes, target, widths.partial, row_length);
+	widths.full = unrolled_width(shapes, target, widths.partial, row_length);
+	while (widths.full > widths.partial &&
+	       widths.full * private_bytes(shapes->function) > UNROLLED_PRIVATE_BYTES_MAX)
+		widths.full /= 2;
 	while (widths.partial > 2 && widths.partial / 2 >= row_length)
 		widths.partial /= 2;
 	while (widths.full > widths.partial && widths.full > row_length)

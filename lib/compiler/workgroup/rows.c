@@ -2,6 +2,7 @@
 #include "debug/variables.h"
 #include "debug/position.h"
 #include "rows.h"
+#include "vectorize/dimension.h"
 
 /*
  * Global ids are cut into aligned runs of this length. Within one, the 32-bit id wraps around
@@ -87,14 +88,6 @@ static void end_loop(struct loop loop, unsigned int step, LLVMValueRef end)
 	end_loop_at(loop, LLVMBuildNUWAdd(ir.builder, loop.value, ir_i64(step), ""), end);
 }
 
-/* In this file dimension 0 is that of the lanes. The program may call it by another number. */
-static unsigned int program_dimension(const struct kernel *kernel, unsigned int dimension)
-{
-	unsigned int lanes = binary_lane_dimension(&kernel->info);
-
-	return !dimension ? lanes : dimension == lanes ? 0 : dimension;
-}
-
 static LLVMValueRef real_size(const struct rows *rows, unsigned int dimension)
 {
 	uint32_t required = rows->kernel->info.required_size[dimension];
@@ -109,7 +102,7 @@ static LLVMValueRef local_size(const struct rows *rows, unsigned int dimension)
 	LLVMValueRef size = ir_i64(1);
 
 	if (!rows->kernel->is_flat)
-		return real_size(rows, program_dimension(rows->kernel, dimension));
+		return real_size(rows, dimension_in_program(rows->kernel, dimension));
 	for (unsigned int i = 0; i < 3 && !dimension; i++)
 		size = LLVMBuildMul(ir.builder, size, real_size(rows, i), "");
 	return size;
@@ -122,7 +115,7 @@ static LLVMValueRef linear_id(const struct row *row)
 	for (int i = 1; i >= 0; i--) {
 		LLVMValueRef size =
 			group_integer(row->context[CONTEXT_GROUP], GROUP_FIELD(local_size),
-				      program_dimension(row->kernel, i));
+				      dimension_in_program(row->kernel, i));
 
 		id = add(LLVMBuildMul(ir.builder, id, size, ""), row->context[CONTEXT_X + i]);
 	}
@@ -237,7 +230,7 @@ static struct row first_row(const struct rows *rows)
 			rows->kernel->is_flat ?
 				ir_i64(0) :
 				group_first_global_id(rows->group,
-						      program_dimension(rows->kernel, 0)),
+						      dimension_in_program(rows->kernel, 0)),
 	};
 }
 

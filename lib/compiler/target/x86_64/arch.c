@@ -15,6 +15,12 @@
  */
 #define MXCSR_FLUSH_RESULTS 0x8000
 
+static LLVMValueRef permute_avx512(LLVMValueRef low, LLVMValueRef high, LLVMValueRef indices)
+{
+	return ir_call(ir_intrinsic("llvm.x86.avx512.vpermi2var.d.512", NULL, 0),
+		       VALUES(low, indices, high));
+}
+
 static const struct target targets[] = {
 	{ .name = "x86-64-v2",
 	  .processor = "x86-64-v2",
@@ -36,6 +42,7 @@ static const struct target targets[] = {
 		.has_fma = true,
 		.has_masked_moves = true,
 		.has_mask_registers = true,
+		.permute = permute_avx512,
 	},
 };
 
