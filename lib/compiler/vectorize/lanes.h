@@ -113,7 +113,13 @@ LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access,
 LLVMValueRef address_room_in_page(LLVMValueRef address);
 LLVMValueRef address_stays_in_page(LLVMValueRef address, uint64_t bytes);
 
-/* permute.c. Each way to do @load without a gather has a test, and code that is right if it holds. */
+/*
+ * permute.c. Computes the address of each load that has a table or a window again, in the load's
+ * own block, where vector code can reach its parts. This outdates @shapes if it returns true.
+ */
+bool permute_prepare(const struct shapes *shapes, const struct target *target);
+
+/* Each way to do @load without a gather has a test, and code that is right if it holds. */
 LLVMValueRef permute_can_use_table(const struct lanes *lanes, LLVMValueRef load, struct table table);
 LLVMValueRef permute_table(const struct lanes *lanes, LLVMValueRef load, struct table table);
 LLVMValueRef permute_can_use_window(const struct lanes *lanes, LLVMValueRef load, struct window window);

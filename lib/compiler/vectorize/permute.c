@@ -267,3 +267,34 @@ LLVMValueRef permute_window(const struct lanes *lanes, LLVMValueRef load, struct
 	}
 	return join_parts(lanes, load, parts);
 }
+
+static LLVMValueRef copy_address(const struct shapes *shapes, LLVMValueRef value)
+{
+	LLVMValueRef copy;
+
+	if (shape_is_uniform(shapes, value) ||
+	    !(LLVMIsAGetElementPtrInst(value) || LLVMIsASExtInst(value) || LLVMIsAZExtInst(value)))
+		return value;
+	copy = LLVMInstructionClone(value);
+	for (int i = 0; i < LLVMGetNumOperands(copy); i++)
+		LLVMSetOperand(copy, i, copy_address(shapes, LLVMGetOperand(value, i)));
+	LLVMInsertIntoBuilder(ir.builder, copy);
+	return copy;
+}
+
+bool permute_prepare(const struct shapes *shapes, const struct target *target)
+{
+	struct value_list all = ir_instructions(shapes->function);
+	bool has_changed = false;
+
+	for (size_t i = 0; i < all.count; i++) {
+		LLVMValueRef load = all.items[i];
+
+		if (!table_of(shapes, load, target).size && !window_of(shapes, load, target).index)
+			continue;
+		ir_before(load);
+		LLVMSetOperand(load, 0, copy_address(shapes, ir_address(load)));
+		has_changed = true;
+	}
+	return has_changed;
+}

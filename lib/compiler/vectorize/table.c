@@ -19,12 +19,6 @@ bool table_can_permute(const struct shapes *shapes, LLVMValueRef load, const str
 	       ir_bits_of(type) == 8 * ir_size_of(type) && ir_size_of(type) <= sizeof(uint64_t);
 }
 
-bool table_can_take_apart(LLVMValueRef part, LLVMValueRef load)
-{
-	return LLVMGetInstructionParent(part) == LLVMGetInstructionParent(load) ||
-	       LLVMGetInstructionParent(part) == LLVMGetEntryBasicBlock(ir_function_of(load));
-}
-
 /* The values that an integer, read as unsigned, may have. */
 struct range {
 	uint64_t least, most;
@@ -150,7 +144,7 @@ struct table table_of(const struct shapes *shapes, LLVMValueRef load, const stru
 		return (struct table){};
 	element_size = ir_access_size(load);
 	for (; !shape_is_uniform(shapes, table.base); table.base = LLVMGetOperand(table.base, 0)) {
-		if (!LLVMIsAGetElementPtrInst(table.base) || !table_can_take_apart(table.base, load) ||
+		if (!LLVMIsAGetElementPtrInst(table.base) ||
 		    !keeps_alignment(table.base, smaller(element_size, sizeof(uint32_t))))
 			return (struct table){};
 		offsets = add_offsets(offsets, table.base);

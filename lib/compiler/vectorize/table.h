@@ -20,12 +20,6 @@ struct table {
 /* Whether @load would be a gather, of a type that a permutation can pick out of a register. */
 bool table_can_permute(const struct shapes *shapes, LLVMValueRef load, const struct target *target);
 
-/*
- * Whether the vector code of @load can use the operands of @part, a step in computing its address.
- * Those of a step in another block may be gone by then.
- */
-bool table_can_take_apart(LLVMValueRef part, LLVMValueRef load);
-
 struct table table_of(const struct shapes *shapes, LLVMValueRef load, const struct target *target);
 
 #endif

@@ -51,6 +51,8 @@ static struct variant build_variant(LLVMValueRef function, const struct target *
 		.takes_shortcuts = cost_allows_shortcuts(&shapes, target),
 	};
 
+	if (lanes.takes_shortcuts && permute_prepare(&shapes, target))
+		shapes = shapes_find(function, scope);
 	return (struct variant){ control_build(&lanes, function, partial), width };
 }
 

@@ -211,7 +211,7 @@ static unsigned int unrolled_width(const struct shapes *shapes, const struct tar
 		return larger(width, 4 * natural);
 	if (!flow_deepest_loop(&shapes->flow) && !pressure.has_shared_atomic)
 		return instructions.count > OVERLAPPED_INSTRUCTIONS_MAX &&
-				       widest <= sizeof(float) && !pressure.has_likely_address ?
+				       widest <= sizeof(double) && !pressure.has_likely_address ?
 			       larger(width, 2 * natural) :
 			       width;
 	/* Without mask registers, the masks take vector registers too. */

@@ -117,7 +117,7 @@ static struct window index_of(const struct shapes *shapes, LLVMValueRef load)
 	int operand;
 
 	for (;; gep = LLVMGetOperand(gep, 0)) {
-		if (!LLVMIsAGetElementPtrInst(gep) || !table_can_take_apart(gep, load))
+		if (!LLVMIsAGetElementPtrInst(gep))
 			return (struct window){};
 		operand = varying_operand(shapes, gep);
 		if (operand)
@@ -128,7 +128,7 @@ static struct window index_of(const struct shapes *shapes, LLVMValueRef load)
 	/* Half as many registers hold the lanes of a 32-bit index. */
 	index = LLVMGetOperand(gep, operand);
 	if ((LLVMIsASExtInst(index) || LLVMIsAZExtInst(index)) &&
-	    LLVMTypeOf(LLVMGetOperand(index, 0)) == ir.i32 && table_can_take_apart(index, load))
+	    LLVMTypeOf(LLVMGetOperand(index, 0)) == ir.i32)
 		index = LLVMGetOperand(index, 0);
 	return (struct window){ index, ir_gep_step(gep, operand).scale };
 }
