@@ -72,7 +72,7 @@ TEST_F(vram, a_lack_of_ram_strands_nothing)
 	uint64_t *words, *more = map_pages(BLOCK_PAGES);
 
 	if (access(FAIL_PAGE_ALLOC, F_OK))
-		SKIP(return, "only the debug kernel has fault injection");
+		SKIP(return, "this kernel lacks CONFIG_FAIL_PAGE_ALLOC");
 	words = map_in_vram(dev, VRAM_PAGES, 1);
 	for (int i = 0; i < 16; i++)
 		to_vram_without_ram(more, BLOCK_PAGES);

@@ -13,7 +13,7 @@ FIXTURE(injection) {};
 FIXTURE_SETUP(injection)
 {
 	if (access(FAILSLAB, F_OK))
-		SKIP(return, "only the debug kernel has fault injection");
+		SKIP(return, "this kernel lacks CONFIG_FAILSLAB");
 	write_text(FAILSLAB "/ignore-gfp-wait", "0");
 	write_text(FAILSLAB "/verbose", "0");
 	allow_page_failures();

@@ -321,11 +321,25 @@ static LLVMValueRef build_fast_path(const struct access *access, struct fast_pat
 			    ir_load(access->type, form_base(access->lanes, access->address), 1));
 }
 
+static bool has_increment(const struct shapes *shapes, LLVMValueRef value)
+{
+	struct shape shape = shape_of(shapes, value);
+
+	if (shape.kind != SHAPE_LIKELY || shape.test == SHAPE_TEST_LANES || LLVMIsAPHINode(value))
+		return false;
+	/* On the way from an increment to its address, each step has one operand that varies. */
+	for (int i = 0; shape.test != SHAPE_TEST_INCREMENT && i < LLVMGetNumOperands(value); i++)
+		if (!shape_is_uniform(shapes, LLVMGetOperand(value, i)))
+			return has_increment(shapes, LLVMGetOperand(value, i));
+	return shape.test == SHAPE_TEST_INCREMENT;
+}
+
+/* Most guesses fail only at an edge, so a short loop will do. That of an increment may always fail. */
 static LLVMValueRef build_slow_path(const struct access *access)
 {
 	if (access->shape.kind == SHAPE_LINEAR && access->value && can_mask_lanes(access))
 		return access_block(access, access->lanes->mask);
-	if (can_gather(access))
+	if (can_gather(access) || has_increment(access->lanes->shapes, access->address))
 		return access_scattered(access);
 	return widen_serially(access->lanes, access->instruction);
 }
