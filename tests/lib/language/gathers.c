@@ -175,6 +175,15 @@ TEST_F(opencl, indices_that_may_be_close_together)
 	}
 }
 
+TEST_F(opencl, work_items_that_skip_a_load_may_have_wild_indices)
+{
+	struct reading reading;
+
+	NEEDS(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
+	reading = reading_of(&types[3], "id/2-(id&n?0:300)", "id&24");
+	EXPECT_TRUE(reads_right(&reading, fenced_pages(), 24));
+}
+
 /* Neighbouring work-items read the two ends of an array of 4 GiB. */
 TEST_F(opencl, close_indices_that_wrap_around)
 {
@@ -275,7 +284,7 @@ TEST_F(opencl, volatile_indices_within_a_required_size)
 		"__attribute__((reqd_work_group_size(X, Y, 2))) KERNEL {\n"
 		"  int x = get_local_id(0), y = get_local_id(1), z = get_local_id(2);\n"
 		"  volatile int place = (z * X + x) * Y + y, twice = place, escaped = place;\n"
-		"  volatile int *pointers[] = { &escaped, &twice };\n"
+		"  volatile int *pointers[] = { &escaped, NULL };\n"
 		"  shared[place] = x + 100 * y + 10000 * z;\n"
 		"  if (x & 1) twice = -place;\n"
 		"  *pointers[data[0]] += 5;\n"
