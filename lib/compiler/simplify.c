@@ -26,7 +26,7 @@
 
 /* Reordering a sum brings its invariant terms together, which can then leave the loop. */
 #define SCALAR_PASSES \
-	COMBINE ",reassociate,loop-mssa(licm),gvn,loop(indvars),loop-vectorize," COMBINE
+	COMBINE ",reassociate,loop-mssa(licm),gvn,loop(indvars),loop-vectorize,loop-load-elim," COMBINE
 
 #define LINEAR_PASSES "lower-constant-intrinsics,sccp,adce,simplifycfg"
 

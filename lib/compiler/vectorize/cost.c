@@ -3,11 +3,13 @@
 
 #include "cost.h"
 #include "debug/debug.h"
+#include "recurrence.h"
 #include "window.h"
 
 #define NARROW_SPACING_MAX  4
 #define SEARCHED_VALUES_MAX 32
 #define CHAIN_MIN	    3
+#define CONDITION_DEPTH_MAX 4
 
 /* A shortcut adds about 30 instructions to a gather. More than this would slow the build. */
 #define SHORTCUTS_MAX 64
@@ -35,8 +37,9 @@ enum {
 	SCATTER = 28,
 	MASKED_GATHER = 48, /* in a loop, where lanes that are off still cost */
 	SCALAR_DIVISION = 48,
-	SCALAR_SUM = 48, /* the latency of adding to a float in each iteration */
+	SCALAR_SUM = 48, /* the latency of an addition of reals, or of a multiplication */
 	SCALAR_BRANCH = 80, /* often mispredicted */
+	SCALAR_DIVISION_LATENCY = 192, /* which a recurrence cannot hide */
 };
 
 /*
@@ -96,6 +99,41 @@ bool cost_chases_pointers(const struct shapes *shapes)
 	return false;
 }
 
+/* Whether @value depends on a load in @loop's own iteration, which comes too late to predict. */
+static bool waits_for_load(const struct shapes *shapes, const struct flow_block *loop,
+			   LLVMValueRef value, unsigned int depth)
+{
+	if (!LLVMIsAInstruction(value) || LLVMIsAPHINode(value) || depth > CONDITION_DEPTH_MAX ||
+	    shape_is_uniform(shapes, value) ||
+	    flow_block_of(&shapes->flow, LLVMGetInstructionParent(value))->loop_depth <
+		    loop->loop_depth)
+		return false;
+	for (int i = 0; i < LLVMGetNumOperands(value); i++)
+		if (LLVMIsALoadInst(value) ||
+		    waits_for_load(shapes, loop, LLVMGetOperand(value, i), depth + 1))
+			return true;
+	return false;
+}
+
+static bool is_multiplied(LLVMValueRef value)
+{
+	for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+		if (LLVMGetInstructionOpcode(LLVMGetUser(use)) == LLVMMul)
+			return true;
+	return false;
+}
+
+/* Whether a loop's variable is a real, or is a hash that each iteration multiplies. */
+static bool has_slow_update(LLVMValueRef phi)
+{
+	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++)
+		if (LLVMGetInstructionOpcode(LLVMGetIncomingValue(phi, i)) == LLVMMul &&
+		    LLVMGetInstructionParent(LLVMGetIncomingValue(phi, i)) ==
+			    LLVMGetInstructionParent(phi))
+			return true;
+	return LLVMCanValueUseFastMathFlags(phi) || is_multiplied(phi);
+}
+
 static unsigned int scalar_cost(const struct shapes *shapes, const struct flow_block *block,
 				LLVMValueRef value)
 {
@@ -103,12 +141,12 @@ static unsigned int scalar_cost(const struct shapes *shapes, const struct flow_b
 	case LLVMBr:
 		if (!shape_branch_diverges(shapes, block))
 			return 0;
-		return smaller(block->successors[0], block->successors[1]) <= block->index ?
-			       SCALAR_LOOP_BRANCH :
-			       SCALAR_BRANCH;
+		if (smaller(block->successors[0], block->successors[1]) > block->index ||
+		    waits_for_load(shapes, block, LLVMGetCondition(value), 0))
+			return SCALAR_BRANCH;
+		return SCALAR_LOOP_BRANCH;
 	case LLVMPHI:
-		return block->is_loop_header && LLVMCanValueUseFastMathFlags(value) ? SCALAR_SUM :
-										      0;
+		return block->is_loop_header && has_slow_update(value) ? SCALAR_SUM : 0;
 	case LLVMGetElementPtr:
 		return 0;
 	case LLVMFDiv:
@@ -178,7 +216,7 @@ static unsigned int vector_cost(const struct shapes *shapes, const struct flow_b
 		return SERIAL_OPERATION;
 	if (!ir_is_plain_access(value) || !cost_is_scattered(shapes, value))
 		return packed_cost(value, target);
-	if (has_shortcuts && window_of(shapes, value, target).index)
+	if (has_shortcuts && window_of(shapes, value, target).is_likely)
 		return WINDOW_LOAD;
 	if (block->loop_depth && !flow_is_converged(&shapes->flow, block) &&
 	    comes_from_data(shapes, ir_address(value), &(struct map){}))
@@ -191,6 +229,14 @@ static unsigned int vector_cost(const struct shapes *shapes, const struct flow_b
 			       NARROW_SPACING_MAX * ir_access_size(value) ?
 		       NARROWLY_SPACED_LOAD :
 		       STRIDED_LOAD;
+}
+
+static bool has_division(LLVMBasicBlockRef block)
+{
+	for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i))
+		if (LLVMGetInstructionOpcode(i) == LLVMFDiv || ir_calls(i, "llvm.sqrt"))
+			return true;
+	return false;
 }
 
 bool cost_favours_scalar(const struct shapes *shapes, const struct target *target)
@@ -206,6 +252,8 @@ bool cost_favours_scalar(const struct shapes *shapes, const struct target *targe
 			trips *= TRIP_COUNT;
 		/* Lanes that leave a loop early wait for the others. */
 		masked_trips = b->loop_depth && !flow_is_converged(flow, b) ? trips * 3 / 2 : trips;
+		if (b->loop_depth && has_division(b->block) && recurrence_is_in(b->block))
+			scalar += trips * SCALAR_DIVISION_LATENCY;
 		for (LLVMValueRef i = LLVMGetFirstInstruction(b->block); i;
 		     i = LLVMGetNextInstruction(i)) {
 			if (shape_of(shapes, i).kind != SHAPE_VARYING)

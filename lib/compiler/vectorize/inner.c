@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "cost.h"
 #include "inner.h"
+#include "recurrence.h"
 #include "support/steps.h"
 
 /* With rows shorter than a cache line, the loop is over before a vector has filled. */
@@ -110,7 +111,7 @@ bool inner_loops_walk_rows(const struct shapes *shapes)
 				     (b->successors[0] == b->index || b->successors[1] == b->index);
 
 		if (b->loop_depth == deepest &&
-		    (!is_whole_loop || !is_vectorizable(shapes, b->block, &has_row)))
+		    (!is_whole_loop || recurrence_is_in(b->block) || !is_vectorizable(shapes, b->block, &has_row)))
 			return false;
 	}
 	return has_row;

@@ -211,8 +211,8 @@ static LLVMValueRef never_wraps(LLVMValueRef first, uint64_t count)
 }
 
 /*
- * The window starts up to a register before the lane @first, at a round index. That leaves room
- * both for the lanes that follow in order, and for those that have swapped places.
+ * The window starts at the lane @first. If later lanes may lie before that one, as when they have
+ * swapped places, it starts up to a register earlier, at a round index.
  */
 static struct view view_of(const struct lanes *lanes, LLVMValueRef load, struct window window,
 			   unsigned int first)
@@ -226,7 +226,7 @@ static struct view view_of(const struct lanes *lanes, LLVMValueRef load, struct 
 	struct view view;
 
 	least = LLVMBuildExtractElement(ir.builder, indices, ir_i64(0), "");
-	least = with_constant(LLVMAnd, least, -round);
+	least = window.ascends ? least : with_constant(LLVMAnd, least, -round);
 	distances = LLVMBuildSub(ir.builder, indices, ir_splat(least, count), "");
 	view.start = with_index(lanes, ir_address(load), window, least);
 	view.offsets = LLVMBuildTrunc(ir.builder, distances, LLVMVectorType(ir.i32, count), "");

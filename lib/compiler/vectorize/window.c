@@ -5,11 +5,15 @@
 #include "window.h"
 
 #define VISITS_MAX 64
+#define SUM_DEPTH_MAX 4
 #define SLOPE_MIN  (1.0 / 64)
 
 struct search {
 	const struct shapes *shapes;
+	bool has_row_term;
 	unsigned int visits;
+	bool may_descend;
+	bool has_stride_argument;
 };
 
 static double slope_of(struct search *search, LLVMValueRef value);
@@ -51,18 +55,56 @@ static bool is_gentle_call(LLVMValueRef call)
 	return false;
 }
 
+/* Whether the sum @index has a term that is the start of a row, and is the same in all lanes. */
+static bool has_row_term(const struct shapes *shapes, LLVMValueRef index, unsigned int depth)
+{
+	LLVMOpcode opcode = LLVMGetInstructionOpcode(index);
+
+	if (opcode == LLVMMul || opcode == LLVMShl)
+		return shape_is_uniform(shapes, index);
+	return opcode == LLVMAdd && depth < SUM_DEPTH_MAX &&
+	       (has_row_term(shapes, LLVMGetOperand(index, 0), depth + 1) ||
+		has_row_term(shapes, LLVMGetOperand(index, 1), depth + 1));
+}
+
 /*
- * How much @value changes from one lane to the next, on average. An unknown integer factor is
- * taken to be large, as it is mostly the length of a row. An unknown real one is taken to be 1.
+ * An unknown integer factor is mostly the length of a row. But where another term picks the row,
+ * it may be the stride of a convolution or a pooling, which is mostly 1 or 2.
  */
+static double integer_factor(struct search *search, LLVMValueRef product)
+{
+	if (LLVMIsAConstant(LLVMGetOperand(product, 1)) || !search->has_row_term)
+		return constant_operand(product, INFINITY);
+	search->has_stride_argument = true;
+	return 2;
+}
+
+static bool keeps_order(LLVMValueRef value)
+{
+	switch (LLVMGetInstructionOpcode(value)) {
+	case LLVMAnd:
+	case LLVMFSub:
+	case LLVMSRem:
+	case LLVMSub:
+	case LLVMURem:
+	case LLVMXor:
+		return false;
+	default:
+		return !ir_calls(value, "llvm.abs.");
+	}
+}
+
+/* How much @value changes from one lane to the next. An unknown real factor is taken to be 1. */
 static double slope_of(struct search *search, LLVMValueRef value)
 {
 	struct shape shape = shape_of(search->shapes, value);
 
+	search->may_descend |= shape.stride < 0;
 	if (shape.kind != SHAPE_VARYING)
 		return labs(shape.stride);
 	if (!LLVMIsAInstruction(value) || ++search->visits > VISITS_MAX)
 		return INFINITY;
+	search->may_descend |= !keeps_order(value);
 	switch (LLVMGetInstructionOpcode(value)) {
 	case LLVMAdd:
 	case LLVMSub:
@@ -78,7 +120,7 @@ static double slope_of(struct search *search, LLVMValueRef value)
 	case LLVMSelect:
 		return steepest_operand(search, value, 1);
 	case LLVMMul:
-		return steepest_operand(search, value, 0) * constant_operand(value, INFINITY);
+		return steepest_operand(search, value, 0) * integer_factor(search, value);
 	case LLVMFMul:
 		return steepest_operand(search, value, 0) * constant_operand(value, 1);
 	case LLVMUDiv:
@@ -135,8 +177,10 @@ static struct window index_of(const struct shapes *shapes, LLVMValueRef load)
 
 struct window window_of(const struct shapes *shapes, LLVMValueRef load, const struct target *target)
 {
+	struct search search = { shapes };
 	struct window window;
 	uint64_t size;
+	double step;
 
 	if (!table_can_permute(shapes, load, target))
 		return (struct window){};
@@ -145,9 +189,12 @@ struct window window_of(const struct shapes *shapes, LLVMValueRef load, const st
 	if (!window.index || !window.scale || window.scale > target->vector_size ||
 	    LLVMGetAlignment(load) < smaller(size, sizeof(uint32_t)))
 		return (struct window){};
+	search.has_row_term = has_row_term(shapes, window.index, 0);
+	step = slope_of(&search, window.index) * window.scale;
+	window.ascends = !search.may_descend;
+	window.is_likely = !search.has_stride_argument;
 	/* Bytes and shorts are permuted as words, so they may be as far apart as words are. */
-	if (slope_of(&(struct search){ shapes }, window.index) * window.scale >
-	    larger(size, sizeof(uint32_t)))
+	if (step > larger(size, sizeof(uint32_t)) * (window.ascends ? 2 : 1))
 		return (struct window){};
 	return window;
 }

@@ -12,6 +12,8 @@
 struct window {
 	LLVMValueRef index; /* the address's only varying part; NULL if there is no window */
 	uint64_t scale; /* the bytes that one step of it moves the address */
+	bool ascends; /* no lane's index is below the first lane's, so the window can start there */
+	bool is_likely; /* and not merely worth a test */
 };
 
 struct window window_of(const struct shapes *shapes, LLVMValueRef load,
