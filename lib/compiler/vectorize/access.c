@@ -262,7 +262,7 @@ static LLVMValueRef access_scattered(const struct access *access)
 		store_each(access);
 		return NULL;
 	}
-	addresses = form_vector(lanes, access->address);
+	addresses = addresses_for_gather(lanes, access->instruction);
 	if (!access->value)
 		return vector_call_masked("llvm.masked.gather", type, addresses, lanes->mask, NULL);
 	vector_call_masked("llvm.masked.scatter", type, addresses, lanes->mask,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Takes a vector of addresses apart, for processors that cannot gather or scatter. Where they are a
- * base plus an index, only the index is taken apart. It is narrower, and the processor's addressing
- * modes do the rest for nothing.
+ * Puts the lanes' addresses in the form that the processor needs. Where they are a base plus an
+ * index, only the index is worked on. It is narrower, and the processor's addressing modes do the
+ * rest for nothing.
  */
 #include "lanes.h"
 
@@ -67,6 +67,29 @@ LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access,
 		addresses[i] = with_index(vector, LLVMBuildExtractElement(ir.builder, index,
 									  ir_i64(i), ""));
 	return addresses;
+}
+
+/*
+ * A gather takes signed indices, so an unsigned one would be widened to 64 bits, and need two
+ * gathers. This moves the base to the middle of the indices' range instead.
+ */
+LLVMValueRef addresses_for_gather(const struct lanes *lanes, LLVMValueRef access)
+{
+	LLVMValueRef vector = form_vector(lanes, ir_address(access)), wide, index, middle;
+	LLVMTypeRef element;
+
+	if (!LLVMIsAGetElementPtrInst(vector) || varying_operand(vector) != 1 ||
+	    LLVMGetNumOperands(vector) != 2)
+		return vector;
+	wide = LLVMGetOperand(vector, 1);
+	if (!LLVMIsAZExtInst(wide) || ir_element(LLVMTypeOf(LLVMGetOperand(wide, 0))) != ir.i32)
+		return vector;
+	element = LLVMGetGEPSourceElementType(vector);
+	index = LLVMGetOperand(wide, 0);
+	index = LLVMBuildXor(ir.builder, index, ir_int(LLVMTypeOf(index), INT32_MIN), "");
+	index = LLVMBuildSExt(ir.builder, index, LLVMTypeOf(wide), "");
+	middle = ir_offset(LLVMGetOperand(vector, 0), ir_i64(ir_size_of(element) << 31));
+	return LLVMBuildGEP2(ir.builder, element, middle, &index, 1, "");
 }
 
 LLVMValueRef address_room_in_page(LLVMValueRef address)

@@ -39,6 +39,7 @@ enum {
 	SCALAR_DIVISION = 48,
 	SCALAR_SUM = 48, /* the latency of an addition of reals, or of a multiplication */
 	SCALAR_BRANCH = 80, /* often mispredicted */
+	STACK_PUSH = 160,
 	SCALAR_DIVISION_LATENCY = 192, /* which a recurrence cannot hide */
 };
 
@@ -205,6 +206,21 @@ static unsigned int packed_cost(LLVMValueRef value, const struct target *target)
 		      VECTOR_OPERATION);
 }
 
+/*
+ * Whether @value pushes onto a private stack, in an outermost loop that lanes leave at different
+ * times. Such searches differ so much in length that most lanes are idle.
+ */
+static bool pushes_onto_stack(const struct shapes *shapes, const struct flow_block *block,
+			      LLVMValueRef value)
+{
+	if (block->loop_depth != 1 || !LLVMIsAStoreInst(value) || !cost_is_scattered(shapes, value) ||
+	    !LLVMIsAAllocaInst(ir_underlying_object(ir_address(value))))
+		return false;
+	while (block->index && !(block->is_loop_header && block->loop_depth == 1))
+		block--;
+	return !flow_is_converged(&shapes->flow, block);
+}
+
 static unsigned int vector_cost(const struct shapes *shapes, const struct flow_block *block,
 				LLVMValueRef value, const struct target *target, bool has_shortcuts)
 {
@@ -216,6 +232,8 @@ static unsigned int vector_cost(const struct shapes *shapes, const struct flow_b
 		return SERIAL_OPERATION;
 	if (!ir_is_plain_access(value) || !cost_is_scattered(shapes, value))
 		return packed_cost(value, target);
+	if (pushes_onto_stack(shapes, block, value))
+		return STACK_PUSH;
 	if (has_shortcuts && window_of(shapes, value, target).is_likely)
 		return WINDOW_LOAD;
 	if (block->loop_depth && !flow_is_converged(&shapes->flow, block) &&
@@ -243,7 +261,7 @@ bool cost_favours_scalar(const struct shapes *shapes, const struct target *targe
 {
 	const struct flow *flow = &shapes->flow;
 	uint64_t scalar = 2 * SCALAR_OPERATION, vector = 0;
-	bool has_shortcuts = cost_allows_shortcuts(shapes, target);
+	bool has_shortcuts = cost_allows_shortcuts(shapes, target), has_stack = false;
 
 	for (const struct flow_block *b = flow->blocks; b < flow->blocks + flow->count; b++) {
 		uint64_t trips = 1, masked_trips;
@@ -258,11 +276,12 @@ bool cost_favours_scalar(const struct shapes *shapes, const struct target *targe
 		     i = LLVMGetNextInstruction(i)) {
 			if (shape_of(shapes, i).kind != SHAPE_VARYING)
 				continue;
+			has_stack |= pushes_onto_stack(shapes, b, i);
 			scalar += trips * scalar_cost(shapes, b, i);
 			vector += masked_trips * vector_cost(shapes, b, i, target, has_shortcuts);
 		}
 	}
-	return scalar < vector && !cost_chases_pointers(shapes);
+	return scalar < vector && (has_stack || !cost_chases_pointers(shapes));
 }
 
 bool cost_fills_registers(const struct shapes *shapes, unsigned int vector_size)

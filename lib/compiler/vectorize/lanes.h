@@ -109,6 +109,9 @@ LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction);
  */
 LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access, LLVMTypeRef type);
 
+/* The vector of the addresses of @access, in the form that suits a gather or a scatter. */
+LLVMValueRef addresses_for_gather(const struct lanes *lanes, LLVMValueRef access);
+
 /* Builds the number of bytes from @address to the end of its page. */
 LLVMValueRef address_room_in_page(LLVMValueRef address);
 LLVMValueRef address_stays_in_page(LLVMValueRef address, uint64_t bytes);
