@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lower/equality.h"
 #include "lower/memory.h"
+#include "lower/primitives.h"
 #include "support/components.h"
 #include "support/private.h"
 #include "target/target.h"
@@ -18,10 +19,9 @@
  * These leave out indvars and reassociate. Widening integers and reordering sums would hide from
  * the divergence analysis that an index is linear.
  */
-#define ALL_PASSES(unrolling)                                                         \
+#define ALL_PASSES \
 	COMBINE ",simplifycfg,lower-constant-intrinsics,loop-mssa(loop-rotate,licm)," \
-		"loop-unroll<" unrolling                                              \
-		";no-partial;no-runtime;no-peeling>,sroa,gvn,sccp," COMBINE           \
+		"loop-unroll<%s;no-partial;no-runtime;no-peeling>,sroa,%s,sccp," COMBINE \
 		",dse,adce,simplifycfg<hoist-common-insts>"
 
 /* Reordering a sum brings its invariant terms together, which can then leave the loop. */
@@ -61,8 +61,20 @@ static bool is_too_large(LLVMValueRef function)
 	return stores > STORES_MAX || nests_deeper(&blocks, LOOP_DEPTH_MAX);
 }
 
+static bool has_barrier(LLVMValueRef function)
+{
+	struct value_list instructions = ir_instructions(function);
+
+	for (size_t i = 0; i < instructions.count; i++)
+		if (ir_calls(instructions.items[i], BARRIER_NAME))
+			return true;
+	return false;
+}
+
 void simplify(LLVMValueRef function)
 {
+	const char *unrolling, *numbering;
+
 	target_run_passes(function, "early-cse");
 	equality_prevent_folding(function);
 	if (is_too_large(function)) {
@@ -72,8 +84,13 @@ void simplify(LLVMValueRef function)
 			return;
 	}
 	/* Private arrays become registers only if the loops over them are unrolled. */
-	target_run_passes(function,
-			  private_variables(function).count ? ALL_PASSES("O3") : ALL_PASSES("O2"));
+	unrolling = private_variables(function).count ? "O3" : "O2";
+	/*
+	 * Partial redundancy elimination turns indices into phis. Those cannot be computed again
+	 * after a barrier, and what is loaded back in their place has no known stride.
+	 */
+	numbering = has_barrier(function) ? "gvn<no-pre>" : "gvn";
+	target_run_passes(function, text_of(ALL_PASSES, unrolling, numbering));
 }
 
 void simplify_for_scalar_code(LLVMValueRef function)
