@@ -19,14 +19,15 @@
  * These leave out indvars and reassociate. Widening integers and reordering sums would hide from
  * the divergence analysis that an index is linear.
  */
-#define ALL_PASSES \
-	COMBINE ",simplifycfg,lower-constant-intrinsics,loop-mssa(loop-rotate,licm)," \
+#define ALL_PASSES                                                                       \
+	COMBINE ",simplifycfg,lower-constant-intrinsics,loop-mssa(loop-rotate,licm),"    \
 		"loop-unroll<%s;no-partial;no-runtime;no-peeling>,sroa,%s,sccp," COMBINE \
 		",dse,adce,simplifycfg<hoist-common-insts>"
 
 /* Reordering a sum brings its invariant terms together, which can then leave the loop. */
-#define SCALAR_PASSES \
-	COMBINE ",reassociate,loop-mssa(licm),gvn,loop(indvars),loop-vectorize,loop-load-elim," COMBINE
+#define SCALAR_PASSES                                                            \
+	COMBINE ",reassociate,loop-mssa(licm),gvn,loop(indvars),loop-vectorize," \
+		"loop-load-elim," COMBINE
 
 #define LINEAR_PASSES "lower-constant-intrinsics,sccp,adce,simplifycfg"
 

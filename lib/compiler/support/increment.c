@@ -29,8 +29,9 @@ static bool only_indexes(LLVMValueRef value, unsigned int depth)
 
 		if (ir_address(user) == value)
 			continue;
-		if (depth > DEPTH_MAX || !(LLVMIsACastInst(user) || LLVMIsAGetElementPtrInst(user) ||
-					   LLVMGetInstructionOpcode(user) == LLVMAdd))
+		if (depth > DEPTH_MAX ||
+		    !(LLVMIsACastInst(user) || LLVMIsAGetElementPtrInst(user) ||
+		      LLVMGetInstructionOpcode(user) == LLVMAdd))
 			return false;
 		for (int i = 0; i < LLVMGetNumOperands(user); i++)
 			if (LLVMGetOperand(user, i) != value &&

@@ -178,8 +178,9 @@ static LLVMValueRef access_block(const struct access *access, LLVMValueRef mask)
 	address = block_address(access);
 	mask = block_mask(access, mask);
 	if (!access->value) {
-		block = mask_is_full(mask) ? ir_load(type, address, 1) :
-					     vector_move_masked(ir_element(type), address, mask, NULL);
+		block = mask_is_full(mask) ?
+				ir_load(type, address, 1) :
+				vector_move_masked(ir_element(type), address, mask, NULL);
 		return from_block(access, block);
 	}
 	block = to_block(access, form_vector(access->lanes, access->value), NULL);
@@ -266,7 +267,7 @@ static LLVMValueRef access_scattered(const struct access *access)
 	if (!access->value)
 		return vector_call_masked("llvm.masked.gather", type, addresses, lanes->mask, NULL);
 	vector_call_masked("llvm.masked.scatter", type, addresses, lanes->mask,
-		    form_vector(lanes, access->value));
+			   form_vector(lanes, access->value));
 	return NULL;
 }
 
@@ -334,7 +335,7 @@ static bool has_increment(const struct shapes *shapes, LLVMValueRef value)
 	return shape.test == SHAPE_TEST_INCREMENT;
 }
 
-/* Most guesses fail only at an edge, so a short loop will do. That of an increment may always fail. */
+/* Most guesses fail only at an edge, so a loop will do. That of an increment may always fail. */
 static LLVMValueRef build_slow_path(const struct access *access)
 {
 	if (access->shape.kind == SHAPE_LINEAR && access->value && can_mask_lanes(access))

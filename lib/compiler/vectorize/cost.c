@@ -213,7 +213,8 @@ static unsigned int packed_cost(LLVMValueRef value, const struct target *target)
 static bool pushes_onto_stack(const struct shapes *shapes, const struct flow_block *block,
 			      LLVMValueRef value)
 {
-	if (block->loop_depth != 1 || !LLVMIsAStoreInst(value) || !cost_is_scattered(shapes, value) ||
+	if (block->loop_depth != 1 || !LLVMIsAStoreInst(value) ||
+	    !cost_is_scattered(shapes, value) ||
 	    !LLVMIsAAllocaInst(ir_underlying_object(ir_address(value))))
 		return false;
 	while (block->index && !(block->is_loop_header && block->loop_depth == 1))

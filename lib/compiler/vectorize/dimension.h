@@ -15,7 +15,7 @@
  */
 void dimension_choose(struct kernel *kernel);
 
-/* After that choice, dimension 0 is that of the lanes. The program may call it by another number. */
+/* After that choice, dimension 0 is that of the lanes. The program may number it differently. */
 unsigned int dimension_in_program(const struct kernel *kernel, unsigned int dimension);
 
 #endif

@@ -191,7 +191,8 @@ static LLVMValueRef has_unit_increment(const struct lanes *lanes, LLVMValueRef p
 	bool is_second = shape_is_uniform(lanes->shapes, LLVMGetOperand(product, 1));
 	LLVMValueRef increment = form_base(lanes, LLVMGetOperand(product, is_second));
 
-	return LLVMBuildICmp(ir.builder, LLVMIntEQ, increment, ir_int(LLVMTypeOf(increment), 1), "");
+	return LLVMBuildICmp(ir.builder, LLVMIntEQ, increment, ir_int(LLVMTypeOf(increment), 1),
+			     "");
 }
 
 /* Builds the test that @value is linear if its operands are. */

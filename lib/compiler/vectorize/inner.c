@@ -110,8 +110,8 @@ bool inner_loops_walk_rows(const struct shapes *shapes)
 		bool is_whole_loop = b->successor_count == 2 &&
 				     (b->successors[0] == b->index || b->successors[1] == b->index);
 
-		if (b->loop_depth == deepest &&
-		    (!is_whole_loop || recurrence_is_in(b->block) || !is_vectorizable(shapes, b->block, &has_row)))
+		if (b->loop_depth == deepest && (!is_whole_loop || recurrence_is_in(b->block) ||
+						 !is_vectorizable(shapes, b->block, &has_row)))
 			return false;
 	}
 	return has_row;

@@ -123,9 +123,11 @@ LLVMValueRef address_stays_in_page(LLVMValueRef address, uint64_t bytes);
 bool permute_prepare(const struct shapes *shapes, const struct target *target);
 
 /* Each way to do @load without a gather has a test, and code that is right if it holds. */
-LLVMValueRef permute_can_use_table(const struct lanes *lanes, LLVMValueRef load, struct table table);
+LLVMValueRef permute_can_use_table(const struct lanes *lanes, LLVMValueRef load,
+				   struct table table);
 LLVMValueRef permute_table(const struct lanes *lanes, LLVMValueRef load, struct table table);
-LLVMValueRef permute_can_use_window(const struct lanes *lanes, LLVMValueRef load, struct window window);
+LLVMValueRef permute_can_use_window(const struct lanes *lanes, LLVMValueRef load,
+				    struct window window);
 LLVMValueRef permute_window(const struct lanes *lanes, LLVMValueRef load, struct window window);
 
 /* For a call of CHECK_TEST_NAME. */

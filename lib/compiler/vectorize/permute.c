@@ -90,12 +90,15 @@ static LLVMValueRef load_register(const struct lanes *lanes, LLVMValueRef addres
 				"");
 }
 
-static struct value_list load_registers(const struct lanes *lanes, LLVMValueRef start, uint64_t size)
+static struct value_list load_registers(const struct lanes *lanes, LLVMValueRef start,
+					uint64_t size)
 {
-	struct value_list registers = {};
+	uint64_t each = lanes->target->vector_size, count = align_up(size, each) / each;
+	struct value_list registers = { allocate(count, sizeof(LLVMValueRef)), count };
 
-	for (uint64_t at = 0; at < size; at += lanes->target->vector_size)
-		list_add(&registers, load_register(lanes, ir_offset(start, ir_i64(at)), size - at));
+	for (uint64_t i = 0; i < count; i++)
+		registers.items[i] =
+			load_register(lanes, ir_offset(start, ir_i64(i * each)), size - i * each);
 	return registers;
 }
 
@@ -170,8 +173,8 @@ LLVMValueRef permute_table(const struct lanes *lanes, LLVMValueRef load, struct 
 	struct value_list parts = {};
 
 	for (unsigned int first = 0; first < lanes->count; first += count)
-		list_add(&parts,
-			 pick_elements(lanes, load, registers, vector_slice(offsets, first, count)));
+		list_add(&parts, pick_elements(lanes, load, registers,
+					       vector_slice(offsets, first, count)));
 	return join_parts(lanes, load, parts);
 }
 
@@ -186,19 +189,22 @@ struct view {
 static LLVMValueRef with_index(const struct lanes *lanes, LLVMValueRef value, struct window window,
 			       LLVMValueRef index)
 {
-	struct value_list operands = {};
+	LLVMValueRef *operands;
+	int count;
 
 	if (value == window.index)
 		return index;
 	if (shape_is_uniform(lanes->shapes, value))
 		return form_base(lanes, value);
-	for (int i = 0; i < LLVMGetNumOperands(value); i++)
-		list_add(&operands, with_index(lanes, LLVMGetOperand(value, i), window, index));
+	count = LLVMGetNumOperands(value);
+	operands = allocate(count, sizeof(LLVMValueRef));
+	for (int i = 0; i < count; i++)
+		operands[i] = with_index(lanes, LLVMGetOperand(value, i), window, index);
 	if (LLVMIsACastInst(value))
-		return LLVMBuildCast(ir.builder, LLVMGetInstructionOpcode(value), operands.items[0],
+		return LLVMBuildCast(ir.builder, LLVMGetInstructionOpcode(value), operands[0],
 				     LLVMTypeOf(value), "");
-	return LLVMBuildGEP2(ir.builder, LLVMGetGEPSourceElementType(value), operands.items[0],
-			     operands.items + 1, operands.count - 1, "");
+	return LLVMBuildGEP2(ir.builder, LLVMGetGEPSourceElementType(value), operands[0],
+			     operands + 1, count - 1, "");
 }
 
 /* Whether the @count indices from @first wrap around neither as an int nor as a uint. */

@@ -7,7 +7,7 @@
 struct sum {
 	uint64_t terms;
 	uint64_t constant;
-	bool has_siblings; /* other stores have these terms, as those to the fields of a struct do */
+	bool has_siblings; /* other stores have these terms, as with the fields of a struct */
 };
 
 static void add_terms(struct sum *sum, LLVMValueRef value, uint64_t factor, unsigned int depth)

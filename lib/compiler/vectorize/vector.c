@@ -124,7 +124,7 @@ LLVMValueRef vector_move_masked(LLVMTypeRef element, LLVMValueRef address, LLVMV
 
 	if (count <= MASK_BITS_MAX)
 		return vector_call_masked(stored ? "llvm.masked.store" : "llvm.masked.load",
-				   LLVMVectorType(element, count), address, mask, stored);
+					  LLVMVectorType(element, count), address, mask, stored);
 	for (unsigned int i = 0; i < 2; i++) {
 		LLVMValueRef start =
 			ir_offset(address, ir_i64(ir_size_of(element) * count / 2 * i));

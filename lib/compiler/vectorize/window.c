@@ -4,9 +4,9 @@
 
 #include "window.h"
 
-#define VISITS_MAX 64
+#define VISITS_MAX    64
 #define SUM_DEPTH_MAX 4
-#define SLOPE_MIN  (1.0 / 64)
+#define SLOPE_MIN     (1.0 / 64)
 
 struct search {
 	const struct shapes *shapes;
@@ -22,9 +22,10 @@ static double slope_of(struct search *search, LLVMValueRef value);
 static double constant_operand(LLVMValueRef value, double otherwise)
 {
 	LLVMValueRef operand = LLVMGetOperand(value, 1);
+	LLVMBool is_rounded;
 
 	if (LLVMIsAConstantFP(operand))
-		return fabs(LLVMConstRealGetDouble(operand, &(LLVMBool){ 0 }));
+		return fabs(LLVMConstRealGetDouble(operand, &is_rounded));
 	if (LLVMIsAConstantInt(operand) && ir_bits_of(LLVMTypeOf(operand)) <= 64)
 		return fabs((double)LLVMConstIntGetSExtValue(operand));
 	return otherwise;

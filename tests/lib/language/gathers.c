@@ -12,9 +12,6 @@
 #define ITEMS	 203
 #define INACTIVE INT64_MIN
 
-/* The arithmetic makes it worth vectorizing the kernel, whatever its load costs. */
-#define SCRAMBLE(x) ((((x) * 3 ^ (x) >> 1) * 5 ^ (x) >> 2) * 7 ^ (x) >> 3)
-
 /* Each work-item that passes ACTIVE notes its INDEX, and what it has found there. */
 static const char reader[] =
 	"kernel void k(global const T *in, global const uint *keys, global long2 *out, int n) {\n"
@@ -60,6 +57,12 @@ static void pick_keys(const struct reading *reading, size_t limit)
 		reading->keys[i] = pick(8) << 29 | pick(limit);
 }
 
+/* The kernel's arithmetic, which makes it worth vectorizing whatever its load costs. */
+static uint64_t mixed(uint64_t x)
+{
+	return ((x * 3 ^ x >> 1) * 5 ^ x >> 2) * 7 ^ x >> 3;
+}
+
 static bool reads_right(const struct reading *reading, const char *array, int n)
 {
 	size_t active = 0;
@@ -74,7 +77,7 @@ static bool reads_right(const struct reading *reading, const char *array, int n)
 		if (reading->out[i][0] == INACTIVE)
 			continue;
 		memcpy(&x, array + reading->out[i][0] * reading->type->size, reading->type->size);
-		if (reading->out[i][1] != SCRAMBLE(x))
+		if (reading->out[i][1] != mixed(x))
 			return false;
 		active++;
 	}
@@ -104,7 +107,8 @@ static char *fenced_pages(void)
 }
 
 /* Puts an array of @bytes against each fence, and at places where it spans both pages. */
-static bool reads_right_anywhere(const struct reading *reading, const char *pages, long bytes, int n)
+static bool reads_right_anywhere(const struct reading *reading, const char *pages, long bytes,
+				 int n)
 {
 	long page = getpagesize(), size = reading->type->size;
 
