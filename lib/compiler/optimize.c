@@ -12,6 +12,7 @@
 #include "optimize.h"
 #include "lower/subgroup.h"
 #include "lower/sums.h"
+#include "lower/volatile.h"
 #include "vectorize/dimension.h"
 #include "vectorize/masks.h"
 #include "vectorize/vectorize.h"
@@ -54,12 +55,14 @@ static void choose_sub_groups(struct kernel *kernel)
 /* With the bounds of a required size, LLVM can take "(x + 8 * y) % 8" back to x. */
 static void limit_local_ids(const struct kernel *kernel)
 {
-	if (!kernel->info.required_size[0] || kernel->is_flat ||
-	    kernel->info.flags & BINARY_KERNEL_UNGROUPED)
+	if (kernel->is_flat || kernel->info.flags & BINARY_KERNEL_UNGROUPED)
 		return;
-	for (unsigned int i = 0; i < 3; i++)
-		context_limit_id(kernel->item, CONTEXT_X + i,
-				 kernel->info.required_size[dimension_in_program(kernel, i)]);
+	for (unsigned int i = 0; i < 3; i++) {
+		uint32_t size = kernel->info.required_size[dimension_in_program(kernel, i)];
+
+		if (size)
+			context_limit_id(kernel->item, CONTEXT_X + i, size);
+	}
 }
 
 /* Chooses each kernel's lane dimension and sub-group size, and simplifies every function. */
@@ -75,6 +78,8 @@ static void prepare_items(const struct kernel_list *kernels, const struct target
 	for (size_t i = 0; i < kernels->count; i++) {
 		struct kernel *kernel = kernels->items[i];
 
+		if (target)
+			volatile_forward_indices(kernel->item);
 		/*
 		 * The checker's reports and the debugger both assume that the lanes are neighbours
 		 * in dimension 0.

@@ -3,7 +3,6 @@
 #include "debug/debug.h"
 #include "equality.h"
 #include "inline.h"
-#include "volatile.h"
 #include "primitives.h"
 #include "subgroup.h"
 #include "target/target.h"
@@ -184,12 +183,10 @@ void inline_functions(bool optimize)
 	for (size_t i = 0; i < functions.count; i++)
 		visit(&inliner, functions.items[i]);
 	inline_in_rounds(&inliner);
-	functions = ir_defined_functions();
-	for (size_t i = 0; i < functions.count && optimize; i++)
-		volatile_forward_integers(functions.items[i]);
 	if (cleans_up)
 		target_run_passes(NULL, "function(sroa)");
 
+	functions = ir_defined_functions();
 	for (size_t i = 0; i < functions.count; i++)
 		events_erase(functions.items[i]);
 }

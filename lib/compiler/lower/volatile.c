@@ -1,6 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "support/context.h"
 #include "support/private.h"
+#include "target/target.h"
 #include "volatile.h"
+
+#define DEPTH_MAX 6
+
+static bool is_from_local_ids(LLVMValueRef item, LLVMValueRef value, unsigned int depth)
+{
+	for (int field = CONTEXT_X; field <= CONTEXT_LINEAR; field++)
+		if (value == context_param(item, field))
+			return true;
+	if (LLVMIsAConstantInt(value))
+		return depth;
+	if (depth > DEPTH_MAX || !(LLVMIsABinaryOperator(value) || LLVMIsACastInst(value)))
+		return false;
+	for (int i = 0; i < LLVMGetNumOperands(value); i++)
+		if (!is_from_local_ids(item, LLVMGetOperand(value, i), depth + 1))
+			return false;
+	return true;
+}
 
 /* Returns NULL if there are several stores, or if @variable has any use but as a whole. */
 static LLVMValueRef only_store_to(LLVMValueRef variable)
@@ -42,17 +61,21 @@ static void forward(LLVMValueRef variable, LLVMValueRef store)
 	}
 }
 
-void volatile_forward_integers(LLVMValueRef function)
+void volatile_forward_indices(LLVMValueRef item)
 {
-	struct value_list variables = private_variables(function);
+	struct value_list variables = private_variables(item);
+	bool has_twins = false;
 
 	for (size_t i = 0; i < variables.count; i++) {
-		LLVMValueRef variable = variables.items[i], store;
+		LLVMValueRef store = only_store_to(variables.items[i]);
 
-		if (!ir_is_kind(LLVMGetAllocatedType(variable), LLVMIntegerTypeKind))
+		if (!store || !LLVMGetVolatile(store) ||
+		    !ir_is_kind(LLVMGetAllocatedType(variables.items[i]), LLVMIntegerTypeKind) ||
+		    !is_from_local_ids(item, LLVMGetOperand(store, 0), 0))
 			continue;
-		store = only_store_to(variable);
-		if (store && LLVMGetVolatile(store) && !LLVMIsAConstant(LLVMGetOperand(store, 0)))
-			forward(variable, store);
+		forward(variables.items[i], store);
+		has_twins = true;
 	}
+	if (has_twins)
+		target_run_passes(item, "sroa");
 }

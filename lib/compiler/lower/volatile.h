@@ -9,10 +9,10 @@
 #include "support/ir.h"
 
 /*
- * Finds the volatile private integers that have one assignment, and whose address is not taken.
- * Their readers get the assigned value, but the store stays. Constants, reals and the counters of
- * delay loops are left alone, since programs make those volatile to change what is computed.
+ * Finds the volatile private integers of a kernel's @item that are assigned once, from local ids
+ * and constants. Their readers get the assigned value, but the store stays. Others are left alone,
+ * since programs make them volatile to change what is computed, as when a sum must wrap around.
  */
-void volatile_forward_integers(LLVMValueRef function);
+void volatile_forward_indices(LLVMValueRef item);
 
 #endif

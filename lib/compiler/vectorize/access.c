@@ -335,7 +335,10 @@ static bool has_increment(const struct shapes *shapes, LLVMValueRef value)
 	return shape.test == SHAPE_TEST_INCREMENT;
 }
 
-/* Most guesses fail only at an edge, so a loop will do. That of an increment may always fail. */
+/*
+ * The slow path mostly runs only at the edge of an array, so it can be a compact loop over the
+ * lanes. With an increment other than 1 it always runs, and so gets the faster code.
+ */
 static LLVMValueRef build_slow_path(const struct access *access)
 {
 	if (access->shape.kind == SHAPE_LINEAR && access->value && can_mask_lanes(access))

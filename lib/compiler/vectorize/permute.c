@@ -76,15 +76,21 @@ static LLVMValueRef join_parts(const struct lanes *lanes, LLVMValueRef load,
 				vector_type(lanes, LLVMTypeOf(load)), "");
 }
 
-/* Loads a register from @address, of which only the first @size bytes may be read. */
+/*
+ * Loads a register from @address, of which only the first @size bytes may be read. A whole one may
+ * be larger than the variable that it starts in, which LLVM allows only for a volatile load.
+ */
 static LLVMValueRef load_register(const struct lanes *lanes, LLVMValueRef address, uint64_t size)
 {
 	const struct lanes bytes = { .count = lanes->target->vector_size };
 	LLVMTypeRef type = LLVMVectorType(ir.i32, words_in_register(lanes));
-	LLVMValueRef steps = vector_steps(&bytes, ir.i32, 1), mask;
+	LLVMValueRef steps = vector_steps(&bytes, ir.i32, 1), mask, whole;
 
-	if (size >= bytes.count)
-		return ir_load(type, address, 1);
+	if (size >= bytes.count) {
+		whole = ir_load(type, address, 1);
+		LLVMSetVolatile(whole, true);
+		return whole;
+	}
 	mask = LLVMBuildICmp(ir.builder, LLVMIntULT, steps, ir_int(LLVMTypeOf(steps), size), "");
 	return LLVMBuildBitCast(ir.builder, vector_move_masked(ir.i8, address, mask, NULL), type,
 				"");
@@ -156,7 +162,7 @@ LLVMValueRef permute_can_use_table(const struct lanes *lanes, LLVMValueRef load,
 
 	if (!table.is_in_variable)
 		return reads_every_page(lanes, load, table);
-	if (table.holds_all_lanes)
+	if (!table.is_cut_short)
 		return ir_int(ir.i1, true);
 	/* A wild index must fault, as it does in a gather. */
 	offsets = offsets_in_table(lanes, table, ir_address(load), ir.i64);
@@ -274,6 +280,7 @@ LLVMValueRef permute_window(const struct lanes *lanes, LLVMValueRef load, struct
 	return join_parts(lanes, load, parts);
 }
 
+/* Vector code can use a value from another block only if the scalar code does. */
 static LLVMValueRef copy_address(const struct shapes *shapes, LLVMValueRef value)
 {
 	LLVMValueRef copy;

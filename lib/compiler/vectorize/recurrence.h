@@ -8,7 +8,7 @@
 
 #include "support/ir.h"
 
-/* Guesses whether @block loads from one or a few elements beside an address to which it stores. */
+/* Guesses whether @block loads from a constant distance beside an address to which it stores. */
 bool recurrence_is_in(LLVMBasicBlockRef block);
 
 #endif

@@ -41,7 +41,7 @@ static struct range range_of_operation(LLVMValueRef value, unsigned int depth)
 	bool can_add = a.most <= any.most - b.most;
 
 	switch (LLVMGetInstructionOpcode(value)) {
-	case LLVMCall:
+	case LLVMCall: /* of llvm.umin */
 	case LLVMAnd:
 		return (struct range){ 0, a.most < b.most ? a.most : b.most };
 	case LLVMURem:
@@ -154,8 +154,8 @@ struct table table_of(const struct shapes *shapes, LLVMValueRef load, const stru
 	end = offsets.most + element_size;
 	table.start = offsets.least;
 	table.is_in_variable = room >= table.start + element_size;
-	table.holds_all_lanes = !table.is_in_variable || end <= room;
-	table.size = (table.holds_all_lanes ? end : room) - table.start;
+	table.is_cut_short = table.is_in_variable && room < end;
+	table.size = (table.is_cut_short ? room : end) - table.start;
 	/* An element of two words takes twice the permutations. */
 	if (table.size * larger(element_size / sizeof(uint32_t), 1) >
 	    TABLE_REGISTERS_MAX * target->vector_size)

@@ -14,7 +14,7 @@ struct table {
 	uint64_t start; /* in bytes after the base */
 	uint64_t size; /* in bytes; 0 if there is no table */
 	bool is_in_variable; /* all of it lies in a variable of the program, so it can be read */
-	bool holds_all_lanes; /* no index can lead outside it */
+	bool is_cut_short; /* the variable ends before the largest index that is possible */
 };
 
 /* Whether @load would be a gather, of a type that a permutation can pick out of a register. */

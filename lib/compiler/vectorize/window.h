@@ -12,8 +12,8 @@
 struct window {
 	LLVMValueRef index; /* the address's only varying part; NULL if there is no window */
 	uint64_t scale; /* the bytes that one step of it moves the address */
-	bool ascends; /* no lane's index is below the first lane's, so the window can start there */
-	bool is_likely; /* and not merely worth a test */
+	bool ascends; /* the indices probably rise from lane to lane */
+	bool is_likely; /* if false, it is worth a test, but the cost model must not count on it */
 };
 
 struct window window_of(const struct shapes *shapes, LLVMValueRef load,

@@ -287,16 +287,16 @@ TEST_F(opencl, volatile_indices_within_a_required_size)
 	static const char source[] =
 		"__attribute__((reqd_work_group_size(X, Y, 2))) KERNEL {\n"
 		"  int x = get_local_id(0), y = get_local_id(1), z = get_local_id(2);\n"
-		"  volatile int place = (z * X + x) * Y + y, twice = place, escaped = place;\n"
+		"  volatile int place = (z * X + x) * Y + y, twice = x, escaped = y;\n"
 		"  volatile int *pointers[] = { &escaped, NULL };\n"
 		"  shared[place] = x + 100 * y + 10000 * z;\n"
-		"  if (x & 1) twice = -place;\n"
+		"  if (x & 1) twice = -y;\n"
 		"  *pointers[data[0]] += 5;\n"
 		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
 		"  int other = 2 * X * Y - 1 - place;\n"
 		"  CHECK(shared[other] == other / Y % X + other % Y * 100 + other / (X * Y) * 10000);\n"
 		"  CHECK(place % Y == y && place / Y % X == x && (x + X * y) / X == y);\n"
-		"  CHECK(twice == (x & 1 ? -place : place) && escaped == place + 5);\n"
+		"  CHECK(twice == (x & 1 ? -y : x) && escaped == y + 5);\n"
 		"}";
 	static const size_t sizes[][2] = { { 8, 4 }, { 3, 20 }, { 1, 32 }, { 17, 1 } };
 	char options[32];
@@ -309,6 +309,37 @@ TEST_F(opencl, volatile_indices_within_a_required_size)
 		EXPECT_EQ(0, language_check(&cl, source, options, &range))
 		TH_LOG("%s", options);
 	}
+}
+
+TEST_F(opencl, a_sum_wraps_around_in_a_volatile_variable)
+{
+	static const char source[] =
+		"KERNEL { int x = data[0] ^ INT_MAX; volatile int sum = x + 1; CHECK(sum < x); }";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 40 } }));
+}
+
+TEST_F(opencl, a_table_in_an_argument_is_smaller_than_a_register)
+{
+	static const char source[] =
+		"typedef struct { int values[8]; } table;\n"
+		"kernel void k(global int *p, table t)\n"
+		"{ p += get_global_id(0); *p = t.values[(uchar)*p] * 3 ^ *p >> 1; }";
+	const int table[8] = { 3, 1, 4, 15, 9, 2, 6, 5 };
+	cl_kernel kernel = own(opencl_kernel(&cl, source, "", "k"));
+	int numbers[ITEMS];
+	cl_mem buffer;
+
+	for (int i = 0; i < ITEMS; i++)
+		numbers[i] = i * i % 8;
+	buffer = own(opencl_buffer(&cl, sizeof(numbers), numbers));
+	opencl_must(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
+	opencl_must(clSetKernelArg(kernel, 1, sizeof(table), table));
+	ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, ITEMS, 0));
+	opencl_must(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, sizeof(numbers), numbers, 0,
+					NULL, NULL));
+	for (int i = 0; i < ITEMS; i++)
+		ASSERT_EQ(table[i * i % 8] * 3 ^ i * i % 8 >> 1, numbers[i]);
 }
 
 TEST_HARNESS_MAIN

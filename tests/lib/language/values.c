@@ -65,6 +65,17 @@ TEST_F(opencl, constructors_run_once_and_in_order)
 	EXPECT_EQ(0, language_check(&cl, source, "-cl-std=CLC++2021", &range));
 }
 
+TEST_F(opencl, a_constructor_runs_as_the_first_work_item)
+{
+	static const char source[] =
+		"struct probe { int n; probe() { n = get_local_id(1) == 0 ? 7 : 9; } };\n"
+		"probe only;\n"
+		"KERNEL { CHECK(only.n == 7); }";
+
+	NEEDS_CPU("the language does not say what ids a constructor has");
+	EXPECT_EQ(0, language_check(&cl, source, "-cl-std=CLC++2021", &range));
+}
+
 TEST_F(opencl, large_copies_beside_functions_with_the_c_library_s_names)
 {
 	static const char source[] =
