@@ -98,6 +98,9 @@ static void prepare_items(const struct kernel_list *kernels, const struct target
 	}
 	for (size_t i = 0; i < functions.count && target; i++)
 		simplify(functions.items[i]);
+	/* An id that was multiplied by 1 before it was cut, as in tuned libraries, shows only now. */
+	for (size_t i = 0; i < kernels->count; i++)
+		use_short_id(kernels->items[i]->item);
 }
 
 static void measure_private_memory(struct kernel *kernel)
