@@ -98,7 +98,7 @@ static void prepare_items(const struct kernel_list *kernels, const struct target
 	}
 	for (size_t i = 0; i < functions.count && target; i++)
 		simplify(functions.items[i]);
-	/* An id that was multiplied by 1 before it was cut, as in tuned libraries, shows only now. */
+	/* Tuned libraries multiply the id by 1 before they cut it, so that shows only now. */
 	for (size_t i = 0; i < kernels->count; i++)
 		use_short_id(kernels->items[i]->item);
 }
