@@ -2,6 +2,12 @@
 /* A queue's dispatcher: takes commands from the ring, in order, and reports their ends. */
 #include "engine/internal.h"
 
+/*
+ * How much longer a dispatcher spins after it has woken the client, which must get a core before it
+ * can submit again. If the dispatcher slept meanwhile, that command would cost a second wake-up.
+ */
+#define CLIENT_WAKE_TICKS (5 * SPIN_TICKS)
+
 /* Waits until the last submitted sequence number differs from @seen, and returns it. */
 static uint64_t wait_for_work(struct engine_queue *queue, uint64_t seen)
 {
@@ -12,6 +18,8 @@ static uint64_t wait_for_work(struct engine_queue *queue, uint64_t seen)
 	if (submitted != seen)
 		return submitted;
 	spin_end = spin_deadline(&queue->ring->dispatcher_cpu, &queue->ring->client_cpu);
+	if (spin_end && queue->woke_client)
+		spin_end += CLIENT_WAKE_TICKS;
 	while ((submitted = shared_load(control->submitted)) == seen) {
 		if (ticks() < spin_end) {
 			cpu_relax();
@@ -73,6 +81,7 @@ static void complete(struct engine_queue *queue, uint64_t seqno, unsigned int si
 	shared_store(queue->control->completed, seqno);
 	if (seqno >= shared_load(queue->control->signal_at))
 		signals |= DRM_SVMDEV_SIGNAL_COMPLETE;
+	queue->woke_client = signals;
 	if (signals)
 		port->signal(port, queue->index, signals);
 }

@@ -121,6 +121,7 @@ struct engine_queue {
 	/* The entries that its threads have added to ring_queue.positions. */
 	uint32_t position_count;
 	uint64_t stream_end; /* the stream ring's head after its latest output, or 0 */
+	bool woke_client; /* when the last command ended */
 
 	struct monitor_arena arena;
 	struct cost costs[COST_SLOTS];
