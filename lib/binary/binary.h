@@ -73,6 +73,9 @@ static inline bool binary_arg_has_address(const struct binary_arg *arg)
 #define BINARY_KERNEL_LANE_DIMENSION_SHIFT 8
 #define BINARY_KERNEL_TILED \
 	(1 << 10) /* its accesses are scattered, and neighbouring rows share cache lines */
+/* Three bits give the number of its parts that have an alternative: see abi_group. */
+#define BINARY_KERNEL_ALTERNATIVES_SHIFT 11
+#define BINARY_KERNEL_ALTERNATIVES_MAX	 7
 
 struct binary_kernel {
 	const char *name;
@@ -93,6 +96,11 @@ struct binary_kernel {
 static inline unsigned int binary_lane_dimension(const struct binary_kernel *kernel)
 {
 	return (kernel->flags >> BINARY_KERNEL_LANE_DIMENSION_SHIFT & 3) % 3;
+}
+
+static inline unsigned int binary_alternatives(const struct binary_kernel *kernel)
+{
+	return kernel->flags >> BINARY_KERNEL_ALTERNATIVES_SHIFT & BINARY_KERNEL_ALTERNATIVES_MAX;
 }
 
 /*

@@ -8,6 +8,7 @@
 
 #include "base/util.h"
 #include "engine/engine.h"
+#include "engine/tuner.h"
 #include "format/format.h"
 
 /* The smallest page of any supported machine. */
@@ -48,6 +49,7 @@ struct engine_thread {
 	struct check_object all_local;
 	struct monitor_group *monitored; /* the group that it runs, if that has a monitor */
 	bool holds_monitor_lock; /* see monitor/slice.c */
+	struct tuners tuners;
 
 	/* See escape.c. */
 	volatile sig_atomic_t section;

@@ -2,12 +2,21 @@
 /* Runs a launch's work-groups. */
 #include "engine/internal.h"
 
+/* A launch with fewer groups has too few to compare. It always runs the compiler's choice. */
+#define TUNED_GROUPS_MIN 16
+
 struct range {
 	const struct packet_launch *launch;
 	abi_entry *entry;
 	const void *args;
 	uint64_t groups[3];
+	bool is_tuned;
 };
+
+static uint64_t group_count(const struct range *range)
+{
+	return range->groups[0] * range->groups[1] * range->groups[2];
+}
 
 static void place_group(struct abi_group *group, int dim, uint64_t id)
 {
@@ -17,14 +26,27 @@ static void place_group(struct abi_group *group, int dim, uint64_t id)
 	group->local_size[dim] = MIN(size, group->global_size[dim] - id * size);
 }
 
+static void run_tuned_group(struct abi_group *group, const struct range *range, struct tuner *tuner)
+{
+	uint32_t items = group->local_size[0] * group->local_size[1] * group->local_size[2];
+	bool is_timed = tuner_is_timing(tuner);
+	uint64_t start = is_timed ? ticks() : 0;
+
+	group->alternatives = tuner_choice(tuner);
+	range->entry(range->args, group);
+	tuner_record(tuner, range->launch->alternatives, items, is_timed ? ticks() - start : 0);
+}
+
 static void run_groups(struct engine_thread *thread, const void *data, uint64_t begin, uint64_t end)
 {
 	const struct range *range = data;
+	struct tuner *tuner = range->is_tuned ? tuner_of(&thread->tuners, range->entry) : NULL;
 	struct abi_group *group = &thread->group;
 	uint64_t rest = begin;
 
 	if (thread->queue->check)
 		check_begin_groups(thread, thread->queue->check, __builtin_frame_address(0));
+	group->alternatives = 0;
 	group->work_dim = range->launch->dims;
 	for (int dim = 0; dim < 3; dim++) {
 		group->enqueued_local_size[dim] = range->launch->local[dim];
@@ -42,6 +64,8 @@ static void run_groups(struct engine_thread *thread, const void *data, uint64_t 
 
 		if (thread->queue->monitor)
 			monitor_run_group(thread, range->entry, range->args);
+		else if (tuner)
+			run_tuned_group(group, range, tuner);
 		else
 			range->entry(range->args, group);
 		if (thread->stream_count) {
@@ -70,9 +94,7 @@ void launch_constructor(struct engine_queue *queue, abi_entry *constructor)
 static void share_groups(struct engine_queue *queue, const struct range *range)
 {
 	const struct packet_launch *launch = range->launch;
-	struct job job = { run_groups, range,
-			   range->groups[0] * range->groups[1] * range->groups[2],
-			   !launch->small_stack };
+	struct job job = { run_groups, range, group_count(range), !launch->small_stack };
 	struct cost *cost = &queue->costs[(uintptr_t)range->entry / 16 % COST_SLOTS];
 	float group_size = (float)(launch->local[0] * launch->local[1] * launch->local[2]);
 	/* A program that asks for no more groups than cores may expect them to run at once. */
@@ -108,5 +130,6 @@ void launch_run(struct engine_queue *queue, const struct packet_launch *launch)
 		return;
 	for (int dim = 0; dim < 3; dim++)
 		range.groups[dim] = (launch->global[dim] - 1) / launch->local[dim] + 1;
+	range.is_tuned = launch->alternatives && group_count(&range) >= TUNED_GROUPS_MIN;
 	share_groups(queue, &range);
 }

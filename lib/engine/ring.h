@@ -85,7 +85,8 @@ struct packet_launch {
 	const void *args; /* NULL for @inline_args */
 	struct check_launch *check; /* for checked code */
 	uint32_t entry;
-	uint16_t dims;
+	uint8_t dims;
+	uint8_t alternatives; /* how many the kernel has: see abi_group */
 	bool explicit_groups;
 	bool small_stack; /* its variables take at most SMALL_STACK_SIZE */
 	uint32_t local[3];

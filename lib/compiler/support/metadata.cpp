@@ -6,6 +6,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "metadata.h"
 
@@ -82,6 +83,15 @@ void move_preceding(LLVMValueRef instruction, LLVMBasicBlockRef block)
 static DISubprogram *root_of(const DILocation *location)
 {
 	return location->getInlinedAtScope()->getSubprogram();
+}
+
+LLVMValueRef function_copy(LLVMValueRef function)
+{
+	ValueToValueMapTy copies;
+	Function *copy = CloneFunction(unwrap<Function>(function), copies);
+
+	copy->setLinkage(GlobalValue::InternalLinkage);
+	return wrap(copy);
 }
 
 LLVMMetadataRef location_root(LLVMMetadataRef location)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The work on debugging information for which LLVM's C API has no calls. It is written in C++. */
+/* What LLVM's C API has no calls for, which is mostly debugging information. It is in C++. */
 #ifndef SVMDEV_COMPILER_SUPPORT_METADATA_H
 #define SVMDEV_COMPILER_SUPPORT_METADATA_H
 
@@ -31,6 +31,9 @@ LLVMMetadataRef expression_through_pointer(LLVMMetadataRef expression);
 
 /* Moves all that precedes @instruction in its block to the empty @block, with its records. */
 void move_preceding(LLVMValueRef instruction, LLVMBasicBlockRef block);
+
+/* Adds an internal copy of @function to its module. */
+LLVMValueRef function_copy(LLVMValueRef function);
 
 /* The function that @location lies in, once all calls that were inlined have been followed back. */
 LLVMMetadataRef location_root(LLVMMetadataRef location);

@@ -242,9 +242,27 @@ static void store_each(const struct access *access)
 
 static bool can_gather(const struct access *access)
 {
-	return access->lanes->target->has_mask_registers &&
-	       !ir_is_kind(access->type, LLVMVectorTypeKind) &&
-	       (access->element_size == 4 || access->element_size == 8);
+	uint64_t size = access->element_size * access->size;
+
+	return access->lanes->target->has_mask_registers && (size == 4 || size == 8);
+}
+
+/* A short vector such as a uchar4 or a float2 is gathered or scattered as one integer. */
+static LLVMValueRef gather_or_scatter(const struct access *access)
+{
+	const struct lanes *lanes = access->lanes;
+	LLVMValueRef addresses = addresses_for_gather(lanes, access->instruction), data;
+	LLVMTypeRef type = vector_type(lanes, access->type), moved = type;
+
+	if (access->size > 1)
+		moved = vector_type(lanes, ir_integer_type(ir_bits_of(access->type)));
+	if (!access->value) {
+		data = vector_call_masked("llvm.masked.gather", moved, addresses, lanes->mask, NULL);
+		return LLVMBuildBitCast(ir.builder, data, type, "");
+	}
+	data = LLVMBuildBitCast(ir.builder, form_vector(lanes, access->value), moved, "");
+	vector_call_masked("llvm.masked.scatter", moved, addresses, lanes->mask, data);
+	return NULL;
 }
 
 static LLVMValueRef access_scattered(const struct access *access)
@@ -252,22 +270,11 @@ static LLVMValueRef access_scattered(const struct access *access)
 	/*
 	 * If the addresses follow from a scalar base, separate accesses are faster than a gather.
 	 */
-	bool gathers = can_gather(access) && !has_known_addresses(access);
-	const struct lanes *lanes = access->lanes;
-	LLVMTypeRef type = vector_type(lanes, access->type);
-	LLVMValueRef addresses;
-
-	if (!gathers && !access->value)
-		return load_each(access);
-	if (!gathers) {
-		store_each(access);
-		return NULL;
-	}
-	addresses = addresses_for_gather(lanes, access->instruction);
+	if (can_gather(access) && !has_known_addresses(access))
+		return gather_or_scatter(access);
 	if (!access->value)
-		return vector_call_masked("llvm.masked.gather", type, addresses, lanes->mask, NULL);
-	vector_call_masked("llvm.masked.scatter", type, addresses, lanes->mask,
-			   form_vector(lanes, access->value));
+		return load_each(access);
+	store_each(access);
 	return NULL;
 }
 

@@ -21,6 +21,9 @@
 #define TRIP_COUNT     8
 #define LOOP_DEPTH_MAX 6
 
+/* For scattered accesses, the estimates are often wrong by less than this factor. */
+#define CERTAIN_FACTOR 4
+
 /* In sixteenths of a cycle for each work-item. */
 enum {
 	VECTOR_OPERATION = 1,
@@ -49,7 +52,8 @@ enum {
  */
 static bool is_same_private_element(const struct shapes *shapes, LLVMValueRef address)
 {
-	for (; LLVMIsAGetElementPtrInst(address); address = LLVMGetOperand(address, 0))
+	for (; LLVMIsAGetElementPtrInst(address) || LLVMIsAAddrSpaceCastInst(address);
+	     address = LLVMGetOperand(address, 0))
 		for (int i = 1; i < LLVMGetNumOperands(address); i++)
 			if (!shape_is_uniform(shapes, LLVMGetOperand(address, i)))
 				return false;
@@ -258,11 +262,12 @@ static bool has_division(LLVMBasicBlockRef block)
 	return false;
 }
 
-bool cost_favours_scalar(const struct shapes *shapes, const struct target *target)
+struct verdict cost_compare(const struct shapes *shapes, const struct target *target)
 {
 	const struct flow *flow = &shapes->flow;
 	uint64_t scalar = 2 * SCALAR_OPERATION, vector = 0;
-	bool has_shortcuts = cost_allows_shortcuts(shapes, target), has_stack = false;
+	bool has_shortcuts = cost_allows_shortcuts(shapes, target);
+	bool has_stack = false, is_irregular = false;
 
 	for (const struct flow_block *b = flow->blocks; b < flow->blocks + flow->count; b++) {
 		uint64_t trips = 1, masked_trips;
@@ -278,11 +283,16 @@ bool cost_favours_scalar(const struct shapes *shapes, const struct target *targe
 			if (shape_of(shapes, i).kind != SHAPE_VARYING)
 				continue;
 			has_stack |= pushes_onto_stack(shapes, b, i);
+			is_irregular |= ir_address(i) && cost_is_scattered(shapes, i);
 			scalar += trips * scalar_cost(shapes, b, i);
 			vector += masked_trips * vector_cost(shapes, b, i, target, has_shortcuts);
 		}
 	}
-	return scalar < vector && (has_stack || !cost_chases_pointers(shapes));
+	return (struct verdict){
+		.favours_scalar = scalar < vector && (has_stack || !cost_chases_pointers(shapes)),
+		.is_in_doubt = is_irregular && scalar < CERTAIN_FACTOR * vector &&
+			       vector < CERTAIN_FACTOR * scalar,
+	};
 }
 
 bool cost_fills_registers(const struct shapes *shapes, unsigned int vector_size)

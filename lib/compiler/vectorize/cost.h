@@ -15,8 +15,12 @@ bool cost_chases_pointers(const struct shapes *shapes);
 /* Whether gathers and scatters should test at run time for a quicker way. */
 bool cost_allows_shortcuts(const struct shapes *shapes, const struct target *target);
 
-/* Whether gathering and scattering would cost more than vectors save. */
-bool cost_favours_scalar(const struct shapes *shapes, const struct target *target);
+struct verdict {
+	bool favours_scalar; /* gathering and scattering would cost more than vectors save */
+	bool is_in_doubt; /* the data or the processor may well turn that round */
+};
+
+struct verdict cost_compare(const struct shapes *shapes, const struct target *target);
 
 /* Whether most of its work is on vector types that fill a register of @vector_size bytes. */
 bool cost_fills_registers(const struct shapes *shapes, unsigned int vector_size);

@@ -2,7 +2,6 @@
 #include "support/calls.h"
 #include "cost.h"
 #include "debug/debug.h"
-#include "guard.h"
 #include "inner.h"
 #include "obstacle.h"
 #include "support/private.h"
@@ -241,11 +240,15 @@ static LLVMValueRef worst_access(const struct shapes *shapes)
 	return worst;
 }
 
-const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struct target *target)
+const struct obstacle *obstacle_in_scattering(const struct shapes *shapes)
+{
+	return obstacle_at(worst_access(shapes), "it does little but use scattered addresses");
+}
+
+const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struct shapes *unmasked,
+					const struct target *target)
 {
 	LLVMValueRef print = unavoidable_print(&shapes->flow);
-	struct shape_scope guarded = shapes->scope;
-	struct shapes unmasked;
 
 	if (print)
 		return obstacle_at(print, "every work-item prints, which lanes do in turn");
@@ -258,12 +261,7 @@ const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struc
 	if (inner_loops_walk_rows(shapes))
 		return obstacle_at(worst_access(shapes),
 				   "its loop over its own row is vectorized instead");
-	guarded.speculated = guards_find(shapes);
-	unmasked = shapes_find(shapes->function, guarded);
-	if (cost_masks_long_vectors(&unmasked, target->vector_size))
+	if (cost_masks_long_vectors(unmasked, target->vector_size))
 		return obstacle_at(shapes->function, "its loop would need masks for long vectors");
-	if (cost_favours_scalar(&unmasked, target))
-		return obstacle_at(worst_access(&unmasked),
-				   "it does little but use scattered addresses");
 	return NULL;
 }

@@ -17,7 +17,14 @@ const struct obstacle *obstacle_in_branches(const struct shapes *shapes);
 const struct obstacle *obstacle_in_types(const struct shapes *shapes);
 const struct obstacle *obstacle_in_waiting(const struct shapes *shapes);
 
-/* Finds the cases in which vector code would be correct, but slower. */
-const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struct target *target);
+/*
+ * Finds the plain cases in which vector code would be correct, but slower. @unmasked has the shapes
+ * for lanes that pass all guards.
+ */
+const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struct shapes *unmasked,
+					const struct target *target);
+
+/* Puts it in words that cost_compare() favours scalar code. It never returns NULL. */
+const struct obstacle *obstacle_in_scattering(const struct shapes *shapes);
 
 #endif

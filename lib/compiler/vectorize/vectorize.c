@@ -5,6 +5,7 @@
 #include "interleave.h"
 #include "lanes.h"
 #include "obstacle.h"
+#include "support/metadata.h"
 #include "support/private.h"
 #include "vectorize.h"
 #include "width.h"
@@ -14,6 +15,9 @@
 
 /* The same for monitored code. Each call of the monitor becomes much code, and hides any saving. */
 #define MONITORED_FULL_VARIANT_INSTRUCTIONS_MAX 400
+
+/* A longer function gets no alternative, which would add too much to its build. */
+#define ALTERNATIVE_INSTRUCTIONS_MAX 400
 
 /* adce may leave blocks unreachable, and the analysis of shapes allows none. */
 #define SCALARIZE_PASSES \
@@ -80,9 +84,10 @@ const struct obstacle *vectorize_obstacle(LLVMValueRef function, bool is_require
 						      obstacle_in_branches(&shapes);
 }
 
-static struct vectorized build_variants(LLVMValueRef function, const struct target *target,
-					const struct shapes *shapes, struct widths widths)
+static struct vectorized build_variants(const struct target *target, const struct shapes *shapes,
+					struct widths widths)
 {
+	LLVMValueRef function = shapes->function;
 	bool small = !ir_is_longer(function, target->monitored ?
 						     MONITORED_FULL_VARIANT_INSTRUCTIONS_MAX :
 						     FULL_VARIANT_INSTRUCTIONS_MAX);
@@ -101,36 +106,99 @@ static struct vectorized build_variants(LLVMValueRef function, const struct targ
 	return code;
 }
 
-struct vectorized vectorize(LLVMValueRef function, const struct target *target,
-			    unsigned int row_length, unsigned int sub_group_size)
+/* Whether scalar and vector code might give different results, which must not depend on timing. */
+static bool may_differ_as_scalar(LLVMValueRef instruction)
 {
-	struct shape_scope scope = { .sub_group_size = sub_group_size };
-	struct widths widths = { sub_group_size, sub_group_size };
-	bool optional = sub_group_size == 1;
-	const struct obstacle *obstacle = optional ? obstacle_in_size(function) : NULL;
-	struct shapes shapes;
+	/* Programs use volatile memory where they count on work-items to run in lockstep. */
+	if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
+		return LLVMGetVolatile(instruction);
+	/* Relaxed maths is rounded as LLVM sees fit. rsqrt() has one of its flags, but is exact. */
+	return (LLVMIsABinaryOperator(instruction) || LLVMIsACallInst(instruction)) &&
+	       LLVMCanValueUseFastMathFlags(instruction) &&
+	       LLVMGetFastMathFlags(instruction) & ~LLVMFastMathAllowReciprocal;
+}
+
+static bool can_have_alternative(LLVMValueRef function)
+{
+	struct value_list all = ir_instructions(function);
+
+	for (size_t i = 0; i < all.count; i++)
+		if (may_differ_as_scalar(all.items[i]))
+			return false;
+	return all.count <= ALTERNATIVE_INSTRUCTIONS_MAX;
+}
+
+static struct shapes analyze(LLVMValueRef function, struct shape_scope scope)
+{
+	struct shapes shapes = prepare(function, scope);
+
+	return !debug_is_on() && interleave_stores(&shapes) ? shapes_find(function, scope) : shapes;
+}
+
+static struct shapes scalarize_if_better(struct shapes shapes, const struct target *target)
+{
+	if (!width_prefers_scalars(&shapes) || cost_fills_registers(&shapes, target->vector_size))
+		return shapes;
+	target_run_passes(shapes.function, SCALARIZE_PASSES);
+	return shapes_find(shapes.function, shapes.scope);
+}
+
+static struct vectorized vectorize_sub_groups(LLVMValueRef function, const struct target *target,
+					      unsigned int size)
+{
+	struct shapes shapes = analyze(function, (struct shape_scope){ .sub_group_size = size });
+	const struct obstacle *obstacle = obstacle_in_types(&shapes);
 
 	if (obstacle)
-		return (struct vectorized){ .obstacle = obstacle };
-	shapes = prepare(function, scope);
-	if (!debug_is_on() && interleave_stores(&shapes))
-		shapes = shapes_find(function, scope);
-	obstacle = obstacle_in_types(&shapes);
-	if (obstacle && !optional)
 		fail(STATUS_BUILD_ERROR, "%sa kernel cannot have sub-groups: %s", obstacle->place,
 		     obstacle->why);
-	if (optional && !obstacle)
-		obstacle = obstacle_in_size(function) ?: obstacle_in_waiting(&shapes);
-	if (optional && !obstacle)
-		obstacle = obstacle_in_branches(&shapes) ?: obstacle_in_cost(&shapes, target);
+	shapes = scalarize_if_better(shapes, target);
+	return build_variants(target, &shapes, (struct widths){ size, size });
+}
+
+static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct target *target,
+					     struct vectorize_options options)
+{
+	struct shape_scope scope = { .sub_group_size = 1 }, guarded = scope;
+	struct shapes shapes = analyze(function, scope), unmasked;
+	const struct obstacle *obstacle = obstacle_in_types(&shapes) ?: obstacle_in_size(function);
+	struct vectorized code;
+	struct verdict verdict;
+	bool has_alternative;
+
+	obstacle = obstacle ?: obstacle_in_waiting(&shapes) ?: obstacle_in_branches(&shapes);
+	if (obstacle)
+		return (struct vectorized){ .obstacle = obstacle };
+	guarded.speculated = guards_find(&shapes);
+	unmasked = shapes_find(function, guarded);
+	obstacle = obstacle_in_cost(&shapes, &unmasked, target);
 	if (obstacle)
 		return (struct vectorized){ .obstacle = obstacle };
 
-	if (width_prefers_scalars(&shapes) && !cost_fills_registers(&shapes, target->vector_size)) {
-		target_run_passes(function, SCALARIZE_PASSES);
-		shapes = shapes_find(function, scope);
-	}
-	if (optional)
-		widths = width_choose(&shapes, target, row_length);
-	return build_variants(function, target, &shapes, widths);
+	verdict = cost_compare(&unmasked, target);
+	has_alternative =
+		verdict.is_in_doubt && options.allows_alternative && can_have_alternative(function);
+	if (verdict.favours_scalar && !has_alternative)
+		return (struct vectorized){ .obstacle = obstacle_in_scattering(&unmasked) };
+	/* The next steps suit the function to lanes, and would slow it as scalar code. */
+	if (has_alternative)
+		shapes = shapes_find(function_copy(function), scope);
+	shapes = scalarize_if_better(shapes, target);
+	code = build_variants(target, &shapes, width_choose(&shapes, target, options.row_length));
+	code.has_alternative = has_alternative;
+	code.favours_scalar = verdict.favours_scalar;
+	return code;
+}
+
+struct vectorized vectorize(LLVMValueRef function, const struct target *target,
+			    struct vectorize_options options)
+{
+	const struct obstacle *obstacle;
+
+	if (options.sub_group_size > 1)
+		return vectorize_sub_groups(function, target, options.sub_group_size);
+	obstacle = obstacle_in_size(function);
+	if (obstacle)
+		return (struct vectorized){ .obstacle = obstacle };
+	return vectorize_if_faster(function, target, options);
 }

@@ -33,17 +33,28 @@ struct vectorized {
 	 */
 	struct variant partial;
 	bool scalar_for_narrow_groups; /* the scalar function is the faster one for those */
+	/*
+	 * The cost model cannot tell whether the variants beat the scalar function, so each is the
+	 * other's alternative at run time. The function is then left as good scalar code.
+	 */
+	bool has_alternative;
+	bool favours_scalar; /* until timing shows otherwise */
 	const struct obstacle *obstacle; /* why there is neither */
+};
+
+struct vectorize_options {
+	unsigned int row_length; /* the widths are tuned for rows of at least this length */
+	/* Above 1 it fixes the lanes, and vectorize_obstacle() must have found nothing. */
+	unsigned int sub_group_size;
+	bool allows_alternative;
 };
 
 /*
  * @function must take the context, return nothing and have no barrier. It may be changed, but stays
- * usable as scalar code. The widths are tuned for rows of at least @row_length work-items. A
- * @sub_group_size above 1 fixes the number of lanes, and then vectorize_obstacle() must have found
- * nothing in @function.
+ * usable as scalar code.
  */
 struct vectorized vectorize(LLVMValueRef function, const struct target *target,
-			    unsigned int row_length, unsigned int sub_group_size);
+			    struct vectorize_options options);
 
 /*
  * Returns why @function, which may have barriers, cannot be vectorized, or NULL. If vectors are

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <string.h>
 
+#include "check/check.h"
 #include "debug/debug.h"
 #include "front/units.h"
 #include "target/cpu/arch.h"
@@ -84,20 +85,27 @@ static void run_out_of_line(const struct rows *rows, LLVMValueRef region,
 static void run_items(struct builder *builder, LLVMValueRef region)
 {
 	LLVMBasicBlockRef here = LLVMGetInsertBlock(ir.builder);
-	unsigned int row_length = likely_row_length(builder->kernel);
 	struct binary_kernel *info = &builder->kernel->info;
+	struct vectorize_options options = {
+		.row_length = likely_row_length(builder->kernel),
+		.sub_group_size = builder->kernel->is_flat ? info->sub_group_size : 1,
+		/* The checker's reports and a debugger's stops must be the same in every run. */
+		.allows_alternative = !check_is_on() && !debug_is_on() &&
+				      binary_alternatives(info) < BINARY_KERNEL_ALTERNATIVES_MAX,
+	};
 	struct vectorized code = {};
 
-	if (builder->vector_target && row_length > 1)
-		code = vectorize(region, builder->vector_target, row_length,
-				 builder->kernel->is_flat ? info->sub_group_size : 1);
+	if (builder->vector_target && options.row_length > 1)
+		code = vectorize(region, builder->vector_target, options);
 	if (builder->has_histogram) {
 		histogram_redirect(builder->kernel, region);
 		histogram_redirect(builder->kernel, code.full.function);
 		histogram_redirect(builder->kernel, code.partial.function);
 	}
-	if (builder->vector_target && !code.partial.function)
+	if (builder->vector_target && (!code.partial.function || code.has_alternative))
 		simplify_for_scalar_code(region);
+	builder->rows.alternative = binary_alternatives(info);
+	info->flags += code.has_alternative << BINARY_KERNEL_ALTERNATIVES_SHIFT;
 	builder->obstacle = builder->obstacle ?: code.obstacle;
 	info->lanes = larger(info->lanes, larger(code.full.lanes, code.partial.lanes));
 	ir_at_end(here);
@@ -244,9 +252,10 @@ static void report(const struct builder *builder, const char *kernel_place)
 	if (!units_have_mark(UNIT_VECTORIZER_REPORT))
 		return;
 	if (info->lanes > 1)
-		fprintf(stderr, "%sremark: %skernel '%s' is vectorized, %u work-items wide%s\n",
+		fprintf(stderr, "%sremark: %skernel '%s' is vectorized, %u work-items wide%s%s\n",
 			kernel_place, obstacle ? "part of " : "", info->name, info->lanes,
-			along ? text_of(" in dimension %u", along) : "");
+			along ? text_of(" in dimension %u", along) : "",
+			binary_alternatives(info) ? ", where timing shows that to be faster" : "");
 	else if (!obstacle)
 		fprintf(stderr, "%sremark: kernel '%s' runs one work-item at a time: %s\n",
 			kernel_place, info->name,

@@ -323,9 +323,23 @@ static void choose_inlining(LLVMValueRef function, bool is_variant)
 	ir_set_inlining(function, !stays_apart);
 }
 
+/* Builds the test for whether this group runs the vector variants, and not the scalar function. */
+static LLVMValueRef takes_vectors(const struct rows *rows, const struct vectorized *code)
+{
+	LLVMValueRef is_wide = is_below(ir_i64(NARROW_GROUP_MAX), local_size(rows, 0)), bit;
+
+	if (!code->has_alternative)
+		return is_wide;
+	bit = LLVMBuildAnd(ir.builder, group_integer(rows->group, GROUP_FIELD(alternatives), 0),
+			   ir_i64(1 << rows->alternative), "");
+	bit = LLVMBuildICmp(ir.builder, code->favours_scalar ? LLVMIntNE : LLVMIntEQ, bit, ir_i64(0),
+			    "");
+	return LLVMBuildAnd(ir.builder, is_wide, bit, "");
+}
+
 void rows_run(const struct rows *rows, LLVMValueRef region, const struct vectorized *code)
 {
-	LLVMBasicBlockRef here = LLVMGetInsertBlock(ir.builder), narrow, after;
+	LLVMBasicBlockRef here = LLVMGetInsertBlock(ir.builder), scalar, after;
 	LLVMValueRef remainder;
 
 	choose_inlining(region, false);
@@ -341,17 +355,17 @@ void rows_run(const struct rows *rows, LLVMValueRef region, const struct vectori
 	}
 	remainder = build_remainder(rows, code->partial);
 	ir_at_end(here);
-	if (!code->scalar_for_narrow_groups) {
+	if (!code->scalar_for_narrow_groups && !code->has_alternative) {
 		run_vector(rows, code->full, remainder);
 		return;
 	}
 
-	narrow = ir_new_block();
+	scalar = ir_new_block();
 	after = ir_new_block();
-	continue_if(is_below(ir_i64(NARROW_GROUP_MAX), local_size(rows, 0)), narrow);
+	continue_if(takes_vectors(rows, code), scalar);
 	run_vector(rows, code->full, remainder);
 	LLVMBuildBr(ir.builder, after);
-	ir_at_end(narrow);
+	ir_at_end(scalar);
 	run_scalar(rows, region);
 	go_to(after);
 }

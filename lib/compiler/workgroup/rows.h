@@ -15,6 +15,7 @@ struct rows {
 	struct value_list args; /* of the region, before its context */
 	LLVMValueRef group;
 	LLVMValueRef stack_top;
+	unsigned int alternative; /* the region's bit in abi_group.alternatives, if it has one */
 };
 
 /*

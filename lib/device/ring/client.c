@@ -57,6 +57,7 @@ static void pack_launch(struct packet_launch *packet, const struct device_launch
 	packet->check = launch->check;
 	packet->entry = launch->kernel->entry;
 	packet->dims = launch->dims;
+	packet->alternatives = binary_alternatives(launch->kernel);
 	packet->explicit_groups = launch->explicit_groups;
 	packet->small_stack =
 		launch->kernel->flags & BINARY_KERNEL_SHALLOW &&
