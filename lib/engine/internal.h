@@ -161,6 +161,7 @@ struct engine {
 	unsigned int helper_count;
 	struct pool pool;
 	struct output output;
+	uint64_t loads; /* of programs, so far */
 	size_t program_count;
 	struct check_range programs[CHECK_PROGRAMS_MAX];
 	struct engine_queue queues[RING_QUEUES];

@@ -10,7 +10,7 @@ struct range {
 	abi_entry *entry;
 	const void *args;
 	uint64_t groups[3];
-	bool is_tuned;
+	uint64_t tuned_as; /* the kernel's number for tuner_of(), or 0 */
 };
 
 static uint64_t group_count(const struct range *range)
@@ -40,7 +40,7 @@ static void run_tuned_group(struct abi_group *group, const struct range *range, 
 static void run_groups(struct engine_thread *thread, const void *data, uint64_t begin, uint64_t end)
 {
 	const struct range *range = data;
-	struct tuner *tuner = range->is_tuned ? tuner_of(&thread->tuners, range->entry) : NULL;
+	struct tuner *tuner = range->tuned_as ? tuner_of(&thread->tuners, range->tuned_as) : NULL;
 	struct abi_group *group = &thread->group;
 	uint64_t rest = begin;
 
@@ -130,6 +130,7 @@ void launch_run(struct engine_queue *queue, const struct packet_launch *launch)
 		return;
 	for (int dim = 0; dim < 3; dim++)
 		range.groups[dim] = (launch->global[dim] - 1) / launch->local[dim] + 1;
-	range.is_tuned = launch->alternatives && group_count(&range) >= TUNED_GROUPS_MIN;
+	if (launch->alternatives && group_count(&range) >= TUNED_GROUPS_MIN)
+		range.tuned_as = launch->program->load_number << 32 | launch->entry;
 	share_groups(queue, &range);
 }

@@ -43,13 +43,14 @@ static bool map_text(const struct ring_program *program, const struct code_layou
 /* Sets the queue's error if it fails. */
 static void load(struct engine_queue *queue, struct ring_program *program)
 {
-	const struct engine *engine = queue->dispatcher.engine;
+	struct engine *engine = queue->dispatcher.engine;
 	struct code_layout layout = code_layout(program->code);
 
 	if (!map_text(program, &layout) || !map_variables(engine, program, &layout)) {
 		queue->error = PACKET_NOT_LOADED;
 		return;
 	}
+	program->load_number = __atomic_add_fetch(&engine->loads, 1, __ATOMIC_RELAXED);
 	debugger_announce(program, engine->config.debugger);
 	if (queue->check)
 		check_note_program(queue, program->base, layout.text_size + layout.data_size);

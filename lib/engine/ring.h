@@ -66,6 +66,7 @@ struct ring_program {
 	uint64_t file_offset; /* of @base, in the engine's variables file */
 	uint64_t loading_by; /* the generation of the engine that has begun to load it */
 	uint64_t loaded_by; /* the generation of the engine that has finished loading it */
+	uint64_t load_number; /* tells it from earlier programs that the engine had at @base */
 	bool initialised; /* its variables have their first values; they outlive an engine */
 	bool text_is_mapped; /* the client has mapped the text itself, as only host's can */
 	struct debugger_entry *announced; /* in the engine's memory: see debugger.h */

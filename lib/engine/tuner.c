@@ -22,7 +22,7 @@
 #define WASTE_MIN 0.25f
 #define WASTE_MAX 16.0f
 
-struct tuner *tuner_of(struct tuners *tuners, const void *kernel)
+struct tuner *tuner_of(struct tuners *tuners, uint64_t kernel)
 {
 	struct tuner *tuner;
 

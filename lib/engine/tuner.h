@@ -25,7 +25,7 @@ enum lap {
 };
 
 struct tuner {
-	const void *kernel;
+	uint64_t kernel;
 	uint32_t best; /* as in abi_group.alternatives */
 	uint32_t on_trial; /* the number of the alternative that is switched */
 	int64_t items_to_next_trial;
@@ -43,7 +43,8 @@ struct tuners {
 	unsigned int oldest;
 };
 
-struct tuner *tuner_of(struct tuners *tuners, const void *kernel);
+/* @kernel is any number but 0 that no other kernel has had. */
+struct tuner *tuner_of(struct tuners *tuners, uint64_t kernel);
 
 /* The value of abi_group.alternatives for the next group. */
 uint32_t tuner_choice(const struct tuner *tuner);

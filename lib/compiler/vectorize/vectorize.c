@@ -109,13 +109,19 @@ static struct vectorized build_variants(const struct target *target, const struc
 /* Whether scalar and vector code might give different results, which must not depend on timing. */
 static bool may_differ_as_scalar(LLVMValueRef instruction)
 {
+	LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+	/* rsqrt() has these flags, but only a sum can be contracted. */
+	LLVMFastMathFlags harmless = LLVMFastMathAllowReciprocal;
+
+	if (opcode != LLVMFAdd && opcode != LLVMFSub)
+		harmless |= LLVMFastMathAllowContract;
 	/* Programs use volatile memory where they count on work-items to run in lockstep. */
-	if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
+	if (opcode == LLVMLoad || opcode == LLVMStore)
 		return LLVMGetVolatile(instruction);
-	/* Relaxed maths is rounded as LLVM sees fit. rsqrt() has one of its flags, but is exact. */
-	return (LLVMIsABinaryOperator(instruction) || LLVMIsACallInst(instruction)) &&
+	/* Relaxed maths is rounded as LLVM sees fit. */
+	return (LLVMIsABinaryOperator(instruction) || opcode == LLVMCall) &&
 	       LLVMCanValueUseFastMathFlags(instruction) &&
-	       LLVMGetFastMathFlags(instruction) & ~LLVMFastMathAllowReciprocal;
+	       LLVMGetFastMathFlags(instruction) & ~harmless;
 }
 
 static bool can_have_alternative(LLVMValueRef function)
