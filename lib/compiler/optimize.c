@@ -153,6 +153,8 @@ void optimize_kernels(const struct kernel_list *kernels, const struct target *ta
 		struct kernel *kernel = kernels->items[i];
 
 		measure_private_memory(kernel);
+		if (memory_has_global_atomics(kernel->item))
+			kernel->info.flags |= BINARY_KERNEL_GLOBAL_ATOMICS;
 		/*
 		 * A kernel that synchronizes through atomics or fences is not vectorized under the
 		 * monitor, which follows releases and acquires best one work-item at a time.

@@ -7,6 +7,7 @@
 #include <setjmp.h>
 
 #include "base/util.h"
+#include "engine/contention.h"
 #include "engine/engine.h"
 #include "engine/tuner.h"
 #include "format/format.h"
@@ -73,6 +74,8 @@ struct job {
 	uint64_t count;
 	bool large_stack; /* it needs more stack than an assistant can be sure to have */
 	bool concurrent; /* its units may wait for each other, so each needs a thread */
+	struct contention *contention; /* if it is to be timed for that */
+	float items_per_unit; /* for that timing */
 };
 
 /* One core's share of a job's units. Other threads steal from it when their own is done. */
@@ -88,6 +91,7 @@ struct shared_job {
 	uint64_t ticket; /* concurrent jobs are joined in the order of their tickets */
 	const struct job *job;
 	uint64_t chunk;
+	uint32_t holds_helpers; /* they wait in the job: see contention.h */
 
 	alignas(CACHE_LINE) uint32_t joined; /* threads in it, besides the dispatcher */
 	uint32_t dispatcher_asleep;
@@ -100,8 +104,9 @@ struct shared_job {
 
 /* How long a kernel took when it last ran, from which its next launch is estimated. */
 struct cost {
-	abi_entry *entry;
-	float ticks_per_item;
+	uint64_t kernel;
+	float ticks_per_item; /* or 0 if unknown */
+	struct contention contention;
 };
 
 struct monitor_arena {

@@ -5,12 +5,16 @@
 /* A launch with fewer groups has too few to compare. It always runs the compiler's choice. */
 #define TUNED_GROUPS_MIN 16
 
+/* With fewer groups for each core, timing some with the other cores idle would cost too much. */
+#define CONTENDED_GROUPS_MIN 8
+
 struct range {
 	const struct packet_launch *launch;
 	abi_entry *entry;
 	const void *args;
 	uint64_t groups[3];
-	uint64_t tuned_as; /* the kernel's number for tuner_of(), or 0 */
+	uint64_t kernel; /* a number that no other kernel has had in this engine */
+	bool is_tuned;
 };
 
 static uint64_t group_count(const struct range *range)
@@ -40,7 +44,7 @@ static void run_tuned_group(struct abi_group *group, const struct range *range, 
 static void run_groups(struct engine_thread *thread, const void *data, uint64_t begin, uint64_t end)
 {
 	const struct range *range = data;
-	struct tuner *tuner = range->tuned_as ? tuner_of(&thread->tuners, range->tuned_as) : NULL;
+	struct tuner *tuner = range->is_tuned ? tuner_of(&thread->tuners, range->kernel) : NULL;
 	struct abi_group *group = &thread->group;
 	uint64_t rest = begin;
 
@@ -91,27 +95,39 @@ void launch_constructor(struct engine_queue *queue, abi_entry *constructor)
 	run_units(&queue->dispatcher, &(struct job){ run_groups, &range, 1 }, 0, 1);
 }
 
+static struct cost *cost_of(struct engine_queue *queue, const struct range *range)
+{
+	struct cost *cost = &queue->costs[(uintptr_t)range->entry / 16 % COST_SLOTS];
+
+	if (cost->kernel != range->kernel)
+		*cost = (struct cost){ range->kernel };
+	return cost;
+}
+
 static void share_groups(struct engine_queue *queue, const struct range *range)
 {
 	const struct packet_launch *launch = range->launch;
-	struct job job = { run_groups, range, group_count(range), !launch->small_stack };
-	struct cost *cost = &queue->costs[(uintptr_t)range->entry / 16 % COST_SLOTS];
+	uint64_t cores = queue->dispatcher.engine->config.cores;
 	float group_size = (float)(launch->local[0] * launch->local[1] * launch->local[2]);
-	/* A program that asks for no more groups than cores may expect them to run at once. */
-	bool concurrent =
-		launch->explicit_groups && job.count <= queue->dispatcher.engine->config.cores;
-	bool brief = cost->entry == range->entry &&
-		     cost->ticks_per_item * group_size * (float)job.count < SOLO_TICKS;
+	struct job job = { run_groups, range, group_count(range), !launch->small_stack,
+			   .items_per_unit = group_size };
+	struct cost *cost = cost_of(queue, range);
+	float expected = cost->ticks_per_item * group_size * (float)job.count;
+	bool brief = expected > 0 && expected < SOLO_TICKS;
 	float ticks_per_group;
 
-	job.concurrent = concurrent;
+	/* A program that asks for no more groups than cores may expect them to run at once. */
+	job.concurrent = launch->explicit_groups && job.count <= cores;
 	if (launch->check && launch->check->monitor) {
 		monitor_run(queue, &job, (uint32_t)group_size);
 		return;
 	}
-	ticks_per_group = pool_run(queue, &job, brief && !concurrent);
+	if (launch->has_global_atomics && !brief && job.count >= CONTENDED_GROUPS_MIN * cores &&
+	    contention_begin_launch(&cost->contention))
+		job.contention = &cost->contention;
+	ticks_per_group = pool_run(queue, &job, brief && !job.concurrent);
 	if (job.count > 1)
-		*cost = (struct cost){ range->entry, ticks_per_group / group_size };
+		cost->ticks_per_item = ticks_per_group / group_size;
 }
 
 void launch_run(struct engine_queue *queue, const struct packet_launch *launch)
@@ -130,7 +146,7 @@ void launch_run(struct engine_queue *queue, const struct packet_launch *launch)
 		return;
 	for (int dim = 0; dim < 3; dim++)
 		range.groups[dim] = (launch->global[dim] - 1) / launch->local[dim] + 1;
-	if (launch->alternatives && group_count(&range) >= TUNED_GROUPS_MIN)
-		range.tuned_as = launch->program->load_number << 32 | launch->entry;
+	range.kernel = launch->program->load_number << 32 | launch->entry;
+	range.is_tuned = launch->alternatives && group_count(&range) >= TUNED_GROUPS_MIN;
 	share_groups(queue, &range);
 }

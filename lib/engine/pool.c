@@ -14,26 +14,93 @@
 /* How long a dispatcher waits for an assistant that it expects, before it wakes the last helper. */
 #define ASSISTANT_WAIT_TICKS 5000
 
+/* The chunks that the dispatcher runs in each stretch that it times for contention. */
+#define STRETCH_CHUNKS 2
+
+/* Held helpers go back to work if no chunk begins for this long. One may be waiting for a later. */
+#define HOLD_NS 20000000
+
+struct stretch {
+	uint64_t start; /* in ticks */
+	uint64_t units_taken; /* before it */
+	unsigned int chunks;
+};
+
+static uint64_t units_taken(const struct engine_queue *queue)
+{
+	const struct job_part *parts = queue->shared.parts;
+	uint64_t taken = queue->shared.job->count;
+
+	for (unsigned int i = 0; i < queue->dispatcher.engine->config.cores; i++)
+		taken -= parts[i].end - MIN(shared_load(parts[i].next), parts[i].end);
+	return taken;
+}
+
+static void hold_helpers(struct shared_job *shared, bool hold)
+{
+	if (__atomic_exchange_n(&shared->holds_helpers, hold, __ATOMIC_SEQ_CST) && !hold)
+		futex_wake(&shared->holds_helpers);
+}
+
+static void wait_while_held(struct engine_queue *queue)
+{
+	const struct timespec timeout = timespec_of(HOLD_NS);
+	struct shared_job *shared = &queue->shared;
+
+	while (shared_load(shared->holds_helpers)) {
+		uint64_t taken = units_taken(queue), end = monotonic_ns() + HOLD_NS;
+
+		futex_sleep(&shared->holds_helpers, true, &timeout);
+		if (monotonic_ns() >= end && units_taken(queue) == taken)
+			hold_helpers(shared, false);
+	}
+}
+
+/* The dispatcher calls it after each chunk. */
+static void time_stretch(struct engine_queue *queue, struct stretch *stretch)
+{
+	const struct job *job = queue->shared.job;
+	uint64_t taken;
+	float items;
+
+	if (++stretch->chunks < STRETCH_CHUNKS)
+		return;
+	taken = units_taken(queue);
+	items = (float)(taken - stretch->units_taken) * job->items_per_unit;
+	contention_record(job->contention, (float)(ticks() - stretch->start) / items);
+	hold_helpers(&queue->shared, job->contention->holds_helpers);
+	*stretch = (struct stretch){ ticks(), taken };
+}
+
 /* Takes units until there are none left, and returns how many it ran. */
 static uint64_t work(struct engine_thread *thread, struct engine_queue *queue)
 {
 	struct shared_job *shared = &queue->shared;
 	unsigned int cores = thread->engine->config.cores;
 	uint64_t chunk = shared->chunk, done = 0;
+	bool is_timer = shared->job->contention && thread == &queue->dispatcher;
+	struct stretch stretch = { is_timer ? ticks() : 0 };
 
 	for (unsigned int i = 0; i < cores; i++) {
 		struct job_part *part = &shared->parts[(thread->part + i) % cores];
 
 		while (__atomic_load_n(&part->next, __ATOMIC_RELAXED) < part->end) {
-			uint64_t begin = __atomic_fetch_add(&part->next, chunk, __ATOMIC_RELAXED);
-			uint64_t end = MIN(begin + chunk, part->end);
+			uint64_t begin, end;
 
+			if (shared->job->contention && !is_timer)
+				wait_while_held(queue);
+			begin = __atomic_fetch_add(&part->next, chunk, __ATOMIC_RELAXED);
+			end = MIN(begin + chunk, part->end);
 			if (begin >= end)
 				break;
 			run_units(thread, shared->job, begin, end);
 			done += end - begin;
+			if (is_timer)
+				time_stretch(queue, &stretch);
 		}
 	}
+	if (is_timer)
+		hold_helpers(shared, false);
 	return done;
 }
 
@@ -70,6 +137,7 @@ static void open_job(struct engine_queue *queue, const struct job *job, uint64_t
 		shared->parts[i].end = begin;
 	}
 	shared->job = job;
+	__atomic_store_n(&shared->holds_helpers, !!job->contention, __ATOMIC_RELAXED);
 	shared->chunk = MAX(part / CHUNKS_PER_THREAD, 1);
 	__atomic_store_n(&shared->number, shared->number + 1, __ATOMIC_RELAXED);
 	happens_before(&shared->open);

@@ -88,6 +88,7 @@ struct packet_launch {
 	uint32_t entry;
 	uint8_t dims;
 	uint8_t alternatives; /* how many the kernel has: see abi_group */
+	bool has_global_atomics;
 	bool explicit_groups;
 	bool small_stack; /* its variables take at most SMALL_STACK_SIZE */
 	uint32_t local[3];

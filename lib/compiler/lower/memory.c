@@ -29,6 +29,22 @@ LLVMValueRef memory_combine(LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVM
 	}
 }
 
+static bool is_local(LLVMValueRef address)
+{
+	return ir_address_space(ir_underlying_object(address)) == SPACE_LOCAL;
+}
+
+bool memory_has_global_atomics(LLVMValueRef function)
+{
+	struct value_list all = ir_instructions(function);
+
+	for (size_t i = 0; i < all.count; i++)
+		if ((LLVMIsAAtomicRMWInst(all.items[i]) || LLVMIsAAtomicCmpXchgInst(all.items[i])) &&
+		    !is_local(ir_address(all.items[i])))
+			return true;
+	return false;
+}
+
 static void relax_update(LLVMValueRef update, LLVMValueRef address)
 {
 	LLVMValueRef old = ir_load(LLVMTypeOf(update), address, 1);
@@ -58,7 +74,7 @@ static void relax(LLVMValueRef instruction)
 {
 	LLVMValueRef address = ir_address(instruction);
 
-	if (!address || ir_address_space(ir_underlying_object(address)) != SPACE_LOCAL)
+	if (!address || !is_local(address))
 		return;
 	ir_before(instruction);
 	if (LLVMIsAAtomicRMWInst(instruction))
@@ -135,9 +151,7 @@ void memory_skip_redundant_updates(LLVMValueRef function)
 	struct value_list instructions = ir_instructions(function);
 
 	for (size_t i = 0; i < instructions.count; i++)
-		if (ir_address(instructions.items[i]) &&
-		    ir_address_space(ir_underlying_object(ir_address(instructions.items[i]))) !=
-			    SPACE_LOCAL)
+		if (ir_address(instructions.items[i]) && !is_local(ir_address(instructions.items[i])))
 			update_only_if_needed(instructions.items[i]);
 }
 

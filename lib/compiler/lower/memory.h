@@ -20,6 +20,9 @@ void memory_simplify_counters(void);
  */
 void memory_relax_local_atomics(void);
 
+/* Whether @function itself has an atomic update of other than local memory. */
+bool memory_has_global_atomics(LLVMValueRef function);
+
 /*
  * Lowers the alignment that loads and stores assume to 8 bytes. Programs pass memory from malloc()
  * as float16 *, on which an aligned move would fault, and an unaligned move is no slower.

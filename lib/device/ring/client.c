@@ -58,6 +58,7 @@ static void pack_launch(struct packet_launch *packet, const struct device_launch
 	packet->entry = launch->kernel->entry;
 	packet->dims = launch->dims;
 	packet->alternatives = binary_alternatives(launch->kernel);
+	packet->has_global_atomics = launch->kernel->flags & BINARY_KERNEL_GLOBAL_ATOMICS;
 	packet->explicit_groups = launch->explicit_groups;
 	packet->small_stack =
 		launch->kernel->flags & BINARY_KERNEL_SHALLOW &&
