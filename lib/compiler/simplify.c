@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lower/equality.h"
 #include "lower/memory.h"
-#include "lower/primitives.h"
 #include "support/components.h"
 #include "support/private.h"
 #include "target/target.h"
@@ -17,11 +16,12 @@
 
 /*
  * These leave out indvars and reassociate. Widening integers and reordering sums would hide from
- * the divergence analysis that an index is linear.
+ * the divergence analysis that an index is linear. So would partial redundancy elimination, which
+ * turns indices into phis.
  */
 #define ALL_PASSES                                                                       \
 	COMBINE ",simplifycfg,lower-constant-intrinsics,loop-mssa(loop-rotate,licm),"    \
-		"loop-unroll<%s;no-partial;no-runtime;no-peeling>,sroa,%s,sccp," COMBINE \
+		"loop-unroll<%s;no-partial;no-runtime;no-peeling>,sroa,gvn<no-pre>,sccp," COMBINE \
 		",dse,adce,simplifycfg<hoist-common-insts>"
 
 /* Reordering a sum brings its invariant terms together, which can then leave the loop. */
@@ -62,20 +62,19 @@ static bool is_too_large(LLVMValueRef function)
 	return stores > STORES_MAX || nests_deeper(&blocks, LOOP_DEPTH_MAX);
 }
 
-static bool has_barrier(LLVMValueRef function)
+/*
+ * Keeps in a register what one iteration of a loop stores and the next loads. The attribute stops
+ * LLVM from copying the loop for pointers that may overlap, which lanes could choose between.
+ */
+static void forward_stores_in_loops(LLVMValueRef function)
 {
-	struct value_list instructions = ir_instructions(function);
-
-	for (size_t i = 0; i < instructions.count; i++)
-		if (ir_calls(instructions.items[i], BARRIER_NAME))
-			return true;
-	return false;
+	ir_add_function_attribute(function, "optsize");
+	target_run_passes(function, "loop-load-elim");
+	ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optsize");
 }
 
 void simplify(LLVMValueRef function)
 {
-	const char *unrolling, *numbering;
-
 	target_run_passes(function, "early-cse");
 	equality_prevent_folding(function);
 	if (is_too_large(function)) {
@@ -85,13 +84,9 @@ void simplify(LLVMValueRef function)
 			return;
 	}
 	/* Private arrays become registers only if the loops over them are unrolled. */
-	unrolling = private_variables(function).count ? "O3" : "O2";
-	/*
-	 * Partial redundancy elimination turns indices into phis. Those cannot be computed again
-	 * after a barrier, and what is loaded back in their place has no known stride.
-	 */
-	numbering = has_barrier(function) ? "gvn<no-pre>" : "gvn";
-	target_run_passes(function, text_of(ALL_PASSES, unrolling, numbering));
+	target_run_passes(function,
+			  text_of(ALL_PASSES, private_variables(function).count ? "O3" : "O2"));
+	forward_stores_in_loops(function);
 }
 
 void simplify_for_scalar_code(LLVMValueRef function)

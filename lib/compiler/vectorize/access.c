@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "choice.h"
 #include "lanes.h"
+#include "support/context.h"
 
 /*
  * Widens loads and stores. If the lanes' addresses are consecutive, or a few elements apart, the
@@ -290,8 +291,20 @@ static bool may_cross_pages(const struct access *access)
 	       (access->value || ir_address_space(access->address) != SPACE_LOCAL);
 }
 
-static LLVMValueRef stays_in_page(const struct access *access)
+static LLVMValueRef starts_in_local_memory(const struct access *access)
 {
+	const struct lanes *lanes = access->lanes;
+	LLVMValueRef group = form_base(lanes, context_param(lanes->shapes->function, CONTEXT_GROUP));
+
+	return LLVMBuildICmp(ir.builder, LLVMIntUGE,
+			     LLVMBuildPtrToInt(ir.builder, block_address(access), ir.i64, ""),
+			     group_integer(group, GROUP_FIELD(local_memory), 0), "");
+}
+
+static LLVMValueRef avoids_bad_pages(const struct access *access)
+{
+	if (access->lanes->target->has_mask_registers)
+		return starts_in_local_memory(access);
 	return address_stays_in_page(block_address(access),
 				     access->element_size * access->spacing * access->lanes->count);
 }
@@ -312,7 +325,7 @@ static struct fast_path fast_path_for(const struct access *access)
 	    (can_mask_lanes(access) && may_cross_pages(access)))
 		return path;
 	if (can_mask_lanes(access) && !access->value) {
-		needed = stays_in_page(access);
+		needed = avoids_bad_pages(access);
 	} else {
 		needed = mask_all(lanes->mask);
 		path.mask = LLVMConstAllOnes(LLVMTypeOf(lanes->mask));

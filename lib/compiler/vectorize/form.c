@@ -107,6 +107,27 @@ LLVMValueRef form_for_debugger(const struct lanes *lanes, LLVMValueRef value, bo
 	return form_vector(lanes, value);
 }
 
+/*
+ * Returns what lane 0 has if the active lanes of @vector are linear. In a phi, a lane that is off
+ * holds anything at all, so this counts back from the first that is on.
+ */
+static LLVMValueRef guess_base(const struct lanes *lanes, LLVMValueRef value, LLVMValueRef vector)
+{
+	LLVMValueRef lane, base, back;
+
+	if (!LLVMIsAPHINode(value) || mask_is_full(lanes->mask))
+		return LLVMBuildExtractElement(ir.builder, vector, ir_i64(0), "");
+	lane = LLVMBuildZExt(ir.builder, mask_bits(lanes->mask), ir.i64, "");
+	lane = LLVMBuildOr(ir.builder, lane, ir_i64(1ULL << (lanes->count - 1)), "");
+	lane = ir_call_intrinsic("llvm.cttz", ir.i64, lane, ir_int(ir.i1, true));
+	base = LLVMBuildExtractElement(ir.builder, vector, lane, "");
+	back = LLVMBuildMul(ir.builder, lane, ir_i64(-shape_of(lanes->shapes, value).stride), "");
+	if (ir_is_pointer(base))
+		return ir_offset(base, back);
+	return LLVMBuildAdd(ir.builder, base, LLVMBuildTrunc(ir.builder, back, LLVMTypeOf(base), ""),
+			    "");
+}
+
 struct form form_from_vector(const struct lanes *lanes, LLVMValueRef value, LLVMValueRef vector)
 {
 	struct shape shape = shape_of(lanes->shapes, value);
@@ -116,7 +137,7 @@ struct form form_from_vector(const struct lanes *lanes, LLVMValueRef value, LLVM
 	if (shape.kind == SHAPE_VARYING)
 		return form;
 	vector = LLVMBuildFreeze(ir.builder, vector, "");
-	base = LLVMBuildExtractElement(ir.builder, vector, ir_i64(0), "");
+	base = guess_base(lanes, value, vector);
 	mismatches = LLVMBuildICmp(ir.builder, LLVMIntNE, vector,
 				   linear_vector(lanes, base, shape.stride), "");
 	form.parts[PART_BASE] = base;
