@@ -168,6 +168,9 @@ void optimize_kernels(const struct kernel_list *kernels, const struct target *ta
 		outline_long_functions();
 	check_lower();
 	target_run_passes(NULL, target ? entry_passes : "always-inline,globaldce");
+	/* Kernels that call the same helper with barriers in it have copies of its regions. */
+	if (target && !debug_is_on())
+		target_run_passes(NULL, "mergefunc");
 	if (target)
 		improve_vector_code();
 	memory_limit_alignment();
