@@ -146,29 +146,60 @@ uint __svmdev_shuffle(uint value, uint lane, ulong active)
 		return RESULT(type);                                                             \
 	}
 
-/* Each work-item folds the first @count values of its sub-group. */
-#define SUB_GROUP_FOLDS(type, name, combine, identity)                             \
-	HELPER type sub_group_fold_##name(type value, uint count)                  \
-	{                                                                          \
-		SUB_GROUP_SLOTS(type)[get_sub_group_local_id()] = value;           \
-		__svmdev_sub_group_barrier();                                      \
-		value = count ? SUB_GROUP_SLOTS(type)[0] : identity;               \
-		for (uint i = 1; i < count; i++)                                   \
-			value = combine(value, SUB_GROUP_SLOTS(type)[i]);          \
-		__svmdev_sub_group_barrier();                                      \
-		return value;                                                      \
-	}                                                                          \
-	BUILTIN type sub_group_scan_exclusive_##name(type value)                   \
-	{                                                                          \
-		return sub_group_fold_##name(value, get_sub_group_local_id());     \
-	}                                                                          \
-	BUILTIN type sub_group_scan_inclusive_##name(type value)                   \
-	{                                                                          \
-		return sub_group_fold_##name(value, get_sub_group_local_id() + 1); \
-	}                                                                          \
-	BUILTIN type sub_group_reduce_##name(type value)                           \
-	{                                                                          \
-		return sub_group_fold_##name(value, get_sub_group_size());         \
+/*
+ * All work-items of a sub-group scan its slots, 16 at a time. That work is the same in every lane,
+ * so it is done once. The slots of absent work-items come last, and change no other's result.
+ */
+#define SUB_GROUP_FOLDS(type, name, combine, identity)                                         \
+	HELPER type##16 load_##name(uint i, const local type *slots)                           \
+	{                                                                                      \
+		if (get_max_sub_group_size() == 4)                                             \
+			return vload4(0, slots).s0123012301230123;                             \
+		if (get_max_sub_group_size() == 8)                                             \
+			return vload8(0, slots).s0123456701234567;                             \
+		return vload16(i, slots);                                                      \
+	}                                                                                      \
+	HELPER void store_##name(type##16 values, uint i, local type *slots)                   \
+	{                                                                                      \
+		if (get_max_sub_group_size() == 4)                                             \
+			vstore4(values.s0123, 0, slots);                                       \
+		else if (get_max_sub_group_size() == 8)                                        \
+			vstore8(values.lo, 0, slots);                                          \
+		else                                                                           \
+			vstore16(values, i, slots);                                            \
+	}                                                                                      \
+	HELPER type sub_group_scan_##name(type value, bool is_inclusive, uint id)              \
+	{                                                                                      \
+		local type *slots = SUB_GROUP_SLOTS(type);                                     \
+		type##16 before = identity, through;                                           \
+                                                                                               \
+		if (get_max_sub_group_size() == 1)                                             \
+			return is_inclusive ? value : identity;                                \
+		slots[get_sub_group_local_id()] = value;                                       \
+		__svmdev_sub_group_barrier();                                                  \
+		for (uint i = 0; 16 * i < get_max_sub_group_size(); i++) {                     \
+			through = combine(before, scan_##name(load_##name(i, slots)));         \
+			__svmdev_sub_group_barrier();                                          \
+			store_##name(is_inclusive ? through : SHIFT_UP(through, before, 1), i, \
+				     slots);                                                   \
+			before = through.sf;                                                   \
+		}                                                                              \
+		__svmdev_sub_group_barrier();                                                  \
+		value = slots[id];                                                             \
+		__svmdev_sub_group_barrier();                                                  \
+		return value;                                                                  \
+	}                                                                                      \
+	BUILTIN type sub_group_scan_exclusive_##name(type value)                               \
+	{                                                                                      \
+		return sub_group_scan_##name(value, false, get_sub_group_local_id());          \
+	}                                                                                      \
+	BUILTIN type sub_group_scan_inclusive_##name(type value)                               \
+	{                                                                                      \
+		return sub_group_scan_##name(value, true, get_sub_group_local_id());           \
+	}                                                                                      \
+	BUILTIN type sub_group_reduce_##name(type value)                                       \
+	{                                                                                      \
+		return sub_group_scan_##name(value, true, get_sub_group_size() - 1);           \
 	}
 
 #define ADD(a, b) ((a) + (b))

@@ -249,21 +249,31 @@ static bool can_gather(const struct access *access)
 }
 
 /* A short vector such as a uchar4 or a float2 is gathered or scattered as one integer. */
-static LLVMValueRef gather_or_scatter(const struct access *access)
+static LLVMTypeRef gathered_type(const struct access *access)
+{
+	LLVMTypeRef whole = ir_integer_type(ir_bits_of(access->type));
+
+	return vector_type(access->lanes, access->size > 1 ? whole : access->type);
+}
+
+static LLVMValueRef gather(const struct access *access)
 {
 	const struct lanes *lanes = access->lanes;
-	LLVMValueRef addresses = addresses_for_gather(lanes, access->instruction), data;
-	LLVMTypeRef type = vector_type(lanes, access->type), moved = type;
+	LLVMValueRef addresses = addresses_for_gather(lanes, access->instruction);
+	LLVMValueRef data = vector_call_masked("llvm.masked.gather", gathered_type(access),
+					       addresses, lanes->mask, NULL);
 
-	if (access->size > 1)
-		moved = vector_type(lanes, ir_integer_type(ir_bits_of(access->type)));
-	if (!access->value) {
-		data = vector_call_masked("llvm.masked.gather", moved, addresses, lanes->mask, NULL);
-		return LLVMBuildBitCast(ir.builder, data, type, "");
-	}
-	data = LLVMBuildBitCast(ir.builder, form_vector(lanes, access->value), moved, "");
-	vector_call_masked("llvm.masked.scatter", moved, addresses, lanes->mask, data);
-	return NULL;
+	return LLVMBuildBitCast(ir.builder, data, vector_type(lanes, access->type), "");
+}
+
+static void scatter(const struct access *access)
+{
+	const struct lanes *lanes = access->lanes;
+	LLVMValueRef addresses = addresses_for_gather(lanes, access->instruction);
+	LLVMValueRef data = LLVMBuildBitCast(ir.builder, form_vector(lanes, access->value),
+					     gathered_type(access), "");
+
+	vector_call_masked("llvm.masked.scatter", LLVMTypeOf(data), addresses, lanes->mask, data);
 }
 
 static LLVMValueRef access_scattered(const struct access *access)
@@ -271,11 +281,14 @@ static LLVMValueRef access_scattered(const struct access *access)
 	/*
 	 * If the addresses follow from a scalar base, separate accesses are faster than a gather.
 	 */
-	if (can_gather(access) && !has_known_addresses(access))
-		return gather_or_scatter(access);
+	bool gathers = can_gather(access) && !has_known_addresses(access);
+
 	if (!access->value)
-		return load_each(access);
-	store_each(access);
+		return gathers ? gather(access) : load_each(access);
+	if (gathers)
+		scatter(access);
+	else
+		store_each(access);
 	return NULL;
 }
 
