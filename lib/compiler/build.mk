@@ -23,7 +23,7 @@ other_target := lib/compiler/target/$(filter-out $(ARCH),x86_64 arm64)
 compiler_sources := $(filter-out %/runtime.c $(other_target)/%,$(call sources_in,compiler binary)) \
 		    $(SPIRV_NAMES)
 compiler_objects := $(compiler_sources:%.c=$(BUILD)/obj/svmdev-cc/%.o) \
-		    $(addprefix $(BUILD)/obj/svmdev-cc/lib/compiler/,support/metadata.o front/clang.o)
+		    $(addprefix $(BUILD)/obj/svmdev-cc/lib/compiler/,support/llvm_extras.o front/clang.o)
 
 include lib/compiler/builtins/build.mk
 

@@ -3,6 +3,7 @@
 #include "lower/memory.h"
 #include "support/components.h"
 #include "support/private.h"
+#include "support/llvm_extras.h"
 #include "target/target.h"
 #include "simplify.h"
 
@@ -83,6 +84,8 @@ void simplify(LLVMValueRef function)
 		if (is_too_large(function))
 			return;
 	}
+	/* A cast to a generic pointer hides an array from SROA, and a loop's count from unrolling. */
+	function_infer_address_spaces(function, SPACE_GENERIC);
 	/* Private arrays become registers only if the loops over them are unrolled. */
 	target_run_passes(function,
 			  text_of(ALL_PASSES, private_variables(function).count ? "O3" : "O2"));

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "internal.h"
-#include "support/metadata.h"
+#include "support/llvm_extras.h"
 
 #define FRAMES_MAX 12
 

@@ -5,7 +5,7 @@
 
 #include "coverage.h"
 #include "front/front.h"
-#include "support/metadata.h"
+#include "support/llvm_extras.h"
 
 struct counting {
 	struct counter_list counters;

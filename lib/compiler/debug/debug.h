@@ -11,7 +11,7 @@
 #define SVMDEV_COMPILER_DEBUG_H
 
 #include "support/ir.h"
-#include "support/metadata.h"
+#include "support/llvm_extras.h"
 
 /* @optimize says whether the program will be. */
 void debug_prepare(bool optimize);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <stdlib.h>
+
 #include "context.h"
 #include "increment.h"
 #include "shape.h"
@@ -143,13 +145,17 @@ static struct shape of_extension(const struct shapes *shapes, LLVMValueRef value
 	return unless_wrapped(narrow.stride);
 }
 
-/* The shape of a choice between two values, where the lanes may choose differently. */
+/*
+ * The shape of a choice between two values, where the lanes may choose differently. An index that
+ * is clamped at an edge has a stride of 0 there, and one that is mirrored runs backwards.
+ */
 static struct shape of_choice(struct shape a, struct shape b)
 {
-	if (a.kind == SHAPE_VARYING || b.kind == SHAPE_VARYING || (!a.stride && !b.stride) ||
-	    (a.stride && b.stride && a.stride != b.stride))
+	if (a.kind == SHAPE_VARYING || b.kind == SHAPE_VARYING || (!a.stride && !b.stride))
 		return varying;
-	return guess(a.stride ?: b.stride);
+	if (a.stride == -b.stride)
+		return guess(labs(a.stride));
+	return a.stride && b.stride && a.stride != b.stride ? varying : guess(a.stride ?: b.stride);
 }
 
 static struct shape of_select(const struct shapes *shapes, LLVMValueRef select)
@@ -167,6 +173,8 @@ static struct shape of_call(const struct shapes *shapes, LLVMValueRef call)
 	    ir_calls(call, "llvm.umin.") || ir_calls(call, "llvm.umax.") ||
 	    ir_calls(call, "llvm.usub.sat."))
 		return of_choice(operand_shape(shapes, call, 0), operand_shape(shapes, call, 1));
+	if (ir_calls(call, "llvm.abs.") && operand_shape(shapes, call, 0).stride)
+		return guess(labs(operand_shape(shapes, call, 0).stride));
 	return varying;
 }
 
@@ -291,10 +299,24 @@ static struct shape join(struct shape a, struct shape b)
 			       a.no_wrap && b.no_wrap, a.stride };
 }
 
+/* The same as of_choice(), for a choice that is written with branches. */
+static struct shape of_branches(const struct shapes *shapes, LLVMValueRef phi)
+{
+	struct shape shape = uniform;
+
+	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++) {
+		struct shape incoming = shape_of(shapes, LLVMGetIncomingValue(phi, i));
+
+		if (incoming.kind == SHAPE_VARYING || incoming.stride)
+			shape = of_choice(shape, incoming);
+	}
+	return shape.stride ? shape : varying;
+}
+
 /* At the join of a divergent branch, lanes arrive by different edges and bring different values. */
 static struct shape of_phi(const struct shapes *shapes, LLVMValueRef phi)
 {
-	size_t index = flow_block_of(&shapes->flow, LLVMGetInstructionParent(phi))->index;
+	const struct flow_block *block = flow_block_of(&shapes->flow, LLVMGetInstructionParent(phi));
 	struct shape shape = {};
 	bool is_divergent_join = false;
 
@@ -303,10 +325,12 @@ static struct shape of_phi(const struct shapes *shapes, LLVMValueRef phi)
 
 		is_divergent_join |=
 			flow_may_wait(flow_block_of(&shapes->flow, LLVMGetIncomingBlock(phi, i)),
-				      index);
+				      block->index);
 		if (!LLVMIsUndef(value))
 			shape = join(shape, shape_of(shapes, value));
 	}
+	if (is_divergent_join && !block->is_loop_header)
+		return of_branches(shapes, phi);
 	if (is_divergent_join)
 		return shape.stride ? guess(shape.stride) : varying;
 	shape.test = SHAPE_TEST_OPERANDS;

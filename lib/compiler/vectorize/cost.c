@@ -52,8 +52,7 @@ enum {
  */
 static bool is_same_private_element(const struct shapes *shapes, LLVMValueRef address)
 {
-	for (; LLVMIsAGetElementPtrInst(address) || LLVMIsAAddrSpaceCastInst(address);
-	     address = LLVMGetOperand(address, 0))
+	for (; LLVMIsAGetElementPtrInst(address); address = LLVMGetOperand(address, 0))
 		for (int i = 1; i < LLVMGetNumOperands(address); i++)
 			if (!shape_is_uniform(shapes, LLVMGetOperand(address, i)))
 				return false;

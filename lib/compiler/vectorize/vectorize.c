@@ -5,8 +5,8 @@
 #include "interleave.h"
 #include "lanes.h"
 #include "obstacle.h"
-#include "support/metadata.h"
 #include "support/private.h"
+#include "support/llvm_extras.h"
 #include "vectorize.h"
 #include "width.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "debug.h"
-#include "support/metadata.h"
+#include "support/llvm_extras.h"
 
 #define POINTER_BITS 64
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "debug.h"
-#include "support/metadata.h"
+#include "support/llvm_extras.h"
 
 static LLVMDIBuilderRef builder; /* NULL until it is first needed */
 

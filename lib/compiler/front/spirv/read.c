@@ -7,7 +7,7 @@
 #include "module.h"
 #include "read.h"
 #include "front/units.h"
-#include "support/metadata.h"
+#include "support/llvm_extras.h"
 
 #define TRIPLE "spir64"
 #define LAYOUT \

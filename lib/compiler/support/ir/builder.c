@@ -3,7 +3,7 @@
 #include <llvm-c/DebugInfo.h>
 
 #include "support/ir.h"
-#include "support/metadata.h"
+#include "support/llvm_extras.h"
 
 /* The function that the builder's debug location belongs to. It may have been deleted. */
 static LLVMValueRef located_function;

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "metadata.h"
+#include "llvm_extras.h"
 
 using namespace llvm;
 
@@ -83,15 +88,6 @@ void move_preceding(LLVMValueRef instruction, LLVMBasicBlockRef block)
 static DISubprogram *root_of(const DILocation *location)
 {
 	return location->getInlinedAtScope()->getSubprogram();
-}
-
-LLVMValueRef function_copy(LLVMValueRef function)
-{
-	ValueToValueMapTy copies;
-	Function *copy = CloneFunction(unwrap<Function>(function), copies);
-
-	copy->setLinkage(GlobalValue::InternalLinkage);
-	return wrap(copy);
 }
 
 LLVMMetadataRef location_root(LLVMMetadataRef location)
@@ -258,4 +254,24 @@ void record_for_ids(variable_record *record, LLVMMetadataRef subprogram, const c
 	DINodeArray range = builder.getOrCreateArray(builder.getOrCreateSubrange(0, count));
 
 	fill_record(record, scope, name, builder.createArrayType(count * bits, 0, id, range), 0);
+}
+
+LLVMValueRef function_copy(LLVMValueRef function)
+{
+	ValueToValueMapTy copies;
+	Function *copy = CloneFunction(unwrap<Function>(function), copies);
+
+	copy->setLinkage(GlobalValue::InternalLinkage);
+	return wrap(copy);
+}
+
+void function_infer_address_spaces(LLVMValueRef function, unsigned int generic)
+{
+	FunctionAnalysisManager analyses;
+
+	analyses.registerPass([] { return AssumptionAnalysis(); });
+	analyses.registerPass([] { return DominatorTreeAnalysis(); });
+	analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+	analyses.registerPass([] { return TargetIRAnalysis(); });
+	InferAddressSpacesPass(generic).run(*unwrap<Function>(function), analyses);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* What LLVM's C API has no calls for, which is mostly debugging information. It is in C++. */
-#ifndef SVMDEV_COMPILER_SUPPORT_METADATA_H
-#define SVMDEV_COMPILER_SUPPORT_METADATA_H
+/* The calls that LLVM's C API lacks, most of them for debugging information. They are in C++. */
+#ifndef SVMDEV_COMPILER_SUPPORT_LLVM_EXTRAS_H
+#define SVMDEV_COMPILER_SUPPORT_LLVM_EXTRAS_H
 
 #include <llvm-c/ExternC.h>
 #include <llvm-c/Types.h>
@@ -31,9 +31,6 @@ LLVMMetadataRef expression_through_pointer(LLVMMetadataRef expression);
 
 /* Moves all that precedes @instruction in its block to the empty @block, with its records. */
 void move_preceding(LLVMValueRef instruction, LLVMBasicBlockRef block);
-
-/* Adds an internal copy of @function to its module. */
-LLVMValueRef function_copy(LLVMValueRef function);
 
 /* The function that @location lies in, once all calls that were inlined have been followed back. */
 LLVMMetadataRef location_root(LLVMMetadataRef location);
@@ -77,6 +74,12 @@ bool record_from_global(struct variable_record *record, LLVMValueRef global,
 
 /* Fills in a record for a new variable of @subprogram, which is an array of three size_t. */
 void record_for_ids(struct variable_record *record, LLVMMetadataRef subprogram, const char *name);
+
+/* Adds an internal copy of @function to its module. */
+LLVMValueRef function_copy(LLVMValueRef function);
+
+/* Gives each pointer of the @generic address space its true one, where that can be told. */
+void function_infer_address_spaces(LLVMValueRef function, unsigned int generic);
 
 LLVM_C_EXTERN_C_END
 
