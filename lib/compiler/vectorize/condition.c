@@ -34,7 +34,8 @@ static LLVMValueRef compare_extreme_lane(const struct lanes *lanes, LLVMValueRef
 	sides[linear] = ends[must_stay_below];
 	sides[!linear] = form_base(lanes, LLVMGetOperand(comparison, !linear));
 	result = is_as_wanted(LLVMBuildICmp(ir.builder, predicate, sides[0], sides[1], ""), wanted);
-	if (guard_id_is_increasing(lanes->shapes, value, is_signed))
+	/* A lane that is off may wrap around, even where a work-item never would. */
+	if (mask_is_full(lanes->mask) && guard_id_is_increasing(lanes->shapes, value, is_signed))
 		return result;
 	return ir_logical_and(LLVMBuildICmp(ir.builder, is_signed ? LLVMIntSLE : LLVMIntULE,
 					    ends[0], ends[1], ""),
@@ -53,6 +54,12 @@ static bool compares_linear(const struct lanes *lanes, LLVMValueRef condition, i
 	return (LLVMTypeOf(value) == ir.i32 || LLVMTypeOf(value) == ir.i64) &&
 	       shape.kind == SHAPE_LINEAR && shape.stride == (int16_t)shape.stride &&
 	       shape_is_uniform(lanes->shapes, LLVMGetOperand(condition, !linear));
+}
+
+bool condition_is_linear_bound(const struct lanes *lanes, LLVMValueRef condition)
+{
+	return (compares_linear(lanes, condition, 0) || compares_linear(lanes, condition, 1)) &&
+	       LLVMGetInstructionParent(condition) == lanes->source->block;
 }
 
 /*

@@ -173,12 +173,37 @@ static void note_bound(struct control *control, struct bound bound)
 		       control->row_continues);
 }
 
+/*
+ * In a loop such as "for (i = id; i < n; i += size)", all lanes go round together until near the
+ * end. A scalar test for that spares those iterations from working out masks and blending results.
+ */
+static void repeat_if_all_do(struct control *control, LLVMValueRef condition)
+{
+	const struct lanes *lanes = control->lanes;
+	const size_t *to = lanes->source->successors;
+	size_t header = smaller(to[0], to[1]);
+	LLVMBasicBlockRef together, apart;
+	LLVMValueRef all;
+
+	if (header > lanes->source->index || !condition_is_linear_bound(lanes, condition))
+		return;
+	together = ir_add_block(lanes->function);
+	apart = ir_add_block(lanes->function);
+	all = condition_holds_in_all(lanes, condition, header == to[0]);
+	LLVMBuildCondBr(ir.builder, LLVMBuildFreeze(ir.builder, all, ""), together, apart);
+	ir_at_end(together);
+	follow_edge(control, header);
+	ir_at_end(apart);
+}
+
 static void build_divergent_branch(struct control *control, LLVMValueRef condition)
 {
 	const struct lanes *lanes = control->lanes;
 	const size_t *to = lanes->source->successors;
-	LLVMValueRef taken = mask_and(lanes->mask, form_vector(lanes, condition));
+	LLVMValueRef taken;
 
+	repeat_if_all_do(control, condition);
+	taken = mask_and(lanes->mask, form_vector(lanes, condition));
 	if (control->row_continues && flow_is_converged(control->flow, lanes->source))
 		note_bound(control, guard_bound(lanes->shapes, lanes->source));
 	send_lanes(control, to[0], taken);

@@ -67,6 +67,9 @@ struct form form_from_operands(const struct lanes *lanes, LLVMValueRef value);
  */
 LLVMValueRef condition_holds_in_all(const struct lanes *lanes, LLVMValueRef condition, bool wanted);
 
+/* Whether that test is scalar code, as @condition compares a linear value with a uniform one. */
+bool condition_is_linear_bound(const struct lanes *lanes, LLVMValueRef condition);
+
 /* vector.c: vectors and masks. */
 LLVMTypeRef vector_type(const struct lanes *lanes, LLVMTypeRef type);
 LLVMValueRef vector_splat(const struct lanes *lanes, LLVMValueRef value);
