@@ -107,7 +107,7 @@ TEST_F(opencl, scalar_code_has_a_remark)
 
 /*
  * Each work-item starts its counter elsewhere. If the counter were saved at the barrier, it would
- * come back with no known stride, and the copy would be left scalar for its scattered addresses.
+ * come back with no known stride, and the cost model would doubt that vectors pay.
  */
 TEST_F(opencl, a_counter_keeps_its_stride_across_a_barrier)
 {
@@ -118,10 +118,35 @@ TEST_F(opencl, a_counter_keeps_its_stride_across_a_barrier)
 
 	for (size_t i = 0; i < ARRAY_SIZE(loops); i++) {
 		char source[256];
+		const char *log;
 
 		snprintf(source, sizeof(source),
 			 "kernel void k(global int *a, global int *b, long n) { %s }", loops[i]);
-		EXPECT_STREQ("", opencl_log(&cl, own(opencl_build(&cl, source, "-DB=barrier(0)"))));
+		log = opencl_log(&cl, own(opencl_build(&cl, source, "-DB=barrier(0) -Rvectorize")));
+		EXPECT_TEXT(log, "wide\n");
+		EXPECT_EQ(NULL, strstr(log, "at a time"));
+	}
+}
+
+/* Each of these looks like a gather, unless the compiler sees through it. */
+TEST_F(opencl, regular_addresses_leave_no_doubt_that_vectors_pay)
+{
+	static const char *const bodies[] = {
+		"int own[40]; for (int i = 0; i < n; i++) own[i] = b[x] + i; a[x] = sum(own, n);",
+		"a[x] = b[x < 3 ? 3 - x : x >= n ? 2 * n - x : x - 3];",
+		"if (x >= n && b[x - n] > b[x]) a[x] = b[x - n]; else a[x + n] = b[x];",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(bodies); i++) {
+		char source[512];
+
+		snprintf(source, sizeof(source),
+			 "int sum(int *p, int n) { int s = 0; while (n--) s = s * 3 + p[n]; return s; }\n"
+			 "kernel void k(global int *a, global int *b, int n)\n"
+			 "{ int x = get_global_id(0); %s }",
+			 bodies[i]);
+		EXPECT_TEXT(opencl_log(&cl, own(opencl_build(&cl, source, "-cl-std=CL2.0 -Rvectorize"))),
+			    "wide\n");
 	}
 }
 

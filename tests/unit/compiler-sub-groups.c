@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* A kernel that requires a size of sub-group runs with that size, or fails alone. */
+#include <sys/param.h>
+
 #include "base/arch/levels.h"
 #include "support/opencl-fixture.h"
 #include "support/spirv.h"
@@ -36,7 +38,7 @@ FIXTURE_TEARDOWN(route)
 static cl_program requiring(int size, const char *statement, bool through_spirv)
 {
 	struct spirv_module module;
-	char source[256];
+	char source[512];
 
 	snprintf(source, sizeof(source), pattern, size, statement);
 	if (!through_spirv)
@@ -77,6 +79,32 @@ TEST_F(route, the_size_that_it_has_is_accepted)
 	EXPECT_EQ(4, out[1]);
 	EXPECT_STREQ("intel_reqd_sub_group_size(4)",
 		     text_of(clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES));
+}
+
+/* The last sub-group of the 75 work-items is not full. */
+TEST_F(route, scans_have_that_length)
+{
+	static const char scans[] =
+		"int id = get_local_id(0); out[2 + id] = sub_group_scan_exclusive_add(id) +\n"
+		"  1e4 * sub_group_scan_inclusive_max((double)id) + (sub_group_reduce_max(id) << 20)";
+	const int items = 75;
+	int *out = opencl_svm(&cl, (2 + items) * sizeof(*out));
+
+	for (int size = 4; size <= 64; size *= 2) {
+		cl_program program = requiring(size, scans, variant->through_spirv);
+		cl_kernel kernel;
+
+		opencl_must(clBuildProgram(program, 0, NULL, "-cl-std=CL2.0", NULL, NULL));
+		kernel = create(clCreateKernel, program, "k");
+		opencl_must(clSetKernelArgSVMPointer(kernel, 0, out));
+		ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, items, items));
+		for (int id = 0; id < items; id++) {
+			int first = id / size * size, last = MIN(first + size, items) - 1;
+
+			ASSERT_EQ((first + id - 1) * (id - first) / 2 + 10000 * id + (last << 20),
+				  out[2 + id]);
+		}
+	}
 }
 
 TEST_F(route, neither_a_lock_nor_an_option_makes_it_scalar)

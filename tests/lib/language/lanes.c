@@ -243,6 +243,53 @@ TEST_F(opencl, stores_to_neighbouring_fields)
 	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
 }
 
+TEST_F(opencl, short_vectors_at_scattered_places)
+{
+	static const char *const works[] = {
+		"global uchar4 *p = (global uchar4 *)data; uchar4 v = p[COUNT + data[i] % 9000]; p[i * 31 % COUNT + 20 * COUNT] = v.wzxy * v + (uchar)i;",
+		"global int2 *p = (global int2 *)data; if (i % 3) { int2 v = p[COUNT + data[i] % 9000]; p[i * 17 % COUNT + 20 * COUNT] = v.yx ^ v >> 3 ^ i; }",
+		"global short3 *p = (global short3 *)data; short3 v = p[COUNT + data[i] % 9000]; data[i] = v.x * 3 + v.y * 5 + v.z;",
+	};
+
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1009));
+}
+
+TEST_F(opencl, indices_that_are_consecutive_in_most_lanes)
+{
+	static const char *const works[] = {
+		"int j = i - 20; data[i] = data[COUNT + (j < 0 ? -j : j > 900 ? 1800 - j : j)];",
+		"data[i] = ((global ushort *)data)[4 * COUNT + abs(i - 37)];",
+		/* Lane 0 is often off, and then has no index. */
+		"int j; if (data[i] & 256) return; if (i % 50) { j = i + COUNT; data[9 * COUNT + i] = 1; } else { j = i + 2 * COUNT; } data[i] = data[j];",
+	};
+
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
+}
+
+TEST_F(opencl, strided_loops_end_where_each_work_item_s_does)
+{
+	static const char *const works[] = {
+		"uint sum = 0; for (int j = i; j < 20 * COUNT + 9; j += COUNT) sum += data[COUNT + j]; data[i] = sum;",
+		"uint sum = 0; for (long j = 900 - i; j >= 0; j -= 7) sum += data[COUNT + j]; data[i] = sum;",
+		/* The counters of lanes that are off would wrap around. */
+		"uint sum = 0; if (i < 9) for (int j = INT_MAX - 40 + i; j < INT_MAX - 2; j += 2) sum += data[COUNT + j % 99]; data[i] = sum;",
+		"uint sum = 0; if (i < 9) for (uint j = -40 + i; j < -3; j += 3) sum += data[COUNT + j % 99]; data[i] = sum;",
+	};
+
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
+}
+
+TEST_F(opencl, loops_that_load_what_they_have_just_stored)
+{
+	static const char *const works[] = {
+		"uint row[40], n = 20 + data[i] % 20; row[0] = i; for (int j = 1; j < n; j++) row[j] = row[j - 1] * 3 + data[j * COUNT + i]; data[i] = row[data[i] % n];",
+		/* The second store may overwrite the first. */
+		"global uint *p = data + 64 * i, *q = p + p[63] % 2 * 30; for (int j = 1; j < 10 + i % 20; j++) { p[j] = p[j - 1] * 3 + 1; q[j] += j; }",
+	};
+
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 203));
+}
+
 TEST_F(opencl, atomic_counts_all_arrive)
 {
 	static const char *const works[] = {
