@@ -117,7 +117,7 @@ static void lower_work_items(struct program *program)
 	for (size_t i = 0; i < program->kernels.count; i++)
 		value_set_add(&users, program->kernels.items[i]->item);
 	for (size_t i = 0; i < functions.count; i++)
-		arithmetic_guard_divisions(functions.items[i]);
+		arithmetic_define_results(functions.items[i]);
 	primitives_add_users(&users);
 	locals_add_users(&users);
 	check_add_users(&users);

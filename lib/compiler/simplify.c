@@ -64,8 +64,9 @@ static bool is_too_large(LLVMValueRef function)
 }
 
 /*
- * Keeps in a register what one iteration of a loop stores and the next loads. The attribute stops
- * LLVM from copying the loop for pointers that may overlap, which lanes could choose between.
+ * Keeps in a register what one iteration of a loop stores and the next loads. If pointers may
+ * overlap, LLVM would make two copies of the loop, and lanes might have to run both. It makes no
+ * copies in a function that is optimized for size.
  */
 static void forward_stores_in_loops(LLVMValueRef function)
 {

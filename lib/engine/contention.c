@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "engine/contention.h"
 
-/* A finding stands for this many launches. Timing either the wrong way costs some of a launch. */
+/* Timing costs a part of a launch, so its outcome is kept for this many launches. */
 #define LAUNCHES_PER_FINDING 16
 
 /* A single heavy group can make all threads seem about as slow as one, but not this much slower. */
@@ -14,13 +14,18 @@ bool contention_begin_launch(struct contention *contention)
 		contention->time_together = 0;
 	}
 	contention->is_settling = false;
-	return contention->holds_helpers;
+	return contention->holds_helpers && !contention->needs_helpers;
 }
 
-/* If the work has merely grown heavier, it is slower still alone, and the helpers come back. */
+/*
+ * A launch may also slow down because its later groups have more to do. Then the dispatcher is
+ * slower still without the helpers, and lets them go again.
+ */
 void contention_record(struct contention *contention, float time)
 {
-	if (contention->is_settling) {
+	if (contention->needs_helpers) {
+		contention->holds_helpers = false;
+	} else if (contention->is_settling) {
 		contention->is_settling = false;
 	} else if (contention->holds_helpers) {
 		contention->time_alone = time;

@@ -13,6 +13,7 @@
 struct contention {
 	bool holds_helpers;
 	bool is_settling; /* the helpers are still ending the work that they had begun */
+	bool needs_helpers; /* a hold has stalled a launch, so there will be no more */
 	float time_alone;
 	float time_together; /* or 0 if it is still to be measured */
 	unsigned int launches;

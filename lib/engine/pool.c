@@ -17,7 +17,10 @@
 /* The chunks that the dispatcher runs in each stretch that it times for contention. */
 #define STRETCH_CHUNKS 2
 
-/* Held helpers go back to work if no chunk begins for this long. One may be waiting for a later. */
+/*
+ * Held helpers go back to work if the dispatcher begins no chunk for this long. Its work-group may
+ * be waiting for one that has not started.
+ */
 #define HOLD_NS 20000000
 
 struct stretch {
@@ -63,6 +66,8 @@ static void time_stretch(struct engine_queue *queue, struct stretch *stretch)
 	uint64_t taken;
 	float items;
 
+	if (job->contention->holds_helpers && !shared_load(queue->shared.holds_helpers))
+		job->contention->needs_helpers = true;
 	if (++stretch->chunks < STRETCH_CHUNKS)
 		return;
 	taken = units_taken(queue);

@@ -16,7 +16,7 @@
 #define PAUSE_FACTOR 50
 
 /*
- * The waste is taken to be within these fractions of the switched groups' usual time. Timing has a
+ * The waste is taken to be between these multiples of the switched groups' usual time. Timing has a
  * cost even in a tie, and a lap that was preempted must not stop all further trials.
  */
 #define WASTE_MIN 0.25f

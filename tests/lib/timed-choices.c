@@ -75,6 +75,7 @@ TEST_F(opencl, one_kind_of_code_runs_where_a_change_could_show)
 		{ "-DEXTRA=0", 15 },
 		{ "-DEXTRA=0 -g", ITEMS / GROUP },
 		{ "-DEXTRA=(int)(at*0.3f+id)>>30 -cl-fast-relaxed-math", ITEMS / GROUP },
+		{ "-DEXTRA=(uint)(at*0.3f)>>30", ITEMS / GROUP },
 		{ "-D 'EXTRA=*(volatile global uint *)links >> 30'", ITEMS / GROUP },
 	};
 

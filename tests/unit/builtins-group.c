@@ -121,6 +121,23 @@ TEST(sub_groups_fold_and_broadcast)
 	check_collectives(_metadata, sub_group);
 }
 
+TEST(sub_groups_fold_nothing_but_their_own_values)
+{
+	static const char text[] = "kernel void k0(global float *out, global float *in) {\n"
+				   "	out[0] = sub_group_reduce_add(in[0]);\n"
+				   "	out[1] = sub_group_reduce_min(in[1]);\n"
+				   "}\n";
+	struct svmdev_program *program = build("float", "", text);
+	float *out = shared(2 * sizeof(*out)), *in = shared(2 * sizeof(*in));
+
+	in[0] = -0.0f;
+	in[1] = NAN;
+	run(program, 0, (struct svmdev_range){ 1, { 64 }, { 64 } }, out, in);
+	EXPECT_TRUE(out[0] == 0 && signbit(out[0]));
+	EXPECT_TRUE(isnan(out[1]));
+	svmdev_release(program);
+}
+
 TEST(copies_are_whole_after_the_wait)
 {
 	static const char text[] =

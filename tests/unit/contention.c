@@ -69,4 +69,12 @@ TEST(work_that_stops_colliding_gets_its_helpers_back)
 	EXPECT_EQ(0, stretches_alone(&contention, scaling, scaling));
 }
 
+TEST(work_that_has_stalled_alone_is_never_held_again)
+{
+	struct contention contention = { .needs_helpers = true };
+
+	for (int launch = 0; launch < 40; launch++)
+		EXPECT_EQ(0, stretches_alone(&contention, colliding, colliding));
+}
+
 TEST_HARNESS_MAIN

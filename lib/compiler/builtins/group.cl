@@ -98,14 +98,21 @@ uint __svmdev_shuffle(uint value, uint lane, ulong active)
 				23 - n, 24 - n, 25 - n, 26 - n, 27 - n, 28 - n, 29 - n, 30 - n,  \
 				31 - n)
 
+/* Combines each element of @v with the one @n below it, if there is one. */
+#define SCAN_STEP(v, combine, n)                                                                 \
+	__builtin_shufflevector(v, combine(SHIFT_UP(v, v, n), v), 0, ABOVE(1, n), ABOVE(2, n),   \
+				ABOVE(3, n), ABOVE(4, n), ABOVE(5, n), ABOVE(6, n), ABOVE(7, n), \
+				24, 25, 26, 27, 28, 29, 30, 31)
+#define ABOVE(i, n) (i < n ? i : 16 + i)
+
 /* The first work-item folds all the slots, 16 at a time. */
 #define WORK_GROUP_FOLDS(type, name, combine, identity)                                          \
 	HELPER type##16 scan_##name(type##16 v)                                                  \
 	{                                                                                        \
-		v = combine(SHIFT_UP(v, (type##16)(identity), 1), v);                            \
-		v = combine(SHIFT_UP(v, (type##16)(identity), 2), v);                            \
-		v = combine(SHIFT_UP(v, (type##16)(identity), 4), v);                            \
-		return combine(SHIFT_UP(v, (type##16)(identity), 8), v);                         \
+		v = SCAN_STEP(v, combine, 1);                                                    \
+		v = SCAN_STEP(v, combine, 2);                                                    \
+		v = SCAN_STEP(v, combine, 4);                                                    \
+		return SCAN_STEP(v, combine, 8);                                                 \
 	}                                                                                        \
 	BUILTIN type work_group_scan_exclusive_##name(type value)                                \
 	{                                                                                        \
@@ -178,7 +185,8 @@ uint __svmdev_shuffle(uint value, uint lane, ulong active)
 		slots[get_sub_group_local_id()] = value;                                       \
 		__svmdev_sub_group_barrier();                                                  \
 		for (uint i = 0; 16 * i < get_max_sub_group_size(); i++) {                     \
-			through = combine(before, scan_##name(load_##name(i, slots)));         \
+			through = scan_##name(load_##name(i, slots));                          \
+			through = i ? combine(before, through) : through;                      \
 			__svmdev_sub_group_barrier();                                          \
 			store_##name(is_inclusive ? through : SHIFT_UP(through, before, 1), i, \
 				     slots);                                                   \

@@ -38,15 +38,36 @@ static void guard(LLVMValueRef division)
 	ir_replace(division, result);
 }
 
-void arithmetic_guard_divisions(LLVMValueRef function)
+static bool converts_to_narrow_integer(LLVMValueRef instruction)
+{
+	return (LLVMIsAFPToSIInst(instruction) || LLVMIsAFPToUIInst(instruction)) &&
+	       ir_bits_of(ir_element(LLVMTypeOf(instruction))) < 32;
+}
+
+/* LLVM takes the result to be in range, and would let a uchar index far past a table of 256. */
+static void convert_through_int(LLVMValueRef conversion)
+{
+	LLVMTypeRef type = LLVMTypeOf(conversion);
+	LLVMValueRef wide;
+
+	ir_before(conversion);
+	wide = LLVMBuildFPToSI(ir.builder, LLVMGetOperand(conversion, 0),
+			       ir_with_element(type, ir.i32), "");
+	wide = LLVMBuildFreeze(ir.builder, wide, "");
+	ir_replace(conversion, LLVMBuildTrunc(ir.builder, wide, type, ""));
+}
+
+void arithmetic_define_results(LLVMValueRef function)
 {
 	struct value_list instructions = ir_instructions(function);
 
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef instruction = instructions.items[i];
 
-		if (ir_is_integer_division(instruction) &&
-		    !is_safe_divisor(LLVMGetOperand(instruction, 1)))
+		if (converts_to_narrow_integer(instruction))
+			convert_through_int(instruction);
+		else if (ir_is_integer_division(instruction) &&
+			 !is_safe_divisor(LLVMGetOperand(instruction, 1)))
 			guard(instruction);
 	}
 }

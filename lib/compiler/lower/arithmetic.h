@@ -5,8 +5,11 @@
 
 #include "support/ir.h"
 
-/* Keeps integer divisions from trapping. Division by zero, and INT_MIN / -1, give some value. */
-void arithmetic_guard_divisions(LLVMValueRef function);
+/*
+ * Gives some value to what OpenCL leaves unspecified, and LLVM undefined: division by zero,
+ * INT_MIN / -1, and the conversion of a real to a char or a short that cannot hold it.
+ */
+void arithmetic_define_results(LLVMValueRef function);
 
 /* Replaces llvm.fma by calls to the builtin library. Returns whether there were any. */
 bool arithmetic_soften_fma(void);

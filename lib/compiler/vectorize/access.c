@@ -168,6 +168,29 @@ static LLVMValueRef load_with_gaps(const struct access *access)
 	return vector_shuffle(first, ir_load(type, address, 1), indices, count);
 }
 
+/*
+ * Whether the whole block may be loaded, and stored back, whatever the mask. That is so in local
+ * memory, which no other thread uses, and where valgrind knows no bounds.
+ */
+static bool may_ignore_mask(const struct access *access)
+{
+	return !access->lanes->target->has_mask_registers && access->spacing == access->size &&
+	       ir_address_space(access->address) == SPACE_LOCAL;
+}
+
+/* A masked load, or a masked store of @stored. */
+static LLVMValueRef move_masked(const struct access *access, LLVMValueRef address,
+				LLVMValueRef mask, LLVMValueRef stored)
+{
+	LLVMTypeRef element = ir_element(access->type);
+	LLVMValueRef old;
+
+	if (!may_ignore_mask(access))
+		return vector_move_masked(element, address, mask, stored);
+	old = ir_load(ir_with_element(LLVMTypeOf(mask), element), address, 1);
+	return stored ? ir_store(vector_blend(mask, stored, old), address, 1) : old;
+}
+
 static LLVMValueRef access_block(const struct access *access, LLVMValueRef mask)
 {
 	LLVMTypeRef type =
@@ -181,14 +204,14 @@ static LLVMValueRef access_block(const struct access *access, LLVMValueRef mask)
 	if (!access->value) {
 		block = mask_is_full(mask) ?
 				ir_load(type, address, 1) :
-				vector_move_masked(ir_element(type), address, mask, NULL);
+				move_masked(access, address, mask, NULL);
 		return from_block(access, block);
 	}
 	block = to_block(access, form_vector(access->lanes, access->value), NULL);
 	if (mask_is_full(mask))
 		ir_store(block, address, 1);
 	else
-		vector_move_masked(ir_element(type), address, mask, block);
+		move_masked(access, address, mask, block);
 	return NULL;
 }
 
@@ -314,6 +337,7 @@ static LLVMValueRef starts_in_local_memory(const struct access *access)
 			     group_integer(group, GROUP_FIELD(local_memory), 0), "");
 }
 
+/* With AVX-512, the only page to avoid is the one before local memory: see may_cross_pages(). */
 static LLVMValueRef avoids_bad_pages(const struct access *access)
 {
 	if (access->lanes->target->has_mask_registers)
@@ -337,7 +361,7 @@ static struct fast_path fast_path_for(const struct access *access)
 	if (!access->spacing || mask_is_full(lanes->mask) ||
 	    (can_mask_lanes(access) && may_cross_pages(access)))
 		return path;
-	if (can_mask_lanes(access) && !access->value) {
+	if (may_ignore_mask(access) || (can_mask_lanes(access) && !access->value)) {
 		needed = avoids_bad_pages(access);
 	} else {
 		needed = mask_all(lanes->mask);
@@ -374,7 +398,8 @@ static bool has_increment(const struct shapes *shapes, LLVMValueRef value)
  */
 static LLVMValueRef build_slow_path(const struct access *access)
 {
-	if (access->shape.kind == SHAPE_LINEAR && access->value && can_mask_lanes(access))
+	if (access->shape.kind == SHAPE_LINEAR && access->value && can_mask_lanes(access) &&
+	    !may_ignore_mask(access))
 		return access_block(access, access->lanes->mask);
 	if (can_gather(access) || has_increment(access->lanes->shapes, access->address))
 		return access_scattered(access);

@@ -67,7 +67,7 @@ struct form form_from_operands(const struct lanes *lanes, LLVMValueRef value);
  */
 LLVMValueRef condition_holds_in_all(const struct lanes *lanes, LLVMValueRef condition, bool wanted);
 
-/* Whether that test is scalar code, as @condition compares a linear value with a uniform one. */
+/* Whether @condition compares a linear value with a uniform limit, which one lane can decide. */
 bool condition_is_linear_bound(const struct lanes *lanes, LLVMValueRef condition);
 
 /* vector.c: vectors and masks. */

@@ -24,7 +24,7 @@ const struct obstacle *obstacle_in_waiting(const struct shapes *shapes);
 const struct obstacle *obstacle_in_cost(const struct shapes *shapes, const struct shapes *unmasked,
 					const struct target *target);
 
-/* Puts it in words that cost_compare() favours scalar code. It never returns NULL. */
+/* The reason to give when cost_compare() favours scalar code. It is never NULL. */
 const struct obstacle *obstacle_in_scattering(const struct shapes *shapes);
 
 #endif

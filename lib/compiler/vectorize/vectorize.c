@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "alternative.h"
 #include "cost.h"
 #include "debug/debug.h"
 #include "guard.h"
@@ -6,7 +7,6 @@
 #include "lanes.h"
 #include "obstacle.h"
 #include "support/private.h"
-#include "support/llvm_extras.h"
 #include "vectorize.h"
 #include "width.h"
 
@@ -15,9 +15,6 @@
 
 /* The same for monitored code. Each call of the monitor becomes much code, and hides any saving. */
 #define MONITORED_FULL_VARIANT_INSTRUCTIONS_MAX 400
-
-/* A longer function gets no alternative, which would add too much to its build. */
-#define ALTERNATIVE_INSTRUCTIONS_MAX 400
 
 /* adce may leave blocks unreachable, and the analysis of shapes allows none. */
 #define SCALARIZE_PASSES \
@@ -106,34 +103,6 @@ static struct vectorized build_variants(const struct target *target, const struc
 	return code;
 }
 
-/* Whether scalar and vector code might give different results, which must not depend on timing. */
-static bool may_differ_as_scalar(LLVMValueRef instruction)
-{
-	LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-	/* rsqrt() has these flags, but only a sum can be contracted. */
-	LLVMFastMathFlags harmless = LLVMFastMathAllowReciprocal;
-
-	if (opcode != LLVMFAdd && opcode != LLVMFSub)
-		harmless |= LLVMFastMathAllowContract;
-	/* Programs use volatile memory where they count on work-items to run in lockstep. */
-	if (opcode == LLVMLoad || opcode == LLVMStore)
-		return LLVMGetVolatile(instruction);
-	/* Relaxed maths is rounded as LLVM sees fit. */
-	return (LLVMIsABinaryOperator(instruction) || opcode == LLVMCall) &&
-	       LLVMCanValueUseFastMathFlags(instruction) &&
-	       LLVMGetFastMathFlags(instruction) & ~harmless;
-}
-
-static bool can_have_alternative(LLVMValueRef function)
-{
-	struct value_list all = ir_instructions(function);
-
-	for (size_t i = 0; i < all.count; i++)
-		if (may_differ_as_scalar(all.items[i]))
-			return false;
-	return all.count <= ALTERNATIVE_INSTRUCTIONS_MAX;
-}
-
 static struct shapes analyze(LLVMValueRef function, struct shape_scope scope)
 {
 	struct shapes shapes = prepare(function, scope);
@@ -183,12 +152,11 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 
 	verdict = cost_compare(&unmasked, target);
 	has_alternative =
-		verdict.is_in_doubt && options.allows_alternative && can_have_alternative(function);
+		verdict.is_in_doubt && options.allows_alternative && alternative_is_possible(function);
 	if (verdict.favours_scalar && !has_alternative)
 		return (struct vectorized){ .obstacle = obstacle_in_scattering(&unmasked) };
-	/* The next steps suit the function to lanes, and would slow it as scalar code. */
 	if (has_alternative)
-		shapes = shapes_find(function_copy(function), scope);
+		shapes = shapes_find(alternative_split(function), scope);
 	shapes = scalarize_if_better(shapes, target);
 	code = build_variants(target, &shapes, width_choose(&shapes, target, options.row_length));
 	code.has_alternative = has_alternative;

@@ -184,6 +184,44 @@ TEST_F(opencl, guarded_loads_of_local_memory_at_every_offset)
 	}
 }
 
+/* Without masked moves, lanes that are off store back what local memory held. */
+TEST_F(opencl, guarded_stores_to_local_memory_leave_the_rest_alone)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  local T *tile = (local T *)shared; int id = get_local_id(0);\n"
+		"  for (int start = -60; start < 4200 / (int)sizeof(T); start += 59) {\n"
+		"    int i = start + id;\n"
+		"    if (i >= 0) tile[i] = id;\n"
+		"    barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"    if (i >= 0 && (id + data[0]) % 3) tile[i] = 100 - id;\n"
+		"    barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"    CHECK(i < 0 || tile[i] == (id % 3 ? 100 - id : id));\n"
+		"    barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  }\n"
+		"}";
+	static const char *const types[] = { "-DT=uchar", "-DT=short", "-DT=float", "-DT=long" };
+	const struct language_range range = { .global = { 67 }, .local = { 67 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		EXPECT_EQ(0, language_check(&cl, source, types[i], &range));
+}
+
+TEST_F(opencl, a_real_that_is_too_large_for_a_char_still_becomes_one)
+{
+	static const char source[] = "KERNEL {\n"
+				     "  float x = (ITEM + data[0]) * 40.0f - 900;\n"
+				     "  shared[ITEM] = (uchar)x; shared[ITEM + 64] = convert_char(x);\n"
+				     "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+				     "  CHECK(shared[ITEM ^ 1] >= 0 && shared[ITEM ^ 1] < 256);\n"
+				     "  CHECK(abs(shared[(ITEM ^ 1) + 64]) <= 128);\n"
+				     "}";
+
+	SKIP_IF_OPTIMIZED_SPIRV("clang takes the real to be in range");
+	EXPECT_EQ(0, language_check(&cl, source, "",
+				    &(struct language_range){ .global = { 64 }, .local = { 64 } }));
+}
+
 /* Runs "void work(global uint *data, int i)" for @count work-items, and then in a plain loop. */
 static bool matches_one_by_one(const char *work, size_t count)
 {

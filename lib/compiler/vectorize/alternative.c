@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "alternative.h"
+#include "support/llvm_extras.h"
+
+/* A longer function gets no alternative, which would add too much to its build. */
+#define INSTRUCTIONS_MAX 400
+
+/* Some builtins have these flags in any build. They are cheap to do without. */
+#define DISPENSABLE_FLAGS (LLVMFastMathAllowReciprocal | LLVMFastMathAllowContract)
+
+static LLVMFastMathFlags arithmetic_flags(LLVMValueRef instruction)
+{
+	bool is_arithmetic = LLVMIsABinaryOperator(instruction) || LLVMIsACallInst(instruction);
+
+	return is_arithmetic && LLVMCanValueUseFastMathFlags(instruction) ?
+		       LLVMGetFastMathFlags(instruction) :
+		       LLVMFastMathNone;
+}
+
+/*
+ * Work-items take turns in another order in scalar code. In global memory the order of atomics
+ * differs from run to run anyway, as cores race for it.
+ */
+static bool shows_order_in_group(LLVMValueRef atomic)
+{
+	if (ir_address_space(ir_underlying_object(ir_address(atomic))) != SPACE_LOCAL)
+		return false;
+	return LLVMGetFirstUse(atomic) || !LLVMIsAAtomicRMWInst(atomic) ||
+	       LLVMGetAtomicRMWBinOp(atomic) == LLVMAtomicRMWBinOpXchg ||
+	       !ir_is_kind(LLVMTypeOf(atomic), LLVMIntegerTypeKind);
+}
+
+static bool may_differ(LLVMValueRef instruction)
+{
+	switch (LLVMGetInstructionOpcode(instruction)) {
+	case LLVMLoad:
+	case LLVMStore:
+		/* Programs use volatile memory where they count on work-items to run in lockstep. */
+		return LLVMGetVolatile(instruction);
+	case LLVMAtomicRMW:
+	case LLVMAtomicCmpXchg:
+		return shows_order_in_group(instruction);
+	case LLVMFPToSI:
+		/* Only from float to int do a value's scalar and vector conversions overflow alike. */
+		return ir_element(LLVMTypeOf(instruction)) != ir.i32 ||
+		       ir_element(LLVMTypeOf(LLVMGetOperand(instruction, 0))) != ir.f32;
+	case LLVMFPToUI:
+		return true;
+	case LLVMCall:
+		/* An indirect call is one to the engine, and its output would change order. */
+		if (!ir_callee(instruction))
+			return true;
+		__attribute__((fallthrough));
+	default:
+		/* Relaxed maths is rounded as LLVM sees fit. */
+		return arithmetic_flags(instruction) & ~DISPENSABLE_FLAGS;
+	}
+}
+
+bool alternative_is_possible(LLVMValueRef function)
+{
+	struct value_list all = ir_instructions(function);
+
+	for (size_t i = 0; i < all.count; i++)
+		if (may_differ(all.items[i]))
+			return false;
+	return all.count <= INSTRUCTIONS_MAX;
+}
+
+LLVMValueRef alternative_split(LLVMValueRef function)
+{
+	struct value_list all = ir_instructions(function);
+
+	for (size_t i = 0; i < all.count; i++)
+		if (arithmetic_flags(all.items[i]))
+			LLVMSetFastMathFlags(all.items[i], LLVMFastMathNone);
+	return function_copy(function);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * A function that the cost model is unsure of is compiled both as vector and as scalar code, and
+ * the engine times one against the other. So the two must give the same results, bit for bit.
+ */
+#ifndef SVMDEV_COMPILER_VECTORIZE_ALTERNATIVE_H
+#define SVMDEV_COMPILER_VECTORIZE_ALTERNATIVE_H
+
+#include "support/ir.h"
+
+bool alternative_is_possible(LLVMValueRef function);
+
+/* Returns a copy of @function to vectorize, since what suits it to lanes would slow scalar code. */
+LLVMValueRef alternative_split(LLVMValueRef function);
+
+#endif
