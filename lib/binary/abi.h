@@ -98,8 +98,8 @@ struct abi_group {
 			      uint64_t first_item, uint64_t mask, struct monitor_lanes *lanes);
 	struct abi_position position;
 	/*
-	 * Some parts of a kernel exist both as vector and as scalar code, with the same results. Bit
-	 * n makes the nth of those run its alternative, and not the code that the compiler favours.
+	 * Some regions exist both as vector and as scalar code, with the same results. Bit n makes
+	 * the nth of those run its alternative, and not the code that the compiler favours.
 	 */
 	uint64_t alternatives;
 };

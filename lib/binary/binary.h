@@ -76,7 +76,7 @@ static inline bool binary_arg_has_address(const struct binary_arg *arg)
 /* Three bits give the number of its parts that have an alternative: see abi_group. */
 #define BINARY_KERNEL_ALTERNATIVES_SHIFT 11
 #define BINARY_KERNEL_ALTERNATIVES_MAX	 7
-#define BINARY_KERNEL_GLOBAL_ATOMICS (1 << 14) /* its groups may contend for cache lines */
+#define BINARY_KERNEL_GLOBAL_ATOMICS	 (1 << 14) /* its groups may contend for cache lines */
 
 struct binary_kernel {
 	const char *name;

@@ -20,8 +20,8 @@
  * the divergence analysis that an index is linear. So would partial redundancy elimination, which
  * turns indices into phis.
  */
-#define ALL_PASSES                                                                       \
-	COMBINE ",simplifycfg,lower-constant-intrinsics,loop-mssa(loop-rotate,licm),"    \
+#define ALL_PASSES                                                                                \
+	COMBINE ",simplifycfg,lower-constant-intrinsics,loop-mssa(loop-rotate,licm),"             \
 		"loop-unroll<%s;no-partial;no-runtime;no-peeling>,sroa,gvn<no-pre>,sccp," COMBINE \
 		",dse,adce,simplifycfg<hoist-common-insts>"
 
@@ -85,7 +85,7 @@ void simplify(LLVMValueRef function)
 		if (is_too_large(function))
 			return;
 	}
-	/* A cast to a generic pointer hides an array from SROA, and a loop's count from unrolling. */
+	/* A generic pointer hides an array from SROA, and a loop's count from unrolling. */
 	function_infer_address_spaces(function, SPACE_GENERIC);
 	/* Private arrays become registers only if the loops over them are unrolled. */
 	target_run_passes(function,

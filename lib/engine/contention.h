@@ -19,7 +19,7 @@ struct contention {
 	unsigned int launches;
 };
 
-/* Returns whether the launch that now begins is to be timed. It then begins with the helpers held. */
+/* Returns whether the next launch is to be timed. It then begins with the helpers held. */
 bool contention_begin_launch(struct contention *contention);
 
 /* Records the time of the next stretch of that launch, in all threads together. */

@@ -41,7 +41,8 @@ static struct walk walk(const char *options, size_t items)
 	opencl_must(opencl_run(&cl, kernel, items, GROUP));
 	for (int i = 0; i < 2; i++)
 		opencl_must(clEnqueueReadBuffer(cl.queue, buffers[1 + i], CL_TRUE, 0,
-						ITEMS * sizeof(*out), out + i * ITEMS, 0, NULL, NULL));
+						ITEMS * sizeof(*out), out + i * ITEMS, 0, NULL,
+						NULL));
 	for (uint32_t id = 0; id < items; id++) {
 		uint32_t at = id;
 
@@ -101,14 +102,15 @@ static uint32_t count_in_launches(const char *body, size_t groups, int launches)
 	opencl_must(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
 	for (int i = 0; i < launches; i++)
 		opencl_must(opencl_run(&cl, kernel, groups, 1));
-	opencl_must(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, sizeof(count), &count, 0, NULL,
-					NULL));
+	opencl_must(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, sizeof(count), &count, 0,
+					NULL, NULL));
 	return count;
 }
 
 TEST_F(opencl, each_group_runs_once_while_cores_come_and_go)
 {
-	static const char body[] = "for (int i = 0; i < 20; i++) atomic_add(count, get_group_id(0));";
+	static const char body[] =
+		"for (int i = 0; i < 20; i++) atomic_add(count, get_group_id(0));";
 
 	EXPECT_EQ(20 * 20 * (2000 * 1999 / 2), count_in_launches(body, 2000, 20));
 }

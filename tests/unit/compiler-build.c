@@ -131,6 +131,10 @@ TEST_F(opencl, a_counter_keeps_its_stride_across_a_barrier)
 /* Each of these looks like a gather, unless the compiler sees through it. */
 TEST_F(opencl, regular_addresses_leave_no_doubt_that_vectors_pay)
 {
+	static const char pattern[] =
+		"int sum(int *p, int n) { int s = 0; while (n--) s = s * 3 + p[n]; return s; }\n"
+		"kernel void k(global int *a, global int *b, int n)\n"
+		"{ int x = get_global_id(0); %s }";
 	static const char *const bodies[] = {
 		"int own[40]; for (int i = 0; i < n; i++) own[i] = b[x] + i; a[x] = sum(own, n);",
 		"a[x] = b[x < 3 ? 3 - x : x >= n ? 2 * n - x : x - 3];",
@@ -138,15 +142,12 @@ TEST_F(opencl, regular_addresses_leave_no_doubt_that_vectors_pay)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(bodies); i++) {
+		cl_program program;
 		char source[512];
 
-		snprintf(source, sizeof(source),
-			 "int sum(int *p, int n) { int s = 0; while (n--) s = s * 3 + p[n]; return s; }\n"
-			 "kernel void k(global int *a, global int *b, int n)\n"
-			 "{ int x = get_global_id(0); %s }",
-			 bodies[i]);
-		EXPECT_TEXT(opencl_log(&cl, own(opencl_build(&cl, source, "-cl-std=CL2.0 -Rvectorize"))),
-			    "wide\n");
+		snprintf(source, sizeof(source), pattern, bodies[i]);
+		program = own(opencl_build(&cl, source, "-cl-std=CL2.0 -Rvectorize"));
+		EXPECT_TEXT(opencl_log(&cl, program), "wide\n");
 	}
 }
 

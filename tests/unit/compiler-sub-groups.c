@@ -86,7 +86,8 @@ TEST_F(route, scans_have_that_length)
 {
 	static const char scans[] =
 		"int id = get_local_id(0); out[2 + id] = sub_group_scan_exclusive_add(id) +\n"
-		"  1e4 * sub_group_scan_inclusive_max((double)id) + (sub_group_reduce_max(id) << 20)";
+		"  1e4 * sub_group_scan_inclusive_max((double)id) +\n"
+		"  (sub_group_reduce_max(id) << 20)";
 	const int items = 75;
 	int *out = opencl_svm(&cl, (2 + items) * sizeof(*out));
 

@@ -39,7 +39,8 @@ bool memory_has_global_atomics(LLVMValueRef function)
 	struct value_list all = ir_instructions(function);
 
 	for (size_t i = 0; i < all.count; i++)
-		if ((LLVMIsAAtomicRMWInst(all.items[i]) || LLVMIsAAtomicCmpXchgInst(all.items[i])) &&
+		if ((LLVMIsAAtomicRMWInst(all.items[i]) ||
+		     LLVMIsAAtomicCmpXchgInst(all.items[i])) &&
 		    !is_local(ir_address(all.items[i])))
 			return true;
 	return false;
@@ -151,7 +152,8 @@ void memory_skip_redundant_updates(LLVMValueRef function)
 	struct value_list instructions = ir_instructions(function);
 
 	for (size_t i = 0; i < instructions.count; i++)
-		if (ir_address(instructions.items[i]) && !is_local(ir_address(instructions.items[i])))
+		if (ir_address(instructions.items[i]) &&
+		    !is_local(ir_address(instructions.items[i])))
 			update_only_if_needed(instructions.items[i]);
 }
 

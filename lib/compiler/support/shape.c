@@ -316,7 +316,8 @@ static struct shape of_branches(const struct shapes *shapes, LLVMValueRef phi)
 /* At the join of a divergent branch, lanes arrive by different edges and bring different values. */
 static struct shape of_phi(const struct shapes *shapes, LLVMValueRef phi)
 {
-	const struct flow_block *block = flow_block_of(&shapes->flow, LLVMGetInstructionParent(phi));
+	const struct flow_block *block =
+		flow_block_of(&shapes->flow, LLVMGetInstructionParent(phi));
 	struct shape shape = {};
 	bool is_divergent_join = false;
 

@@ -202,9 +202,8 @@ static LLVMValueRef access_block(const struct access *access, LLVMValueRef mask)
 	address = block_address(access);
 	mask = block_mask(access, mask);
 	if (!access->value) {
-		block = mask_is_full(mask) ?
-				ir_load(type, address, 1) :
-				move_masked(access, address, mask, NULL);
+		block = mask_is_full(mask) ? ir_load(type, address, 1) :
+					     move_masked(access, address, mask, NULL);
 		return from_block(access, block);
 	}
 	block = to_block(access, form_vector(access->lanes, access->value), NULL);
@@ -279,7 +278,7 @@ static LLVMTypeRef gathered_type(const struct access *access)
 	return vector_type(access->lanes, access->size > 1 ? whole : access->type);
 }
 
-static LLVMValueRef gather(const struct access *access)
+static LLVMValueRef build_gather(const struct access *access)
 {
 	const struct lanes *lanes = access->lanes;
 	LLVMValueRef addresses = addresses_for_gather(lanes, access->instruction);
@@ -289,7 +288,7 @@ static LLVMValueRef gather(const struct access *access)
 	return LLVMBuildBitCast(ir.builder, data, vector_type(lanes, access->type), "");
 }
 
-static void scatter(const struct access *access)
+static void build_scatter(const struct access *access)
 {
 	const struct lanes *lanes = access->lanes;
 	LLVMValueRef addresses = addresses_for_gather(lanes, access->instruction);
@@ -307,9 +306,9 @@ static LLVMValueRef access_scattered(const struct access *access)
 	bool gathers = can_gather(access) && !has_known_addresses(access);
 
 	if (!access->value)
-		return gathers ? gather(access) : load_each(access);
+		return gathers ? build_gather(access) : load_each(access);
 	if (gathers)
-		scatter(access);
+		build_scatter(access);
 	else
 		store_each(access);
 	return NULL;
@@ -330,7 +329,8 @@ static bool may_cross_pages(const struct access *access)
 static LLVMValueRef starts_in_local_memory(const struct access *access)
 {
 	const struct lanes *lanes = access->lanes;
-	LLVMValueRef group = form_base(lanes, context_param(lanes->shapes->function, CONTEXT_GROUP));
+	LLVMValueRef group =
+		form_base(lanes, context_param(lanes->shapes->function, CONTEXT_GROUP));
 
 	return LLVMBuildICmp(ir.builder, LLVMIntUGE,
 			     LLVMBuildPtrToInt(ir.builder, block_address(access), ir.i64, ""),

@@ -35,13 +35,13 @@ static bool may_differ(LLVMValueRef instruction)
 	switch (LLVMGetInstructionOpcode(instruction)) {
 	case LLVMLoad:
 	case LLVMStore:
-		/* Programs use volatile memory where they count on work-items to run in lockstep. */
+		/* Programs use volatile memory where they count on lockstep. */
 		return LLVMGetVolatile(instruction);
 	case LLVMAtomicRMW:
 	case LLVMAtomicCmpXchg:
 		return shows_order_in_group(instruction);
 	case LLVMFPToSI:
-		/* Only from float to int do a value's scalar and vector conversions overflow alike. */
+		/* Scalar and vector conversions overflow alike only from float to int. */
 		return ir_element(LLVMTypeOf(instruction)) != ir.i32 ||
 		       ir_element(LLVMTypeOf(LLVMGetOperand(instruction, 0))) != ir.f32;
 	case LLVMFPToUI:

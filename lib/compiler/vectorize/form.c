@@ -124,8 +124,8 @@ static LLVMValueRef guess_base(const struct lanes *lanes, LLVMValueRef value, LL
 	back = LLVMBuildMul(ir.builder, lane, ir_i64(-shape_of(lanes->shapes, value).stride), "");
 	if (ir_is_pointer(base))
 		return ir_offset(base, back);
-	return LLVMBuildAdd(ir.builder, base, LLVMBuildTrunc(ir.builder, back, LLVMTypeOf(base), ""),
-			    "");
+	return LLVMBuildAdd(ir.builder, base,
+			    LLVMBuildTrunc(ir.builder, back, LLVMTypeOf(base), ""), "");
 }
 
 struct form form_from_vector(const struct lanes *lanes, LLVMValueRef value, LLVMValueRef vector)

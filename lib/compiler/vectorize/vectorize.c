@@ -151,8 +151,8 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 		return (struct vectorized){ .obstacle = obstacle };
 
 	verdict = cost_compare(&unmasked, target);
-	has_alternative =
-		verdict.is_in_doubt && options.allows_alternative && alternative_is_possible(function);
+	has_alternative = verdict.is_in_doubt && options.allows_alternative &&
+			  alternative_is_possible(function);
 	if (verdict.favours_scalar && !has_alternative)
 		return (struct vectorized){ .obstacle = obstacle_in_scattering(&unmasked) };
 	if (has_alternative)

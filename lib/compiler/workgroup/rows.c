@@ -332,8 +332,8 @@ static LLVMValueRef takes_vectors(const struct rows *rows, const struct vectoriz
 		return is_wide;
 	bit = LLVMBuildAnd(ir.builder, group_integer(rows->group, GROUP_FIELD(alternatives), 0),
 			   ir_i64(1 << rows->alternative), "");
-	bit = LLVMBuildICmp(ir.builder, code->favours_scalar ? LLVMIntNE : LLVMIntEQ, bit, ir_i64(0),
-			    "");
+	bit = LLVMBuildICmp(ir.builder, code->favours_scalar ? LLVMIntNE : LLVMIntEQ, bit,
+			    ir_i64(0), "");
 	return LLVMBuildAnd(ir.builder, is_wide, bit, "");
 }
 

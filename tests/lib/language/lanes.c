@@ -209,13 +209,14 @@ TEST_F(opencl, guarded_stores_to_local_memory_leave_the_rest_alone)
 
 TEST_F(opencl, a_real_that_is_too_large_for_a_char_still_becomes_one)
 {
-	static const char source[] = "KERNEL {\n"
-				     "  float x = (ITEM + data[0]) * 40.0f - 900;\n"
-				     "  shared[ITEM] = (uchar)x; shared[ITEM + 64] = convert_char(x);\n"
-				     "  barrier(CLK_LOCAL_MEM_FENCE);\n"
-				     "  CHECK(shared[ITEM ^ 1] >= 0 && shared[ITEM ^ 1] < 256);\n"
-				     "  CHECK(abs(shared[(ITEM ^ 1) + 64]) <= 128);\n"
-				     "}";
+	static const char source[] =
+		"KERNEL {\n"
+		"  float x = (ITEM + data[0]) * 40.0f - 900;\n"
+		"  shared[ITEM] = (uchar)x; shared[ITEM + 64] = convert_char(x);\n"
+		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  CHECK(shared[ITEM ^ 1] >= 0 && shared[ITEM ^ 1] < 256);\n"
+		"  CHECK(abs(shared[(ITEM ^ 1) + 64]) <= 128);\n"
+		"}";
 
 	SKIP_IF_OPTIMIZED_SPIRV("clang takes the real to be in range");
 	EXPECT_EQ(0, language_check(&cl, source, "",
