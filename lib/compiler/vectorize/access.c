@@ -318,12 +318,17 @@ static LLVMValueRef access_scattered(const struct access *access)
  * Whether a masked block may reach into a page that none of its active lanes uses. Under QEMU, the
  * masked-off lanes of an AVX2 load can fault there. With AVX-512 they cannot, but an inaccessible
  * page costs hundreds of cycles. One lies just before local memory, and a load such as
- * "id ? tile[id - 1] : 0" would reach it in every work-group.
+ * "id ? tile[id - 1] : 0" would reach it in every work-group. A block that starts with an active
+ * lane cannot.
  */
 static bool may_cross_pages(const struct access *access)
 {
-	return access->lanes->target->has_mask_registers &&
-	       (access->value || ir_address_space(access->address) != SPACE_LOCAL);
+	const struct lanes *lanes = access->lanes;
+	bool starts_active =
+		access->shape.stride > 0 && flow_is_converged(&lanes->shapes->flow, lanes->source);
+
+	return lanes->target->has_mask_registers &&
+	       (access->value || starts_active || ir_address_space(access->address) != SPACE_LOCAL);
 }
 
 static LLVMValueRef starts_in_local_memory(const struct access *access)
