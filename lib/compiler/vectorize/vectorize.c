@@ -82,7 +82,7 @@ const struct obstacle *vectorize_obstacle(LLVMValueRef function, bool is_require
 }
 
 static struct vectorized build_variants(const struct target *target, const struct shapes *shapes,
-					struct widths widths)
+					struct widths widths, unsigned int short_row_length)
 {
 	LLVMValueRef function = shapes->function;
 	bool small = !ir_is_longer(function, target->monitored ?
@@ -95,6 +95,9 @@ static struct vectorized build_variants(const struct target *target, const struc
 					    flow_deepest_loop(&shapes->flow),
 	};
 
+	/* A masked access costs as much as a whole vector's, and is slow to load once stored. */
+	while (wants_full && widths.partial > 2 && widths.partial / 2 >= short_row_length)
+		widths.partial /= 2;
 	guarded.speculated = guards_find(shapes);
 	widen_variables(function, widths.full);
 	code.partial = build_variant(function, target, shapes->scope, widths.partial, true);
@@ -128,7 +131,7 @@ static struct vectorized vectorize_sub_groups(LLVMValueRef function, const struc
 		fail(STATUS_BUILD_ERROR, "%sa kernel cannot have sub-groups: %s", obstacle->place,
 		     obstacle->why);
 	shapes = scalarize_if_better(shapes, target);
-	return build_variants(target, &shapes, (struct widths){ size, size });
+	return build_variants(target, &shapes, (struct widths){ size, size }, size);
 }
 
 static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct target *target,
@@ -158,7 +161,8 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 	if (has_alternative)
 		shapes = shapes_find(alternative_split(function), scope);
 	shapes = scalarize_if_better(shapes, target);
-	code = build_variants(target, &shapes, width_choose(&shapes, target, options.row_length));
+	code = build_variants(target, &shapes, width_choose(&shapes, target, options.row_length),
+			      options.short_row_length);
 	code.has_alternative = has_alternative;
 	code.favours_scalar = verdict.favours_scalar;
 	return code;

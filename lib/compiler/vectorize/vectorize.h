@@ -44,6 +44,8 @@ struct vectorized {
 
 struct vectorize_options {
 	unsigned int row_length; /* the widths are tuned for rows of at least this length */
+	/* Rows may also be this short, and then run wholly in the masked variant. */
+	unsigned int short_row_length;
 	/* Above 1 it fixes the lanes, and vectorize_obstacle() must have found nothing. */
 	unsigned int sub_group_size;
 	bool allows_alternative;

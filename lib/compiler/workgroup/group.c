@@ -15,6 +15,9 @@
 /* A kernel that works on tiles seldom has rows of more work-items than this. */
 #define TILE_WIDTH 16
 
+/* Groups of 8 by 8 are about as common. */
+#define SMALL_TILE_WIDTH 8
+
 /*
  * LLVM's time grows with the square of the number of loops in a function. With more regions than
  * this, each region's loops get a function of their own.
@@ -37,7 +40,8 @@ static void describe_group(LLVMValueRef function, unsigned int index)
 	ir_add_attribute(function, index + 1, "noalias", 0);
 }
 
-static unsigned int likely_row_length(const struct kernel *kernel)
+/* @tile_width is the answer for a kernel with barriers whose groups seem to have several rows. */
+static unsigned int likely_row_length(const struct kernel *kernel, unsigned int tile_width)
 {
 	if (kernel->is_flat)
 		return ABI_GROUP_SIZE_MAX;
@@ -47,7 +51,7 @@ static unsigned int likely_row_length(const struct kernel *kernel)
 		return kernel->info.required_size[binary_lane_dimension(&kernel->info)];
 	if (kernel->info.flags & BINARY_KERNEL_BARRIERS &&
 	    LLVMGetFirstUse(context_param(kernel->item, CONTEXT_Y)))
-		return TILE_WIDTH;
+		return tile_width;
 	return ABI_GROUP_SIZE_MAX;
 }
 
@@ -87,7 +91,8 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 	LLVMBasicBlockRef here = LLVMGetInsertBlock(ir.builder);
 	struct binary_kernel *info = &builder->kernel->info;
 	struct vectorize_options options = {
-		.row_length = likely_row_length(builder->kernel),
+		.row_length = likely_row_length(builder->kernel, TILE_WIDTH),
+		.short_row_length = likely_row_length(builder->kernel, SMALL_TILE_WIDTH),
 		.sub_group_size = builder->kernel->is_flat ? info->sub_group_size : 1,
 		/* The checker's reports and a debugger's stops must be the same in every run. */
 		.allows_alternative = !check_is_on() && !debug_is_on() &&
