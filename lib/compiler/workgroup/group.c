@@ -85,6 +85,17 @@ static void run_out_of_line(const struct rows *rows, LLVMValueRef region,
 	ir_call(function, &args);
 }
 
+/*
+ * The checker's reports and a debugger's stops must be the same in every run. And in a kernel with
+ * many regions, each matters too little to be worth its build time.
+ */
+static bool allows_alternatives(const struct builder *builder)
+{
+	_Static_assert(INLINE_REGIONS_MAX <= BINARY_KERNEL_ALTERNATIVES_MAX, "each needs a bit");
+
+	return !check_is_on() && !debug_is_on() && !builder->has_many_regions;
+}
+
 /* Vectorizes @region, and builds the loops that run it for every work-item of the group. */
 static void run_items(struct builder *builder, LLVMValueRef region)
 {
@@ -94,9 +105,7 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 		.row_length = likely_row_length(builder->kernel, TILE_WIDTH),
 		.short_row_length = likely_row_length(builder->kernel, SMALL_TILE_WIDTH),
 		.sub_group_size = builder->kernel->is_flat ? info->sub_group_size : 1,
-		/* The checker's reports and a debugger's stops must be the same in every run. */
-		.allows_alternative = !check_is_on() && !debug_is_on() &&
-				      binary_alternatives(info) < BINARY_KERNEL_ALTERNATIVES_MAX,
+		.allows_alternative = allows_alternatives(builder),
 	};
 	struct vectorized code = {};
 
