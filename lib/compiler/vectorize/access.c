@@ -271,46 +271,43 @@ static bool can_gather(const struct access *access)
 }
 
 /* A short vector such as a uchar4 or a float2 is gathered or scattered as one integer. */
-static LLVMTypeRef gathered_type(const struct access *access)
-{
-	LLVMTypeRef whole = ir_integer_type(ir_bits_of(access->type));
-
-	return vector_type(access->lanes, access->size > 1 ? whole : access->type);
-}
-
-static LLVMValueRef build_gather(const struct access *access)
+static LLVMValueRef gather_or_scatter(const struct access *access)
 {
 	const struct lanes *lanes = access->lanes;
-	LLVMValueRef addresses = addresses_for_gather(lanes, access->instruction);
-	LLVMValueRef data = vector_call_masked("llvm.masked.gather", gathered_type(access),
-					       addresses, lanes->mask, NULL);
+	LLVMValueRef addresses = addresses_for_gather(lanes, access->instruction), data;
+	LLVMTypeRef type = vector_type(lanes, access->type), moved = type;
 
-	return LLVMBuildBitCast(ir.builder, data, vector_type(lanes, access->type), "");
+	if (access->size > 1)
+		moved = vector_type(lanes, ir_integer_type(ir_bits_of(access->type)));
+	if (!access->value) {
+		data = vector_call_masked("llvm.masked.gather", moved, addresses, lanes->mask,
+					  NULL);
+		return LLVMBuildBitCast(ir.builder, data, type, "");
+	}
+	data = LLVMBuildBitCast(ir.builder, form_vector(lanes, access->value), moved, "");
+	vector_call_masked("llvm.masked.scatter", moved, addresses, lanes->mask, data);
+	return NULL;
 }
 
-static void build_scatter(const struct access *access)
+/*
+ * Separate accesses are faster than a gather if their addresses follow from a scalar base. They are
+ * also faster for pairs such as float2, unless they need a mask.
+ */
+static bool is_worth_gathering(const struct access *access)
 {
-	const struct lanes *lanes = access->lanes;
-	LLVMValueRef addresses = addresses_for_gather(lanes, access->instruction);
-	LLVMValueRef data = LLVMBuildBitCast(ir.builder, form_vector(lanes, access->value),
-					     gathered_type(access), "");
+	bool is_pair = access->size == 2 && access->element_size == 4;
 
-	vector_call_masked("llvm.masked.scatter", LLVMTypeOf(data), addresses, lanes->mask, data);
+	return can_gather(access) && !has_known_addresses(access) &&
+	       !(is_pair && mask_is_full(access->lanes->mask));
 }
 
 static LLVMValueRef access_scattered(const struct access *access)
 {
-	/*
-	 * If the addresses follow from a scalar base, separate accesses are faster than a gather.
-	 */
-	bool gathers = can_gather(access) && !has_known_addresses(access);
-
+	if (is_worth_gathering(access))
+		return gather_or_scatter(access);
 	if (!access->value)
-		return gathers ? build_gather(access) : load_each(access);
-	if (gathers)
-		build_scatter(access);
-	else
-		store_each(access);
+		return load_each(access);
+	store_each(access);
 	return NULL;
 }
 
@@ -406,8 +403,10 @@ static LLVMValueRef build_slow_path(const struct access *access)
 	if (access->shape.kind == SHAPE_LINEAR && access->value && can_mask_lanes(access) &&
 	    !may_ignore_mask(access))
 		return access_block(access, access->lanes->mask);
-	if (can_gather(access) || has_increment(access->lanes->shapes, access->address))
+	if (has_increment(access->lanes->shapes, access->address))
 		return access_scattered(access);
+	if (can_gather(access))
+		return gather_or_scatter(access);
 	return widen_serially(access->lanes, access->instruction);
 }
 
