@@ -11,6 +11,7 @@
 #include "front/spirv/read.h"
 #include "front/sources.h"
 #include "front/units.h"
+#include "support/stack.h"
 
 struct command {
 	const struct target *target;
@@ -131,9 +132,9 @@ static void write_output(const struct binary *binary, const char *path, bool as_
 		fail(STATUS_BUILD_ERROR, "cannot write %s: %s", path, strerror(errno));
 }
 
-int main(int argc, char **argv)
+static void run_command(void *data)
 {
-	struct command command = parse_command(argc, argv);
+	struct command command = *(struct command *)data;
 	struct binary binary = { .kind = command.kind };
 
 	ir_start();
@@ -155,7 +156,13 @@ int main(int argc, char **argv)
 	if (binary.kind == BINARY_EXECUTABLE)
 		program_build(&binary, command.target);
 	write_output(&binary, command.output, command.as_text);
+}
 
+int main(int argc, char **argv)
+{
+	struct command command = parse_command(argc, argv);
+
+	stack_run(run_command, &command);
 	/* LLVM's destructors would only cost time. */
 	_exit(0);
 }

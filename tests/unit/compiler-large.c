@@ -5,6 +5,7 @@
  */
 #include "support/language.h"
 #include "support/opencl-fixture.h"
+#include "support/opencl-program.h"
 
 #define REPEATS                                                                         \
 	"#define X4(m, i) m(i) m(i + 1) m(i + 2) m(i + 3)\n"                            \
@@ -78,6 +79,28 @@ TEST_F(opencl, a_barrier_at_the_end_of_a_long_chain_of_calls)
 	strcat(source,
 	       "KERNEL { int l = get_local_id(0), n = f270(shared, l); CHECK(n == 294 - l); }");
 	EXPECT_EQ(0, language_check(&cl, source, "", &range));
+}
+
+/* The caller frees it. */
+static char *long_sum(int terms)
+{
+	char *source = malloc(2 * terms + 100), *end = source;
+
+	end += sprintf(end, "kernel void answer(global int *out) { int a = !!out; *out = 0");
+	while (terms--)
+		end = stpcpy(end, "+a");
+	strcpy(end, "; }");
+	return source;
+}
+
+TEST_F(opencl, an_expression_that_overflows_the_compiler_s_stack_is_refused)
+{
+	char *fitting = long_sum(50000), *overflowing = long_sum(400000);
+
+	EXPECT_EQ(50000, answer_from_source(&cl, fitting, "-Werror"));
+	EXPECT_TEXT(language_refusal(&cl, overflowing, ""), "nests too deeply");
+	free(fitting);
+	free(overflowing);
 }
 
 TEST_HARNESS_MAIN

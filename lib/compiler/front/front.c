@@ -71,6 +71,8 @@ static const char *const fixed_args[] = {
 	 */
 	"-D__unused__(...)=__unused__",
 	"-Wno-gcc-compat",
+	/* clang does not know how large our stack is. */
+	"-Wno-stack-exhausted",
 };
 
 /* clang itself defines only the extensions that it knows, and most only from OpenCL C 2.0 on. */
