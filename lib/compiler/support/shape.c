@@ -40,6 +40,19 @@ bool shape_branch_diverges(const struct shapes *shapes, const struct flow_block 
 				 LLVMGetCondition(LLVMGetBasicBlockTerminator(block->block)));
 }
 
+bool shape_has_increment(const struct shapes *shapes, LLVMValueRef value)
+{
+	struct shape shape = shape_of(shapes, value);
+
+	if (shape.kind != SHAPE_LIKELY || shape.test == SHAPE_TEST_LANES || LLVMIsAPHINode(value))
+		return false;
+	/* On the way from an increment to its address, each step has one operand that varies. */
+	for (int i = 0; shape.test != SHAPE_TEST_INCREMENT && i < LLVMGetNumOperands(value); i++)
+		if (!shape_is_uniform(shapes, LLVMGetOperand(value, i)))
+			return shape_has_increment(shapes, LLVMGetOperand(value, i));
+	return shape.test == SHAPE_TEST_INCREMENT;
+}
+
 static struct shape operand_shape(const struct shapes *shapes, LLVMValueRef value, int index)
 {
 	return shape_of(shapes, LLVMGetOperand(value, index));

@@ -54,6 +54,8 @@ struct shapes shapes_find(LLVMValueRef function, struct shape_scope scope);
 struct shape shape_of(const struct shapes *shapes, LLVMValueRef value);
 bool shape_is_uniform(const struct shapes *shapes, LLVMValueRef value);
 bool shape_has_uniform_operands(const struct shapes *shapes, LLVMValueRef value);
+/* Whether @value is linear only if a factor such as BLAS's "incx" is 1. */
+bool shape_has_increment(const struct shapes *shapes, LLVMValueRef value);
 bool shape_branch_diverges(const struct shapes *shapes, const struct flow_block *block);
 
 #endif

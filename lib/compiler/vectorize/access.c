@@ -381,19 +381,6 @@ static LLVMValueRef build_fast_path(const struct access *access, struct fast_pat
 			    ir_load(access->type, form_base(access->lanes, access->address), 1));
 }
 
-static bool has_increment(const struct shapes *shapes, LLVMValueRef value)
-{
-	struct shape shape = shape_of(shapes, value);
-
-	if (shape.kind != SHAPE_LIKELY || shape.test == SHAPE_TEST_LANES || LLVMIsAPHINode(value))
-		return false;
-	/* On the way from an increment to its address, each step has one operand that varies. */
-	for (int i = 0; shape.test != SHAPE_TEST_INCREMENT && i < LLVMGetNumOperands(value); i++)
-		if (!shape_is_uniform(shapes, LLVMGetOperand(value, i)))
-			return has_increment(shapes, LLVMGetOperand(value, i));
-	return shape.test == SHAPE_TEST_INCREMENT;
-}
-
 /*
  * The slow path mostly runs only at the edge of an array, so it can be a compact loop over the
  * lanes. With an increment other than 1 it always runs, and so gets the faster code.
@@ -403,7 +390,7 @@ static LLVMValueRef build_slow_path(const struct access *access)
 	if (access->shape.kind == SHAPE_LINEAR && access->value && can_mask_lanes(access) &&
 	    !may_ignore_mask(access))
 		return access_block(access, access->lanes->mask);
-	if (has_increment(access->lanes->shapes, access->address))
+	if (shape_has_increment(access->lanes->shapes, access->address))
 		return access_scattered(access);
 	if (can_gather(access))
 		return gather_or_scatter(access);

@@ -8,6 +8,7 @@
 #include "guard.h"
 #include "lanes.h"
 #include "lower/subgroup.h"
+#include "prefetch.h"
 #include "support/context.h"
 
 /*
@@ -381,6 +382,8 @@ static void build_block(struct control *control, const struct flow_block *source
 	for (LLVMValueRef i = LLVMGetFirstInstruction(source->block); i != last;
 	     i = LLVMGetNextInstruction(i)) {
 		begin_instruction(lanes, i);
+		if (map_get(&lanes->prefetched, i))
+			prefetch_build(lanes, i);
 		form_define(lanes, i, build_instruction(control, i));
 	}
 	begin_instruction(lanes, last);

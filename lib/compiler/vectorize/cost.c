@@ -264,7 +264,7 @@ static bool has_division(LLVMBasicBlockRef block)
 struct verdict cost_compare(const struct shapes *shapes, const struct target *target)
 {
 	const struct flow *flow = &shapes->flow;
-	uint64_t scalar = 2 * SCALAR_OPERATION, vector = 0;
+	uint64_t scalar = 2 * SCALAR_OPERATION, vector = 0, if_gathered = 0;
 	bool has_shortcuts = cost_allows_shortcuts(shapes, target);
 	bool has_stack = false, is_irregular = false;
 
@@ -283,13 +283,16 @@ struct verdict cost_compare(const struct shapes *shapes, const struct target *ta
 				continue;
 			has_stack |= pushes_onto_stack(shapes, b, i);
 			is_irregular |= ir_address(i) && cost_is_scattered(shapes, i);
+			if (ir_address(i) && shape_has_increment(shapes, ir_address(i)))
+				if_gathered += masked_trips * GATHER;
 			scalar += trips * scalar_cost(shapes, b, i);
 			vector += masked_trips * vector_cost(shapes, b, i, target, has_shortcuts);
 		}
 	}
 	return (struct verdict){
 		.favours_scalar = scalar < vector && (has_stack || !cost_chases_pointers(shapes)),
-		.is_in_doubt = is_irregular && scalar < CERTAIN_FACTOR * vector &&
+		.is_in_doubt = (is_irregular || if_gathered) &&
+			       scalar < CERTAIN_FACTOR * (vector + if_gathered) &&
 			       vector < CERTAIN_FACTOR * scalar,
 	};
 }

@@ -2,16 +2,9 @@
 #include <stdlib.h>
 
 #include "interleave.h"
+#include "support/place.h"
 
 #define FIELDS_MAX 16
-
-/* The address base + index * scale + offset, where a narrow index is sign-extended. */
-struct place {
-	LLVMValueRef base;
-	LLVMValueRef index;
-	int64_t scale;
-	int64_t offset;
-};
 
 /* Stores of one type whose places differ only in their offsets, with no other access between. */
 struct run {
@@ -20,47 +13,6 @@ struct run {
 	unsigned int count;
 	struct place first;
 };
-
-static bool adds_constant(LLVMValueRef value)
-{
-	LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
-
-	if (opcode == LLVMAdd ? LLVMTypeOf(value) != ir.i64 && !LLVMGetNSW(value) :
-				opcode != LLVMOr || !LLVMGetIsDisjoint(value))
-		return false;
-	return LLVMIsAConstantInt(LLVMGetOperand(value, 1));
-}
-
-static void set_index(struct place *place, LLVMValueRef index, int64_t scale)
-{
-	for (;; index = LLVMGetOperand(index, 0)) {
-		if (adds_constant(index))
-			place->offset += scale * LLVMConstIntGetSExtValue(LLVMGetOperand(index, 1));
-		else if (!LLVMIsASExtInst(index) && !(LLVMIsAZExtInst(index) && LLVMGetNNeg(index)))
-			break;
-	}
-	place->index = index;
-	place->scale = scale;
-}
-
-static struct place place_of(LLVMValueRef address)
-{
-	struct place place = { .base = address };
-
-	while (LLVMIsAGetElementPtrInst(place.base) && LLVMGetNumOperands(place.base) == 2) {
-		LLVMValueRef index = LLVMGetOperand(place.base, 1);
-		int64_t scale = ir_gep_step(place.base, 1).scale;
-
-		if (place.index && !LLVMIsAConstantInt(index))
-			break;
-		if (LLVMIsAConstantInt(index))
-			place.offset += scale * LLVMConstIntGetSExtValue(index);
-		else
-			set_index(&place, index, scale);
-		place.base = LLVMGetOperand(place.base, 0);
-	}
-	return place;
-}
 
 static LLVMTypeRef type_stored_by(LLVMValueRef store)
 {
@@ -80,8 +32,7 @@ static bool may_be_a_field(LLVMValueRef instruction)
 
 static bool continues(const struct run *run, LLVMValueRef store, struct place place)
 {
-	return run->count && run->count < FIELDS_MAX && place.base == run->first.base &&
-	       place.index == run->first.index && place.scale == run->first.scale &&
+	return run->count && run->count < FIELDS_MAX && places_differ_by_offset(place, run->first) &&
 	       type_stored_by(store) == type_stored_by(run->stores[0]);
 }
 

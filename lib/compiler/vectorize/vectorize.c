@@ -6,6 +6,7 @@
 #include "interleave.h"
 #include "lanes.h"
 #include "obstacle.h"
+#include "prefetch.h"
 #include "support/private.h"
 #include "vectorize.h"
 #include "width.h"
@@ -54,6 +55,8 @@ static struct variant build_variant(LLVMValueRef function, const struct target *
 
 	if (lanes.takes_shortcuts && permute_prepare(&shapes, target))
 		shapes = shapes_find(function, scope);
+	if (!partial)
+		lanes.prefetched = prefetch_choose(&shapes, width);
 	return (struct variant){ control_build(&lanes, function, partial), width };
 }
 
