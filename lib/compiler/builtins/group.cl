@@ -6,6 +6,7 @@
 #include "builtin.h"
 
 local ulong *__svmdev_exchange_slots(void) __attribute__((const));
+ulong __svmdev_ballot(bool predicate);
 
 /*
  * The slots are an array of @type, so those of different types overlap. A sub-group uses only its
@@ -153,8 +154,13 @@ uint __svmdev_shuffle(uint value, uint lane, ulong active)
 		return RESULT(type);                                                             \
 	}
 
+#define PLACES ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+
+/* The condition of a choice between vectors must have elements of the same size as theirs. */
+#define CONVERT_MASK(type, mask) __builtin_convertvector(mask, __typeof__((type##16)0 < 0))
+
 /*
- * All work-items of a sub-group scan its slots, 16 at a time. That work is the same in every lane,
+ * All work-items of a sub-group fold its slots, 16 at a time. That work is the same in every lane,
  * so it is done once. The slots of absent work-items come last, and change no other's result.
  */
 #define SUB_GROUP_FOLDS(type, name, combine, identity)                                         \
@@ -166,6 +172,12 @@ uint __svmdev_shuffle(uint value, uint lane, ulong active)
 			return vload8(0, slots).s0123456701234567;                             \
 		return vload16(i, slots);                                                      \
 	}                                                                                      \
+	HELPER type##16 load_present_##name(uint i, const local type *slots)                   \
+	{                                                                                      \
+		return CONVERT_MASK(type, PLACES + 16 * i < get_sub_group_size()) ?            \
+			       load_##name(i, slots) :                                         \
+			       (type##16)(identity);                                           \
+	}                                                                                      \
 	HELPER void store_##name(type##16 values, uint i, local type *slots)                   \
 	{                                                                                      \
 		if (get_max_sub_group_size() == 4)                                             \
@@ -175,7 +187,7 @@ uint __svmdev_shuffle(uint value, uint lane, ulong active)
 		else                                                                           \
 			vstore16(values, i, slots);                                            \
 	}                                                                                      \
-	HELPER type sub_group_scan_##name(type value, bool is_inclusive, uint id)              \
+	HELPER type sub_group_scan_##name(type value, bool is_inclusive)                       \
 	{                                                                                      \
 		local type *slots = SUB_GROUP_SLOTS(type);                                     \
 		type##16 before = identity, through;                                           \
@@ -193,21 +205,36 @@ uint __svmdev_shuffle(uint value, uint lane, ulong active)
 			before = through.sf;                                                   \
 		}                                                                              \
 		__svmdev_sub_group_barrier();                                                  \
-		value = slots[id];                                                             \
+		value = slots[get_sub_group_local_id()];                                       \
 		__svmdev_sub_group_barrier();                                                  \
 		return value;                                                                  \
 	}                                                                                      \
 	BUILTIN type sub_group_scan_exclusive_##name(type value)                               \
 	{                                                                                      \
-		return sub_group_scan_##name(value, false, get_sub_group_local_id());          \
+		return sub_group_scan_##name(value, false);                                    \
 	}                                                                                      \
 	BUILTIN type sub_group_scan_inclusive_##name(type value)                               \
 	{                                                                                      \
-		return sub_group_scan_##name(value, true, get_sub_group_local_id());           \
+		return sub_group_scan_##name(value, true);                                     \
 	}                                                                                      \
 	BUILTIN type sub_group_reduce_##name(type value)                                       \
 	{                                                                                      \
-		return sub_group_scan_##name(value, true, get_sub_group_size() - 1);           \
+		uint width = get_max_sub_group_size();                                         \
+		local type *slots = SUB_GROUP_SLOTS(type);                                     \
+		type##16 all;                                                                  \
+                                                                                               \
+		if (width == 1)                                                                \
+			return value;                                                          \
+		slots[get_sub_group_local_id()] = value;                                       \
+		__svmdev_sub_group_barrier();                                                  \
+		all = load_present_##name(0, slots);                                           \
+		for (uint i = 1; 16 * i < width; i++)                                          \
+			all = combine(all, load_present_##name(i, slots));                     \
+		__svmdev_sub_group_barrier();                                                  \
+		all.lo = width > 8 ? combine(all.lo, all.hi) : all.lo;                         \
+		all.s0123 = width > 4 ? combine(all.s0123, all.s4567) : all.s0123;             \
+		all.s01 = combine(all.s01, all.s23);                                           \
+		return combine(all.s0, all.s1);                                                \
 	}
 
 #define ADD(a, b) ((a) + (b))
@@ -258,15 +285,22 @@ INTEGER_FOLDS(ulong)
 FOLDS(float, mul, MULTIPLY, 1)
 FOLDS(double, mul, MULTIPLY, 1)
 
-#define VOTES(group)                                       \
-	BUILTIN int group##_all(int predicate)             \
-	{                                                  \
-		return group##_reduce_min(predicate != 0); \
-	}                                                  \
-	BUILTIN int group##_any(int predicate)             \
-	{                                                  \
-		return group##_reduce_max(predicate != 0); \
-	}
+BUILTIN int work_group_all(int predicate)
+{
+	return work_group_reduce_min(predicate != 0);
+}
 
-VOTES(work_group)
-VOTES(sub_group)
+BUILTIN int work_group_any(int predicate)
+{
+	return work_group_reduce_max(predicate != 0);
+}
+
+BUILTIN int sub_group_all(int predicate)
+{
+	return !__svmdev_ballot(!predicate);
+}
+
+BUILTIN int sub_group_any(int predicate)
+{
+	return !!__svmdev_ballot(predicate);
+}

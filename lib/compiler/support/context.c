@@ -107,6 +107,14 @@ static bool loads_field(LLVMValueRef value, size_t field, unsigned int dimension
 	       LLVMGetOperand(address, 1) == ir_i64(field + dimension * sizeof(uint64_t));
 }
 
+bool context_is_group_id(LLVMValueRef value)
+{
+	for (unsigned int dimension = 0; dimension < 3; dimension++)
+		if (loads_field(value, GROUP_FIELD(group_id), dimension))
+			return true;
+	return false;
+}
+
 static LLVMValueRef left_of(LLVMValueRef value, LLVMOpcode opcode)
 {
 	return value && LLVMGetInstructionOpcode(value) == opcode ? LLVMGetOperand(value, 0) : NULL;

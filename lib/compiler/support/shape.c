@@ -3,6 +3,7 @@
 
 #include "context.h"
 #include "increment.h"
+#include "lower/subgroup.h"
 #include "shape.h"
 
 /* A value that is clamped or wrapped is speculated to stay linear only up to this stride. */
@@ -182,6 +183,8 @@ static struct shape of_select(const struct shapes *shapes, LLVMValueRef select)
 
 static struct shape of_call(const struct shapes *shapes, LLVMValueRef call)
 {
+	if (ir_calls(call, SUBGROUP_BALLOT_NAME) && shapes->scope.sub_group_size > 1)
+		return uniform;
 	if (ir_calls(call, "llvm.smin.") || ir_calls(call, "llvm.smax.") ||
 	    ir_calls(call, "llvm.umin.") || ir_calls(call, "llvm.umax.") ||
 	    ir_calls(call, "llvm.usub.sat."))

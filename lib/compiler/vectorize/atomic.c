@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "choice.h"
 #include "lanes.h"
 #include "lower/memory.h"
 
@@ -96,6 +97,20 @@ static LLVMValueRef update_where_needed(const struct lanes *lanes, LLVMValueRef 
 	return updated ? ir_phi(old, before, updated, update) : NULL;
 }
 
+/* Even an update that changes nothing would take the cache line from the other cores. */
+static void insert_unless_redundant(LLVMValueRef update)
+{
+	LLVMValueRef old = ir_load(LLVMTypeOf(update), ir_address(update), LLVMGetAlignment(update));
+	LLVMValueRef new =
+		memory_combine(LLVMGetAtomicRMWBinOp(update), old, LLVMGetOperand(update, 1));
+	struct choice choice = choice_begin(LLVMBuildICmp(ir.builder, LLVMIntEQ, old, new, ""));
+
+	LLVMSetOrdering(old, LLVMAtomicOrderingMonotonic);
+	choice_has_slow_path(&choice, NULL);
+	LLVMInsertIntoBuilder(ir.builder, update);
+	choice_end(&choice, NULL);
+}
+
 /* Lanes that update one address are combined into a single atomic operation. */
 LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction)
 {
@@ -112,7 +127,10 @@ LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction)
 	LLVMSetOperand(update, 0, form_base(lanes, ir_address(instruction)));
 	LLVMSetOperand(update, 1,
 		       ir_call_intrinsic(reduction->intrinsic, LLVMTypeOf(terms), terms, NULL));
-	LLVMInsertIntoBuilder(ir.builder, update);
+	if (memory_update_is_idempotent(instruction))
+		insert_unless_redundant(update);
+	else
+		LLVMInsertIntoBuilder(ir.builder, update);
 	if (!LLVMGetFirstUse(instruction))
 		return NULL;
 

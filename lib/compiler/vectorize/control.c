@@ -294,6 +294,14 @@ static LLVMValueRef widen(const struct lanes *lanes, LLVMValueRef instruction)
 	return widen_operation(lanes, instruction);
 }
 
+static LLVMValueRef build_ballot(const struct lanes *lanes, LLVMValueRef call)
+{
+	LLVMValueRef votes = form_vector(lanes, LLVMGetOperand(call, 0));
+
+	votes = mask_and(lanes->mask, LLVMBuildFreeze(ir.builder, votes, ""));
+	return LLVMBuildZExtOrBitCast(ir.builder, mask_bits(votes), ir.i64, "");
+}
+
 static struct form build_instruction(struct control *control, LLVMValueRef instruction)
 {
 	const struct lanes *lanes = control->lanes;
@@ -304,6 +312,8 @@ static struct form build_instruction(struct control *control, LLVMValueRef instr
 		return read_phi(control, instruction);
 	if (ir_calls(instruction, SUBGROUP_BARRIER_NAME))
 		return (struct form){};
+	if (ir_calls(instruction, SUBGROUP_BALLOT_NAME))
+		return (struct form){ .parts[PART_BASE] = build_ballot(lanes, instruction) };
 	if (ir_calls(instruction, CHECK_TEST_NAME)) {
 		widen_bounds_test(lanes, instruction);
 		return (struct form){};
@@ -444,7 +454,7 @@ LLVMValueRef control_build(struct lanes *lanes, LLVMValueRef scalar, bool partia
 	};
 
 	begin_function(&control, scalar);
-	if (partial && guards_bound_all_work(lanes->shapes)) {
+	if (!lanes->shapes->scope.speculated.count && guards_bound_all_work(lanes->shapes)) {
 		control.row_continues = ir_variable(ir.i1);
 		LLVMBuildStore(ir.builder, ir_int(ir.i1, false), control.row_continues);
 	}

@@ -68,6 +68,17 @@ bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access)
 	return labs(shape.stride) > ir_access_size(access);
 }
 
+bool cost_masks_cheaply(const struct shapes *shapes, const struct target *target)
+{
+	struct value_list all = ir_instructions(shapes->function);
+
+	for (size_t i = 0; i < all.count && !target->has_mask_registers; i++)
+		if (ir_address(all.items[i]) && (cost_is_scattered(shapes, all.items[i]) ||
+						 ir_access_size(all.items[i]) > sizeof(uint64_t)))
+			return false;
+	return true;
+}
+
 bool cost_picks_among_many(LLVMValueRef extract)
 {
 	return LLVMIsAExtractElementInst(extract) &&

@@ -9,6 +9,9 @@
 /* Whether the lanes of a load, a store or an atomic operation are not next to each other. */
 bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access);
 
+/* Whether a mask adds little to the cost of each access. */
+bool cost_masks_cheaply(const struct shapes *shapes, const struct target *target);
+
 /* Whether addresses come from a chain of scattered loads, whose latency only other lanes hide. */
 bool cost_chases_pointers(const struct shapes *shapes);
 

@@ -3,6 +3,7 @@
 #include "guard.h"
 
 #define CONDITION_DEPTH_MAX 8
+#define SEARCHED_VALUES_MAX 64
 
 static bool has_one_predecessor(LLVMBasicBlockRef block)
 {
@@ -48,6 +49,43 @@ static bool compares_ids(const struct shapes *shapes, LLVMValueRef condition, bo
 	return true;
 }
 
+static bool uses_global_position(LLVMValueRef function, LLVMValueRef value, struct map *seen)
+{
+	if (value == context_param(function, CONTEXT_GLOBAL_X) ||
+	    value == context_param(function, CONTEXT_GLOBAL_X32) || context_is_group_id(value))
+		return true;
+	if (!LLVMIsAInstruction(value) || seen->count > SEARCHED_VALUES_MAX || !map_add(seen, value))
+		return false;
+	for (int i = 0; i < LLVMGetNumOperands(value); i++)
+		if (uses_global_position(function, LLVMGetOperand(value, i), seen))
+			return true;
+	return false;
+}
+
+/* In "for (i = id; i < n; i += size)", n is seldom below the group's size unless it is data. */
+static bool enters_loop_of_fixed_length(const struct shapes *shapes, LLVMValueRef test,
+					LLVMBasicBlockRef guarded)
+{
+	const struct flow_block *block = flow_block_of(&shapes->flow, guarded);
+
+	if (block->successor_count != 1 || !shapes->flow.blocks[block->successors[0]].is_loop_header)
+		return false;
+	for (int i = 0; LLVMIsAICmpInst(test) && i < 2; i++) {
+		LLVMValueRef limit = LLVMGetOperand(test, i);
+
+		limit = LLVMIsACastInst(limit) ? LLVMGetOperand(limit, 0) : limit;
+		if (!LLVMIsAInstruction(limit) && shape_is_uniform(shapes, limit))
+			return true;
+	}
+	return false;
+}
+
+static bool seldom_fails(const struct shapes *shapes, LLVMValueRef test, LLVMBasicBlockRef guarded)
+{
+	return uses_global_position(shapes->function, test, &(struct map){}) ||
+	       enters_loop_of_fixed_length(shapes, test, guarded);
+}
+
 /* The successor that only this branch reaches, if the other one bypasses it. Otherwise NULL. */
 static LLVMBasicBlockRef guarded_block(LLVMValueRef branch)
 {
@@ -63,7 +101,7 @@ static LLVMBasicBlockRef guarded_block(LLVMValueRef branch)
 	return guarded;
 }
 
-struct map guards_find(const struct shapes *shapes)
+struct map guards_find(const struct shapes *shapes, bool includes_unlikely)
 {
 	LLVMBasicBlockRef block = shapes->flow.blocks[0].block;
 	struct map guards = {};
@@ -73,8 +111,10 @@ struct map guards_find(const struct shapes *shapes)
 		LLVMBasicBlockRef next = guarded_block(branch);
 
 		if (next && shape_branch_diverges(shapes, flow_block_of(&shapes->flow, block))) {
-			if (!compares_ids(shapes, LLVMGetCondition(branch),
-					  next == LLVMGetSuccessor(branch, 0), 0))
+			LLVMValueRef test = LLVMGetCondition(branch);
+
+			if (!compares_ids(shapes, test, next == LLVMGetSuccessor(branch, 0), 0) ||
+			    !(includes_unlikely || seldom_fails(shapes, test, next)))
 				break;
 			map_put(&guards, block, next);
 		}

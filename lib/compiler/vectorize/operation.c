@@ -3,7 +3,6 @@
 
 #include "cost.h"
 #include "lanes.h"
-#include "lower/subgroup.h"
 
 /* An intrinsic that works element by element. Operands past the first few stay as they are. */
 struct elementwise {
@@ -60,15 +59,6 @@ static LLVMValueRef fold_components(const struct lanes *lanes, LLVMOpcode opcode
 	return result;
 }
 
-static LLVMValueRef widen_ballot(const struct lanes *lanes, LLVMValueRef call)
-{
-	LLVMValueRef votes = LLVMBuildFreeze(ir.builder, operand(lanes, call, 0), "");
-
-	return vector_splat(lanes, LLVMBuildZExtOrBitCast(ir.builder,
-							  mask_bits(mask_and(lanes->mask, votes)),
-							  ir.i64, ""));
-}
-
 static LLVMValueRef widen_call(const struct lanes *lanes, LLVMValueRef call)
 {
 	const struct elementwise *intrinsic = elementwise_of(call);
@@ -79,8 +69,6 @@ static LLVMValueRef widen_call(const struct lanes *lanes, LLVMValueRef call)
 		return fold_components(lanes, LLVMOr, operand(lanes, call, 0));
 	if (ir_calls(call, "llvm.vector.reduce.and."))
 		return fold_components(lanes, LLVMAnd, operand(lanes, call, 0));
-	if (ir_calls(call, SUBGROUP_BALLOT_NAME))
-		return widen_ballot(lanes, call);
 	if (!intrinsic)
 		return widen_serially(lanes, call);
 

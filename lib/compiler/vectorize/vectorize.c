@@ -55,8 +55,7 @@ static struct variant build_variant(LLVMValueRef function, const struct target *
 
 	if (lanes.takes_shortcuts && permute_prepare(&shapes, target))
 		shapes = shapes_find(function, scope);
-	if (!partial)
-		lanes.prefetched = prefetch_choose(&shapes, width);
+	lanes.prefetched = prefetch_choose(&shapes, width);
 	return (struct variant){ control_build(&lanes, function, partial), width };
 }
 
@@ -101,7 +100,8 @@ static struct vectorized build_variants(const struct target *target, const struc
 	/* A masked access costs as much as a whole vector's, and is slow to load once stored. */
 	while (wants_full && widths.partial > 2 && widths.partial / 2 >= short_row_length)
 		widths.partial /= 2;
-	guarded.speculated = guards_find(shapes);
+	guarded.speculated = guards_find(shapes, !cost_masks_cheaply(shapes, target));
+	code.full_may_fail = guarded.speculated.count;
 	widen_variables(function, widths.full);
 	code.partial = build_variant(function, target, shapes->scope, widths.partial, true);
 	if (wants_full)
@@ -150,7 +150,7 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 	obstacle = obstacle ?: obstacle_in_waiting(&shapes) ?: obstacle_in_branches(&shapes);
 	if (obstacle)
 		return (struct vectorized){ .obstacle = obstacle };
-	guarded.speculated = guards_find(&shapes);
+	guarded.speculated = guards_find(&shapes, true);
 	unmasked = shapes_find(function, guarded);
 	obstacle = obstacle_in_cost(&shapes, &unmasked, target);
 	if (obstacle)

@@ -20,12 +20,13 @@ struct variant {
 };
 
 struct vectorized {
-	/*
-	 * The variant for whole vectors, which needs no mask at its start. It may be absent. If
-	 * some lane fails a guard (see guard.h), it returns false before it has had any side
-	 * effect.
-	 */
+	/* The variant for whole vectors, which needs no mask at its start. It may be absent. */
 	struct variant full;
+	/*
+	 * If so, that variant returns false when some lane fails a guard (see guard.h), before it has
+	 * had any side effect. Otherwise its result means the same as that of the masked variant.
+	 */
+	bool full_may_fail;
 	/*
 	 * The masked variant. An extra, last parameter says how many work-items are left in the
 	 * row, which is at least 1. It returns false if the rest of the row would fail its guards,

@@ -259,34 +259,41 @@ static void run_scalar(const struct rows *rows, LLVMValueRef region)
  * Runs the unmasked variant on each row up to @end, which is a multiple of its lanes. A vector in
  * which some lane fails a guard is run again by @remainder.
  */
-static void run_full(const struct rows *rows, struct row row, struct variant full,
+static void run_full(const struct rows *rows, struct row row, const struct vectorized *code,
 		     LLVMValueRef remainder, LLVMValueRef end)
 {
-	LLVMBasicBlockRef guard_failed = ir_new_block(), next = ir_new_block();
 	LLVMBasicBlockRef row_done = ir_new_block(), after = ir_new_block();
-	LLVMValueRef done, x_end, y_end;
+	struct variant full = code->full;
+	LLVMValueRef result;
 	struct loop y, lanes;
 
 	continue_if(is_below(ir_i64(0), end), after);
 	y = begin_dimension(&row, CONTEXT_Y);
 	lanes = begin_loop(ir_i64(0));
 	note_items(row, lanes.value, ir_i64(full.lanes));
-	done = call_items(row, full.function, lanes.value, NULL, NULL);
-	ir_mark_likely(LLVMBuildCondBr(ir.builder, done, next, guard_failed));
+	result = call_items(row, full.function, lanes.value, NULL, NULL);
+	if (code->full_may_fail) {
+		LLVMBasicBlockRef guard_failed = ir_new_block(), next = ir_new_block();
+		LLVMValueRef x_end, y_end;
 
-	ir_at_end(guard_failed);
-	x_end = add(lanes.value, ir_i64(full.lanes));
-	y_end = add(y.value, ir_i64(1));
-	continue_if(call_items(row, remainder, lanes.value, x_end, y_end), row_done);
-	go_to(next);
+		ir_mark_likely(LLVMBuildCondBr(ir.builder, result, next, guard_failed));
+		ir_at_end(guard_failed);
+		x_end = add(lanes.value, ir_i64(full.lanes));
+		y_end = add(y.value, ir_i64(1));
+		continue_if(call_items(row, remainder, lanes.value, x_end, y_end), row_done);
+		go_to(next);
+	} else {
+		continue_if(result, row_done);
+	}
 	end_loop(lanes, full.lanes, end);
 	go_to(row_done);
 	end_loop(y, 1, local_size(rows, 1));
 	go_to(after);
 }
 
-static void run_vector(const struct rows *rows, struct variant full, LLVMValueRef remainder)
+static void run_vector(const struct rows *rows, const struct vectorized *code, LLVMValueRef remainder)
 {
+	struct variant full = code->full;
 	LLVMValueRef size = local_size(rows, 0), full_end = ir_i64(0);
 	LLVMBasicBlockRef plane_done = ir_new_block();
 	struct row row = first_row(rows);
@@ -296,7 +303,7 @@ static void run_vector(const struct rows *rows, struct variant full, LLVMValueRe
 		full_end =
 			ir_call_intrinsic("llvm.umin", ir.i64, end_of_run(&row, ir_i64(0)), size);
 		full_end = LLVMBuildAnd(ir.builder, full_end, ir_i64(-(int64_t)full.lanes), "");
-		run_full(rows, row, full, remainder, full_end);
+		run_full(rows, row, code, remainder, full_end);
 	}
 	continue_if(is_below(full_end, size), plane_done);
 	row.context[CONTEXT_Y] = ir_i64(0);
@@ -356,14 +363,14 @@ void rows_run(const struct rows *rows, LLVMValueRef region, const struct vectori
 	remainder = build_remainder(rows, code->partial);
 	ir_at_end(here);
 	if (!code->scalar_for_narrow_groups && !code->has_alternative) {
-		run_vector(rows, code->full, remainder);
+		run_vector(rows, code, remainder);
 		return;
 	}
 
 	scalar = ir_new_block();
 	after = ir_new_block();
 	continue_if(takes_vectors(rows, code), scalar);
-	run_vector(rows, code->full, remainder);
+	run_vector(rows, code, remainder);
 	LLVMBuildBr(ir.builder, after);
 	ir_at_end(scalar);
 	run_scalar(rows, region);
