@@ -51,6 +51,7 @@ struct engine_thread {
 	struct monitor_group *monitored; /* the group that it runs, if that has a monitor */
 	bool holds_monitor_lock; /* see monitor/slice.c */
 	struct tuners tuners;
+	unsigned int local_pages; /* how many are known to be present */
 
 	/* See escape.c. */
 	volatile sig_atomic_t section;

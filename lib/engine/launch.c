@@ -41,6 +41,19 @@ static void run_tuned_group(struct abi_group *group, const struct range *range, 
 	tuner_record(tuner, range->launch->alternatives, items, is_timed ? ticks() - start : 0);
 }
 
+/*
+ * The inactive lanes of a vector may reach past the end of local memory. If the page there is not
+ * present, the processor takes a hundred cycles each time to find that they do not fault.
+ */
+static void populate_local_memory(struct engine_thread *thread, unsigned int used_pages)
+{
+	unsigned int pages = MIN(used_pages + 1, ABI_LOCAL_SIZE_MAX / LOCAL_PAGE_SIZE);
+	volatile char *memory = thread->group.local_memory;
+
+	for (; used_pages && thread->local_pages < pages; thread->local_pages++)
+		memory[thread->local_pages * LOCAL_PAGE_SIZE] = 0;
+}
+
 static void run_groups(struct engine_thread *thread, const void *data, uint64_t begin, uint64_t end)
 {
 	const struct range *range = data;
@@ -50,6 +63,7 @@ static void run_groups(struct engine_thread *thread, const void *data, uint64_t 
 
 	if (thread->queue->check)
 		check_begin_groups(thread, thread->queue->check, __builtin_frame_address(0));
+	populate_local_memory(thread, range->launch->local_pages);
 	group->alternatives = 0;
 	group->work_dim = range->launch->dims;
 	for (int dim = 0; dim < 3; dim++) {

@@ -80,6 +80,8 @@ enum packet_op {
 	PACKET_EXIT, /* ends the dispatcher */
 };
 
+#define LOCAL_PAGE_SIZE 4096
+
 struct packet_launch {
 	struct ring_program *program;
 	const char *name;
@@ -91,6 +93,7 @@ struct packet_launch {
 	bool has_global_atomics;
 	bool explicit_groups;
 	bool small_stack; /* its variables take at most SMALL_STACK_SIZE */
+	uint8_t local_pages; /* of LOCAL_PAGE_SIZE, which its local memory takes */
 	uint32_t local[3];
 	uint64_t global[3];
 	uint64_t offset[3];

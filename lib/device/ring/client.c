@@ -63,6 +63,7 @@ static void pack_launch(struct packet_launch *packet, const struct device_launch
 	packet->small_stack =
 		launch->kernel->flags & BINARY_KERNEL_SHALLOW &&
 		launch->kernel->private_size * launch->kernel->lanes <= SMALL_STACK_SIZE;
+	packet->local_pages = howmany(launch->local_size, LOCAL_PAGE_SIZE);
 	memcpy(packet->local, launch->local, sizeof(packet->local));
 	memcpy(packet->global, launch->global, sizeof(packet->global));
 	memcpy(packet->offset, launch->offset, sizeof(packet->offset));
