@@ -10,6 +10,7 @@
 #include "support/kernel.h"
 #include "target/cpu/cpu.h"
 #include "lower/locals.h"
+#include "lower/powers.h"
 #include "lower/primitives.h"
 #include "program.h"
 #include "target/ptx/ptx.h"
@@ -174,6 +175,7 @@ void program_build(struct binary *binary, const struct target *target)
 	find_kernels(&program);
 	indirect_lower(&program.kernels);
 	prepare_debugging(&program, target);
+	powers_multiply_out();
 	resolve_builtins(target);
 	check_prepare_linked();
 	resolve_internalize();

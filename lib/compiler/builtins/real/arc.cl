@@ -48,6 +48,16 @@ BUILTIN realn atan2(realn y, realn x)
 	return times_sign_of(AS(maskn, x) < 0 ? 2 * HALF_PI - (angle - 2 * HALF_PI_LOW) : angle, y);
 }
 
+BUILTIN realn atan2pi(realn y, realn x)
+{
+	return atan2(y, x) * (real)M_1_PI;
+}
+
+BUILTIN realn atanpi(realn x)
+{
+	return atan(x) * (real)M_1_PI;
+}
+
 /* The inverse sine of |x| up to a half, or else of sqrt((1 - |x|) / 2), in two parts. */
 struct arc {
 	realn head;
@@ -88,4 +98,14 @@ BUILTIN realn acos(realn x)
 	return ABS(x) <= 0.5f ? HALF_PI - (times_sign_of(angle, x) - HALF_PI_LOW) :
 	       x > 0	      ? 2 * angle :
 				2 * (HALF_PI - (angle - HALF_PI_LOW));
+}
+
+BUILTIN realn asinpi(realn x)
+{
+	return asin(x) * (real)M_1_PI;
+}
+
+BUILTIN realn acospi(realn x)
+{
+	return acos(x) * (real)M_1_PI;
 }

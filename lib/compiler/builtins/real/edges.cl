@@ -2,20 +2,6 @@
 /* Functions that libclc gets wrong at zeros, NaNs or the ends of the range. */
 #include "real.h"
 
-#if PRECISION == 64
-#define ODD(name, length)                                             \
-	realn libclc_##name(realn x) ORIGINAL(name, length, MANGLED); \
-	BUILTIN realn name(realn x)                                   \
-	{                                                             \
-		realn result = libclc_##name(x);                      \
-                                                                      \
-		return x == 0 ? x : result;                           \
-	}
-
-ODD(asinpi, 6)
-ODD(atanpi, 6)
-#endif
-
 BUILTIN realn fdim(realn x, realn y)
 {
 	return x <= y ? 0 : x - y;

@@ -13,11 +13,15 @@
 	}                                                         \
 	BUILTIN realn fmin(realn x, limit y)                      \
 	{                                                         \
-		return y != y ? x : x < y ? x : (realn)y;         \
+		realn other = y != y ? x : (realn)y;              \
+                                                                  \
+		return x < other ? x : other;                     \
 	}                                                         \
 	BUILTIN realn fmax(realn x, limit y)                      \
 	{                                                         \
-		return y != y ? x : x > y ? x : (realn)y;         \
+		realn other = y != y ? x : (realn)y;              \
+                                                                  \
+		return x > other ? x : other;                     \
 	}                                                         \
 	BUILTIN realn clamp(realn x, limit lowest, limit highest) \
 	{                                                         \

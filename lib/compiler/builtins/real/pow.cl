@@ -64,22 +64,26 @@ HELPER struct pair sum(doublen larger, doublen smaller, doublen low)
 	return (struct pair){ high, smaller - (high - larger) + low };
 }
 
+/*
+ * The rounding of the series, which is up to a hundredth of the whole, is the largest error. It
+ * comes to about 6 ulp in a power that nearly overflows.
+ */
 HELPER struct pair precise_log(doublen x)
 {
-	doublen exponent, f = split(x, &exponent);
-	struct pair s = series_argument(f), square, series, tail, whole;
+	doublen exponent, f = split(x, &exponent), high, low;
+	struct pair s = series_argument(f);
+	doublen square = s.high * s.high, cube = square * s.high;
+	doublen cube_low = MAD(FMA(s.high, s.high, -square), s.high, FMA(square, s.high, -cube));
+	doublen series = POLYNOMIAL(square, 0x1.9999999999996p-2, 0x1.2492492492f52p-2,
+				    0x1.c71c71c5965dbp-3, 0x1.745d182974d26p-3,
+				    0x1.3b1364bffa732p-3, 0x1.112070b80069bp-3,
+				    0x1.de3d2da6586d7p-4, 0x1.eac809b85faa7p-4);
 
-	square = product(s, s);
-	series = sum((doublen)(2.0 / 3),
-		     square.high * POLYNOMIAL(square.high, 0x1.9999999999996p-2,
-					      0x1.2492492492f52p-2, 0x1.c71c71c5965dbp-3,
-					      0x1.745d182974d26p-3, 0x1.3b1364bffa732p-3,
-					      0x1.112070b80069bp-3, 0x1.de3d2da6586d7p-4,
-					      0x1.eac809b85faa7p-4),
-		     (doublen)0x1.5555555555555p-55);
-	tail = product(product(square, s), series);
-	whole = sum(2 * s.high, tail.high, MAD(s.low, 2, tail.low));
-	return sum(exponent * LN2_HIGH, whole.high, MAD(exponent, LN2_LOW, whole.low));
+	series = 2.0 / 3 + MAD(square, series, 0x1.5555555555555p-55);
+	high = FMA(cube, series, 2 * s.high);
+	low = MAD(cube_low, series, s.low * MAD(square, 2, 2));
+	low += FMA(cube, series, MAD(s.high, 2, -high));
+	return sum(exponent * LN2_HIGH, high, MAD(exponent, LN2_LOW, low));
 }
 
 HELPER doublen magnitude(doublen x, struct pair y)

@@ -38,7 +38,7 @@ HELPER floatn nearest_remainder(floatn x, floatn y, private intn *quotient)
 	return times_sign_of(CONVERT(floatn, times > 0 ? rest - times * divisor : rest), x);
 }
 
-BUILTIN floatn remainder(floatn x, floatn y)
+HELPER floatn full_remainder(floatn x, floatn y)
 {
 	intn quotient;
 
@@ -58,6 +58,7 @@ BUILTIN floatn remainder(floatn x, floatn y)
 FOR_EACH_WRITABLE_SPACE(REMQUO)
 #else
 realn full_fmod(realn x, realn y) ORIGINAL(fmod, 4, MANGLED_PAIR);
+realn full_remainder(realn x, realn y) ORIGINAL(remainder, 9, MANGLED_PAIR);
 #endif
 
 BUILTIN __attribute__((noinline, const)) realn __svmdev_full_fmod(realn x, realn y)
@@ -73,4 +74,20 @@ BUILTIN realn fmod(realn x, realn y)
 	if (__builtin_expect(ANY(!(times < WHOLE && rest == rest)), 0))
 		return __svmdev_full_fmod(x, y);
 	return times_sign_of(rest < 0 ? rest + ABS(y) : rest, x);
+}
+
+BUILTIN __attribute__((noinline, const)) realn __svmdev_full_remainder(realn x, realn y)
+{
+	return full_remainder(x, y);
+}
+
+/* A rest of less than half of y shows that the quotient was the nearest, and then it is exact. */
+BUILTIN realn remainder(realn x, realn y)
+{
+	realn times = __builtin_elementwise_rint(ABS(x) / ABS(y));
+	realn rest = FMA(-times, ABS(y), ABS(x));
+
+	if (__builtin_expect(ANY(!(2 * ABS(rest) < ABS(y))), 0))
+		return __svmdev_full_remainder(x, y);
+	return times_sign_of(rest, x);
 }
