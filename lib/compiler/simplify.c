@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "lower/copies.h"
 #include "lower/equality.h"
 #include "lower/memory.h"
 #include "support/components.h"
@@ -87,6 +88,7 @@ void simplify(LLVMValueRef function)
 	}
 	/* A generic pointer hides an array from SROA, and a loop's count from unrolling. */
 	function_infer_address_spaces(function, SPACE_GENERIC);
+	copies_expand_short(function);
 	/* Private arrays become registers only if the loops over them are unrolled. */
 	target_run_passes(function,
 			  text_of(ALL_PASSES, private_variables(function).count ? "O3" : "O2"));

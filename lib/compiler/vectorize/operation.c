@@ -59,6 +59,22 @@ static LLVMValueRef fold_components(const struct lanes *lanes, LLVMOpcode opcode
 	return result;
 }
 
+/* LLVM makes such intrinsics out of the usual tests for overflow. */
+static bool reports_overflow(LLVMValueRef call)
+{
+	return ir_calls(call, "llvm.") && strstr(ir_name(ir_callee(call)), ".with.overflow.");
+}
+
+static LLVMValueRef widen_overflowing(const struct lanes *lanes, LLVMValueRef call)
+{
+	LLVMValueRef a = operand(lanes, call, 0), b = operand(lanes, call, 1);
+	LLVMTypeRef type = LLVMTypeOf(a);
+
+	return ir_call(LLVMGetIntrinsicDeclaration(ir.module, LLVMGetIntrinsicID(ir_callee(call)),
+						   &type, 1),
+		       VALUES(a, b));
+}
+
 static LLVMValueRef widen_call(const struct lanes *lanes, LLVMValueRef call)
 {
 	const struct elementwise *intrinsic = elementwise_of(call);
@@ -69,6 +85,8 @@ static LLVMValueRef widen_call(const struct lanes *lanes, LLVMValueRef call)
 		return fold_components(lanes, LLVMOr, operand(lanes, call, 0));
 	if (ir_calls(call, "llvm.vector.reduce.and."))
 		return fold_components(lanes, LLVMAnd, operand(lanes, call, 0));
+	if (reports_overflow(call))
+		return widen_overflowing(lanes, call);
 	if (!intrinsic)
 		return widen_serially(lanes, call);
 

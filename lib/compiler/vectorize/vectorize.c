@@ -2,6 +2,7 @@
 #include "alternative.h"
 #include "cost.h"
 #include "debug/debug.h"
+#include "fields.h"
 #include "guard.h"
 #include "interleave.h"
 #include "lanes.h"
@@ -145,6 +146,7 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 	const struct obstacle *obstacle = obstacle_in_types(&shapes) ?: obstacle_in_size(function);
 	struct vectorized code;
 	struct verdict verdict;
+	struct widths widths;
 	bool has_alternative;
 
 	obstacle = obstacle ?: obstacle_in_waiting(&shapes) ?: obstacle_in_branches(&shapes);
@@ -164,7 +166,10 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 	if (has_alternative)
 		shapes = shapes_find(alternative_split(function), scope);
 	shapes = scalarize_if_better(shapes, target);
-	code = build_variants(target, &shapes, width_choose(&shapes, target, options.row_length),
+	widths = width_choose(&shapes, target, options.row_length);
+	if (!debug_is_on() && fields_merge_loads(&shapes, target))
+		shapes = shapes_find(shapes.function, scope);
+	code = build_variants(target, &shapes, widths,
 			      options.short_row_length);
 	code.has_alternative = has_alternative;
 	code.favours_scalar = verdict.favours_scalar;
