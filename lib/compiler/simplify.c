@@ -13,6 +13,7 @@
 #define BLOCKS_MAX	 2000 /* instcombine, gvn, loop-rotate */
 #define STORES_MAX	 2000 /* instcombine, dse */
 #define LOOP_DEPTH_MAX	 16 /* licm, loop-unroll */
+#define PACKED_INSTRUCTIONS_MAX 2000 /* slp-vectorizer */
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
@@ -101,4 +102,6 @@ void simplify_for_scalar_code(LLVMValueRef function)
 		return;
 	memory_skip_redundant_updates(function);
 	target_run_passes(function, SCALAR_PASSES);
+	if (!ir_is_longer(function, PACKED_INSTRUCTIONS_MAX))
+		target_run_passes(function, "slp-vectorizer");
 }

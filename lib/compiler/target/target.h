@@ -11,6 +11,7 @@ struct target {
 	unsigned int vector_size; /* bytes in a register */
 	unsigned int vector_registers;
 	bool has_fma;
+	bool converts_longs; /* to doubles and back, in vectors */
 	bool has_masked_moves;
 	bool has_mask_registers; /* and with them fast masked stores, gathers and scatters */
 	/*

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lanes.h"
 
+#define EXACT_IN_DOUBLE_MAX ((1LL << 52) - 1)
+
 /* A CPU divides no integer vectors, but a quotient of small integers is exact in floating point. */
 static LLVMValueRef divide_as_reals(LLVMValueRef a, LLVMValueRef b, bool is_signed, bool remainder)
 {
@@ -18,17 +20,18 @@ static LLVMValueRef divide_as_reals(LLVMValueRef a, LLVMValueRef b, bool is_sign
 		       result;
 }
 
-/* Most 64-bit operands are ids and sizes, which fit in 31 bits. */
+/* Most 64-bit operands are ids and sizes, which a double holds exactly. */
 static LLVMValueRef divide_longs(const struct lanes *lanes, LLVMValueRef division, bool remainder)
 {
 	LLVMValueRef a = form_vector(lanes, LLVMGetOperand(division, 0));
 	LLVMValueRef b = form_vector(lanes, LLVMGetOperand(division, 1));
-	LLVMTypeRef type = LLVMTypeOf(a), narrow = ir_with_element(type, ir.i32);
+	bool is_wide = lanes->target->converts_longs;
+	LLVMTypeRef type = LLVMTypeOf(a), narrow = is_wide ? type : ir_with_element(type, ir.i32);
 	LLVMValueRef bits =
 		vector_blend(lanes->mask, LLVMBuildOr(ir.builder, a, b, ""), ir_int(type, 0));
 	LLVMValueRef is_large =
 		LLVMBuildICmp(ir.builder, LLVMIntUGT, LLVMBuildFreeze(ir.builder, bits, ""),
-			      ir_int(type, INT32_MAX), "");
+			      ir_int(type, is_wide ? EXACT_IN_DOUBLE_MAX : INT32_MAX), "");
 	LLVMBasicBlockRef small = ir_add_block(lanes->function);
 	LLVMBasicBlockRef large = ir_add_block(lanes->function);
 	LLVMBasicBlockRef after = ir_add_block(lanes->function);

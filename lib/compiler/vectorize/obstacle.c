@@ -164,12 +164,31 @@ static LLVMValueRef poll_in_callees(LLVMValueRef function)
 	return NULL;
 }
 
+/*
+ * Whether @update is that of "while ((job = atomic_inc(next)) < count)". Such a loop raises the
+ * counter until it ends, whatever the other work-items do.
+ */
+static bool takes_ticket(const struct flow *flow, const struct flow_block *block,
+			 LLVMValueRef update)
+{
+	LLVMValueRef test;
+
+	if (!LLVMIsAAtomicRMWInst(update) || LLVMGetAtomicRMWBinOp(update) != LLVMAtomicRMWBinOpAdd ||
+	    LLVMGetOperand(update, 1) != ir_int(LLVMTypeOf(update), 1) ||
+	    block->successor_count != 2 || block->loop_depth != 1 ||
+	    flow->blocks[block->successors[1]].loop_depth)
+		return false;
+	test = LLVMGetCondition(LLVMGetBasicBlockTerminator(block->block));
+	return LLVMIsAICmpInst(test) && LLVMGetOperand(test, 0) == update &&
+	       (LLVMGetICmpPredicate(test) == LLVMIntULT || LLVMGetICmpPredicate(test) == LLVMIntSLT);
+}
+
 static bool polls_in_divergent_loop(const struct flow *flow, LLVMValueRef instruction)
 {
 	const struct flow_block *block = flow_block_of(flow, LLVMGetInstructionParent(instruction));
 
 	return polls_memory(instruction) && block && block->loop_depth &&
-	       !flow_is_converged(flow, block);
+	       !flow_is_converged(flow, block) && !takes_ticket(flow, block, instruction);
 }
 
 /* Lanes run in lockstep, so one that spins on a lock would keep its holder from releasing it. */

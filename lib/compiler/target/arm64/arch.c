@@ -18,6 +18,7 @@ static const struct target targets[] = {
 		.vector_size = 16,
 		.vector_registers = 32,
 		.has_fma = true,
+		.converts_longs = true,
 	},
 };
 

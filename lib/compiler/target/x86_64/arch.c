@@ -40,6 +40,7 @@ static const struct target targets[] = {
 		.vector_size = 64,
 		.vector_registers = 32,
 		.has_fma = true,
+		.converts_longs = true,
 		.has_masked_moves = true,
 		.has_mask_registers = true,
 		.permute = permute_avx512,
