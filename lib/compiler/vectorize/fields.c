@@ -95,9 +95,21 @@ static bool merge_neighbours(const struct shapes *shapes, struct segment *segmen
 	return true;
 }
 
+static struct map arrays_stored_in_loops(const struct shapes *shapes, const struct value_list *all)
+{
+	struct map arrays = {};
+
+	for (size_t i = 0; i < all->count; i++)
+		if (LLVMIsAStoreInst(all->items[i]) &&
+		    flow_block_of(&shapes->flow, LLVMGetInstructionParent(all->items[i]))->loop_depth)
+			map_add(&arrays, ir_underlying_object(ir_address(all->items[i])));
+	return arrays;
+}
+
 bool fields_merge_loads(const struct shapes *shapes, const struct target *target)
 {
 	struct value_list all = ir_instructions(shapes->function);
+	struct map stored = arrays_stored_in_loops(shapes, &all);
 	struct segment segment = {};
 	bool has_merged = false;
 
@@ -105,7 +117,9 @@ bool fields_merge_loads(const struct shapes *shapes, const struct target *target
 		LLVMValueRef value = all.items[i];
 		bool is_load = LLVMIsALoadInst(value) && ir_is_plain_access(value);
 
-		if (is_load && may_be_a_field(shapes, value, target))
+		/* A load stalls if a recent store has written only a part of it. */
+		if (is_load && !map_get(&stored, ir_underlying_object(ir_address(value))) &&
+		    may_be_a_field(shapes, value, target))
 			segment.fields[segment.count++] =
 				(struct field){ value, place_of(ir_address(value)) };
 		if ((is_load || ir_is_pure(value)) && segment.count < LOADS_MAX)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "prefetch.h"
+#include "support/context.h"
 #include "support/place.h"
 #include "support/steps.h"
 
@@ -107,6 +108,16 @@ static bool strides_through_memory(const struct shapes *shapes, const struct ste
 	       !is_looked_up(steps, ir_address(access), &(struct map){});
 }
 
+/* How far each value moves from one row of work-items to the next. */
+static struct steps steps_between_rows(const struct shapes *shapes, const struct value_list *all)
+{
+	struct steps steps = {};
+
+	steps_give(&steps, context_param(shapes->function, CONTEXT_Y), 1);
+	steps_find(&steps, all);
+	return steps;
+}
+
 static bool shares_lines(const struct value_list *others, LLVMValueRef access)
 {
 	struct place place = place_of(ir_address(access));
@@ -125,6 +136,8 @@ struct map prefetch_choose(const struct shapes *shapes, unsigned int lanes)
 {
 	struct value_list all = ir_instructions(shapes->function), chosen = {};
 	struct steps steps = steps_in_loops(shapes, &all);
+	struct steps rows = steps_between_rows(shapes, &all);
+	bool has_rows = LLVMGetFirstUse(context_param(shapes->function, CONTEXT_Y));
 	struct map is_chosen = {};
 	size_t lines = 0;
 
@@ -135,6 +148,9 @@ struct map prefetch_choose(const struct shapes *shapes, unsigned int lanes)
 		    (block_of(shapes, access)->loop_depth &&
 		     !strides_through_memory(shapes, &steps, access)) ||
 		    shares_lines(&chosen, access))
+			continue;
+		/* What every row reads, such as one matrix of a product, is cached already. */
+		if (has_rows && !step_of(&rows, ir_address(access)))
 			continue;
 		list_add(&chosen, access);
 		map_add(&is_chosen, access);
