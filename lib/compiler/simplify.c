@@ -9,10 +9,10 @@
 #include "simplify.h"
 
 /* Beyond these limits, the passes named beside them take time out of proportion to the size. */
-#define INSTRUCTIONS_MAX 40000
-#define BLOCKS_MAX	 2000 /* instcombine, gvn, loop-rotate */
-#define STORES_MAX	 2000 /* instcombine, dse */
-#define LOOP_DEPTH_MAX	 16 /* licm, loop-unroll */
+#define INSTRUCTIONS_MAX	40000
+#define BLOCKS_MAX		2000 /* instcombine, gvn, loop-rotate */
+#define STORES_MAX		2000 /* instcombine, dse */
+#define LOOP_DEPTH_MAX		16 /* licm, loop-unroll */
 #define PACKED_INSTRUCTIONS_MAX 2000 /* slp-vectorizer */
 
 #define COMBINE "instcombine<no-verify-fixpoint>"

@@ -115,6 +115,9 @@ static long double direction(long double x, long double y)
 	F(nextafter, nextafter(x, y), single ? nextafterf(x, y) : nextafter(x, y), 0, 0)           \
 	F(pow, pow(x, y), powl(x, y), 16, 16)                                                      \
 	F(pown, pown(x, n), powl(x, n), 16, 16)                                                    \
+	F(pow_of_3, pow(x, (real)3), powl(x, 3), 16, 16)                                           \
+	F(pow_of_8, pow(x, (real)8), powl(x, 8), 16, 16)                                           \
+	F(pown_of_7, pown(x, (__typeof__(n))7), powl(x, 7), 16, 16)                                \
 	F(powr, powr(x, y), power_of_positive(x, y), 16, 16)                                       \
 	F(remainder, remainder(x, y), remainderl(x, y), 0, 0)                                      \
 	F(remquo, remquo(x, y, &n), remainderl(x, y), 0, 0)                                        \

@@ -98,6 +98,8 @@ TEST_F(opencl, scalar_code_has_a_remark)
 {
 	static const char source[] =
 		"kernel void plain(global int *p) { p[get_global_id(0)]++; }\n"
+		"kernel void plain_tickets(global uint *p, global float *x)\n"
+		"{ for (uint i; (i = atomic_inc(p)) < 99;) x[i] = exp(x[i]); }\n"
 		"kernel void locks(global int *p) { while (atomic_xchg(p, 1)); }";
 	const char *log = opencl_log(&cl, own(opencl_build(&cl, source, "")));
 

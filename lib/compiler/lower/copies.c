@@ -17,8 +17,11 @@ static void expand(LLVMValueRef call)
 
 	ir_before(call);
 	for (uint64_t done = 0; done < size;) {
-		LLVMTypeRef type = ir_integer_type(size - done >= 4 ? 32 : size - done >= 2 ? 16 : 8);
-		LLVMValueRef piece = ir_load(type, ir_offset(LLVMGetOperand(call, 1), ir_i64(done)), 1);
+		LLVMTypeRef type = ir_integer_type(size - done >= 4 ? 32 :
+						   size - done >= 2 ? 16 :
+								      8);
+		LLVMValueRef piece =
+			ir_load(type, ir_offset(LLVMGetOperand(call, 1), ir_i64(done)), 1);
 
 		ir_store(piece, ir_offset(LLVMGetOperand(call, 0), ir_i64(done)), 1);
 		done += ir_size_of(type);

@@ -11,8 +11,8 @@ static unsigned int small_exponent(LLVMValueRef exponent)
 	LLVMTypeRef type = LLVMTypeOf(exponent);
 
 	for (unsigned int n = 2; n <= EXPONENT_MAX; n++) {
-		LLVMValueRef constant = ir_element(type) == ir.i32 ? ir_int(type, n) :
-								     LLVMConstReal(type, n);
+		LLVMValueRef constant =
+			ir_element(type) == ir.i32 ? ir_int(type, n) : LLVMConstReal(type, n);
 
 		if (exponent == constant)
 			return n;

@@ -100,7 +100,8 @@ static LLVMValueRef update_where_needed(const struct lanes *lanes, LLVMValueRef 
 /* Even an update that changes nothing would take the cache line from the other cores. */
 static void insert_unless_redundant(LLVMValueRef update)
 {
-	LLVMValueRef old = ir_load(LLVMTypeOf(update), ir_address(update), LLVMGetAlignment(update));
+	LLVMValueRef old =
+		ir_load(LLVMTypeOf(update), ir_address(update), LLVMGetAlignment(update));
 	LLVMValueRef new =
 		memory_combine(LLVMGetAtomicRMWBinOp(update), old, LLVMGetOperand(update, 1));
 	struct choice choice = choice_begin(LLVMBuildICmp(ir.builder, LLVMIntEQ, old, new, ""));

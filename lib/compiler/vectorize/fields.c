@@ -8,7 +8,7 @@
 
 /* Longer vectors cost more to transpose than to load in parts. */
 #define FIELDS_MAX 8
-#define BYTES_MAX 32
+#define BYTES_MAX  32
 
 /* The search for neighbours is quadratic in this. */
 #define LOADS_MAX 64
@@ -24,7 +24,8 @@ struct segment {
 	unsigned int count;
 };
 
-static bool has_shortcut(const struct shapes *shapes, LLVMValueRef load, const struct target *target)
+static bool has_shortcut(const struct shapes *shapes, LLVMValueRef load,
+			 const struct target *target)
 {
 	return target->permute &&
 	       (table_of(shapes, load, target).size || window_of(shapes, load, target).is_likely);
@@ -101,7 +102,8 @@ static struct map arrays_stored_in_loops(const struct shapes *shapes, const stru
 
 	for (size_t i = 0; i < all->count; i++)
 		if (LLVMIsAStoreInst(all->items[i]) &&
-		    flow_block_of(&shapes->flow, LLVMGetInstructionParent(all->items[i]))->loop_depth)
+		    flow_block_of(&shapes->flow, LLVMGetInstructionParent(all->items[i]))
+			    ->loop_depth)
 			map_add(&arrays, ir_underlying_object(ir_address(all->items[i])));
 	return arrays;
 }

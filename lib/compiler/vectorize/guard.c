@@ -54,7 +54,8 @@ static bool uses_global_position(LLVMValueRef function, LLVMValueRef value, stru
 	if (value == context_param(function, CONTEXT_GLOBAL_X) ||
 	    value == context_param(function, CONTEXT_GLOBAL_X32) || context_is_group_id(value))
 		return true;
-	if (!LLVMIsAInstruction(value) || seen->count > SEARCHED_VALUES_MAX || !map_add(seen, value))
+	if (!LLVMIsAInstruction(value) || seen->count > SEARCHED_VALUES_MAX ||
+	    !map_add(seen, value))
 		return false;
 	for (int i = 0; i < LLVMGetNumOperands(value); i++)
 		if (uses_global_position(function, LLVMGetOperand(value, i), seen))
@@ -68,7 +69,8 @@ static bool enters_loop_of_fixed_length(const struct shapes *shapes, LLVMValueRe
 {
 	const struct flow_block *block = flow_block_of(&shapes->flow, guarded);
 
-	if (block->successor_count != 1 || !shapes->flow.blocks[block->successors[0]].is_loop_header)
+	if (block->successor_count != 1 ||
+	    !shapes->flow.blocks[block->successors[0]].is_loop_header)
 		return false;
 	for (int i = 0; LLVMIsAICmpInst(test) && i < 2; i++) {
 		LLVMValueRef limit = LLVMGetOperand(test, i);

@@ -32,7 +32,8 @@ static bool may_be_a_field(LLVMValueRef instruction)
 
 static bool continues(const struct run *run, LLVMValueRef store, struct place place)
 {
-	return run->count && run->count < FIELDS_MAX && places_differ_by_offset(place, run->first) &&
+	return run->count && run->count < FIELDS_MAX &&
+	       places_differ_by_offset(place, run->first) &&
 	       type_stored_by(store) == type_stored_by(run->stores[0]);
 }
 

@@ -173,14 +173,16 @@ static bool takes_ticket(const struct flow *flow, const struct flow_block *block
 {
 	LLVMValueRef test;
 
-	if (!LLVMIsAAtomicRMWInst(update) || LLVMGetAtomicRMWBinOp(update) != LLVMAtomicRMWBinOpAdd ||
+	if (!LLVMIsAAtomicRMWInst(update) ||
+	    LLVMGetAtomicRMWBinOp(update) != LLVMAtomicRMWBinOpAdd ||
 	    LLVMGetOperand(update, 1) != ir_int(LLVMTypeOf(update), 1) ||
 	    block->successor_count != 2 || block->loop_depth != 1 ||
 	    flow->blocks[block->successors[1]].loop_depth)
 		return false;
 	test = LLVMGetCondition(LLVMGetBasicBlockTerminator(block->block));
 	return LLVMIsAICmpInst(test) && LLVMGetOperand(test, 0) == update &&
-	       (LLVMGetICmpPredicate(test) == LLVMIntULT || LLVMGetICmpPredicate(test) == LLVMIntSLT);
+	       (LLVMGetICmpPredicate(test) == LLVMIntULT ||
+		LLVMGetICmpPredicate(test) == LLVMIntSLT);
 }
 
 static bool polls_in_divergent_loop(const struct flow *flow, LLVMValueRef instruction)

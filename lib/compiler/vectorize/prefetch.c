@@ -61,7 +61,8 @@ static int64_t increment_of(LLVMValueRef phi)
 		LLVMValueRef next = LLVMGetIncomingValue(phi, i);
 
 		if (LLVMGetInstructionOpcode(next) == LLVMAdd && LLVMGetOperand(next, 0) == phi &&
-		    LLVMIsAConstantInt(LLVMGetOperand(next, 1)) && ir_bits_of(LLVMTypeOf(phi)) <= 64)
+		    LLVMIsAConstantInt(LLVMGetOperand(next, 1)) &&
+		    ir_bits_of(LLVMTypeOf(phi)) <= 64)
 			return LLVMConstIntGetSExtValue(LLVMGetOperand(next, 1));
 	}
 	return STEP_FAR;
@@ -167,10 +168,11 @@ void prefetch_build(const struct lanes *lanes, LLVMValueRef access)
 	LLVMValueRef prefetch = ir_intrinsic("llvm.prefetch", &type, 1);
 	int64_t stride = stride_of(lanes->shapes, access), span = stride * lanes->count;
 	int64_t direction = shape_of(lanes->shapes, ir_address(access)).stride / stride;
-	int64_t ahead = lanes->source->loop_depth ? larger(span, LINE_BYTES) :
-						    align_up(AHEAD_BYTES, span);
+	int64_t ahead =
+		lanes->source->loop_depth ? larger(span, LINE_BYTES) : align_up(AHEAD_BYTES, span);
 
 	for (int64_t at = ahead; at < ahead + span; at += larger(stride, LINE_BYTES))
-		ir_call(prefetch, VALUES(ir_offset(base, ir_i64(direction * at)), ir_i32(FOR_READING),
-					 ir_i32(INTO_ALL_CACHES), ir_i32(AS_DATA)));
+		ir_call(prefetch,
+			VALUES(ir_offset(base, ir_i64(direction * at)), ir_i32(FOR_READING),
+			       ir_i32(INTO_ALL_CACHES), ir_i32(AS_DATA)));
 }

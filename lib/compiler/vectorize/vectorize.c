@@ -169,8 +169,7 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 	widths = width_choose(&shapes, target, options.row_length);
 	if (!debug_is_on() && fields_merge_loads(&shapes, target))
 		shapes = shapes_find(shapes.function, scope);
-	code = build_variants(target, &shapes, widths,
-			      options.short_row_length);
+	code = build_variants(target, &shapes, widths, options.short_row_length);
 	code.has_alternative = has_alternative;
 	code.favours_scalar = verdict.favours_scalar;
 	return code;

@@ -291,7 +291,8 @@ static void run_full(const struct rows *rows, struct row row, const struct vecto
 	go_to(after);
 }
 
-static void run_vector(const struct rows *rows, const struct vectorized *code, LLVMValueRef remainder)
+static void run_vector(const struct rows *rows, const struct vectorized *code,
+		       LLVMValueRef remainder)
 {
 	struct variant full = code->full;
 	LLVMValueRef size = local_size(rows, 0), full_end = ir_i64(0);

@@ -237,6 +237,46 @@ TEST_F(opencl, items_of_one_group_share_a_lock)
 	EXPECT_EQ(0, language_check(&cl, source, "", &even));
 }
 
+/* Its loop looks like one that takes tickets, but goes on while the counter is high. */
+TEST_F(opencl, items_of_one_group_share_a_lock_that_counts)
+{
+	static const char source[] = "KERNEL {\n"
+				     "  while (atomic_inc(data) > 0);\n"
+				     "  int number = ((volatile global int *)data)[1]++;\n"
+				     "  atomic_xchg(data, 0);\n"
+				     "  CHECK(!atomic_inc(data + 2 + number));\n"
+				     "}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &even));
+}
+
+TEST_F(opencl, items_take_each_ticket_once)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  for (int job; (job = atomic_inc(data)) < 3000;) CHECK(!data[1 + job]++);\n"
+		"  CHECK(atomic_add(data, 0) > 3000);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &even));
+}
+
+TEST_F(opencl, votes_of_sub_groups_steer_their_loops)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  uint lane = get_sub_group_local_id(), size = get_sub_group_size(), rounds = 0;\n"
+		"  while (sub_group_any(rounds < lane + get_sub_group_id())) rounds++;\n"
+		"  CHECK(rounds == size - 1 + get_sub_group_id());\n"
+		"  CHECK(sub_group_all(lane < size) && !sub_group_all(lane + 1 < size));\n"
+		"  CHECK(sub_group_reduce_min(-(int)lane) == 1 - (int)size);\n"
+		"  CHECK(sub_group_reduce_max(-1.0f - lane) == -1);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, CL3, &ragged));
+	EXPECT_EQ(0, language_check(&cl, source, CL3, &even));
+}
+
 TEST_F(opencl, sub_groups_span_rows_and_branch_apart)
 {
 	static const char source[] =

@@ -282,6 +282,42 @@ TEST_F(opencl, stores_to_neighbouring_fields)
 	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
 }
 
+TEST_F(opencl, loads_of_neighbouring_fields)
+{
+	static const char *const works[] = {
+		"global uchar *p = (global uchar *)(data + COUNT) + 3 * i; data[i] = p[1] * 3 + p[2] * 5 + p[0];",
+		"global uint *p = data + 12 * COUNT - 11 * i; data[i] = 0; if (i % 7) data[i] = p[4] - p[2] * p[3] + p[9] * p[8];",
+		"global short2 *p = (global short2 *)(data + COUNT) + 3 * i; data[i] = as_uint(p[2] - p[0] * p[1].yx);",
+		"global ushort *p = (global ushort *)(data + COUNT) + data[i] % 9000; uint a = p[1] - p[0] * 3; data[i] = (a * a ^ a >> 3) * a;",
+		/* There are more fields than one load takes. */
+		"global uint *p = data + COUNT + 12 * i; uint h = p[5]; for (int j = 11; j >= 0; j--) h = h * 31 + p[j]; data[i] = h;",
+		/* A store lies between the loads. */
+		"uint a = data[2 * i]; data[2 * i + (a & 1)] = i; data[2 * i] = data[2 * i + 1] * 3 + a;",
+	};
+
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
+}
+
+TEST_F(opencl, copies_of_a_few_bytes)
+{
+	static const char *const works[] = {
+		"struct s { uchar b[7]; }; global struct s *p = (global struct s *)data; p[i] = p[COUNT + i];",
+		"struct s { uchar b[3]; }; global struct s *p = (global struct s *)data; if (i % 3) p[2 * i] = p[3 * COUNT - i];",
+	};
+
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
+}
+
+TEST_F(opencl, tests_for_overflow)
+{
+	static const char *const works[] = {
+		"uint a = data[i], b = data[COUNT + i]; data[i] = (ulong)a * b > UINT_MAX ? 7 : a * b;",
+		"int a = data[i], b = data[COUNT + i]; long sum = (long)a + b; data[i] = sum != (int)sum ? 7 : sum;",
+	};
+
+	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
+}
+
 TEST_F(opencl, short_vectors_at_scattered_places)
 {
 	static const char *const works[] = {
@@ -334,6 +370,7 @@ TEST_F(opencl, atomic_counts_all_arrive)
 	static const char *const works[] = {
 		"atomic_inc(&data[data[COUNT + i] % 7]);",
 		"uint x = data[40 * COUNT + i]; atomic_add(&data[x % 9000], x); if (x & 1) atomic_dec(data);",
+		"atomic_max(data, data[COUNT + i] >> 9); atomic_min(data + 1, i + 3); atomic_or(data + 2, i);",
 		/* A work-item must see its own addition. */
 		"uint j = data[2 * i + 1] & 1; atomic_add(&data[2 * i], 5); data[2 * i + 1] = data[2 * i + j];",
 	};
@@ -347,8 +384,13 @@ TEST_F(opencl, division_of_longs_both_small_and_large)
 		"global long *p = (global long *)data + i;\n"
 		"long a = i % 200 ? i * 2141053L : *p, b = i % 300 ? i % 77 + 1 : -3;\n"
 		"*p = a / b + 3 * (a % b) + 5 * ((ulong)a / b) + 7 * ((ulong)a % 10) + a / 8;";
+	/* The dividends reach each power of two in turn, and lie just below a multiple. */
+	static const char nearly_whole[] =
+		"ulong b = i % 1000 + 2, a = (1UL << (20 + i / 64)) / b * b - 1;\n"
+		"((global ulong *)data)[i] = a / b;";
 
 	EXPECT_TRUE(matches_one_by_one(work, 2003));
+	EXPECT_TRUE(matches_one_by_one(nearly_whole, 44 * 64));
 }
 
 TEST_F(opencl, long_vector_types)

@@ -66,7 +66,7 @@ HELPER struct pair sum(doublen larger, doublen smaller, doublen low)
 
 /*
  * The rounding of the series, which is up to a hundredth of the whole, is the largest error. It
- * comes to about 6 ulp in a power that nearly overflows.
+ * comes to about 7 ulp in a power that nearly overflows.
  */
 HELPER struct pair precise_log(doublen x)
 {
@@ -74,10 +74,10 @@ HELPER struct pair precise_log(doublen x)
 	struct pair s = series_argument(f);
 	doublen square = s.high * s.high, cube = square * s.high;
 	doublen cube_low = MAD(FMA(s.high, s.high, -square), s.high, FMA(square, s.high, -cube));
-	doublen series = POLYNOMIAL(square, 0x1.9999999999996p-2, 0x1.2492492492f52p-2,
-				    0x1.c71c71c5965dbp-3, 0x1.745d182974d26p-3,
-				    0x1.3b1364bffa732p-3, 0x1.112070b80069bp-3,
-				    0x1.de3d2da6586d7p-4, 0x1.eac809b85faa7p-4);
+	doublen series =
+		POLYNOMIAL(square, 0x1.9999999999996p-2, 0x1.2492492492f52p-2, 0x1.c71c71c5965dbp-3,
+			   0x1.745d182974d26p-3, 0x1.3b1364bffa732p-3, 0x1.112070b80069bp-3,
+			   0x1.de3d2da6586d7p-4, 0x1.eac809b85faa7p-4);
 
 	series = 2.0 / 3 + MAD(square, series, 0x1.5555555555555p-55);
 	high = FMA(cube, series, 2 * s.high);
