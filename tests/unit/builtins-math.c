@@ -83,6 +83,9 @@ static long double direction(long double x, long double y)
 	F(atanh, atanh(x), atanhl(x), 5, 5)                                                        \
 	F(atanpi, atanpi(x), atanl(x) / PI, 5, 5)                                                  \
 	F(atan2pi, atan2pi(x, y), atan2l(x, y) / PI, 6, 6)                                         \
+	F(atan2pi_on_axis, atan2pi(x, -(real)0), atan2l(x, -0.0) / PI, 0, 0)                       \
+	F(atan2pi_of_infinity, atan2pi((real)INFINITY, x), atan2l(INFINITY, x) / PI, 0, 0)         \
+	F(atanpi_of_infinity, atanpi(x *INFINITY), atanl(x *INFINITY) / PI, 0, 0)                  \
 	F(cbrt, cbrt(x), cbrtl(x), 2, 2)                                                           \
 	F(cos, cos(x), cosl(x), 4, 4)                                                              \
 	F(cosh, cosh(x), coshl(x), 4, 4)                                                           \

@@ -100,10 +100,13 @@ TEST_F(opencl, scalar_code_has_a_remark)
 		"kernel void plain(global int *p) { p[get_global_id(0)]++; }\n"
 		"kernel void plain_tickets(global uint *p, global float *x)\n"
 		"{ for (uint i; (i = atomic_inc(p)) < 99;) x[i] = exp(x[i]); }\n"
+		"kernel void puts_back(global uint *p)\n"
+		"{ while (atomic_inc(p) < get_global_id(0)) atomic_dec(p); }\n"
 		"kernel void locks(global int *p) { while (atomic_xchg(p, 1)); }";
 	const char *log = opencl_log(&cl, own(opencl_build(&cl, source, "")));
 
 	EXPECT_TEXT(log, "remark: kernel 'locks' runs one work-item at a time: it may wait");
+	EXPECT_TEXT(log, "remark: kernel 'puts_back' runs one work-item at a time: it may wait");
 	EXPECT_EQ(NULL, strstr(log, "plain"));
 }
 

@@ -18,7 +18,7 @@ struct field {
 	struct place place;
 };
 
-/* Loads in one block, with no store between them. */
+/* Loads in one block, with nothing between them that could change memory. */
 struct segment {
 	struct field fields[LOADS_MAX];
 	unsigned int count;
@@ -34,9 +34,10 @@ static bool has_shortcut(const struct shapes *shapes, LLVMValueRef load,
 static bool may_be_a_field(const struct shapes *shapes, LLVMValueRef load,
 			   const struct target *target)
 {
-	LLVMTypeRef element = ir_element(LLVMTypeOf(load));
+	LLVMTypeRef type = LLVMTypeOf(load), element = ir_element(type);
+	bool has_padding = ir_store_size_of(type) != ir_size_of(type);
 
-	if (ir_address_space(ir_address(load)) == SPACE_PRIVATE ||
+	if (has_padding || ir_address_space(ir_address(load)) == SPACE_PRIVATE ||
 	    !cost_is_scattered(shapes, load) || has_shortcut(shapes, load, target))
 		return false;
 	return element == ir.f32 || element == ir.f64 || element == ir.i64 || element == ir.i32 ||
@@ -119,7 +120,7 @@ bool fields_merge_loads(const struct shapes *shapes, const struct target *target
 		LLVMValueRef value = all.items[i];
 		bool is_load = LLVMIsALoadInst(value) && ir_is_plain_access(value);
 
-		/* A load stalls if a recent store has written only a part of it. */
+		/* If the last iteration stored one of the fields, a merged load would stall. */
 		if (is_load && !map_get(&stored, ir_underlying_object(ir_address(value))) &&
 		    may_be_a_field(shapes, value, target))
 			segment.fields[segment.count++] =

@@ -103,7 +103,7 @@ static LLVMBasicBlockRef guarded_block(LLVMValueRef branch)
 	return guarded;
 }
 
-struct map guards_find(const struct shapes *shapes, bool includes_unlikely)
+struct map guards_find(const struct shapes *shapes, bool takes_all)
 {
 	LLVMBasicBlockRef block = shapes->flow.blocks[0].block;
 	struct map guards = {};
@@ -116,7 +116,7 @@ struct map guards_find(const struct shapes *shapes, bool includes_unlikely)
 			LLVMValueRef test = LLVMGetCondition(branch);
 
 			if (!compares_ids(shapes, test, next == LLVMGetSuccessor(branch, 0), 0) ||
-			    !(includes_unlikely || seldom_fails(shapes, test, next)))
+			    !(takes_all || seldom_fails(shapes, test, next)))
 				break;
 			map_put(&guards, block, next);
 		}
@@ -192,6 +192,9 @@ static bool diverges_only_at_bound(const struct shapes *shapes, const struct flo
 
 bool guards_bound_all_work(const struct shapes *shapes)
 {
+	/* What is uniform in one sub-group may differ in the next. */
+	if (shapes->scope.sub_group_size > 1)
+		return false;
 	for (size_t i = 0; i < shapes->flow.count; i++) {
 		const struct flow_block *block = &shapes->flow.blocks[i];
 

@@ -10,10 +10,10 @@
 
 /*
  * Finds the bounds checks that come before any side effect. Maps each one's block to the successor
- * that work-items within the bound take. Most checks of local ids fail in every group, and not just
- * at the edge of the range. Those are left out, unless it @includes_unlikely ones.
+ * that work-items within the bound take. A check of a local id usually fails in every group,
+ * and not just at the edge of the range, so it counts only if @takes_all is set.
  */
-struct map guards_find(const struct shapes *shapes, bool includes_unlikely);
+struct map guards_find(const struct shapes *shapes, bool takes_all);
 
 /* Whether @id grows along the row without wrapping around. */
 bool guard_id_is_increasing(const struct shapes *shapes, LLVMValueRef id, bool is_signed);

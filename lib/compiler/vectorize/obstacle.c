@@ -164,9 +164,19 @@ static LLVMValueRef poll_in_callees(LLVMValueRef function)
 	return NULL;
 }
 
+static bool is_only_atomic_in_loops(const struct flow *flow, LLVMValueRef atomic)
+{
+	for (const struct flow_block *b = flow->blocks; b < flow->blocks + flow->count; b++)
+		for (LLVMValueRef i = LLVMGetFirstInstruction(b->block); i && b->loop_depth;
+		     i = LLVMGetNextInstruction(i))
+			if (i != atomic && ir_address(i) && !ir_is_plain_access(i))
+				return false;
+	return true;
+}
+
 /*
- * Whether @update is that of "while ((job = atomic_inc(next)) < count)". Such a loop raises the
- * counter until it ends, whatever the other work-items do.
+ * Whether @update is that of "while ((job = atomic_inc(next)) < count)". If nothing else in it can
+ * lower the counter, such a loop ends without the help of other lanes.
  */
 static bool takes_ticket(const struct flow *flow, const struct flow_block *block,
 			 LLVMValueRef update)
@@ -177,7 +187,7 @@ static bool takes_ticket(const struct flow *flow, const struct flow_block *block
 	    LLVMGetAtomicRMWBinOp(update) != LLVMAtomicRMWBinOpAdd ||
 	    LLVMGetOperand(update, 1) != ir_int(LLVMTypeOf(update), 1) ||
 	    block->successor_count != 2 || block->loop_depth != 1 ||
-	    flow->blocks[block->successors[1]].loop_depth)
+	    flow->blocks[block->successors[1]].loop_depth || !is_only_atomic_in_loops(flow, update))
 		return false;
 	test = LLVMGetCondition(LLVMGetBasicBlockTerminator(block->block));
 	return LLVMIsAICmpInst(test) && LLVMGetOperand(test, 0) == update &&

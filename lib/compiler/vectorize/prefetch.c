@@ -17,8 +17,8 @@
 #define STRIDE_MAX 256
 
 /*
- * Stores of up to this stride fill whole lines at once. The processor then need not read those
- * lines at all, unless they are prefetched.
+ * Lanes that store values of up to a float4 fill a few whole lines at once. The processor then need
+ * not read those lines at all, unless they are prefetched.
  */
 #define FILLING_STRIDE_MAX 16
 
@@ -160,7 +160,10 @@ struct map prefetch_choose(const struct shapes *shapes, unsigned int lanes)
 	return is_chosen;
 }
 
-/* In a loop it is for the very next vector, which starts only when the whole loop has ended. */
+/*
+ * In a loop, the prefetch is for the very next vector of the row. That is early enough, as that
+ * vector starts only when the whole loop has ended.
+ */
 void prefetch_build(const struct lanes *lanes, LLVMValueRef access)
 {
 	LLVMValueRef base = form_base(lanes, ir_address(access));

@@ -23,8 +23,8 @@ struct vectorized {
 	/* The variant for whole vectors, which needs no mask at its start. It may be absent. */
 	struct variant full;
 	/*
-	 * If so, that variant returns false when some lane fails a guard (see guard.h), before it
-	 * has had any side effect. Otherwise its result means the same as the masked variant's.
+	 * Whether @full returns false when some lane fails a guard (see guard.h), which it does
+	 * before any side effect. If not, its result means the same as the masked variant's.
 	 */
 	bool full_may_fail;
 	/*

@@ -289,6 +289,8 @@ TEST_F(opencl, loads_of_neighbouring_fields)
 		"global uint *p = data + 12 * COUNT - 11 * i; data[i] = 0; if (i % 7) data[i] = p[4] - p[2] * p[3] + p[9] * p[8];",
 		"global short2 *p = (global short2 *)(data + COUNT) + 3 * i; data[i] = as_uint(p[2] - p[0] * p[1].yx);",
 		"global ushort *p = (global ushort *)(data + COUNT) + data[i] % 9000; uint a = p[1] - p[0] * 3; data[i] = (a * a ^ a >> 3) * a;",
+		/* These have padding between them. */
+		"global uint3 *p = (global uint3 *)data + COUNT + 2 * i; uint3 v = p[0] * 3 + p[1]; data[i] = v.x + v.y * v.z;",
 		/* There are more fields than one load takes. */
 		"global uint *p = data + COUNT + 12 * i; uint h = p[5]; for (int j = 11; j >= 0; j--) h = h * 31 + p[j]; data[i] = h;",
 		/* A store lies between the loads. */
@@ -296,6 +298,26 @@ TEST_F(opencl, loads_of_neighbouring_fields)
 	};
 
 	EXPECT_TRUE(all_match(works, ARRAY_SIZE(works), 1003));
+}
+
+TEST_F(opencl, sub_groups_beyond_a_guard_still_do_what_lies_before_it)
+{
+	static const char source[] =
+		"kernel void k(global int *out, uint n) {\n"
+		"  out[get_sub_group_id()] = get_max_sub_group_size();\n"
+		"  if (get_local_linear_id() < n) out[100 + get_local_linear_id()] = 1;\n"
+		"}";
+	cl_kernel kernel = own(opencl_kernel(&cl, source, "-cl-std=CL3.0", "k"));
+	int out[200] = {}, n = 5;
+	cl_mem buffer = own(opencl_buffer(&cl, sizeof(out), out));
+
+	opencl_must(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
+	opencl_must(clSetKernelArg(kernel, 1, sizeof(n), &n));
+	opencl_must(opencl_run(&cl, kernel, 64, 64));
+	clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, sizeof(out), out, 0, NULL, NULL);
+	ASSERT_NE(0, out[0]);
+	for (int i = 0; i < 64 / out[0]; i++)
+		EXPECT_EQ(out[0], out[i]);
 }
 
 TEST_F(opencl, copies_of_a_few_bytes)

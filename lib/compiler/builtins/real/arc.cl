@@ -22,10 +22,16 @@ HELPER realn atan_tail(realn z)
 #endif
 }
 
+/* For a ratio of up to 1. */
+HELPER realn first_octant(realn ratio)
+{
+	return MAD(ratio * ratio * ratio, atan_tail(ratio * ratio), ratio);
+}
+
 /* For the ratio of the smaller side to the larger, which is y if @steep. */
 HELPER realn first_quadrant(realn ratio, maskn steep)
 {
-	realn angle = MAD(ratio * ratio * ratio, atan_tail(ratio * ratio), ratio);
+	realn angle = first_octant(ratio);
 
 	return steep ? HALF_PI - (angle - HALF_PI_LOW) : angle;
 }
@@ -37,20 +43,30 @@ BUILTIN realn atan(realn x)
 	return times_sign_of(first_quadrant(steep ? 1 / ABS(x) : ABS(x), steep), x);
 }
 
-BUILTIN realn atan2(realn y, realn x)
+HELPER realn smaller_over_larger(realn y, realn x)
 {
 	maskn steep = ABS(y) > ABS(x);
-	realn ratio = (steep ? ABS(x) : ABS(y)) / (steep ? ABS(y) : ABS(x)), angle;
+	realn ratio = (steep ? ABS(x) : ABS(y)) / (steep ? ABS(y) : ABS(x));
 
 	/* Two zeros and two infinities have no ratio. */
-	ratio = ABS(x) != ABS(y) ? ratio : y == 0 ? (realn)0 : (realn)1;
-	angle = first_quadrant(ratio, steep);
+	return ABS(x) != ABS(y) ? ratio : y == 0 ? (realn)0 : (realn)1;
+}
+
+BUILTIN realn atan2(realn y, realn x)
+{
+	realn angle = first_quadrant(smaller_over_larger(y, x), ABS(y) > ABS(x));
+
 	return times_sign_of(AS(maskn, x) < 0 ? 2 * HALF_PI - (angle - 2 * HALF_PI_LOW) : angle, y);
 }
 
+/* OpenCL wants exact results on the axes, and on the diagonals at infinity. */
 BUILTIN realn atan2pi(realn y, realn x)
 {
-	return atan2(y, x) * (real)M_1_PI;
+	realn ratio = smaller_over_larger(y, x);
+	realn angle = ratio == 1 ? (realn)0.25f : first_octant(ratio) * (real)M_1_PI;
+
+	angle = ABS(y) > ABS(x) ? 0.5f - angle : angle;
+	return times_sign_of(AS(maskn, x) < 0 ? 1 - angle : angle, y);
 }
 
 BUILTIN realn atanpi(realn x)
