@@ -32,6 +32,9 @@
 	COMBINE ",reassociate,loop-mssa(licm),gvn,loop(indvars),loop-vectorize," \
 		"loop-load-elim," COMBINE
 
+/* These find vectors within one work-item, whose short loops are unrolled for that. */
+#define PACKING_PASSES "loop-unroll<O3;no-partial;no-runtime;no-peeling>,slp-vectorizer"
+
 #define LINEAR_PASSES "lower-constant-intrinsics,sccp,adce,simplifycfg"
 
 static bool nests_deeper(const struct block_list *blocks, unsigned int depth)
@@ -103,5 +106,5 @@ void simplify_for_scalar_code(LLVMValueRef function)
 	memory_skip_redundant_updates(function);
 	target_run_passes(function, SCALAR_PASSES);
 	if (!ir_is_longer(function, PACKED_INSTRUCTIONS_MAX))
-		target_run_passes(function, "slp-vectorizer");
+		target_run_passes(function, PACKING_PASSES);
 }
