@@ -79,6 +79,9 @@ static void choose_local(struct device_launch *launch, const struct device *devi
 	uint64_t share = items / device->compute_units / GROUPS_PER_UNIT;
 	uint32_t limit = MIN(MAX(share, MAX(info->lanes, 1)), longest_row(info));
 
+	/* A few work-items may each have much to do. Idle lanes then cost less than idle cores. */
+	if (info->flags & BINARY_KERNEL_UNGROUPED && howmany(items, limit) < device->compute_units)
+		limit = howmany(items, device->compute_units);
 	launch->local[along] =
 		choose_width(info, launch->global[along], MIN(limit, widest_row(launch, items)));
 	limit /= launch->local[along];
