@@ -7,6 +7,7 @@
 #include "support/steps.h"
 
 #define LINE_BYTES 64
+#define FEW_LINES  4
 
 /*
  * A core reads about 30 bytes in a nanosecond from memory, whose latency is about 100 nanoseconds.
@@ -119,6 +120,25 @@ static struct steps steps_between_rows(const struct shapes *shapes, const struct
 	return steps;
 }
 
+/* The processor needs no help with code that runs along its arrays, a few lines at a time. */
+static bool only_streams(const struct shapes *shapes, const struct value_list *all,
+			 unsigned int lanes)
+{
+	for (size_t i = 0; i < all->count; i++) {
+		LLVMValueRef access = all->items[i], address = ir_address(access);
+
+		if (!address || shape_is_uniform(shapes, address))
+			continue;
+		if (!flow_is_converged(&shapes->flow, block_of(shapes, access)) ||
+		    block_of(shapes, access)->loop_depth ||
+		    ir_address_space(address) == SPACE_LOCAL ||
+		    stride_of(shapes, access) != ir_access_size(access) ||
+		    stride_of(shapes, access) * lanes > FEW_LINES * LINE_BYTES)
+			return false;
+	}
+	return true;
+}
+
 static bool shares_lines(const struct value_list *others, LLVMValueRef access)
 {
 	struct place place = place_of(ir_address(access));
@@ -142,6 +162,8 @@ struct map prefetch_choose(const struct shapes *shapes, unsigned int lanes)
 	struct map is_chosen = {};
 	size_t lines = 0;
 
+	if (!has_rows && only_streams(shapes, &all, lanes))
+		return is_chosen;
 	for (size_t i = 0; i < all.count && lines < LINES_MAX; i++) {
 		LLVMValueRef access = all.items[i];
 
