@@ -36,7 +36,7 @@ LOWERED_BY_COMPILER = re.compile(
 INTRINSICS = re.compile(
     r"llvm\.(abs|assume|bitreverse|ceil|copysign|ct[lt]z|ctpop|fabs|floor|fma|fmuladd|fsh[lr]|is\.fpclass|"
     r"lifetime|(max|min)(imum)?num|rint|round|sqrt|trunc|[su](add|sub)\.sat|[su](max|min)|"
-    r"umul\.with\.overflow|vector\.reduce\.(and|or))\b")
+    r"umul\.with\.overflow|vector\.reduce\.(add|and|mul|x?or))\b")
 
 Signatures = dict[str, str]
 
