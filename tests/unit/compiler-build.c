@@ -100,8 +100,8 @@ TEST_F(opencl, scalar_code_has_a_remark)
 		"kernel void plain(global int *p) { p[get_global_id(0)]++; }\n"
 		"kernel void plain_tickets(global uint *p, global float *x)\n"
 		"{ for (uint i; (i = atomic_inc(p)) < 99;) x[i] = exp(x[i]); }\n"
-		"kernel void puts_back(global uint *p)\n"
-		"{ while (atomic_inc(p) < get_global_id(0)) atomic_dec(p); }\n"
+		"kernel void puts_back(global uint *p, uint n)\n"
+		"{ while (atomic_inc(p) < n) atomic_dec(p); }\n"
 		"kernel void locks(global int *p) { while (atomic_xchg(p, 1)); }";
 	const char *log = opencl_log(&cl, own(opencl_build(&cl, source, "")));
 
