@@ -14,6 +14,7 @@
 #include "lower/sums.h"
 #include "lower/volatile.h"
 #include "vectorize/dimension.h"
+#include "vectorize/likely_size.h"
 #include "vectorize/masks.h"
 #include "vectorize/vectorize.h"
 
@@ -78,8 +79,10 @@ static void prepare_items(const struct kernel_list *kernels, const struct target
 	for (size_t i = 0; i < kernels->count; i++) {
 		struct kernel *kernel = kernels->items[i];
 
-		if (target)
+		if (target) {
 			volatile_forward_indices(kernel->item);
+			likely_size_find(kernel);
+		}
 		/*
 		 * The checker's reports and the debugger both assume that the lanes are neighbours
 		 * in dimension 0.

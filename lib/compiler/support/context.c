@@ -100,19 +100,28 @@ LLVMValueRef context_global_id(unsigned int dimension)
 
 static bool loads_field(LLVMValueRef value, size_t field, unsigned int dimension)
 {
-	LLVMValueRef address = LLVMIsALoadInst(value) ? LLVMGetOperand(value, 0) : NULL;
+	size_t offset = field + dimension * sizeof(uint64_t);
+	LLVMValueRef address;
 
-	return address && LLVMIsAGetElementPtrInst(address) &&
-	       LLVMGetOperand(address, 0) == context_param(ir_function_of(value), CONTEXT_GROUP) &&
-	       LLVMGetOperand(address, 1) == ir_i64(field + dimension * sizeof(uint64_t));
+	if (!LLVMIsALoadInst(value))
+		return false;
+	address = LLVMGetOperand(value, 0);
+	/* LLVM removes an offset of 0. */
+	if (LLVMIsAGetElementPtrInst(address) && LLVMGetOperand(address, 1) == ir_i64(offset))
+		address = LLVMGetOperand(address, 0);
+	else if (offset)
+		return false;
+	return address == context_param(ir_function_of(value), CONTEXT_GROUP);
 }
 
-bool context_is_group_id(LLVMValueRef value)
+bool context_is_group_id(LLVMValueRef value, unsigned int dimension)
 {
-	for (unsigned int dimension = 0; dimension < 3; dimension++)
-		if (loads_field(value, GROUP_FIELD(group_id), dimension))
-			return true;
-	return false;
+	return loads_field(value, GROUP_FIELD(group_id), dimension);
+}
+
+bool context_is_local_memory(LLVMValueRef value)
+{
+	return loads_field(value, GROUP_FIELD(local_memory), 0);
 }
 
 static LLVMValueRef left_of(LLVMValueRef value, LLVMOpcode opcode)

@@ -45,7 +45,8 @@ LLVMValueRef context_pointer(size_t field, LLVMTypeRef type);
 
 /* Whether @value is a sum that context_global_id() has built, for a @dimension other than 0. */
 bool context_is_global_id(LLVMValueRef value, unsigned int dimension);
-bool context_is_group_id(LLVMValueRef value);
+bool context_is_group_id(LLVMValueRef value, unsigned int dimension);
+bool context_is_local_memory(LLVMValueRef value); /* the address at which it starts */
 
 /* Loads element @index of the integer or array at @field of @group. */
 LLVMValueRef group_integer(LLVMValueRef group, size_t field, unsigned int index);

@@ -14,6 +14,7 @@ struct kernel {
 	LLVMValueRef item;
 	LLVMTypeRef *struct_types; /* for each argument that is one */
 	uint32_t required_sub_group_size; /* or 0 */
+	uint32_t likely_size[3]; /* see likely_size_find() */
 	bool is_flat; /* see subgroup_flatten() */
 	const char *symbol; /* of its abi_entry */
 };

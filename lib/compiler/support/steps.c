@@ -62,8 +62,13 @@ static uint64_t find_step(const struct steps *steps, LLVMValueRef value)
 	case LLVMFPToSI:
 	case LLVMFPToUI:
 		return scaled(step, STEP_FAR);
-	default:
+	case LLVMAdd:
+	case LLVMSub:
+	case LLVMPHI:
 		return step;
+	default:
+		return steps->is_linear_only && !LLVMIsACastInst(value) ? scaled(step, STEP_FAR) :
+									  step;
 	}
 }
 

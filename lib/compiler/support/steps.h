@@ -15,6 +15,8 @@
 struct steps {
 	struct map given;
 	struct map found;
+	/* A remainder, a minimum and the like then have STEP_FAR, and not their operand's step. */
+	bool is_linear_only;
 };
 
 void steps_give(struct steps *steps, LLVMValueRef value, int64_t step);

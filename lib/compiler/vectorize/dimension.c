@@ -56,7 +56,7 @@ static void swap_ids(LLVMValueRef item, unsigned int dimension)
 /* Work-items that differ only in an id that they never read would all do the same. */
 static bool has_several_items(const struct kernel *kernel, unsigned int dimension)
 {
-	if (kernel->info.required_size[dimension] == 1)
+	if (kernel->likely_size[dimension] == 1)
 		return false;
 	return is_used(kernel->item, CONTEXT_X + dimension) ||
 	       (!dimension && is_used(kernel->item, CONTEXT_GLOBAL_X));

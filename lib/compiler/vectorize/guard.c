@@ -52,8 +52,11 @@ static bool compares_ids(const struct shapes *shapes, LLVMValueRef condition, bo
 static bool uses_global_position(LLVMValueRef function, LLVMValueRef value, struct map *seen)
 {
 	if (value == context_param(function, CONTEXT_GLOBAL_X) ||
-	    value == context_param(function, CONTEXT_GLOBAL_X32) || context_is_group_id(value))
+	    value == context_param(function, CONTEXT_GLOBAL_X32))
 		return true;
+	for (unsigned int dimension = 0; dimension < 3; dimension++)
+		if (context_is_group_id(value, dimension))
+			return true;
 	if (!LLVMIsAInstruction(value) || seen->count > SEARCHED_VALUES_MAX ||
 	    !map_add(seen, value))
 		return false;

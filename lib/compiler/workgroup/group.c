@@ -40,19 +40,24 @@ static void describe_group(LLVMValueRef function, unsigned int index)
 	ir_add_attribute(function, index + 1, "noalias", 0);
 }
 
-/* @tile_width is the answer for a kernel with barriers whose groups seem to have several rows. */
-static unsigned int likely_row_length(const struct kernel *kernel, unsigned int tile_width)
+/* Says which lengths of row the vector code of @kernel should suit. */
+static struct vectorize_options options_for_rows(const struct kernel *kernel)
 {
+	unsigned int likely = kernel->likely_size[binary_lane_dimension(&kernel->info)];
+
 	if (kernel->is_flat)
-		return ABI_GROUP_SIZE_MAX;
+		return (struct vectorize_options){ ABI_GROUP_SIZE_MAX, ABI_GROUP_SIZE_MAX };
 	if (kernel->info.flags & BINARY_KERNEL_UNGROUPED)
-		return ABI_UNGROUPED_SIZE_MAX;
+		return (struct vectorize_options){ ABI_UNGROUPED_SIZE_MAX, ABI_UNGROUPED_SIZE_MAX };
 	if (kernel->info.required_size[0])
-		return kernel->info.required_size[binary_lane_dimension(&kernel->info)];
+		return (struct vectorize_options){ likely, likely };
+	/* A guess is often twice too high, as where a tile has a wide border. */
+	if (likely > 1)
+		return (struct vectorize_options){ likely, larger(likely / 2, SMALL_TILE_WIDTH) };
 	if (kernel->info.flags & BINARY_KERNEL_BARRIERS &&
 	    LLVMGetFirstUse(context_param(kernel->item, CONTEXT_Y)))
-		return tile_width;
-	return ABI_GROUP_SIZE_MAX;
+		return (struct vectorize_options){ TILE_WIDTH, SMALL_TILE_WIDTH };
+	return (struct vectorize_options){ ABI_GROUP_SIZE_MAX, ABI_GROUP_SIZE_MAX };
 }
 
 /* Like rows_run(), but the loops go in a new function, which is called from here. */
@@ -101,14 +106,11 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 {
 	LLVMBasicBlockRef here = LLVMGetInsertBlock(ir.builder);
 	struct binary_kernel *info = &builder->kernel->info;
-	struct vectorize_options options = {
-		.row_length = likely_row_length(builder->kernel, TILE_WIDTH),
-		.short_row_length = likely_row_length(builder->kernel, SMALL_TILE_WIDTH),
-		.sub_group_size = builder->kernel->is_flat ? info->sub_group_size : 1,
-		.allows_alternative = allows_alternatives(builder),
-	};
+	struct vectorize_options options = options_for_rows(builder->kernel);
 	struct vectorized code = {};
 
+	options.sub_group_size = builder->kernel->is_flat ? info->sub_group_size : 1;
+	options.allows_alternative = allows_alternatives(builder);
 	if (builder->vector_target && options.row_length > 1)
 		code = vectorize(region, builder->vector_target, options);
 	if (builder->has_histogram) {
