@@ -290,15 +290,20 @@ static LLVMValueRef gather_or_scatter(const struct access *access)
 }
 
 /*
- * Separate accesses are faster than a gather if their addresses follow from a scalar base. They are
- * also faster for pairs such as float2, unless they need a mask.
+ * Without a mask, separate accesses are often faster than a gather or a scatter. They are if their
+ * addresses follow from a scalar base, and for pairs such as float2. They also are in global memory,
+ * where the processor overlaps their cache misses better, and prefetches along each one's stride.
  */
 static bool is_worth_gathering(const struct access *access)
 {
 	bool is_pair = access->size == 2 && access->element_size == 4;
 
-	return can_gather(access) && !has_known_addresses(access) &&
-	       !(is_pair && mask_is_full(access->lanes->mask));
+	if (!can_gather(access) || has_known_addresses(access))
+		return false;
+	if (is_pair || (access->lanes->splits_gathers &&
+			ir_address_space(access->address) == SPACE_GLOBAL))
+		return !mask_is_full(access->lanes->mask);
+	return true;
 }
 
 static LLVMValueRef access_scattered(const struct access *access)

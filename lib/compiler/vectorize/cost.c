@@ -14,6 +14,9 @@
 /* A shortcut adds about 30 instructions to a gather. More than this would slow the build. */
 #define SHORTCUTS_MAX 64
 
+/* Each takes about four instructions. More would make a function so long that it is cut up. */
+#define SPLIT_ACCESSES_MAX 128
+
 /* A processor's reorder buffer holds several work-items of this length, so it overlaps them. */
 #define OVERLAPPED_INSTRUCTIONS_MAX 100
 
@@ -190,7 +193,7 @@ static bool comes_from_data(const struct shapes *shapes, LLVMValueRef value, str
 	return false;
 }
 
-bool cost_allows_shortcuts(const struct shapes *shapes, const struct target *target)
+static size_t gathers_and_scatters(const struct shapes *shapes)
 {
 	struct value_list all = ir_instructions(shapes->function);
 	size_t count = 0;
@@ -199,8 +202,18 @@ bool cost_allows_shortcuts(const struct shapes *shapes, const struct target *tar
 		count += ir_is_plain_access(all.items[i]) &&
 			 shape_of(shapes, ir_address(all.items[i])).kind == SHAPE_VARYING &&
 			 cost_is_scattered(shapes, all.items[i]);
+	return count;
+}
+
+bool cost_allows_shortcuts(const struct shapes *shapes, const struct target *target)
+{
 	/* With -g, the address of a fault must be a lane's own, so that it names the work-item. */
-	return target->permute && !debug_is_on() && count <= SHORTCUTS_MAX;
+	return target->permute && !debug_is_on() && gathers_and_scatters(shapes) <= SHORTCUTS_MAX;
+}
+
+bool cost_allows_split_gathers(const struct shapes *shapes, unsigned int lanes)
+{
+	return gathers_and_scatters(shapes) * lanes <= SPLIT_ACCESSES_MAX;
 }
 
 static LLVMTypeRef data_type_of(LLVMValueRef value)

@@ -18,6 +18,9 @@ bool cost_chases_pointers(const struct shapes *shapes);
 /* Whether gathers and scatters should test at run time for a quicker way. */
 bool cost_allows_shortcuts(const struct shapes *shapes, const struct target *target);
 
+/* Whether the function stays short if each of @lanes makes its scattered accesses separately. */
+bool cost_allows_split_gathers(const struct shapes *shapes, unsigned int lanes);
+
 struct verdict {
 	bool favours_scalar; /* gathering and scattering would cost more than vectors save */
 	bool is_in_doubt; /* the data or the processor may well turn that round */

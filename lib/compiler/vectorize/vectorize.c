@@ -52,6 +52,7 @@ static struct variant build_variant(LLVMValueRef function, const struct target *
 		.shapes = &shapes,
 		.count = width,
 		.takes_shortcuts = cost_allows_shortcuts(&shapes, target),
+		.splits_gathers = cost_allows_split_gathers(&shapes, width),
 	};
 
 	if (lanes.takes_shortcuts && permute_prepare(&shapes, target))
