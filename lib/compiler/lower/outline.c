@@ -7,6 +7,7 @@
  */
 #include "base/arch/cpu.h"
 #include "debug/variables.h"
+#include "support/llvm_extras.h"
 #include "support/private.h"
 #include "target/target.h"
 #include "outline.h"
@@ -34,7 +35,7 @@ struct outlined {
 	LLVMValueRef function;
 	LLVMValueRef start; /* the switch on PARAM_ENTRY */
 	LLVMBasicBlockRef call; /* in the long function */
-	size_t entry_count;
+	const struct dominators *dominators; /* once the parts are connected */
 };
 
 DECLARE_LIST(outlined_list, struct outlined *);
@@ -194,7 +195,6 @@ static void connect_block(struct outliner *outliner, LLVMBasicBlockRef block)
 	if (!exits.count && outliner->entry_count)
 		return;
 	outliner->entry_count++;
-	owner->entry_count++;
 	entry = add_block(outliner, owner);
 	LLVMBuildBr(ir.builder, block);
 	LLVMAddCase(owner->start, number, entry);
@@ -218,8 +218,8 @@ static void replace_return(struct outliner *outliner, LLVMBasicBlockRef block)
 }
 
 /*
- * A loop may leave a part and enter it again at another block. Only then does a definition no
- * longer dominate its uses within the part.
+ * A loop may leave a part and enter it again at another block. So a definition may no longer
+ * dominate its uses even within one part.
  */
 static bool is_available(const struct outliner *outliner, LLVMValueRef value,
 			 LLVMBasicBlockRef block)
@@ -227,8 +227,8 @@ static bool is_available(const struct outliner *outliner, LLVMValueRef value,
 	LLVMBasicBlockRef defined_in = LLVMGetInstructionParent(value);
 	const struct outlined *owner = owner_of(outliner, defined_in);
 
-	return defined_in == block || (owner == owner_of(outliner, block) &&
-				       (!owner->part->is_in_loop || owner->entry_count == 1));
+	return owner == owner_of(outliner, block) &&
+	       dominators_include(owner->dominators, defined_in, block);
 }
 
 /*
@@ -397,6 +397,7 @@ static void connect_parts(struct outliner *outliner, const struct outlined_list 
 	for (size_t i = 0; i < parts->count; i++) {
 		struct block_list all = ir_blocks(parts->items[i]->function);
 
+		parts->items[i]->dominators = dominators_find(parts->items[i]->function);
 		for (size_t j = 0; j < all.count; j++)
 			connect_operands(outliner, all.items[j]);
 	}

@@ -37,7 +37,7 @@ static size_t size_of(const struct block_list *blocks)
 	return size;
 }
 
-static void add_together(struct part_list *parts, const struct block_list *blocks, bool is_in_loop)
+static void add_together(struct part_list *parts, const struct block_list *blocks)
 {
 	size_t size = size_of(blocks);
 	struct part *part;
@@ -48,10 +48,9 @@ static void add_together(struct part_list *parts, const struct block_list *block
 	for (size_t i = 0; i < blocks->count; i++)
 		list_add(&part->blocks, blocks->items[i]);
 	part->size += size;
-	part->is_in_loop |= is_in_loop;
 }
 
-static void add_blocks(struct part_list *parts, const struct block_list *blocks, bool is_in_loop)
+static void add_blocks(struct part_list *parts, const struct block_list *blocks)
 {
 	struct component_list components = components_find(blocks);
 
@@ -60,14 +59,13 @@ static void add_blocks(struct part_list *parts, const struct block_list *blocks,
 		struct loop_blocks loop;
 
 		if (component->count == 1 || size_of(component) <= PART_SIZE_MAX) {
-			add_together(parts, component, is_in_loop);
+			add_together(parts, component);
 			continue;
 		}
 		loop = components_open(component);
 		for (size_t j = 0; j < loop.entries.count; j++)
-			add_together(parts, &(struct block_list){ &loop.entries.items[j], 1 },
-				     true);
-		add_blocks(parts, &loop.body, true);
+			add_together(parts, &(struct block_list){ &loop.entries.items[j], 1 });
+		add_blocks(parts, &loop.body);
 	}
 }
 
@@ -79,6 +77,6 @@ struct part_list partition(LLVMValueRef function)
 	for (size_t i = 0; i < blocks.count; i++)
 		split_long_block(blocks.items[i]);
 	blocks = ir_blocks(function);
-	add_blocks(&parts, &blocks, false);
+	add_blocks(&parts, &blocks);
 	return parts;
 }

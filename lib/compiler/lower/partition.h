@@ -8,7 +8,6 @@
 struct part {
 	struct block_list blocks;
 	size_t size; /* in instructions, where a memory access counts as several */
-	bool is_in_loop; /* a loop runs through it and through other parts */
 };
 
 DECLARE_LIST(part_list, struct part);

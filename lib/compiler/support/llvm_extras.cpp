@@ -275,3 +275,18 @@ void function_infer_address_spaces(LLVMValueRef function, unsigned int generic)
 	analyses.registerPass([] { return TargetIRAnalysis(); });
 	InferAddressSpacesPass(generic).run(*unwrap<Function>(function), analyses);
 }
+
+struct dominators {
+	DominatorTree tree;
+};
+
+dominators *dominators_find(LLVMValueRef function)
+{
+	return new dominators{ DominatorTree(*unwrap<Function>(function)) };
+}
+
+bool dominators_include(const dominators *dominators, LLVMBasicBlockRef dominator,
+			LLVMBasicBlockRef block)
+{
+	return dominators->tree.dominates(unwrap(dominator), unwrap(block));
+}

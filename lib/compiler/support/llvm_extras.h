@@ -81,6 +81,13 @@ LLVMValueRef function_copy(LLVMValueRef function);
 /* Gives each pointer of the @generic address space its true one, where that can be told. */
 void function_infer_address_spaces(LLVMValueRef function, unsigned int generic);
 
+/* The result holds until an edge of @function changes. */
+struct dominators *dominators_find(LLVMValueRef function);
+
+/* Whether every path from the function's start to @block passes through @dominator. */
+bool dominators_include(const struct dominators *dominators, LLVMBasicBlockRef dominator,
+			LLVMBasicBlockRef block);
+
 LLVM_C_EXTERN_C_END
 
 #endif
