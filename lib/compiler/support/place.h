@@ -5,19 +5,21 @@
 
 #include "ir.h"
 
-/* The address base + index * scale + offset, where a narrow index is sign-extended. */
+/* The address base + index * scale + offset, in which a narrow index is extended. */
 struct place {
 	LLVMValueRef base;
 	LLVMValueRef index;
 	int64_t scale;
 	int64_t offset;
+	bool is_unsigned; /* the index */
 };
 
 struct place place_of(LLVMValueRef address);
 
 static inline bool places_differ_by_offset(struct place a, struct place b)
 {
-	return a.base == b.base && a.index == b.index && a.scale == b.scale;
+	return a.base == b.base && a.index == b.index && a.scale == b.scale &&
+	       a.is_unsigned == b.is_unsigned;
 }
 
 #endif

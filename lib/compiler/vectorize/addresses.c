@@ -51,10 +51,60 @@ static LLVMValueRef with_index(LLVMValueRef vector, LLVMValueRef index)
 			     operands + 1, count - 1, "");
 }
 
+/* Only then are the forms of its operands sure to be at hand. */
+static bool is_here(const struct lanes *lanes, LLVMValueRef value)
+{
+	return LLVMIsAInstruction(value) && LLVMGetInstructionParent(value) == lanes->source->block;
+}
+
+/* The sum that @address is indexed with, if that has the same value in 64 bits. Otherwise NULL. */
+static LLVMValueRef signed_sum_in(const struct lanes *lanes, LLVMValueRef address)
+{
+	LLVMValueRef index, sum;
+
+	if (!is_here(lanes, address) || !LLVMIsAGetElementPtrInst(address) ||
+	    LLVMGetNumOperands(address) != 2 ||
+	    !shape_is_uniform(lanes->shapes, LLVMGetOperand(address, 0)))
+		return NULL;
+	index = LLVMGetOperand(address, 1);
+	if (!is_here(lanes, index) ||
+	    !(LLVMIsASExtInst(index) || (LLVMIsAZExtInst(index) && LLVMGetNNeg(index))))
+		return NULL;
+	sum = LLVMGetOperand(index, 0);
+	return is_here(lanes, sum) && LLVMGetInstructionOpcode(sum) == LLVMAdd && LLVMGetNSW(sum) ?
+		       sum :
+		       NULL;
+}
+
+/*
+ * In "a[row + i]", where all lanes share i, this adds i to the base. The lanes' own indices are then
+ * the same in each iteration, and are taken out of their vector only once.
+ */
+static LLVMValueRef with_shared_term_in_base(const struct lanes *lanes, LLVMValueRef access)
+{
+	LLVMValueRef address = ir_address(access), sum = signed_sum_in(lanes, address), base, index;
+	LLVMTypeRef element;
+	bool is_second;
+
+	/* A load with a window seldom gets here, but would pay for the extraction each time. */
+	if (!sum || window_of(lanes->shapes, access, lanes->target).index)
+		return form_vector(lanes, address);
+	is_second = shape_is_uniform(lanes->shapes, LLVMGetOperand(sum, 1));
+	if (!shape_is_uniform(lanes->shapes, LLVMGetOperand(sum, is_second)))
+		return form_vector(lanes, address);
+	element = LLVMGetGEPSourceElementType(address);
+	index = form_wide_base(lanes, LLVMGetOperand(sum, is_second));
+	base = LLVMBuildGEP2(ir.builder, element, form_base(lanes, LLVMGetOperand(address, 0)),
+			     &index, 1, "");
+	index = LLVMBuildSExt(ir.builder, form_vector(lanes, LLVMGetOperand(sum, !is_second)),
+			      vector_type(lanes, ir.i64), "");
+	return LLVMBuildGEP2(ir.builder, element, base, &index, 1, "");
+}
+
 LLVMValueRef *addresses_of_lanes(const struct lanes *lanes, LLVMValueRef access, LLVMTypeRef type)
 {
 	LLVMValueRef *addresses = allocate(lanes->count, sizeof(LLVMValueRef));
-	LLVMValueRef vector = form_vector(lanes, ir_address(access)), index, spare;
+	LLVMValueRef vector = with_shared_term_in_base(lanes, access), index, spare;
 
 	/* Inactive lanes get the address of a dummy variable, so that no lane needs a branch. */
 	if (!mask_is_full(lanes->mask)) {

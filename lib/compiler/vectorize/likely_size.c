@@ -160,7 +160,11 @@ void likely_size_find(struct kernel *kernel)
 	struct evidence evidence = { kernel };
 
 	memcpy(kernel->likely_size, kernel->info.required_size, sizeof(kernel->likely_size));
-	if (kernel->info.required_size[0] || kernel->info.flags & BINARY_KERNEL_UNGROUPED)
+	if (kernel->info.required_size[0])
+		return;
+	for (unsigned int d = 1; d < 3; d++)
+		kernel->likely_size[d] = !LLVMGetFirstUse(context_param(kernel->item, CONTEXT_X + d));
+	if (kernel->info.flags & BINARY_KERNEL_UNGROUPED)
 		return;
 	find_steps(&evidence);
 	for (unsigned int d = 0; d < 3; d++) {

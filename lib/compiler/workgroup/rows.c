@@ -29,6 +29,7 @@ struct row {
 enum {
 	REMAINDER_X_END,
 	REMAINDER_Y_END,
+	REMAINDER_Z_END,
 	REMAINDER_PARAMS,
 };
 
@@ -122,9 +123,9 @@ static LLVMValueRef linear_id(const struct row *row)
 	return id;
 }
 
-/* Calls @function for the work-items from @x. @a and @b follow the context, unless NULL. */
+/* Calls @function for the work-items from @x. The arguments in @more follow the context. */
 static LLVMValueRef call_items(struct row row, LLVMValueRef function, LLVMValueRef x,
-			       LLVMValueRef a, LLVMValueRef b)
+			       const struct value_list *more)
 {
 	LLVMValueRef global_x = add(row.context[CONTEXT_GLOBAL_X], x);
 	struct value_list args = {};
@@ -137,10 +138,8 @@ static LLVMValueRef call_items(struct row row, LLVMValueRef function, LLVMValueR
 		list_add(&args, row.args->items[i]);
 	for (int i = 0; i < CONTEXT_FIELDS; i++)
 		list_add(&args, row.context[i]);
-	if (a)
-		list_add(&args, a);
-	if (b)
-		list_add(&args, b);
+	for (size_t i = 0; more && i < more->count; i++)
+		list_add(&args, more->items[i]);
 	return ir_call(function, &args);
 }
 
@@ -178,7 +177,7 @@ static LLVMValueRef declare_remainder(const struct rows *rows, struct variant pa
 }
 
 /*
- * Builds the remainder loop: a function that runs a rectangle of work-items under a mask, from the
+ * Builds the remainder loop: a function that runs a box of work-items under a mask, from the
  * one in its context. It returns whether later work-items in its last row have anything to do. It
  * stays out of line, so that it takes no registers from the loop of full vectors.
  */
@@ -188,7 +187,7 @@ static LLVMValueRef build_remainder(const struct rows *rows, struct variant part
 	struct value_list params = ir_params(remainder), args = { params.items, rows->args.count };
 	LLVMValueRef *ends = params.items + args.count + CONTEXT_FIELDS;
 	struct row row = { rows->kernel, &args };
-	struct loop runs, y, lanes;
+	struct loop runs, z, y, lanes;
 	LLVMBasicBlockRef row_done;
 
 	for (int i = 0; i < CONTEXT_FIELDS; i++)
@@ -202,6 +201,8 @@ static LLVMValueRef build_remainder(const struct rows *rows, struct variant part
 	runs = begin_loop(start);
 	run_end = ir_call_intrinsic("llvm.umin", ir.i64, end_of_run(&row, runs.value),
 				    ends[REMAINDER_X_END]);
+	z = begin_loop(row.context[CONTEXT_Z]);
+	row.context[CONTEXT_Z] = z.value;
 	y = begin_loop(row.context[CONTEXT_Y]);
 	row.context[CONTEXT_Y] = y.value;
 	lanes = begin_loop(runs.value);
@@ -209,11 +210,12 @@ static LLVMValueRef build_remainder(const struct rows *rows, struct variant part
 	if (debug_is_on())
 		note_items(row, lanes.value,
 			   ir_call_intrinsic("llvm.umin", ir.i64, left, ir_i64(partial.lanes)));
-	continues = call_items(row, partial.function, lanes.value, left, NULL);
+	continues = call_items(row, partial.function, lanes.value, VALUES(left));
 	continue_if(continues, row_done);
 	end_loop(lanes, partial.lanes, run_end);
 	go_to(row_done);
 	end_loop(y, 1, ends[REMAINDER_Y_END]);
+	end_loop(z, 1, ends[REMAINDER_Z_END]);
 	end_loop_at(runs, run_end, ends[REMAINDER_X_END]);
 	LLVMBuildRet(ir.builder, continues);
 	return remainder;
@@ -226,6 +228,8 @@ static struct row first_row(const struct rows *rows)
 		.args = &rows->args,
 		.context[CONTEXT_GROUP] = rows->group,
 		.context[CONTEXT_STACK_TOP] = rows->stack_top,
+		.context[CONTEXT_Y] = ir_i64(0),
+		.context[CONTEXT_Z] = ir_i64(0),
 		.context[CONTEXT_GLOBAL_X] =
 			rows->kernel->is_flat ?
 				ir_i64(0) :
@@ -250,67 +254,94 @@ static void run_scalar(const struct rows *rows, LLVMValueRef region)
 	for (int i = 2; i >= 0; i--)
 		loops[i] = begin_dimension(&row, CONTEXT_X + i);
 	note_items(row, loops[0].value, ir_i64(1));
-	call_items(row, region, loops[0].value, NULL, NULL);
+	call_items(row, region, loops[0].value, NULL);
 	for (int i = 0; i < 3; i++)
 		end_loop(loops[i], 1, local_size(rows, i));
+}
+
+/* The size in @dimension of the groups that the unmasked variant is run on. */
+static LLVMValueRef expected_size(const struct rows *rows, unsigned int dimension)
+{
+	const struct kernel *kernel = rows->kernel;
+
+	return kernel->likely_size[dimension_in_program(kernel, dimension)] == 1 ?
+		       ir_i64(1) :
+		       local_size(rows, dimension);
+}
+
+/*
+ * Builds the local id up to which the rows run without a mask. A loop that runs once costs as much
+ * as a short region, so there is none for a dimension that is expected to have one work-item. A
+ * group that has more there is left to the remainder loop.
+ */
+static LLVMValueRef end_of_full_vectors(const struct rows *rows, unsigned int lanes)
+{
+	struct row row = first_row(rows);
+	LLVMValueRef end = ir_call_intrinsic("llvm.umin", ir.i64, end_of_run(&row, ir_i64(0)),
+					     local_size(rows, 0));
+
+	for (unsigned int i = 1; i < 3; i++)
+		if (LLVMIsAConstant(expected_size(rows, i)))
+			end = LLVMBuildSelect(ir.builder,
+					      is_below(expected_size(rows, i), local_size(rows, i)),
+					      ir_i64(0), end, "");
+	return LLVMBuildAnd(ir.builder, end, ir_i64(-(int64_t)lanes), "");
 }
 
 /*
  * Runs the unmasked variant on each row up to @end, which is a multiple of its lanes. A vector in
  * which some lane fails a guard is run again by @remainder.
  */
-static void run_full(const struct rows *rows, struct row row, const struct vectorized *code,
-		     LLVMValueRef remainder, LLVMValueRef end)
+static void run_full(const struct rows *rows, const struct vectorized *code, LLVMValueRef remainder,
+		     LLVMValueRef end)
 {
 	LLVMBasicBlockRef row_done = ir_new_block(), after = ir_new_block();
+	struct row row = first_row(rows);
 	struct variant full = code->full;
+	struct loop z, y, lanes;
 	LLVMValueRef result;
-	struct loop y, lanes;
 
 	continue_if(is_below(ir_i64(0), end), after);
+	z = begin_dimension(&row, CONTEXT_Z);
 	y = begin_dimension(&row, CONTEXT_Y);
 	lanes = begin_loop(ir_i64(0));
 	note_items(row, lanes.value, ir_i64(full.lanes));
-	result = call_items(row, full.function, lanes.value, NULL, NULL);
+	result = call_items(row, full.function, lanes.value, NULL);
 	if (code->full_may_fail) {
 		LLVMBasicBlockRef guard_failed = ir_new_block(), next = ir_new_block();
-		LLVMValueRef x_end, y_end;
+		struct value_list ends = {};
 
 		ir_mark_likely(LLVMBuildCondBr(ir.builder, result, next, guard_failed));
 		ir_at_end(guard_failed);
-		x_end = add(lanes.value, ir_i64(full.lanes));
-		y_end = add(y.value, ir_i64(1));
-		continue_if(call_items(row, remainder, lanes.value, x_end, y_end), row_done);
+		list_add(&ends, add(lanes.value, ir_i64(full.lanes)));
+		list_add(&ends, add(y.value, ir_i64(1)));
+		list_add(&ends, add(z.value, ir_i64(1)));
+		continue_if(call_items(row, remainder, lanes.value, &ends), row_done);
 		go_to(next);
 	} else {
 		continue_if(result, row_done);
 	}
 	end_loop(lanes, full.lanes, end);
 	go_to(row_done);
-	end_loop(y, 1, local_size(rows, 1));
+	end_loop(y, 1, expected_size(rows, 1));
+	end_loop(z, 1, expected_size(rows, 2));
 	go_to(after);
 }
 
 static void run_vector(const struct rows *rows, const struct vectorized *code,
 		       LLVMValueRef remainder)
 {
-	struct variant full = code->full;
 	LLVMValueRef size = local_size(rows, 0), full_end = ir_i64(0);
-	LLVMBasicBlockRef plane_done = ir_new_block();
-	struct row row = first_row(rows);
-	struct loop z = begin_dimension(&row, CONTEXT_Z);
+	LLVMBasicBlockRef done = ir_new_block();
 
-	if (full.function) {
-		full_end =
-			ir_call_intrinsic("llvm.umin", ir.i64, end_of_run(&row, ir_i64(0)), size);
-		full_end = LLVMBuildAnd(ir.builder, full_end, ir_i64(-(int64_t)full.lanes), "");
-		run_full(rows, row, code, remainder, full_end);
+	if (code->full.function) {
+		full_end = end_of_full_vectors(rows, code->full.lanes);
+		run_full(rows, code, remainder, full_end);
 	}
-	continue_if(is_below(full_end, size), plane_done);
-	row.context[CONTEXT_Y] = ir_i64(0);
-	call_items(row, remainder, full_end, size, local_size(rows, 1));
-	go_to(plane_done);
-	end_loop(z, 1, local_size(rows, 2));
+	continue_if(is_below(full_end, size), done);
+	call_items(first_row(rows), remainder, full_end,
+		   VALUES(size, local_size(rows, 1), local_size(rows, 2)));
+	go_to(done);
 }
 
 static void choose_inlining(LLVMValueRef function, bool is_variant)

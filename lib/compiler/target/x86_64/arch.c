@@ -15,6 +15,12 @@
  */
 #define MXCSR_FLUSH_RESULTS 0x8000
 
+/* Three registers of the narrowest kind. */
+#define INTERLEAVED_BYTES 48
+
+/* Code with values that fill this many registers each soon runs out of them. */
+#define SPILLING_REGISTERS 4
+
 static LLVMValueRef permute_avx512(LLVMValueRef low, LLVMValueRef high, LLVMValueRef indices)
 {
 	return ir_call(ir_intrinsic("llvm.x86.avx512.vpermi2var.d.512", NULL, 0),
@@ -70,8 +76,45 @@ void arch_prepare(const struct target *target)
 		rsqrt_mark();
 }
 
+/*
+ * LLVM has short sequences of shuffles that take apart groups of three bytes, such as RGB pixels.
+ * It uses them only for loads from address space 0, although all spaces are the same memory here.
+ */
+static void expose_interleaved_load(LLVMValueRef load)
+{
+	if (!LLVMIsALoadInst(load) || ir_element(LLVMTypeOf(load)) != ir.i8 ||
+	    ir_element_count(LLVMTypeOf(load)) % INTERLEAVED_BYTES)
+		return;
+	ir_before(load);
+	LLVMSetOperand(load, 0, LLVMBuildPointerCast(ir.builder, ir_address(load), ir.pointer, ""));
+}
+
+static bool is_likely_to_spill(LLVMValueRef function, const struct target *target)
+{
+	struct value_list all = ir_instructions(function);
+
+	for (size_t i = 0; i < all.count; i++)
+		if (ir_is_kind(LLVMTypeOf(all.items[i]), LLVMVectorTypeKind) &&
+		    ir_size_of(LLVMTypeOf(all.items[i])) >= SPILLING_REGISTERS * target->vector_size)
+			return true;
+	return false;
+}
+
+/* LLVM does not align a frame for the sake of its spills, so each may straddle two cache lines. */
+static void align_spills(const struct target *target)
+{
+	struct value_list functions = ir_defined_functions();
+
+	for (size_t i = 0; i < functions.count; i++)
+		if (is_likely_to_spill(functions.items[i], target))
+			ir_add_attribute(functions.items[i], LLVMAttributeFunctionIndex,
+					 "alignstack", target->vector_size);
+}
+
 void arch_finish(const struct target *target)
 {
+	ir_visit_instructions(expose_interleaved_load);
+	align_spills(target);
 	if (!target->has_mask_registers)
 		return;
 	rsqrt_lower();
