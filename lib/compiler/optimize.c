@@ -42,7 +42,6 @@ static void choose_sub_groups(struct kernel *kernel)
 {
 	const struct obstacle *obstacle;
 
-	subgroup_flatten(kernel);
 	simplify(kernel->item);
 	obstacle = vectorize_obstacle(kernel->item, kernel->required_sub_group_size);
 	if (obstacle) {
@@ -50,13 +49,14 @@ static void choose_sub_groups(struct kernel *kernel)
 			obstacle->place, kernel->info.name, obstacle->why);
 		kernel->info.sub_group_size = 1;
 	}
+	kernel->uses_sub_groups = !obstacle;
 	subgroup_set_size(kernel->item, kernel->info.sub_group_size);
 }
 
 /* With the bounds of a required size, LLVM can take "(x + 8 * y) % 8" back to x. */
 static void limit_local_ids(const struct kernel *kernel)
 {
-	if (kernel->is_flat || kernel->info.flags & BINARY_KERNEL_UNGROUPED)
+	if (kernel->info.flags & BINARY_KERNEL_UNGROUPED)
 		return;
 	for (unsigned int i = 0; i < 3; i++) {
 		uint32_t size = kernel->info.required_size[dimension_in_program(kernel, i)];
@@ -162,7 +162,7 @@ void optimize_kernels(const struct kernel_list *kernels, const struct target *ta
 		 * A kernel that synchronizes through atomics or fences is not vectorized under the
 		 * monitor, which follows releases and acquires best one work-item at a time.
 		 */
-		group_build(kernel, kernel->info.flags & MONITOR_KERNEL_SYNCS && !kernel->is_flat ?
+		group_build(kernel, kernel->info.flags & MONITOR_KERNEL_SYNCS && !kernel->uses_sub_groups ?
 					    NULL :
 					    target);
 	}

@@ -25,11 +25,11 @@ static LLVMValueRef to_i16(LLVMValueRef value)
 	return LLVMBuildTrunc(ir.builder, value, LLVMInt16TypeInContext(ir.context), "");
 }
 
-void subgroup_flatten(struct kernel *kernel)
+void subgroup_flatten(LLVMValueRef function)
 {
 	LLVMValueRef ids[3], group, rest, global_x;
 
-	ir_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(kernel->item)));
+	ir_at_start(function);
 	group = context_get(CONTEXT_GROUP);
 	rest = to_i16(context_get(CONTEXT_LINEAR));
 	for (int i = 0; i < 2; i++) {
@@ -48,7 +48,6 @@ void subgroup_flatten(struct kernel *kernel)
 	LLVMReplaceAllUsesWith(context_get(CONTEXT_GLOBAL_X), global_x);
 	LLVMReplaceAllUsesWith(context_get(CONTEXT_GLOBAL_X32),
 			       LLVMBuildTrunc(ir.builder, global_x, ir.i32, ""));
-	kernel->is_flat = true;
 }
 
 static void lower_ballot_of_one(LLVMValueRef ballot)

@@ -18,10 +18,10 @@ void subgroup_add_users(struct value_set *set);
 bool subgroup_is_used_only_by(const struct kernel_list *kernels);
 
 /*
- * A sub-group may span rows, so the whole group is run as one row of linear ids. This computes the
- * real local and global ids from the linear one.
+ * Makes @function compute its local and global ids from its linear local id. Vector code that is
+ * made from it then works for a sub-group that spans rows.
  */
-void subgroup_flatten(struct kernel *kernel);
+void subgroup_flatten(LLVMValueRef function);
 
 /*
  * Replaces get_max_sub_group_size() in @function by @size. With a size of 1, it also removes the

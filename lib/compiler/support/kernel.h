@@ -15,7 +15,7 @@ struct kernel {
 	LLVMTypeRef *struct_types; /* for each argument that is one */
 	uint32_t required_sub_group_size; /* or 0 */
 	uint32_t likely_size[3]; /* see likely_size_find() */
-	bool is_flat; /* see subgroup_flatten() */
+	bool uses_sub_groups; /* of more than one work-item */
 	const char *symbol; /* of its abi_entry */
 };
 

@@ -6,6 +6,7 @@
 #include "guard.h"
 #include "interleave.h"
 #include "lanes.h"
+#include "lower/subgroup.h"
 #include "obstacle.h"
 #include "prefetch.h"
 #include "support/private.h"
@@ -76,7 +77,7 @@ const struct obstacle *vectorize_obstacle(LLVMValueRef function, bool is_require
 	if (obstacle)
 		return obstacle;
 	/* This turns switches into branches, so the size is checked again. */
-	shapes = prepare(function, (struct shape_scope){});
+	shapes = prepare(function, (struct shape_scope){ .whole_group = true });
 	if (is_required)
 		return obstacle_in_types(&shapes);
 	return obstacle_in_size(function)	    ?:
@@ -105,9 +106,11 @@ static struct vectorized build_variants(const struct target *target, const struc
 	guarded.speculated = guards_find(shapes, !cost_masks_cheaply(shapes, target));
 	code.full_may_fail = guarded.speculated.count;
 	widen_variables(function, widths.full);
-	code.partial = build_variant(function, target, shapes->scope, widths.partial, true);
 	if (wants_full)
 		code.full = build_variant(function, target, guarded, widths.full, false);
+	if (shapes->scope.sub_group_size > 1)
+		subgroup_flatten(function);
+	code.partial = build_variant(function, target, shapes->scope, widths.partial, true);
 	return code;
 }
 

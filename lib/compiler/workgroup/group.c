@@ -45,8 +45,6 @@ static struct vectorize_options options_for_rows(const struct kernel *kernel)
 {
 	unsigned int likely = kernel->likely_size[binary_lane_dimension(&kernel->info)];
 
-	if (kernel->is_flat)
-		return (struct vectorize_options){ ABI_GROUP_SIZE_MAX, ABI_GROUP_SIZE_MAX };
 	if (kernel->info.flags & BINARY_KERNEL_UNGROUPED)
 		return (struct vectorize_options){ ABI_UNGROUPED_SIZE_MAX, ABI_UNGROUPED_SIZE_MAX };
 	if (kernel->info.required_size[0])
@@ -109,9 +107,9 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 	struct vectorize_options options = options_for_rows(builder->kernel);
 	struct vectorized code = {};
 
-	options.sub_group_size = builder->kernel->is_flat ? info->sub_group_size : 1;
+	options.sub_group_size = builder->kernel->uses_sub_groups ? info->sub_group_size : 1;
 	options.allows_alternative = allows_alternatives(builder);
-	if (builder->vector_target && options.row_length > 1)
+	if (builder->vector_target && (options.row_length > 1 || options.sub_group_size > 1))
 		code = vectorize(region, builder->vector_target, options);
 	if (builder->has_histogram) {
 		histogram_redirect(builder->kernel, region);

@@ -89,24 +89,15 @@ static void end_loop(struct loop loop, unsigned int step, LLVMValueRef end)
 	end_loop_at(loop, LLVMBuildNUWAdd(ir.builder, loop.value, ir_i64(step), ""), end);
 }
 
-static LLVMValueRef real_size(const struct rows *rows, unsigned int dimension)
-{
-	uint32_t required = rows->kernel->info.required_size[dimension];
-
-	if (required == 1 || (required && rows->kernel->info.flags & BINARY_KERNEL_UNIFORM))
-		return ir_i64(required);
-	return group_integer(rows->group, GROUP_FIELD(local_size), dimension);
-}
-
 static LLVMValueRef local_size(const struct rows *rows, unsigned int dimension)
 {
-	LLVMValueRef size = ir_i64(1);
+	const struct binary_kernel *info = &rows->kernel->info;
+	unsigned int in_program = dimension_in_program(rows->kernel, dimension);
+	uint32_t required = info->required_size[in_program];
 
-	if (!rows->kernel->is_flat)
-		return real_size(rows, dimension_in_program(rows->kernel, dimension));
-	for (unsigned int i = 0; i < 3 && !dimension; i++)
-		size = LLVMBuildMul(ir.builder, size, real_size(rows, i), "");
-	return size;
+	if (required == 1 || (required && info->flags & BINARY_KERNEL_UNIFORM))
+		return ir_i64(required);
+	return group_integer(rows->group, GROUP_FIELD(local_size), in_program);
 }
 
 static LLVMValueRef linear_id(const struct row *row)
@@ -231,10 +222,7 @@ static struct row first_row(const struct rows *rows)
 		.context[CONTEXT_Y] = ir_i64(0),
 		.context[CONTEXT_Z] = ir_i64(0),
 		.context[CONTEXT_GLOBAL_X] =
-			rows->kernel->is_flat ?
-				ir_i64(0) :
-				group_first_global_id(rows->group,
-						      dimension_in_program(rows->kernel, 0)),
+			group_first_global_id(rows->group, dimension_in_program(rows->kernel, 0)),
 	};
 }
 
@@ -285,7 +273,53 @@ static LLVMValueRef end_of_full_vectors(const struct rows *rows, unsigned int la
 			end = LLVMBuildSelect(ir.builder,
 					      is_below(expected_size(rows, i), local_size(rows, i)),
 					      ir_i64(0), end, "");
-	return LLVMBuildAnd(ir.builder, end, ir_i64(-(int64_t)lanes), "");
+	end = LLVMBuildAnd(ir.builder, end, ir_i64(-(int64_t)lanes), "");
+	if (!rows->kernel->uses_sub_groups)
+		return end;
+	/* If a row has work-items left over, sub-groups span rows. */
+	return LLVMBuildSelect(ir.builder, is_below(end, local_size(rows, 0)), ir_i64(0), end, "");
+}
+
+/* Runs @count work-items from the linear id @first, which starts a sub-group, under a mask. */
+static LLVMValueRef run_sub_groups(const struct rows *rows, LLVMValueRef remainder,
+				   LLVMValueRef first, LLVMValueRef count)
+{
+	struct row row = first_row(rows);
+
+	/* The variant computes its own global ids, and no run of them may cut a sub-group. */
+	row.context[CONTEXT_GLOBAL_X] = ir_i64(0);
+	return call_items(row, remainder, first, VALUES(add(first, count), ir_i64(1), ir_i64(1)));
+}
+
+/* Runs the @lanes work-items from @x under a mask. Returns whether the rest of @row has work. */
+static LLVMValueRef run_masked_vector(const struct rows *rows, struct row row,
+				      LLVMValueRef remainder, LLVMValueRef x, unsigned int lanes)
+{
+	struct value_list ends = {};
+
+	if (rows->kernel->uses_sub_groups) {
+		row.context[CONTEXT_X] = x;
+		return run_sub_groups(rows, remainder, linear_id(&row), ir_i64(lanes));
+	}
+	list_add(&ends, add(x, ir_i64(lanes)));
+	list_add(&ends, add(row.context[CONTEXT_Y], ir_i64(1)));
+	list_add(&ends, add(row.context[CONTEXT_Z], ir_i64(1)));
+	return call_items(row, remainder, x, &ends);
+}
+
+/* Runs each row from @x to its end under a mask. With sub-groups, @x is 0. */
+static void run_masked_rest(const struct rows *rows, LLVMValueRef remainder, LLVMValueRef x)
+{
+	LLVMValueRef sizes[3], count = ir_i64(1);
+
+	for (unsigned int i = 0; i < 3; i++) {
+		sizes[i] = local_size(rows, i);
+		count = LLVMBuildMul(ir.builder, count, sizes[i], "");
+	}
+	if (rows->kernel->uses_sub_groups)
+		run_sub_groups(rows, remainder, x, count);
+	else
+		call_items(first_row(rows), remainder, x, &(struct value_list){ sizes, 3 });
 }
 
 /*
@@ -309,14 +343,11 @@ static void run_full(const struct rows *rows, const struct vectorized *code, LLV
 	result = call_items(row, full.function, lanes.value, NULL);
 	if (code->full_may_fail) {
 		LLVMBasicBlockRef guard_failed = ir_new_block(), next = ir_new_block();
-		struct value_list ends = {};
 
 		ir_mark_likely(LLVMBuildCondBr(ir.builder, result, next, guard_failed));
 		ir_at_end(guard_failed);
-		list_add(&ends, add(lanes.value, ir_i64(full.lanes)));
-		list_add(&ends, add(y.value, ir_i64(1)));
-		list_add(&ends, add(z.value, ir_i64(1)));
-		continue_if(call_items(row, remainder, lanes.value, &ends), row_done);
+		continue_if(run_masked_vector(rows, row, remainder, lanes.value, full.lanes),
+			    row_done);
 		go_to(next);
 	} else {
 		continue_if(result, row_done);
@@ -339,8 +370,7 @@ static void run_vector(const struct rows *rows, const struct vectorized *code,
 		run_full(rows, code, remainder, full_end);
 	}
 	continue_if(is_below(full_end, size), done);
-	call_items(first_row(rows), remainder, full_end,
-		   VALUES(size, local_size(rows, 1), local_size(rows, 2)));
+	run_masked_rest(rows, remainder, full_end);
 	go_to(done);
 }
 
