@@ -333,15 +333,52 @@ static bool may_cross_pages(const struct access *access)
 	       (access->value || starts_active || ir_address_space(access->address) != SPACE_LOCAL);
 }
 
-static LLVMValueRef starts_in_local_memory(const struct access *access)
+static LLVMValueRef local_memory_start(const struct lanes *lanes)
 {
-	const struct lanes *lanes = access->lanes;
 	LLVMValueRef group =
 		form_base(lanes, context_param(lanes->shapes->function, CONTEXT_GROUP));
 
-	return LLVMBuildICmp(ir.builder, LLVMIntUGE,
-			     LLVMBuildPtrToInt(ir.builder, block_address(access), ir.i64, ""),
-			     group_integer(group, GROUP_FIELD(local_memory), 0), "");
+	return group_integer(group, GROUP_FIELD(local_memory), 0);
+}
+
+/* If no lane is active, the address may be poison. */
+static LLVMValueRef starts_in_local_memory(const struct access *access)
+{
+	LLVMValueRef address = LLVMBuildPtrToInt(ir.builder, block_address(access), ir.i64, "");
+
+	return LLVMBuildFreeze(ir.builder,
+			       LLVMBuildICmp(ir.builder, LLVMIntUGE, address,
+					     local_memory_start(access->lanes), ""),
+			       "");
+}
+
+static bool is_local_row(const struct access *access)
+{
+	return access->shape.kind == SHAPE_LINEAR && is_in_order(access) && access->size == 1 &&
+	       can_gather(access) && ir_address_space(access->address) == SPACE_LOCAL;
+}
+
+/*
+ * Loads a block that starts before local memory, but only from its first active lane on. That still
+ * faults if the lane itself is out of bounds. With no active lane, it loads nothing.
+ */
+static LLVMValueRef load_from_first_active(const struct access *access)
+{
+	const struct lanes *lanes = access->lanes;
+	LLVMValueRef bits = mask_bits(lanes->mask), first, address, start, wanted;
+	LLVMTypeRef type = vector_type(lanes, access->type);
+	LLVMTypeRef overloads[] = { type };
+
+	first = ir_call_intrinsic("llvm.cttz", LLVMTypeOf(bits), bits, ir_int(ir.i1, false));
+	first = LLVMBuildZExt(ir.builder, first, ir.i64, "");
+	address = LLVMBuildGEP2(ir.builder, access->type, block_address(access), &first, 1, "");
+	address = LLVMBuildPointerCast(ir.builder, address, ir.pointer, "");
+	start = LLVMBuildIntToPtr(ir.builder, local_memory_start(lanes), ir.pointer, "");
+	address = LLVMBuildSelect(ir.builder, mask_any(lanes->mask), address, start, "");
+	wanted = LLVMBuildOr(ir.builder, bits, LLVMBuildNeg(ir.builder, bits, ""), "");
+	wanted = LLVMBuildBitCast(ir.builder, wanted, LLVMTypeOf(lanes->mask), "");
+	return ir_call(ir_intrinsic("llvm.masked.expandload", overloads, 1),
+		       VALUES(address, wanted, LLVMConstNull(type)));
 }
 
 /* With AVX-512, the only page to avoid is the one before local memory: see may_cross_pages(). */
@@ -395,6 +432,8 @@ static LLVMValueRef build_slow_path(const struct access *access)
 	if (access->shape.kind == SHAPE_LINEAR && access->value && can_mask_lanes(access) &&
 	    !may_ignore_mask(access))
 		return access_block(access, access->lanes->mask);
+	if (is_local_row(access))
+		return load_from_first_active(access);
 	if (shape_has_increment(access->lanes->shapes, access->address))
 		return access_scattered(access);
 	if (can_gather(access))
@@ -453,6 +492,13 @@ LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction)
 	if (!has_whole_bytes(ir_element(access.type)) || (one_address && access.value))
 		return widen_serially(lanes, instruction);
 	return access.spacing || one_address ? access_regular(&access) : access_irregular(&access);
+}
+
+bool widen_is_local_row(const struct lanes *lanes, LLVMValueRef instruction)
+{
+	struct access access = describe(lanes, instruction);
+
+	return is_local_row(&access);
 }
 
 LLVMValueRef widen_atomic_as_load(const struct lanes *lanes, LLVMValueRef atomic)

@@ -46,7 +46,7 @@ static bool is_cheap_to_speculate(const struct control *control, const struct fl
 	for (LLVMValueRef i = LLVMGetFirstInstruction(block->block); i != last;
 	     i = LLVMGetNextInstruction(i))
 		if (!LLVMIsAPHINode(i) &&
-		    (!widen_is_cheap_to_speculate(i) || ++count > SPECULATED_BLOCK_MAX))
+		    (!widen_is_cheap_to_speculate(control->lanes, i) || ++count > SPECULATED_BLOCK_MAX))
 			return false;
 	return true;
 }
@@ -458,6 +458,7 @@ LLVMValueRef control_build(struct lanes *lanes, LLVMValueRef scalar, bool partia
 		control.row_continues = ir_variable(ir.i1);
 		LLVMBuildStore(ir.builder, ir_int(ir.i1, false), control.row_continues);
 	}
+	lanes->mask = control.all;
 	for (size_t i = 0; i < flow->count; i++)
 		add_vector_block(&control, &flow->blocks[i]);
 	LLVMBuildBr(ir.builder, control.vector_blocks[0].body);

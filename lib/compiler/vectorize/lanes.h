@@ -148,7 +148,10 @@ LLVMValueRef widen_atomic_as_load(const struct lanes *lanes, LLVMValueRef atomic
 LLVMValueRef widen_serially(const struct lanes *lanes, LLVMValueRef instruction);
 
 /* Whether the vector form of @instruction is short, and harmless even if no lane is active. */
-bool widen_is_cheap_to_speculate(LLVMValueRef instruction);
+bool widen_is_cheap_to_speculate(const struct lanes *lanes, LLVMValueRef instruction);
+
+/* Whether the lanes of @access use consecutive words of local memory, which AVX-512 can mask. */
+bool widen_is_local_row(const struct lanes *lanes, LLVMValueRef access);
 
 /*
  * control.c. Builds a vector variant of @scalar, and turns its divergent branches into masks. A

@@ -297,9 +297,12 @@ LLVMValueRef widen_operation(const struct lanes *lanes, LLVMValueRef instruction
 	return result;
 }
 
-bool widen_is_cheap_to_speculate(LLVMValueRef instruction)
+bool widen_is_cheap_to_speculate(const struct lanes *lanes, LLVMValueRef instruction)
 {
 	switch (LLVMGetInstructionOpcode(instruction)) {
+	case LLVMLoad:
+	case LLVMStore:
+		return ir_is_plain_access(instruction) && widen_is_local_row(lanes, instruction);
 	case LLVMCall:
 		return elementwise_of(instruction) && !ir_calls(instruction, "llvm.sqrt");
 	case LLVMSDiv:
