@@ -5,6 +5,7 @@
 #include "fields.h"
 #include "guard.h"
 #include "interleave.h"
+#include "jam.h"
 #include "lanes.h"
 #include "lower/subgroup.h"
 #include "obstacle.h"
@@ -59,7 +60,21 @@ static struct variant build_variant(LLVMValueRef function, const struct target *
 	if (lanes.takes_shortcuts && permute_prepare(&shapes, target))
 		shapes = shapes_find(function, scope);
 	lanes.prefetched = prefetch_choose(&shapes, width);
-	return (struct variant){ control_build(&lanes, function, partial), width };
+	return (struct variant){ control_build(&lanes, function, partial), width, 1 };
+}
+
+static struct variant build_full_variant(LLVMValueRef function, const struct target *target,
+					 struct shape_scope scope, struct widths widths,
+					 unsigned int lane_dimension)
+{
+	struct variant variant;
+
+	if (widths.rows == 1 || !jam_is_possible(function, &scope.speculated))
+		return build_variant(function, target, scope, widths.full, false);
+	function = jam_rows(function, &scope.speculated, widths.rows, lane_dimension);
+	variant = build_variant(function, target, scope, widths.full, false);
+	variant.rows = widths.rows;
+	return variant;
 }
 
 static struct shapes prepare(LLVMValueRef function, struct shape_scope scope)
@@ -87,7 +102,7 @@ const struct obstacle *vectorize_obstacle(LLVMValueRef function, bool is_require
 }
 
 static struct vectorized build_variants(const struct target *target, const struct shapes *shapes,
-					struct widths widths, unsigned int short_row_length)
+					struct widths widths, struct vectorize_options options)
 {
 	LLVMValueRef function = shapes->function;
 	bool small = !ir_is_longer(function, target->monitored ?
@@ -101,13 +116,14 @@ static struct vectorized build_variants(const struct target *target, const struc
 	};
 
 	/* A masked access costs as much as a whole vector's, and is slow to load once stored. */
-	while (wants_full && widths.partial > 2 && widths.partial / 2 >= short_row_length)
+	while (wants_full && widths.partial > 2 && widths.partial / 2 >= options.short_row_length)
 		widths.partial /= 2;
 	guarded.speculated = guards_find(shapes, !cost_masks_cheaply(shapes, target));
 	code.full_may_fail = guarded.speculated.count;
 	widen_variables(function, widths.full);
 	if (wants_full)
-		code.full = build_variant(function, target, guarded, widths.full, false);
+		code.full = build_full_variant(function, target, guarded, widths,
+					       options.lane_dimension);
 	if (shapes->scope.sub_group_size > 1)
 		subgroup_flatten(function);
 	code.partial = build_variant(function, target, shapes->scope, widths.partial, true);
@@ -139,7 +155,8 @@ static struct vectorized vectorize_sub_groups(LLVMValueRef function, const struc
 		fail(STATUS_BUILD_ERROR, "%sa kernel cannot have sub-groups: %s", obstacle->place,
 		     obstacle->why);
 	shapes = scalarize_if_better(shapes, target);
-	return build_variants(target, &shapes, (struct widths){ size, size }, size);
+	return build_variants(target, &shapes, (struct widths){ size, size, 1 },
+			      (struct vectorize_options){ .short_row_length = size });
 }
 
 static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct target *target,
@@ -170,10 +187,10 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 	if (has_alternative)
 		shapes = shapes_find(alternative_split(function), scope);
 	shapes = scalarize_if_better(shapes, target);
-	widths = width_choose(&shapes, target, options.row_length);
+	widths = width_choose(&shapes, target, options.row_length, options.row_count);
 	if (!debug_is_on() && fields_merge_loads(&shapes, target))
 		shapes = shapes_find(shapes.function, scope);
-	code = build_variants(target, &shapes, widths, options.short_row_length);
+	code = build_variants(target, &shapes, widths, options);
 	code.has_alternative = has_alternative;
 	code.favours_scalar = verdict.favours_scalar;
 	return code;

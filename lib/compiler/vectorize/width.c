@@ -26,6 +26,9 @@
 /* A processor's scheduler holds 60 to 100 operations, so it overlaps iterations of this length. */
 #define OVERLAPPED_INSTRUCTIONS_MAX 40
 
+/* A row of floats that is no longer than this lies in one or two cache lines. */
+#define SHORT_ROW_MAX 16
+
 /* The private arrays of all lanes should leave half of the smallest data cache for other data. */
 #define UNROLLED_PRIVATE_BYTES_MAX (16 << 10)
 
@@ -233,18 +236,37 @@ static uint64_t private_bytes(LLVMValueRef function)
 	return bytes;
 }
 
+/*
+ * Short rows make up for their few lanes by running together, up to the @wanted number in all. Even
+ * without a loop they gain, as they share some loads and the cost of starting a row.
+ */
+static unsigned int jammed_rows(const struct shapes *shapes, unsigned int width, unsigned int wanted,
+				unsigned int row_length, unsigned int row_count)
+{
+	unsigned int rows = 1;
+
+	if (!flow_deepest_loop(&shapes->flow))
+		wanted = row_length <= SHORT_ROW_MAX ? WIDTH_MAX : width;
+	while (2 * rows <= row_count && 2 * rows * width <= wanted &&
+	       !ir_is_longer(shapes->function, UNROLLED_INSTRUCTIONS_MAX / (2 * rows)))
+		rows *= 2;
+	return rows;
+}
+
 struct widths width_choose(const struct shapes *shapes, const struct target *target,
-			   unsigned int row_length)
+			   unsigned int row_length, unsigned int row_count)
 {
 	struct widths widths = { .partial = natural_width(shapes, target) };
+	unsigned int wanted = unrolled_width(shapes, target, widths.partial, row_length);
 
-	widths.full = unrolled_width(shapes, target, widths.partial, row_length);
-	while (widths.full > widths.partial &&
-	       widths.full * private_bytes(shapes->function) > UNROLLED_PRIVATE_BYTES_MAX)
-		widths.full /= 2;
+	while (wanted > widths.partial &&
+	       wanted * private_bytes(shapes->function) > UNROLLED_PRIVATE_BYTES_MAX)
+		wanted /= 2;
 	while (widths.partial > 2 && widths.partial / 2 >= row_length)
 		widths.partial /= 2;
+	widths.full = wanted;
 	while (widths.full > widths.partial && widths.full > row_length)
 		widths.full /= 2;
+	widths.rows = jammed_rows(shapes, widths.full, wanted, row_length, row_count);
 	return widths;
 }

@@ -14,9 +14,10 @@ bool width_prefers_scalars(const struct shapes *shapes);
 struct widths {
 	unsigned int partial; /* the lanes that fill a register */
 	unsigned int full; /* more, to hide a loop's latency, if registers allow */
+	unsigned int rows; /* that the full variant should run at once */
 };
 
 struct widths width_choose(const struct shapes *shapes, const struct target *target,
-			   unsigned int row_length);
+			   unsigned int row_length, unsigned int row_count);
 
 #endif

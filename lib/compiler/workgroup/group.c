@@ -11,9 +11,13 @@
 #include "rows.h"
 #include "simplify.h"
 #include "histogram.h"
+#include "vectorize/dimension.h"
 
 /* A kernel that works on tiles seldom has rows of more work-items than this. */
 #define TILE_WIDTH 16
+
+/* It nearly always has a multiple of this many rows. */
+#define TILE_ROWS 4
 
 /* Groups of 8 by 8 are about as common. */
 #define SMALL_TILE_WIDTH 8
@@ -56,6 +60,19 @@ static struct vectorize_options options_for_rows(const struct kernel *kernel)
 	    LLVMGetFirstUse(context_param(kernel->item, CONTEXT_Y)))
 		return (struct vectorize_options){ TILE_WIDTH, SMALL_TILE_WIDTH };
 	return (struct vectorize_options){ ABI_GROUP_SIZE_MAX, ABI_GROUP_SIZE_MAX };
+}
+
+/* A power of two that probably divides the number of a group's rows. */
+static unsigned int likely_row_count(const struct kernel *kernel, unsigned int row_length)
+{
+	unsigned int likely = kernel->likely_size[dimension_in_program(kernel, 1)];
+
+	/* The debugger and the checker take the lanes to be neighbours. */
+	if (debug_is_on() || check_is_on())
+		return 1;
+	if (!likely)
+		return row_length <= TILE_WIDTH ? TILE_ROWS : 1;
+	return smaller(likely & -likely, TILE_ROWS);
 }
 
 /* Like rows_run(), but the loops go in a new function, which is called from here. */
@@ -107,6 +124,8 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 	struct vectorize_options options = options_for_rows(builder->kernel);
 	struct vectorized code = {};
 
+	options.row_count = likely_row_count(builder->kernel, options.row_length);
+	options.lane_dimension = binary_lane_dimension(info);
 	options.sub_group_size = builder->kernel->uses_sub_groups ? info->sub_group_size : 1;
 	options.allows_alternative = allows_alternatives(builder);
 	if (builder->vector_target && (options.row_length > 1 || options.sub_group_size > 1))

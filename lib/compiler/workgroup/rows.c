@@ -262,18 +262,21 @@ static LLVMValueRef expected_size(const struct rows *rows, unsigned int dimensio
  * as a short region, so there is none for a dimension that is expected to have one work-item. A
  * group that has more there is left to the remainder loop.
  */
-static LLVMValueRef end_of_full_vectors(const struct rows *rows, unsigned int lanes)
+static LLVMValueRef end_of_full_vectors(const struct rows *rows, struct variant full)
 {
 	struct row row = first_row(rows);
 	LLVMValueRef end = ir_call_intrinsic("llvm.umin", ir.i64, end_of_run(&row, ir_i64(0)),
 					     local_size(rows, 0));
+	LLVMValueRef odd_rows;
 
 	for (unsigned int i = 1; i < 3; i++)
 		if (LLVMIsAConstant(expected_size(rows, i)))
 			end = LLVMBuildSelect(ir.builder,
 					      is_below(expected_size(rows, i), local_size(rows, i)),
 					      ir_i64(0), end, "");
-	end = LLVMBuildAnd(ir.builder, end, ir_i64(-(int64_t)lanes), "");
+	odd_rows = LLVMBuildAnd(ir.builder, local_size(rows, 1), ir_i64(full.rows - 1), "");
+	end = LLVMBuildSelect(ir.builder, is_below(ir_i64(0), odd_rows), ir_i64(0), end, "");
+	end = LLVMBuildAnd(ir.builder, end, ir_i64(-(int64_t)full.lanes), "");
 	if (!rows->kernel->uses_sub_groups)
 		return end;
 	/* If a row has work-items left over, sub-groups span rows. */
@@ -291,20 +294,26 @@ static LLVMValueRef run_sub_groups(const struct rows *rows, LLVMValueRef remaind
 	return call_items(row, remainder, first, VALUES(add(first, count), ir_i64(1), ir_i64(1)));
 }
 
-/* Runs the @lanes work-items from @x under a mask. Returns whether the rest of @row has work. */
+/*
+ * Runs under a mask what @full would run from @x. Returns whether the rest of its rows may have
+ * work.
+ */
 static LLVMValueRef run_masked_vector(const struct rows *rows, struct row row,
-				      LLVMValueRef remainder, LLVMValueRef x, unsigned int lanes)
+				      LLVMValueRef remainder, LLVMValueRef x, struct variant full)
 {
 	struct value_list ends = {};
+	LLVMValueRef continues;
 
 	if (rows->kernel->uses_sub_groups) {
 		row.context[CONTEXT_X] = x;
-		return run_sub_groups(rows, remainder, linear_id(&row), ir_i64(lanes));
+		return run_sub_groups(rows, remainder, linear_id(&row), ir_i64(full.lanes));
 	}
-	list_add(&ends, add(x, ir_i64(lanes)));
-	list_add(&ends, add(row.context[CONTEXT_Y], ir_i64(1)));
+	list_add(&ends, add(x, ir_i64(full.lanes)));
+	list_add(&ends, add(row.context[CONTEXT_Y], ir_i64(full.rows)));
 	list_add(&ends, add(row.context[CONTEXT_Z], ir_i64(1)));
-	return call_items(row, remainder, x, &ends);
+	continues = call_items(row, remainder, x, &ends);
+	/* That speaks only for the last of the rows. */
+	return full.rows > 1 ? ir_int(ir.i1, true) : continues;
 }
 
 /* Runs each row from @x to its end under a mask. With sub-groups, @x is 0. */
@@ -346,7 +355,7 @@ static void run_full(const struct rows *rows, const struct vectorized *code, LLV
 
 		ir_mark_likely(LLVMBuildCondBr(ir.builder, result, next, guard_failed));
 		ir_at_end(guard_failed);
-		continue_if(run_masked_vector(rows, row, remainder, lanes.value, full.lanes),
+		continue_if(run_masked_vector(rows, row, remainder, lanes.value, full),
 			    row_done);
 		go_to(next);
 	} else {
@@ -354,7 +363,7 @@ static void run_full(const struct rows *rows, const struct vectorized *code, LLV
 	}
 	end_loop(lanes, full.lanes, end);
 	go_to(row_done);
-	end_loop(y, 1, expected_size(rows, 1));
+	end_loop(y, full.rows, expected_size(rows, 1));
 	end_loop(z, 1, expected_size(rows, 2));
 	go_to(after);
 }
@@ -366,7 +375,7 @@ static void run_vector(const struct rows *rows, const struct vectorized *code,
 	LLVMBasicBlockRef done = ir_new_block();
 
 	if (code->full.function) {
-		full_end = end_of_full_vectors(rows, code->full.lanes);
+		full_end = end_of_full_vectors(rows, code->full);
 		run_full(rows, code, remainder, full_end);
 	}
 	continue_if(is_below(full_end, size), done);
