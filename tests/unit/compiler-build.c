@@ -133,6 +133,46 @@ TEST_F(opencl, a_counter_keeps_its_stride_across_a_barrier)
 	}
 }
 
+static size_t lanes_of(struct opencl *cl, const char *attribute, const char *body)
+{
+	char source[512];
+	size_t lanes;
+
+	snprintf(source, sizeof(source),
+		 "%s kernel void k(global float *a, int n) {\n"
+		 "  int x = get_local_id(0), y = get_local_id(1); %s\n"
+		 "}",
+		 attribute, body);
+	opencl_must(clGetKernelWorkGroupInfo(own(opencl_kernel(cl, source, "", "k")), cl->device,
+					     CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+					     sizeof(lanes), &lanes, NULL));
+	return lanes;
+}
+
+TEST_F(opencl, indices_that_show_the_size_of_groups_choose_the_lanes)
+{
+	static const char *const four_wide[] = {
+		"a[y * 4 + x] *= 2;",
+		"a[get_group_id(0) * 4 + x] *= 2;",
+		"for (int i = x; i < n; i += 4) a[y * n + i] *= 2;",
+		"for (int i = 0; i < n; i++) a[i * 4 + x] *= 2;",
+	};
+	static const char *const unknown[] = {
+		"a[y * n + x] *= 2;",
+		"a[y * n + x] = x + 2 * y;",
+		"if (x < 4) a[y * 4 + x] = 0; a[y * n + x + n] *= 2;",
+		"for (int i = x; i < x + n; i++) a[y * n + x] += i;",
+	};
+	size_t usual = lanes_of(&cl, "", unknown[0]);
+
+	for (size_t i = 0; i < ARRAY_SIZE(four_wide); i++)
+		EXPECT_EQ(4, lanes_of(&cl, "", four_wide[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(unknown); i++)
+		EXPECT_LE(usual, lanes_of(&cl, "", unknown[i]));
+	EXPECT_EQ(usual, lanes_of(&cl, "__attribute__((reqd_work_group_size(64, 1, 1)))",
+				  four_wide[0]));
+}
+
 /* Each of these looks like a gather, unless the compiler sees through it. */
 TEST_F(opencl, regular_addresses_leave_no_doubt_that_vectors_pay)
 {

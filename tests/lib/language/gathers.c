@@ -342,4 +342,37 @@ TEST_F(opencl, a_table_in_an_argument_is_smaller_than_a_register)
 		ASSERT_EQ(table[i * i % 8] * 3 ^ i * i % 8 >> 1, numbers[i]);
 }
 
+TEST_F(opencl, a_shared_term_of_an_index_may_be_negative)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  int id = get_local_id(0), n = data[0] + 37, sum = 0;\n"
+		"  for (int i = 0; i < 37; i++) data[1 + id * 37 + i] = id + i;\n"
+		"  barrier(CLK_GLOBAL_MEM_FENCE);\n"
+		"  for (int i = -n; i < 0; i++) sum = sum * 3 % 1009 + data[(id + 1) * n + 1 + i];\n"
+		"  int expected = 0;\n"
+		"  for (int i = 0; i < 37; i++) expected = expected * 3 % 1009 + id + i;\n"
+		"  CHECK(sum == expected);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 100 }, { 100 } }));
+}
+
+/* The narrow index wraps around between two fields of the last work-item. */
+TEST_F(opencl, fields_with_unsigned_indices)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  uint id = get_local_id(0); uchar narrow = 3 * id;\n"
+		"  data[4 * id] = 4 * id; data[4 * id + 1] = 4 * id + 1;\n"
+		"  data[4 * id + 2] = 4 * id + 2; data[4 * id + 3] = 4 * id + 3;\n"
+		"  barrier(CLK_GLOBAL_MEM_FENCE);\n"
+		"  int pair = data[2 * id] * 1000 + data[2 * id + 1];\n"
+		"  int wrapped = data[narrow] * 1000 + data[(uchar)(narrow + 1)];\n"
+		"  CHECK(pair == 2002 * id + 1 && wrapped == 3000 * id + (3 * id + 1) % 256);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 86 }, { 86 } }));
+}
+
 TEST_HARNESS_MAIN

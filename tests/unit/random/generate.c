@@ -258,6 +258,13 @@ struct launch random_launch(unsigned int seed, unsigned int number)
 	launch.local[0] =
 		pick(&generator, 2) ? 1 + pick(&generator, 100) : 16 << pick(&generator, 4);
 	launch.local[1] = 1 + pick(&generator, 2);
+	/* Short rows run four at a time, but only in groups that have as many. */
+	if (!pick(&generator, 4)) {
+		launch.global[0] = 1 + pick(&generator, 63);
+		launch.global[1] = 4 + pick(&generator, 5);
+		launch.local[0] = 8 << pick(&generator, 3);
+		launch.local[1] = 4;
+	}
 	launch.u = pick(&generator, 1000);
 	launch.n = pick(&generator, 400);
 	return launch;
