@@ -14,9 +14,10 @@ static float exponential(float x)
 {
 	float high = x * M_LOG2E_F, power = rough_exp2(high);
 	float lost = __builtin_fmaf(x, 0x1.4ae0cp-26f, __builtin_fmaf(x, M_LOG2E_F, -high));
+	float corrected = __builtin_fmaf(power, lost * M_LN2_F, power);
 
-	/* Beyond these the power is zero or infinite, and the sum could be NaN. */
-	return high > -160 && high < 128 ? __builtin_fmaf(power, lost * M_LN2_F, power) : power;
+	/* Where the power is zero or infinite, the sum may be NaN. */
+	return __builtin_isnan(corrected) ? power : corrected;
 }
 
 #define WIDTHS(macro, ...)                                                                      \
