@@ -162,9 +162,10 @@ void optimize_kernels(const struct kernel_list *kernels, const struct target *ta
 		 * A kernel that synchronizes through atomics or fences is not vectorized under the
 		 * monitor, which follows releases and acquires best one work-item at a time.
 		 */
-		group_build(kernel, kernel->info.flags & MONITOR_KERNEL_SYNCS && !kernel->uses_sub_groups ?
-					    NULL :
-					    target);
+		group_build(kernel,
+			    kernel->info.flags & MONITOR_KERNEL_SYNCS && !kernel->uses_sub_groups ?
+				    NULL :
+				    target);
 	}
 	memory_relax_local_atomics();
 	if (!debug_keeps_variables())

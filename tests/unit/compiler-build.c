@@ -169,8 +169,20 @@ TEST_F(opencl, indices_that_show_the_size_of_groups_choose_the_lanes)
 		EXPECT_EQ(4, lanes_of(&cl, "", four_wide[i]));
 	for (size_t i = 0; i < ARRAY_SIZE(unknown); i++)
 		EXPECT_LE(usual, lanes_of(&cl, "", unknown[i]));
-	EXPECT_EQ(usual, lanes_of(&cl, "__attribute__((reqd_work_group_size(64, 1, 1)))",
-				  four_wide[0]));
+	EXPECT_EQ(usual,
+		  lanes_of(&cl, "__attribute__((reqd_work_group_size(64, 1, 1)))", four_wide[0]));
+}
+
+TEST_F(opencl, lanes_do_not_run_along_the_channels_of_a_pixel)
+{
+	static const char source[] =
+		"kernel void k(global float *a)\n"
+		"{ a[get_global_id(1) * WIDTH + get_global_id(0)] *= get_global_id(0); }";
+	cl_program narrow = own(opencl_build(&cl, source, "-DWIDTH=3 -Rvectorize"));
+	cl_program wide = own(opencl_build(&cl, source, "-DWIDTH=12 -Rvectorize"));
+
+	EXPECT_TEXT(opencl_log(&cl, narrow), "wide in dimension 1");
+	EXPECT_TEXT(opencl_log(&cl, wide), "wide\n");
 }
 
 /* Each of these looks like a gather, unless the compiler sees through it. */

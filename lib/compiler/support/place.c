@@ -24,9 +24,10 @@ static void set_index(struct place *place, LLVMValueRef index, int64_t scale)
 		if (adds_constant(index, place->is_unsigned)) {
 			LLVMValueRef constant = LLVMGetOperand(index, 1);
 
-			place->offset += scale * (place->is_unsigned ?
-							  (int64_t)LLVMConstIntGetZExtValue(constant) :
-							  LLVMConstIntGetSExtValue(constant));
+			place->offset +=
+				scale * (place->is_unsigned ?
+						 (int64_t)LLVMConstIntGetZExtValue(constant) :
+						 LLVMConstIntGetSExtValue(constant));
 		} else if (is_unsigned_extension(index)) {
 			place->is_unsigned = true;
 		} else if (place->is_unsigned ||

@@ -291,8 +291,9 @@ static LLVMValueRef gather_or_scatter(const struct access *access)
 
 /*
  * Without a mask, separate accesses are often faster than a gather or a scatter. They are if their
- * addresses follow from a scalar base, and for pairs such as float2. They also are in global memory,
- * where the processor overlaps their cache misses better, and prefetches along each one's stride.
+ * addresses follow from a scalar base, and for pairs such as float2. They also are in global
+ * memory, where the processor overlaps their cache misses better, and prefetches along each one's
+ * stride.
  */
 static bool is_worth_gathering(const struct access *access)
 {
@@ -300,8 +301,8 @@ static bool is_worth_gathering(const struct access *access)
 
 	if (!can_gather(access) || has_known_addresses(access))
 		return false;
-	if (is_pair || (access->lanes->splits_gathers &&
-			ir_address_space(access->address) == SPACE_GLOBAL))
+	if (is_pair ||
+	    (access->lanes->splits_gathers && ir_address_space(access->address) == SPACE_GLOBAL))
 		return !mask_is_full(access->lanes->mask);
 	return true;
 }

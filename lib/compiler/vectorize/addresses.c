@@ -77,8 +77,8 @@ static LLVMValueRef signed_sum_in(const struct lanes *lanes, LLVMValueRef addres
 }
 
 /*
- * In "a[row + i]", where all lanes share i, this adds i to the base. The lanes' own indices are then
- * the same in each iteration, and are taken out of their vector only once.
+ * In "a[row + i]", where all lanes share i, this adds i to the base. The lanes' own indices are
+ * then the same in each iteration, and are taken out of their vector only once.
  */
 static LLVMValueRef with_shared_term_in_base(const struct lanes *lanes, LLVMValueRef access)
 {

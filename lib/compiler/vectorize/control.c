@@ -45,8 +45,8 @@ static bool is_cheap_to_speculate(const struct control *control, const struct fl
 		return false;
 	for (LLVMValueRef i = LLVMGetFirstInstruction(block->block); i != last;
 	     i = LLVMGetNextInstruction(i))
-		if (!LLVMIsAPHINode(i) &&
-		    (!widen_is_cheap_to_speculate(control->lanes, i) || ++count > SPECULATED_BLOCK_MAX))
+		if (!LLVMIsAPHINode(i) && (!widen_is_cheap_to_speculate(control->lanes, i) ||
+					   ++count > SPECULATED_BLOCK_MAX))
 			return false;
 	return true;
 }

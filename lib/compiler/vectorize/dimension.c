@@ -10,6 +10,9 @@
  */
 #define SCATTERED_ELEMENTS_MIN 16
 
+/* Vectors load and store elements that are up to this many apart almost as fast as neighbours. */
+#define CHANNELS_MAX 4
+
 /* How many times more often an access is taken to run if it is in a loop. */
 #define LOOP_WEIGHT 8
 
@@ -109,6 +112,19 @@ static void score_dimensions(const struct kernel *kernel, struct candidate candi
 	}
 }
 
+/*
+ * Dimension 0 is usually the longest, so another must be more than twice as good. But if it seems
+ * to count only the channels of a pixel, or the like, and the library is free to make long rows
+ * along another, that one need only be as good.
+ */
+static bool is_better(const struct kernel *kernel, uint64_t scattered, uint64_t along_first)
+{
+	if (kernel->info.flags & BINARY_KERNEL_UNGROUPED && kernel->likely_size[0] &&
+	    kernel->likely_size[0] <= CHANNELS_MAX)
+		return scattered <= along_first;
+	return scattered < along_first - along_first / 2;
+}
+
 void dimension_choose(struct kernel *kernel)
 {
 	struct candidate along[3] = {};
@@ -124,10 +140,8 @@ void dimension_choose(struct kernel *kernel)
 	target_run_passes(kernel->item, "adce");
 	score_dimensions(kernel, along);
 	best = along[2].scattered < along[1].scattered ? 2 : 1;
-	/* Dimension 0 is usually the longest, so another must be more than twice as good. */
-	if (along[best].scattered >= along[0].scattered - along[0].scattered / 2)
-		best = 0;
-	if (!along[best].is_possible)
+	if (!along[best].is_possible ||
+	    !is_better(kernel, along[best].scattered, along[0].scattered))
 		best = 0;
 	if (best)
 		swap_ids(kernel->item, best);

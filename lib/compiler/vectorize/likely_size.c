@@ -5,8 +5,9 @@
 #include "support/context.h"
 #include "support/steps.h"
 
-/* Sums such as "x + 2 * y" have many uses, so a smaller ratio of steps says nothing. */
-#define ROOM_MIN 4
+/* A sum such as "x + 2 * y" has many uses. It hints at a size only as the address of a store. */
+#define SIZE_MIN	4
+#define STORED_SIZE_MIN 2
 
 struct evidence {
 	struct kernel *kernel;
@@ -64,21 +65,24 @@ static void find_steps(struct evidence *evidence)
 
 /* Notes that the work-items along @dimension seem to spread @value over no more than @room. */
 static void note_room(struct evidence *evidence, unsigned int dimension, LLVMValueRef value,
-		      uint64_t room)
+		      uint64_t room, unsigned int size_min)
 {
 	uint64_t step = step_of(&evidence->local[dimension], value);
 	uint32_t *size = &evidence->kernel->likely_size[dimension];
 
-	if (step && room < STEP_FAR && room / step >= ROOM_MIN && room / step <= ABI_GROUP_SIZE_MAX)
+	if (step && room < STEP_FAR && room / step >= size_min && room / step <= ABI_GROUP_SIZE_MAX)
 		*size = smaller(*size ?: ABI_GROUP_SIZE_MAX, room / step);
 }
 
 /* In "y * 8 + x" or "group * 8 + x", a row of work-items ends before the next one starts. */
-static void study_index(struct evidence *evidence, unsigned int dimension, LLVMValueRef index)
+static void study_index(struct evidence *evidence, unsigned int dimension, LLVMValueRef index,
+			unsigned int size_min)
 {
 	for (unsigned int other = 0; other < 3; other++)
-		note_room(evidence, dimension, index, step_of(&evidence->local[other], index));
-	note_room(evidence, dimension, index, step_of(&evidence->group[dimension], index));
+		note_room(evidence, dimension, index, step_of(&evidence->local[other], index),
+			  size_min);
+	note_room(evidence, dimension, index, step_of(&evidence->group[dimension], index),
+		  size_min);
 }
 
 static unsigned int dimensions_in(const struct evidence *evidence, LLVMValueRef value)
@@ -96,10 +100,11 @@ static void study_store(struct evidence *evidence, unsigned int dimension, LLVMV
 	LLVMValueRef address = ir_address(store), object = ir_underlying_object(address);
 	struct kernel *kernel = evidence->kernel;
 
-	note_room(evidence, dimension, address, step_of(&evidence->counters, address));
+	study_index(evidence, dimension, address, STORED_SIZE_MIN);
+	note_room(evidence, dimension, address, step_of(&evidence->counters, address), SIZE_MIN);
 	if (context_is_local_memory(object) &&
 	    !LLVMGetFirstUse(context_param(kernel->item, CONTEXT_Y)))
-		note_room(evidence, dimension, address, kernel->info.local_size);
+		note_room(evidence, dimension, address, kernel->info.local_size, SIZE_MIN);
 	if (ir_address_space(object) == SPACE_LOCAL && dimensions_in(evidence, address) &&
 	    !step_of(&evidence->local[dimension], address) &&
 	    step_of(&evidence->local[dimension], LLVMGetOperand(store, 0)))
@@ -111,7 +116,7 @@ static void study(struct evidence *evidence, unsigned int dimension, LLVMValueRe
 	switch (LLVMGetInstructionOpcode(instruction)) {
 	case LLVMAdd:
 	case LLVMGetElementPtr:
-		study_index(evidence, dimension, instruction);
+		study_index(evidence, dimension, instruction, SIZE_MIN);
 		break;
 	case LLVMStore:
 		study_store(evidence, dimension, instruction);
@@ -120,7 +125,8 @@ static void study(struct evidence *evidence, unsigned int dimension, LLVMValueRe
 		/* In "for (i = id; i < n; i += 64)", the work-items share out the iterations. */
 		if (dimensions_in(evidence, instruction) == 1 &&
 		    !step_of(&evidence->group[dimension], instruction))
-			note_room(evidence, dimension, instruction, increment_of(instruction));
+			note_room(evidence, dimension, instruction, increment_of(instruction),
+				  SIZE_MIN);
 		break;
 	default:
 		break;
@@ -163,8 +169,10 @@ void likely_size_find(struct kernel *kernel)
 	if (kernel->info.required_size[0])
 		return;
 	for (unsigned int d = 1; d < 3; d++)
-		kernel->likely_size[d] = !LLVMGetFirstUse(context_param(kernel->item, CONTEXT_X + d));
-	if (kernel->info.flags & BINARY_KERNEL_UNGROUPED)
+		kernel->likely_size[d] =
+			!LLVMGetFirstUse(context_param(kernel->item, CONTEXT_X + d));
+	if (kernel->info.flags & BINARY_KERNEL_UNGROUPED && kernel->likely_size[1] &&
+	    kernel->likely_size[2])
 		return;
 	find_steps(&evidence);
 	for (unsigned int d = 0; d < 3; d++) {

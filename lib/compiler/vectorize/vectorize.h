@@ -31,8 +31,8 @@ struct vectorized {
 	/*
 	 * The masked variant. An extra, last parameter says how many work-items are left in the
 	 * row, which is at least 1. It returns false if the rest of the row would fail its guards,
-	 * and can be skipped. A sub-group may span rows, so with sub-groups this variant takes the whole
-	 * group as one row, and derives the other ids from the linear one.
+	 * and can be skipped. A sub-group may span rows, so with sub-groups this variant takes the
+	 * whole group as one row, and derives the other ids from the linear one.
 	 */
 	struct variant partial;
 	bool scalar_for_narrow_groups; /* the scalar function is the faster one for those */

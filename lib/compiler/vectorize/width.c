@@ -240,8 +240,9 @@ static uint64_t private_bytes(LLVMValueRef function)
  * Short rows make up for their few lanes by running together, up to the @wanted number in all. Even
  * without a loop they gain, as they share some loads and the cost of starting a row.
  */
-static unsigned int jammed_rows(const struct shapes *shapes, unsigned int width, unsigned int wanted,
-				unsigned int row_length, unsigned int row_count)
+static unsigned int jammed_rows(const struct shapes *shapes, unsigned int width,
+				unsigned int wanted, unsigned int row_length,
+				unsigned int row_count)
 {
 	unsigned int rows = 1;
 

@@ -22,6 +22,9 @@
 /* Groups of 8 by 8 are about as common. */
 #define SMALL_TILE_WIDTH 8
 
+/* A guessed size is rounded down, and fewer lanes than this are no faster. */
+#define GUESSED_WIDTH_MIN 4
+
 /*
  * LLVM's time grows with the square of the number of loops in a function. With more regions than
  * this, each region's loops get a function of their own.
@@ -55,7 +58,8 @@ static struct vectorize_options options_for_rows(const struct kernel *kernel)
 		return (struct vectorize_options){ likely, likely };
 	/* A guess is often twice too high, as where a tile has a wide border. */
 	if (likely > 1)
-		return (struct vectorize_options){ likely, larger(likely / 2, SMALL_TILE_WIDTH) };
+		return (struct vectorize_options){ larger(likely, GUESSED_WIDTH_MIN),
+						   larger(likely / 2, SMALL_TILE_WIDTH) };
 	if (kernel->info.flags & BINARY_KERNEL_BARRIERS &&
 	    LLVMGetFirstUse(context_param(kernel->item, CONTEXT_Y)))
 		return (struct vectorize_options){ TILE_WIDTH, SMALL_TILE_WIDTH };

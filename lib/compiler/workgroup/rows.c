@@ -355,8 +355,7 @@ static void run_full(const struct rows *rows, const struct vectorized *code, LLV
 
 		ir_mark_likely(LLVMBuildCondBr(ir.builder, result, next, guard_failed));
 		ir_at_end(guard_failed);
-		continue_if(run_masked_vector(rows, row, remainder, lanes.value, full),
-			    row_done);
+		continue_if(run_masked_vector(rows, row, remainder, lanes.value, full), row_done);
 		go_to(next);
 	} else {
 		continue_if(result, row_done);

@@ -98,7 +98,8 @@ TEST_F(opencl, work_items_run_in_dimensions_that_the_kernel_ignores)
 TEST_F(opencl, sub_groups_are_runs_of_linear_ids_in_rows_of_any_length)
 {
 	static const char source[] =
-		"KERNEL {\n" IDS "  int l = get_local_linear_id(), first = l - get_sub_group_local_id();\n"
+		"KERNEL {\n" IDS
+		"  int l = get_local_linear_id(), first = l - get_sub_group_local_id();\n"
 		"  int count = get_sub_group_size(), xs = 0, ys = 0, inside = 0;\n"
 		"  for (int i = first; i < first + count; i++) {\n"
 		"    xs += i % w;\n"
@@ -119,24 +120,23 @@ TEST_F(opencl, sub_groups_are_runs_of_linear_ids_in_rows_of_any_length)
 /* The vectors of the first work-items start before local memory, with some or no lanes active. */
 TEST_F(opencl, neighbours_at_the_start_of_local_memory)
 {
-	static const char source[] =
-		"KERNEL {\n"
-		"  int x = get_local_id(0), sum = 0, expected = 0;\n"
-		"  local long *longs = (local long *)shared;\n"
-		"  shared[x] = x + 1;\n"
-		"  for (int d = data[0]; d < 40; d++) {\n"
-		"    barrier(CLK_LOCAL_MEM_FENCE);\n"
-		"    if ((x >= d) & (x % 3 != 1)) sum += shared[x - d];\n"
-		"    expected += (x >= d && x % 3 != 1) * (x - d + 1) * 3;\n"
-		"  }\n"
-		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
-		"  longs[x] = 2 * x + 2;\n"
-		"  for (int d = data[0]; d < 40; d++) {\n"
-		"    barrier(CLK_LOCAL_MEM_FENCE);\n"
-		"    if ((x >= d) & (x % 3 != 1)) sum += longs[x - d];\n"
-		"  }\n"
-		"  CHECK(sum == expected);\n"
-		"}";
+	static const char source[] = "KERNEL {\n"
+				     "  int x = get_local_id(0), sum = 0, expected = 0;\n"
+				     "  local long *longs = (local long *)shared;\n"
+				     "  shared[x] = x + 1;\n"
+				     "  for (int d = data[0]; d < 40; d++) {\n"
+				     "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+				     "    if ((x >= d) & (x % 3 != 1)) sum += shared[x - d];\n"
+				     "    expected += (x >= d && x % 3 != 1) * (x - d + 1) * 3;\n"
+				     "  }\n"
+				     "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+				     "  longs[x] = 2 * x + 2;\n"
+				     "  for (int d = data[0]; d < 40; d++) {\n"
+				     "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+				     "    if ((x >= d) & (x % 3 != 1)) sum += longs[x - d];\n"
+				     "  }\n"
+				     "  CHECK(sum == expected);\n"
+				     "}";
 
 	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 100 }, { 50 } }));
 }

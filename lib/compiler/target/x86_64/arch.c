@@ -95,7 +95,8 @@ static bool is_likely_to_spill(LLVMValueRef function, const struct target *targe
 
 	for (size_t i = 0; i < all.count; i++)
 		if (ir_is_kind(LLVMTypeOf(all.items[i]), LLVMVectorTypeKind) &&
-		    ir_size_of(LLVMTypeOf(all.items[i])) >= SPILLING_REGISTERS * target->vector_size)
+		    ir_size_of(LLVMTypeOf(all.items[i])) >=
+			    SPILLING_REGISTERS * target->vector_size)
 			return true;
 	return false;
 }
