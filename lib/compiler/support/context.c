@@ -47,6 +47,11 @@ LLVMValueRef context_param(LLVMValueRef function, enum context_field field)
 	return LLVMGetParam(function, LLVMCountParams(function) - CONTEXT_FIELDS + field);
 }
 
+bool context_is_used(LLVMValueRef function, enum context_field field)
+{
+	return LLVMGetFirstUse(context_param(function, field));
+}
+
 LLVMValueRef context_get(enum context_field field)
 {
 	return context_param(ir_current_function(), field);

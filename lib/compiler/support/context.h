@@ -33,6 +33,7 @@ LLVMValueRef context_add_function(const char *name, LLVMTypeRef result, struct t
 void context_add_params(const struct value_list *functions);
 
 LLVMValueRef context_param(LLVMValueRef function, enum context_field field);
+bool context_is_used(LLVMValueRef function, enum context_field field);
 
 /* Tells LLVM that the local id in @field is below @end. */
 void context_limit_id(LLVMValueRef function, enum context_field field, uint64_t end);

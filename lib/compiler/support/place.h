@@ -11,7 +11,7 @@ struct place {
 	LLVMValueRef index;
 	int64_t scale;
 	int64_t offset;
-	bool is_unsigned; /* the index */
+	bool is_unsigned; /* the index is extended with zeros, and not with its sign */
 };
 
 struct place place_of(LLVMValueRef address);

@@ -14,6 +14,19 @@ void steps_give(struct steps *steps, LLVMValueRef value, int64_t step)
 	map_put(&steps->given, value, (void *)scaled(1, step));
 }
 
+int64_t steps_increment_of(LLVMValueRef value)
+{
+	for (unsigned int i = 0; LLVMIsAPHINode(value) && i < LLVMCountIncoming(value); i++) {
+		LLVMValueRef next = LLVMGetIncomingValue(value, i);
+
+		if (LLVMGetInstructionOpcode(next) == LLVMAdd && LLVMGetOperand(next, 0) == value &&
+		    LLVMIsAConstantInt(LLVMGetOperand(next, 1)) &&
+		    ir_bits_of(LLVMTypeOf(value)) <= 64)
+			return LLVMConstIntGetSExtValue(LLVMGetOperand(next, 1));
+	}
+	return 0;
+}
+
 uint64_t step_of(const struct steps *steps, LLVMValueRef value)
 {
 	return (uintptr_t)(map_get(&steps->given, value) ?: map_get(&steps->found, value));

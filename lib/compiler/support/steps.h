@@ -24,6 +24,9 @@ void steps_give(struct steps *steps, LLVMValueRef value, int64_t step);
 /* Finds the steps of @instructions from the given ones. */
 void steps_find(struct steps *steps, const struct value_list *instructions);
 
+/* The constant that each iteration adds to @value, if that is a loop's counter. Otherwise 0. */
+int64_t steps_increment_of(LLVMValueRef value);
+
 uint64_t step_of(const struct steps *steps, LLVMValueRef value);
 
 #endif

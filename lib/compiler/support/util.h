@@ -41,6 +41,4 @@ static inline uint64_t larger(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
-#include <stdlib.h> //HACK
-#define HK(b) (getenv("H") && atoi(getenv("H")) & (b)) //HACK
 #endif

@@ -12,6 +12,9 @@
 /* Lanes this many elements apart are still cheaper to load together and pick out. */
 #define SPACING_MAX 8
 
+/* The engine keeps present the pages of local memory that a kernel uses, and one more. */
+#define LOCAL_BYTES_PRESENT (2 * 4096)
+
 struct access {
 	const struct lanes *lanes;
 	LLVMValueRef instruction;
@@ -334,59 +337,22 @@ static bool may_cross_pages(const struct access *access)
 	       (access->value || starts_active || ir_address_space(access->address) != SPACE_LOCAL);
 }
 
-static LLVMValueRef local_memory_start(const struct lanes *lanes)
+static LLVMValueRef offset_in_local_memory(const struct access *access)
 {
+	const struct lanes *lanes = access->lanes;
 	LLVMValueRef group =
 		form_base(lanes, context_param(lanes->shapes->function, CONTEXT_GROUP));
 
-	return group_integer(group, GROUP_FIELD(local_memory), 0);
-}
-
-/* If no lane is active, the address may be poison. */
-static LLVMValueRef starts_in_local_memory(const struct access *access)
-{
-	LLVMValueRef address = LLVMBuildPtrToInt(ir.builder, block_address(access), ir.i64, "");
-
-	return LLVMBuildFreeze(ir.builder,
-			       LLVMBuildICmp(ir.builder, LLVMIntUGE, address,
-					     local_memory_start(access->lanes), ""),
-			       "");
-}
-
-static bool is_local_row(const struct access *access)
-{
-	return access->shape.kind == SHAPE_LINEAR && is_in_order(access) && access->size == 1 &&
-	       can_gather(access) && ir_address_space(access->address) == SPACE_LOCAL;
-}
-
-/*
- * Loads a block that starts before local memory, but only from its first active lane on. That still
- * faults if the lane itself is out of bounds. With no active lane, it loads nothing.
- */
-static LLVMValueRef load_from_first_active(const struct access *access)
-{
-	const struct lanes *lanes = access->lanes;
-	LLVMValueRef bits = mask_bits(lanes->mask), first, address, start, wanted;
-	LLVMTypeRef type = vector_type(lanes, access->type);
-	LLVMTypeRef overloads[] = { type };
-
-	first = ir_call_intrinsic("llvm.cttz", LLVMTypeOf(bits), bits, ir_int(ir.i1, false));
-	first = LLVMBuildZExt(ir.builder, first, ir.i64, "");
-	address = LLVMBuildGEP2(ir.builder, access->type, block_address(access), &first, 1, "");
-	address = LLVMBuildPointerCast(ir.builder, address, ir.pointer, "");
-	start = LLVMBuildIntToPtr(ir.builder, local_memory_start(lanes), ir.pointer, "");
-	address = LLVMBuildSelect(ir.builder, mask_any(lanes->mask), address, start, "");
-	wanted = LLVMBuildOr(ir.builder, bits, LLVMBuildNeg(ir.builder, bits, ""), "");
-	wanted = LLVMBuildBitCast(ir.builder, wanted, LLVMTypeOf(lanes->mask), "");
-	return ir_call(ir_intrinsic("llvm.masked.expandload", overloads, 1),
-		       VALUES(address, wanted, LLVMConstNull(type)));
+	return LLVMBuildSub(ir.builder,
+			    LLVMBuildPtrToInt(ir.builder, block_address(access), ir.i64, ""),
+			    group_integer(group, GROUP_FIELD(local_memory), 0), "");
 }
 
 /* With AVX-512, the only page to avoid is the one before local memory: see may_cross_pages(). */
 static LLVMValueRef avoids_bad_pages(const struct access *access)
 {
 	if (access->lanes->target->has_mask_registers)
-		return starts_in_local_memory(access);
+		return LLVMBuildICmp(ir.builder, LLVMIntSGE, offset_in_local_memory(access), ir_i64(0), "");
 	return address_stays_in_page(block_address(access),
 				     access->element_size * access->spacing * access->lanes->count);
 }
@@ -433,8 +399,6 @@ static LLVMValueRef build_slow_path(const struct access *access)
 	if (access->shape.kind == SHAPE_LINEAR && access->value && can_mask_lanes(access) &&
 	    !may_ignore_mask(access))
 		return access_block(access, access->lanes->mask);
-	if (is_local_row(access))
-		return load_from_first_active(access);
 	if (shape_has_increment(access->lanes->shapes, access->address))
 		return access_scattered(access);
 	if (can_gather(access))
@@ -450,6 +414,26 @@ static LLVMValueRef access_regular(const struct access *access)
 	if (choice_has_slow_path(&choice, build_fast_path(access, path)))
 		return choice_end(&choice, build_slow_path(access));
 	return choice.fast_result;
+}
+
+/*
+ * If no lane is active, the address may be anything. A masked access would not fault there, but it
+ * takes hundreds of cycles in a page that is not present. So the mask goes untested only at the start
+ * of local memory. Unlike a test of the mask, that of the address is easy to predict.
+ */
+static LLVMValueRef access_speculatively(const struct access *access)
+{
+	const struct lanes *lanes = access->lanes;
+	LLVMValueRef offset = LLVMBuildFreeze(ir.builder, offset_in_local_memory(access), "");
+	LLVMValueRef last = ir_i64(LOCAL_BYTES_PRESENT - access->shape.stride * lanes->count);
+	struct choice near = choice_begin(LLVMBuildICmp(ir.builder, LLVMIntULE, offset, last, ""));
+	struct choice active;
+
+	choice_has_slow_path(&near, access_block(access, lanes->mask));
+	active = choice_begin(mask_any(lanes->mask));
+	choice_has_slow_path(&active, access_regular(access));
+	return choice_end(&near,
+			  choice_end(&active, LLVMGetPoison(vector_type(lanes, access->type))));
 }
 
 static LLVMValueRef load_from_table(const struct access *access, struct table table)
@@ -492,14 +476,20 @@ LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction)
 
 	if (!has_whole_bytes(ir_element(access.type)) || (one_address && access.value))
 		return widen_serially(lanes, instruction);
+	if (lanes->may_be_empty)
+		return access_speculatively(&access);
 	return access.spacing || one_address ? access_regular(&access) : access_irregular(&access);
 }
 
-bool widen_is_local_row(const struct lanes *lanes, LLVMValueRef instruction)
+bool widen_access_is_cheap_to_speculate(const struct lanes *lanes, LLVMValueRef instruction)
 {
-	struct access access = describe(lanes, instruction);
+	LLVMValueRef address = ir_address(instruction);
+	struct shape shape = shape_of(lanes->shapes, address);
+	int64_t size = ir_access_size(instruction);
 
-	return is_local_row(&access);
+	return lanes->target->has_mask_registers && ir_is_plain_access(instruction) &&
+	       ir_address_space(address) == SPACE_LOCAL && shape.kind == SHAPE_LINEAR &&
+	       shape.stride == size && (size == 4 || size == 8);
 }
 
 LLVMValueRef widen_atomic_as_load(const struct lanes *lanes, LLVMValueRef atomic)

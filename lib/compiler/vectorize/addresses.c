@@ -51,7 +51,7 @@ static LLVMValueRef with_index(LLVMValueRef vector, LLVMValueRef index)
 			     operands + 1, count - 1, "");
 }
 
-/* Only then are the forms of its operands sure to be at hand. */
+/* Vector code can reach the operands of an instruction only in the block that has it. */
 static bool is_here(const struct lanes *lanes, LLVMValueRef value)
 {
 	return LLVMIsAInstruction(value) && LLVMGetInstructionParent(value) == lanes->source->block;

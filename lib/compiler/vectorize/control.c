@@ -383,6 +383,7 @@ static void build_block(struct control *control, const struct flow_block *source
 	}
 	ir_at_end(block->body);
 	lanes->source = source;
+	lanes->may_be_empty = block->may_be_empty;
 	lanes->mask = control->all;
 	if (block->mask_variable) {
 		lanes->mask = ir_load_variable(block->mask_variable);
@@ -458,7 +459,6 @@ LLVMValueRef control_build(struct lanes *lanes, LLVMValueRef scalar, bool partia
 		control.row_continues = ir_variable(ir.i1);
 		LLVMBuildStore(ir.builder, ir_int(ir.i1, false), control.row_continues);
 	}
-	lanes->mask = control.all;
 	for (size_t i = 0; i < flow->count; i++)
 		add_vector_block(&control, &flow->blocks[i]);
 	LLVMBuildBr(ir.builder, control.vector_blocks[0].body);

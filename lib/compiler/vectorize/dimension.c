@@ -31,11 +31,6 @@ static struct map find_looping_blocks(LLVMValueRef function)
 	return looping;
 }
 
-static bool is_used(LLVMValueRef item, enum context_field field)
-{
-	return LLVMGetFirstUse(context_param(item, field));
-}
-
 static void swap_ids(LLVMValueRef item, unsigned int dimension)
 {
 	LLVMValueRef x = context_param(item, CONTEXT_X), global_x;
@@ -61,8 +56,8 @@ static bool has_several_items(const struct kernel *kernel, unsigned int dimensio
 {
 	if (kernel->likely_size[dimension] == 1)
 		return false;
-	return is_used(kernel->item, CONTEXT_X + dimension) ||
-	       (!dimension && is_used(kernel->item, CONTEXT_GLOBAL_X));
+	return context_is_used(kernel->item, CONTEXT_X + dimension) ||
+	       (!dimension && context_is_used(kernel->item, CONTEXT_GLOBAL_X));
 }
 
 static bool is_scattered(const struct steps *steps, LLVMValueRef access)
@@ -131,7 +126,7 @@ void dimension_choose(struct kernel *kernel)
 	unsigned int best;
 
 	/* Sub-groups, output and functions that were not inlined all need the usual order. */
-	if (is_used(kernel->item, CONTEXT_LINEAR) ||
+	if (context_is_used(kernel->item, CONTEXT_LINEAR) ||
 	    (!has_several_items(kernel, 1) && !has_several_items(kernel, 2)))
 		return;
 	/*

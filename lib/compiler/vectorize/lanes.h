@@ -27,11 +27,12 @@ struct lanes {
 	const struct shapes *shapes;
 	unsigned int count;
 	bool takes_shortcuts; /* for gathers and scatters, which make the code longer */
-	bool splits_gathers; /* and scatters into single accesses, which does so too */
+	bool splits_gathers; /* each lane may make its own access, in place of a gather or a scatter */
 	struct map prefetched; /* a set of accesses */
 	LLVMValueRef function;
 	const struct flow_block *source; /* the block that is being made */
 	LLVMValueRef mask; /* the lanes that are on in it */
+	bool may_be_empty; /* the block runs even if no lane is on */
 	struct map forms;
 	struct map variables; /* the forms in which other blocks find a value */
 	LLVMValueRef monitor_operands; /* see monitor.c */
@@ -150,8 +151,8 @@ LLVMValueRef widen_serially(const struct lanes *lanes, LLVMValueRef instruction)
 /* Whether the vector form of @instruction is short, and harmless even if no lane is active. */
 bool widen_is_cheap_to_speculate(const struct lanes *lanes, LLVMValueRef instruction);
 
-/* Whether the lanes of @access use consecutive words of local memory, which AVX-512 can mask. */
-bool widen_is_local_row(const struct lanes *lanes, LLVMValueRef access);
+/* The same for a load or a store. With AVX-512, consecutive words of local memory are. */
+bool widen_access_is_cheap_to_speculate(const struct lanes *lanes, LLVMValueRef instruction);
 
 /*
  * control.c. Builds a vector variant of @scalar, and turns its divergent branches into masks. A

@@ -5,9 +5,11 @@
 #include "support/context.h"
 #include "support/steps.h"
 
-/* A sum such as "x + 2 * y" has many uses. It hints at a size only as the address of a store. */
-#define SIZE_MIN	4
-#define STORED_SIZE_MIN 2
+/* Sums such as "x + 2 * y" have many uses, so a hint of fewer work-items than this is ignored. */
+#define HINT_MIN 4
+
+/* But work-items seldom store to the same place, so the address of a store is a surer hint. */
+#define STORE_HINT_MIN 2
 
 struct evidence {
 	struct kernel *kernel;
@@ -15,20 +17,6 @@ struct evidence {
 	struct steps group[3]; /* for each group id */
 	struct steps counters; /* for all loops' counters at once */
 };
-
-/* The constant that each iteration adds to @value, if that is a loop's counter. Otherwise 0. */
-static int64_t increment_of(LLVMValueRef value)
-{
-	for (unsigned int i = 0; LLVMIsAPHINode(value) && i < LLVMCountIncoming(value); i++) {
-		LLVMValueRef next = LLVMGetIncomingValue(value, i);
-
-		if (LLVMGetInstructionOpcode(next) == LLVMAdd && LLVMGetOperand(next, 0) == value &&
-		    LLVMIsAConstantInt(LLVMGetOperand(next, 1)) &&
-		    ir_bits_of(LLVMTypeOf(value)) <= 64)
-			return LLVMConstIntGetSExtValue(LLVMGetOperand(next, 1));
-	}
-	return 0;
-}
 
 static void find_linear_steps(struct steps *steps, const struct value_list *instructions)
 {
@@ -57,32 +45,35 @@ static void find_steps(struct evidence *evidence)
 		find_linear_steps(&evidence->group[d], &instructions);
 	}
 	for (size_t i = 0; i < instructions.count; i++)
-		if (increment_of(instructions.items[i]))
+		if (steps_increment_of(instructions.items[i]))
 			steps_give(&evidence->counters, instructions.items[i],
-				   increment_of(instructions.items[i]));
+				   steps_increment_of(instructions.items[i]));
 	find_linear_steps(&evidence->counters, &instructions);
 }
 
-/* Notes that the work-items along @dimension seem to spread @value over no more than @room. */
+/*
+ * Notes that @value seems to differ by less than @room, in its own units, between the first and the
+ * last work-item along @dimension.
+ */
 static void note_room(struct evidence *evidence, unsigned int dimension, LLVMValueRef value,
-		      uint64_t room, unsigned int size_min)
+		      uint64_t room, unsigned int hint_min)
 {
 	uint64_t step = step_of(&evidence->local[dimension], value);
 	uint32_t *size = &evidence->kernel->likely_size[dimension];
 
-	if (step && room < STEP_FAR && room / step >= size_min && room / step <= ABI_GROUP_SIZE_MAX)
+	if (step && room < STEP_FAR && room / step >= hint_min && room / step <= ABI_GROUP_SIZE_MAX)
 		*size = smaller(*size ?: ABI_GROUP_SIZE_MAX, room / step);
 }
 
 /* In "y * 8 + x" or "group * 8 + x", a row of work-items ends before the next one starts. */
 static void study_index(struct evidence *evidence, unsigned int dimension, LLVMValueRef index,
-			unsigned int size_min)
+			unsigned int hint_min)
 {
 	for (unsigned int other = 0; other < 3; other++)
 		note_room(evidence, dimension, index, step_of(&evidence->local[other], index),
-			  size_min);
+			  hint_min);
 	note_room(evidence, dimension, index, step_of(&evidence->group[dimension], index),
-		  size_min);
+		  hint_min);
 }
 
 static unsigned int dimensions_in(const struct evidence *evidence, LLVMValueRef value)
@@ -94,17 +85,18 @@ static unsigned int dimensions_in(const struct evidence *evidence, LLVMValueRef 
 	return count;
 }
 
-/* Work-items seldom store different values to one place, in the same iteration or in another. */
 static void study_store(struct evidence *evidence, unsigned int dimension, LLVMValueRef store)
 {
 	LLVMValueRef address = ir_address(store), object = ir_underlying_object(address);
 	struct kernel *kernel = evidence->kernel;
 
-	study_index(evidence, dimension, address, STORED_SIZE_MIN);
-	note_room(evidence, dimension, address, step_of(&evidence->counters, address), SIZE_MIN);
-	if (context_is_local_memory(object) &&
-	    !LLVMGetFirstUse(context_param(kernel->item, CONTEXT_Y)))
-		note_room(evidence, dimension, address, kernel->info.local_size, SIZE_MIN);
+	study_index(evidence, dimension, address, STORE_HINT_MIN);
+	/* In "a[i * 8 + x] = ...", a row ends before that of the next iteration starts. */
+	note_room(evidence, dimension, address, step_of(&evidence->counters, address), HINT_MIN);
+	/* A group of one row fits in the kernel's local variables. */
+	if (context_is_local_memory(object) && kernel->likely_size[1] == 1)
+		note_room(evidence, dimension, address, kernel->info.local_size, HINT_MIN);
+	/* In "shared[y] = f(x)", a second work-item along x would race with the first. */
 	if (ir_address_space(object) == SPACE_LOCAL && dimensions_in(evidence, address) &&
 	    !step_of(&evidence->local[dimension], address) &&
 	    step_of(&evidence->local[dimension], LLVMGetOperand(store, 0)))
@@ -116,7 +108,7 @@ static void study(struct evidence *evidence, unsigned int dimension, LLVMValueRe
 	switch (LLVMGetInstructionOpcode(instruction)) {
 	case LLVMAdd:
 	case LLVMGetElementPtr:
-		study_index(evidence, dimension, instruction, SIZE_MIN);
+		study_index(evidence, dimension, instruction, HINT_MIN);
 		break;
 	case LLVMStore:
 		study_store(evidence, dimension, instruction);
@@ -125,8 +117,8 @@ static void study(struct evidence *evidence, unsigned int dimension, LLVMValueRe
 		/* In "for (i = id; i < n; i += 64)", the work-items share out the iterations. */
 		if (dimensions_in(evidence, instruction) == 1 &&
 		    !step_of(&evidence->group[dimension], instruction))
-			note_room(evidence, dimension, instruction, increment_of(instruction),
-				  SIZE_MIN);
+			note_room(evidence, dimension, instruction, steps_increment_of(instruction),
+				  HINT_MIN);
 		break;
 	default:
 		break;
@@ -161,6 +153,13 @@ static void study_dimension(struct evidence *evidence, unsigned int dimension)
 	}
 }
 
+/* A kernel that reads only its linear id may well have groups of several dimensions. */
+static bool is_ignored(LLVMValueRef item, unsigned int dimension)
+{
+	return !context_is_used(item, CONTEXT_X + dimension) &&
+	       (context_is_used(item, CONTEXT_X) || context_is_used(item, CONTEXT_GLOBAL_X));
+}
+
 void likely_size_find(struct kernel *kernel)
 {
 	struct evidence evidence = { kernel };
@@ -169,8 +168,7 @@ void likely_size_find(struct kernel *kernel)
 	if (kernel->info.required_size[0])
 		return;
 	for (unsigned int d = 1; d < 3; d++)
-		kernel->likely_size[d] =
-			!LLVMGetFirstUse(context_param(kernel->item, CONTEXT_X + d));
+		kernel->likely_size[d] = is_ignored(kernel->item, d);
 	if (kernel->info.flags & BINARY_KERNEL_UNGROUPED && kernel->likely_size[1] &&
 	    kernel->likely_size[2])
 		return;

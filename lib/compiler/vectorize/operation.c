@@ -302,7 +302,7 @@ bool widen_is_cheap_to_speculate(const struct lanes *lanes, LLVMValueRef instruc
 	switch (LLVMGetInstructionOpcode(instruction)) {
 	case LLVMLoad:
 	case LLVMStore:
-		return ir_is_plain_access(instruction) && widen_is_local_row(lanes, instruction);
+		return widen_access_is_cheap_to_speculate(lanes, instruction);
 	case LLVMCall:
 		return elementwise_of(instruction) && !ir_calls(instruction, "llvm.sqrt");
 	case LLVMSDiv:

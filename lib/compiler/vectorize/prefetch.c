@@ -56,19 +56,6 @@ static bool is_stream(const struct shapes *shapes, LLVMValueRef access)
 	       stride > (LLVMIsAStoreInst(access) ? FILLING_STRIDE_MAX : 0) && stride <= STRIDE_MAX;
 }
 
-static int64_t increment_of(LLVMValueRef phi)
-{
-	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++) {
-		LLVMValueRef next = LLVMGetIncomingValue(phi, i);
-
-		if (LLVMGetInstructionOpcode(next) == LLVMAdd && LLVMGetOperand(next, 0) == phi &&
-		    LLVMIsAConstantInt(LLVMGetOperand(next, 1)) &&
-		    ir_bits_of(LLVMTypeOf(phi)) <= 64)
-			return LLVMConstIntGetSExtValue(LLVMGetOperand(next, 1));
-	}
-	return STEP_FAR;
-}
-
 /* How far each value moves in an iteration of the loop around it. */
 static struct steps steps_in_loops(const struct shapes *shapes, const struct value_list *all)
 {
@@ -79,7 +66,7 @@ static struct steps steps_in_loops(const struct shapes *shapes, const struct val
 		const struct flow_block *block = block_of(shapes, all->items[i]);
 
 		if (block->is_loop_header && LLVMIsAPHINode(all->items[i]))
-			steps_give(&steps, all->items[i], increment_of(all->items[i]));
+			steps_give(&steps, all->items[i], steps_increment_of(all->items[i]) ?: STEP_FAR);
 		else if (block->loop_depth)
 			list_add(&bodies, all->items[i]);
 	}

@@ -91,7 +91,10 @@ const struct obstacle *vectorize_obstacle(LLVMValueRef function, bool is_require
 
 	if (obstacle)
 		return obstacle;
-	/* This turns switches into branches, so the size is checked again. */
+	/*
+	 * This turns switches into branches, so the size is checked again. A sub-group may span
+	 * rows, so every id is taken to differ between the lanes.
+	 */
 	shapes = prepare(function, (struct shape_scope){ .whole_group = true });
 	if (is_required)
 		return obstacle_in_types(&shapes);
@@ -124,6 +127,7 @@ static struct vectorized build_variants(const struct target *target, const struc
 	if (wants_full)
 		code.full = build_full_variant(function, target, guarded, widths,
 					       options.lane_dimension);
+	/* This changes the scalar function, so the full variant must be made first. */
 	if (shapes->scope.sub_group_size > 1)
 		subgroup_flatten(function);
 	code.partial = build_variant(function, target, shapes->scope, widths.partial, true);
@@ -187,7 +191,7 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 	if (has_alternative)
 		shapes = shapes_find(alternative_split(function), scope);
 	shapes = scalarize_if_better(shapes, target);
-	widths = width_choose(&shapes, target, options.row_length, options.row_count);
+	widths = width_choose(&shapes, target, options.row_length, options.row_multiple);
 	if (!debug_is_on() && fields_merge_loads(&shapes, target))
 		shapes = shapes_find(shapes.function, scope);
 	code = build_variants(target, &shapes, widths, options);

@@ -49,7 +49,7 @@ struct vectorize_options {
 	unsigned int row_length; /* the widths are tuned for rows of at least this length */
 	/* Rows may also be this short, and then run wholly in the masked variant. */
 	unsigned int short_row_length;
-	unsigned int row_count; /* groups are expected to have a multiple of this many rows */
+	unsigned int row_multiple; /* groups are expected to have a multiple of this many rows */
 	unsigned int lane_dimension; /* in the program's numbering */
 	/* Above 1 it fixes the lanes, and vectorize_obstacle() must have found nothing. */
 	unsigned int sub_group_size;

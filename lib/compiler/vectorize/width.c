@@ -242,20 +242,20 @@ static uint64_t private_bytes(LLVMValueRef function)
  */
 static unsigned int jammed_rows(const struct shapes *shapes, unsigned int width,
 				unsigned int wanted, unsigned int row_length,
-				unsigned int row_count)
+				unsigned int row_multiple)
 {
 	unsigned int rows = 1;
 
 	if (!flow_deepest_loop(&shapes->flow))
 		wanted = row_length <= SHORT_ROW_MAX ? WIDTH_MAX : width;
-	while (2 * rows <= row_count && 2 * rows * width <= wanted &&
+	while (2 * rows <= row_multiple && 2 * rows * width <= wanted &&
 	       !ir_is_longer(shapes->function, UNROLLED_INSTRUCTIONS_MAX / (2 * rows)))
 		rows *= 2;
 	return rows;
 }
 
 struct widths width_choose(const struct shapes *shapes, const struct target *target,
-			   unsigned int row_length, unsigned int row_count)
+			   unsigned int row_length, unsigned int row_multiple)
 {
 	struct widths widths = { .partial = natural_width(shapes, target) };
 	unsigned int wanted = unrolled_width(shapes, target, widths.partial, row_length);
@@ -268,6 +268,6 @@ struct widths width_choose(const struct shapes *shapes, const struct target *tar
 	widths.full = wanted;
 	while (widths.full > widths.partial && widths.full > row_length)
 		widths.full /= 2;
-	widths.rows = jammed_rows(shapes, widths.full, wanted, row_length, row_count);
+	widths.rows = jammed_rows(shapes, widths.full, wanted, row_length, row_multiple);
 	return widths;
 }

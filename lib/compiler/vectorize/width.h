@@ -18,6 +18,6 @@ struct widths {
 };
 
 struct widths width_choose(const struct shapes *shapes, const struct target *target,
-			   unsigned int row_length, unsigned int row_count);
+			   unsigned int row_length, unsigned int row_multiple);
 
 #endif

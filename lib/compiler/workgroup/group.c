@@ -47,27 +47,31 @@ static void describe_group(LLVMValueRef function, unsigned int index)
 	ir_add_attribute(function, index + 1, "noalias", 0);
 }
 
+static struct vectorize_options for_rows(unsigned int length, unsigned int short_length)
+{
+	return (struct vectorize_options){ .row_length = length, .short_row_length = short_length };
+}
+
 /* Says which lengths of row the vector code of @kernel should suit. */
 static struct vectorize_options options_for_rows(const struct kernel *kernel)
 {
 	unsigned int likely = kernel->likely_size[binary_lane_dimension(&kernel->info)];
 
 	if (kernel->info.flags & BINARY_KERNEL_UNGROUPED)
-		return (struct vectorize_options){ ABI_UNGROUPED_SIZE_MAX, ABI_UNGROUPED_SIZE_MAX };
+		return for_rows(ABI_UNGROUPED_SIZE_MAX, ABI_UNGROUPED_SIZE_MAX);
 	if (kernel->info.required_size[0])
-		return (struct vectorize_options){ likely, likely };
+		return for_rows(likely, likely);
 	/* A guess is often twice too high, as where a tile has a wide border. */
 	if (likely > 1)
-		return (struct vectorize_options){ larger(likely, GUESSED_WIDTH_MIN),
-						   larger(likely / 2, SMALL_TILE_WIDTH) };
-	if (kernel->info.flags & BINARY_KERNEL_BARRIERS &&
-	    LLVMGetFirstUse(context_param(kernel->item, CONTEXT_Y)))
-		return (struct vectorize_options){ TILE_WIDTH, SMALL_TILE_WIDTH };
-	return (struct vectorize_options){ ABI_GROUP_SIZE_MAX, ABI_GROUP_SIZE_MAX };
+		return for_rows(larger(likely, GUESSED_WIDTH_MIN),
+				larger(likely / 2, SMALL_TILE_WIDTH));
+	if (kernel->info.flags & BINARY_KERNEL_BARRIERS && context_is_used(kernel->item, CONTEXT_Y))
+		return for_rows(TILE_WIDTH, SMALL_TILE_WIDTH);
+	return for_rows(ABI_GROUP_SIZE_MAX, ABI_GROUP_SIZE_MAX);
 }
 
 /* A power of two that probably divides the number of a group's rows. */
-static unsigned int likely_row_count(const struct kernel *kernel, unsigned int row_length)
+static unsigned int likely_row_multiple(const struct kernel *kernel, unsigned int row_length)
 {
 	unsigned int likely = kernel->likely_size[dimension_in_program(kernel, 1)];
 
@@ -128,7 +132,7 @@ static void run_items(struct builder *builder, LLVMValueRef region)
 	struct vectorize_options options = options_for_rows(builder->kernel);
 	struct vectorized code = {};
 
-	options.row_count = likely_row_count(builder->kernel, options.row_length);
+	options.row_multiple = likely_row_multiple(builder->kernel, options.row_length);
 	options.lane_dimension = binary_lane_dimension(info);
 	options.sub_group_size = builder->kernel->uses_sub_groups ? info->sub_group_size : 1;
 	options.allows_alternative = allows_alternatives(builder);

@@ -267,15 +267,15 @@ static LLVMValueRef end_of_full_vectors(const struct rows *rows, struct variant 
 	struct row row = first_row(rows);
 	LLVMValueRef end = ir_call_intrinsic("llvm.umin", ir.i64, end_of_run(&row, ir_i64(0)),
 					     local_size(rows, 0));
-	LLVMValueRef odd_rows;
+	LLVMValueRef spare_rows;
 
 	for (unsigned int i = 1; i < 3; i++)
 		if (LLVMIsAConstant(expected_size(rows, i)))
 			end = LLVMBuildSelect(ir.builder,
 					      is_below(expected_size(rows, i), local_size(rows, i)),
 					      ir_i64(0), end, "");
-	odd_rows = LLVMBuildAnd(ir.builder, local_size(rows, 1), ir_i64(full.rows - 1), "");
-	end = LLVMBuildSelect(ir.builder, is_below(ir_i64(0), odd_rows), ir_i64(0), end, "");
+	spare_rows = LLVMBuildAnd(ir.builder, local_size(rows, 1), ir_i64(full.rows - 1), "");
+	end = LLVMBuildSelect(ir.builder, is_below(ir_i64(0), spare_rows), ir_i64(0), end, "");
 	end = LLVMBuildAnd(ir.builder, end, ir_i64(-(int64_t)full.lanes), "");
 	if (!rows->kernel->uses_sub_groups)
 		return end;
@@ -312,7 +312,7 @@ static LLVMValueRef run_masked_vector(const struct rows *rows, struct row row,
 	list_add(&ends, add(row.context[CONTEXT_Y], ir_i64(full.rows)));
 	list_add(&ends, add(row.context[CONTEXT_Z], ir_i64(1)));
 	continues = call_items(row, remainder, x, &ends);
-	/* That speaks only for the last of the rows. */
+	/* The remainder loop answers only for its last row, and the others may have more work. */
 	return full.rows > 1 ? ir_int(ir.i1, true) : continues;
 }
 

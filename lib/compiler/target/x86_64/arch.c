@@ -15,7 +15,7 @@
  */
 #define MXCSR_FLUSH_RESULTS 0x8000
 
-/* Three registers of the narrowest kind. */
+/* Groups of three bytes, in as many lanes as the narrowest register has bytes. */
 #define INTERLEAVED_BYTES 48
 
 /* Code with values that fill this many registers each soon runs out of them. */
