@@ -72,6 +72,7 @@ struct candidate {
 	struct steps steps;
 	uint64_t scattered; /* accesses, each by its weight */
 	bool wants_tiles; /* one of those has neighbours along another dimension */
+	bool wants_depth; /* one has them along dimension 2 alone */
 };
 
 static void score_dimensions(const struct kernel *kernel, struct candidate candidates[3])
@@ -90,19 +91,21 @@ static void score_dimensions(const struct kernel *kernel, struct candidate candi
 	}
 	for (size_t i = 0; i < instructions.count; i++) {
 		LLVMValueRef access = instructions.items[i];
-		bool has_neighbours = false;
+		unsigned int neighbours = 0; /* a bit for each dimension that has them */
 
 		if (!ir_is_plain_access(access))
 			continue;
-		for (struct candidate *c = candidates; c < candidates + 3; c++)
-			has_neighbours |= c->is_possible && !is_scattered(&c->steps, access);
+		for (unsigned int d = 0; d < 3; d++)
+			if (candidates[d].is_possible && !is_scattered(&candidates[d].steps, access))
+				neighbours |= 1 << d;
 		for (struct candidate *c = candidates; c < candidates + 3; c++) {
 			if (!c->is_possible || !is_scattered(&c->steps, access))
 				continue;
 			c->scattered += map_get(&looping, LLVMGetInstructionParent(access)) ?
 						LOOP_WEIGHT :
 						1;
-			c->wants_tiles |= has_neighbours;
+			c->wants_tiles |= neighbours;
+			c->wants_depth |= neighbours == 1 << 2;
 		}
 	}
 }
@@ -143,6 +146,8 @@ void dimension_choose(struct kernel *kernel)
 	kernel->info.flags |= best << BINARY_KERNEL_LANE_DIMENSION_SHIFT;
 	if (along[best].wants_tiles)
 		kernel->info.flags |= BINARY_KERNEL_TILED;
+	if (along[best].wants_depth)
+		kernel->info.flags |= BINARY_KERNEL_TILED_IN_DEPTH;
 }
 
 unsigned int dimension_in_program(const struct kernel *kernel, unsigned int dimension)

@@ -85,7 +85,10 @@ static void choose_local(struct device_launch *launch, const struct device *devi
 	launch->local[along] =
 		choose_width(info, launch->global[along], MIN(limit, widest_row(launch, items)));
 	limit /= launch->local[along];
-	for (unsigned int dim = 0; dim < launch->dims; dim++) {
+	for (unsigned int i = 0; i < launch->dims; i++) {
+		/* The dimension along which rows share cache lines needs the room most. */
+		unsigned int dim = info->flags & BINARY_KERNEL_TILED_IN_DEPTH ? launch->dims - 1 - i : i;
+
 		if (dim == along)
 			continue;
 		if (dim == 2)
@@ -96,10 +99,19 @@ static void choose_local(struct device_launch *launch, const struct device *devi
 	}
 }
 
+static uint64_t group_count(const struct device_launch *launch)
+{
+	uint64_t count = 1;
+
+	for (unsigned int dim = 0; dim < launch->dims; dim++)
+		count *= howmany(launch->global[dim], launch->local[dim]);
+	return count;
+}
+
 /*
  * A local size that suits a GPU may leave SIMD lanes idle here. So a kernel that cannot observe its
- * groups gets a better one. A launch with few groups is left alone, because its groups may wait for
- * each other.
+ * groups gets a better one. A launch whose groups can all run at once is left alone, because they
+ * may wait for each other.
  */
 static void regroup(struct device_launch *launch, const struct device *device, uint64_t items)
 {
@@ -107,13 +119,18 @@ static void regroup(struct device_launch *launch, const struct device *device, u
 	uint64_t share = items / device->compute_units / GROUPS_PER_UNIT;
 	uint32_t rows = launch->local[1] * launch->local[2];
 	uint32_t limit = MIN(share, rows > 1 ? info->group_size_max : longest_row(info)) / rows;
+	uint32_t width = launch->local[binary_lane_dimension(info)];
 
-	if (!(info->flags & BINARY_KERNEL_UNGROUPED) || share < launch->local[0] * rows)
+	if (!(info->flags & BINARY_KERNEL_UNGROUPED))
 		return;
-	if (binary_lane_dimension(info) || info->flags & BINARY_KERNEL_TILED)
+	if (share < launch->local[0] * rows || share < info->lanes) {
+		if (width < info->lanes && group_count(launch) > device->compute_units)
+			choose_local(launch, device, items);
+	} else if (binary_lane_dimension(info) || info->flags & BINARY_KERNEL_TILED) {
 		choose_local(launch, device, items);
-	else if (limit >= 2 * launch->local[0])
+	} else if (limit >= 2 * launch->local[0]) {
 		launch->local[0] = choose_width(info, launch->global[0], limit);
+	}
 }
 
 static cl_int set_local(const struct member *member, struct device_launch *launch,

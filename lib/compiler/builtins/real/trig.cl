@@ -3,7 +3,7 @@
 #include "real.h"
 
 /* Up to here, three terms of pi/2 leave r accurate even beside a multiple of it. */
-#define HUGE_ANGLE BY_PRECISION(0x1p17f, 0x1p30)
+#define HUGE_ANGLE BY_PRECISION(0x1p17f, 0x1p40)
 
 struct angle {
 	wordn quadrant; /* n, in the low bits */
