@@ -110,6 +110,23 @@ TEST_F(opencl, scalar_code_has_a_remark)
 	EXPECT_EQ(NULL, strstr(log, "plain"));
 }
 
+TEST_F(opencl, a_retry_loop_is_no_wait)
+{
+	static const char source[] =
+		"#define HEAD float x = 0; for (int i = 0; i < n; i++) x += a[get_global_id(0) + i];\n"
+		"#define ARGUMENTS global float *a, volatile global uint *p, int n\n"
+		"kernel void adds(ARGUMENTS) { HEAD uint old, found = 0;\n"
+		"  do old = found, found = atomic_cmpxchg(p, old, as_uint(as_float(old) + x));\n"
+		"  while (found != old); }\n"
+		"kernel void locks(ARGUMENTS) { HEAD uint old;\n"
+		"  do old = *p & ~1; while (atomic_cmpxchg(p, old, old | 1) != old);\n"
+		"  *a += x; *p = 0; }";
+	const char *log = opencl_log(&cl, own(opencl_build(&cl, source, "")));
+
+	EXPECT_TEXT(log, "remark: kernel 'locks' runs one work-item at a time: it may wait");
+	EXPECT_EQ(NULL, strstr(log, "adds"));
+}
+
 /*
  * Each work-item starts its counter elsewhere. If the counter were saved at the barrier, it would
  * come back with no known stride, and the cost model would doubt that vectors pay.

@@ -12,6 +12,7 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/CodeExtractor.h>
 
 #include "llvm_extras.h"
 
@@ -263,6 +264,13 @@ LLVMValueRef function_copy(LLVMValueRef function)
 
 	copy->setLinkage(GlobalValue::InternalLinkage);
 	return wrap(copy);
+}
+
+LLVMValueRef block_extract(LLVMBasicBlockRef block)
+{
+	CodeExtractorAnalysisCache cache(*unwrap(block)->getParent());
+
+	return wrap(CodeExtractor(ArrayRef(unwrap(block))).extractCodeRegion(cache));
 }
 
 void function_infer_address_spaces(LLVMValueRef function, unsigned int generic)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "alternative.h"
+#include "retry.h"
 #include "support/llvm_extras.h"
 
 /* A longer function gets no alternative, which would add too much to its build. */
@@ -30,6 +31,17 @@ static bool shows_order_in_group(LLVMValueRef atomic)
 	       !ir_is_kind(LLVMTypeOf(atomic), LLVMIntegerTypeKind);
 }
 
+static bool has_local_argument(LLVMValueRef call)
+{
+	struct value_list args = ir_call_args(call);
+
+	for (size_t i = 0; i < args.count; i++)
+		if (ir_is_pointer(args.items[i]) &&
+		    ir_address_space(ir_underlying_object(args.items[i])) == SPACE_LOCAL)
+			return true;
+	return false;
+}
+
 static bool may_differ(LLVMValueRef instruction)
 {
 	switch (LLVMGetInstructionOpcode(instruction)) {
@@ -50,6 +62,8 @@ static bool may_differ(LLVMValueRef instruction)
 		/* An indirect call is one to the engine, and its output would change order. */
 		if (!ir_callee(instruction))
 			return true;
+		if (retry_is_extracted(ir_callee(instruction)))
+			return has_local_argument(instruction);
 		__attribute__((fallthrough));
 	default:
 		/* Relaxed maths is rounded as LLVM sees fit. */

@@ -4,6 +4,7 @@
 #include "debug/debug.h"
 #include "inner.h"
 #include "obstacle.h"
+#include "retry.h"
 #include "support/private.h"
 
 #define INSTRUCTIONS_MAX	30000
@@ -152,7 +153,8 @@ static LLVMValueRef poll_in_callees(LLVMValueRef function)
 	struct value_set callees = {};
 
 	for (size_t i = 0; i < direct.count; i++)
-		value_set_add(&callees, direct.items[i]);
+		if (!retry_is_extracted(direct.items[i]))
+			value_set_add(&callees, direct.items[i]);
 	value_set_add_callees(&callees);
 	for (size_t i = 0; i < callees.list.count; i++) {
 		struct value_list instructions = ir_instructions(callees.list.items[i]);

@@ -10,6 +10,7 @@
 #include "lower/subgroup.h"
 #include "obstacle.h"
 #include "prefetch.h"
+#include "retry.h"
 #include "support/private.h"
 #include "vectorize.h"
 #include "width.h"
@@ -210,5 +211,8 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target,
 	obstacle = obstacle_in_size(function);
 	if (obstacle)
 		return (struct vectorized){ .obstacle = obstacle };
+	/* The debugger and the checker must find each access in the function that has its line. */
+	if (!debug_is_on() && !target->checked)
+		retry_extract_loops(function);
 	return vectorize_if_faster(function, target, options);
 }

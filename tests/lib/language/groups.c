@@ -366,4 +366,26 @@ TEST_F(opencl, each_item_runs_once_in_groups_of_our_choice)
 	EXPECT_EQ(0, language_check(&cl, source, "-DSIZE=get_local_size(0)==2", &narrow));
 }
 
+/* The sums are whole numbers, so their order does not matter. */
+TEST_F(opencl, floats_are_added_by_retrying_an_exchange)
+{
+	static const char source[] =
+		"#define ADD(p, x) { uint old, found = 0; \\\n"
+		"  do old = found, found = atomic_cmpxchg(p, old, as_uint(as_float(old) + x)); \\\n"
+		"  while (found != old); }\n"
+		"KERNEL {\n"
+		"  int l = get_local_id(0), mine = 1 + get_group_id(0); float x = 0;\n"
+		"  shared[l] = 0;\n"
+		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
+		"  for (int i = data[0]; i < 3; i++) x += l;\n"
+		"  ADD((local uint *)shared + l % 2, x)\n"
+		"  if (l % 4 == 1) ADD((global uint *)data + mine, x)\n"
+		"  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"
+		"  CHECK(as_float(shared[l % 2]) == 3 * 64 * (63 + l % 2));\n"
+		"  CHECK(as_float(atomic_or(data + mine, 0)) == 3 * 32 * 63);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &even));
+}
+
 TEST_HARNESS_MAIN
