@@ -112,6 +112,30 @@ static void insert_unless_redundant(LLVMValueRef update)
 	choice_end(&choice, NULL);
 }
 
+/*
+ * An update of local memory will become a plain one, which costs less than the turn of a loop over
+ * the lanes. So that loop is unrolled.
+ */
+static bool is_worth_unrolling(const struct lanes *lanes, LLVMValueRef atomic)
+{
+	return LLVMIsAAtomicRMWInst(atomic) && !LLVMGetFirstUse(atomic) && lanes->splits_gathers &&
+	       mask_is_full(lanes->mask) && ir_address_space(ir_address(atomic)) == SPACE_LOCAL;
+}
+
+static void update_each(const struct lanes *lanes, LLVMValueRef atomic)
+{
+	LLVMValueRef *addresses = addresses_of_lanes(lanes, atomic, LLVMTypeOf(atomic));
+	LLVMValueRef operands = form_vector(lanes, LLVMGetOperand(atomic, 1));
+
+	for (unsigned int i = 0; i < lanes->count; i++) {
+		LLVMValueRef update = LLVMInstructionClone(atomic);
+
+		LLVMSetOperand(update, 0, addresses[i]);
+		LLVMSetOperand(update, 1, LLVMBuildExtractElement(ir.builder, operands, ir_i64(i), ""));
+		LLVMInsertIntoBuilder(ir.builder, update);
+	}
+}
+
 /* Lanes that update one address are combined into a single atomic operation. */
 LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction)
 {
@@ -120,6 +144,10 @@ LLVMValueRef widen_atomic(const struct lanes *lanes, LLVMValueRef instruction)
 
 	if (!reduction && memory_update_is_idempotent(instruction))
 		return update_where_needed(lanes, instruction);
+	if (!reduction && is_worth_unrolling(lanes, instruction)) {
+		update_each(lanes, instruction);
+		return NULL;
+	}
 	if (!reduction)
 		return widen_serially(lanes, instruction);
 	terms = form_vector(lanes, LLVMGetOperand(instruction, 1));
