@@ -31,7 +31,7 @@ PARAMETER_NAME = re.compile(r"(?<=[\w*])(\s+|(?<=\*))\w+(?<!_t)$")
 LOWERED_BY_COMPILER = re.compile(
     r"_Z\d+get_(work_dim|(global|local)_(size|id|linear_id)|global_offset|enqueued_local_size|"
     r"num_groups|group_id|max_sub_group_size)[vj]$|__svmdev_(sub_group_)?barrier$|__to_local$|"
-    r"__svmdev_(ballot|check_coordinate|service)$|printf$")
+    r"__svmdev_(ballot|check_coordinate|has_sub_groups|service)$|printf$")
 # x86-64-v3 and PTX have instructions for these. Others would become calls to a missing libm.
 INTRINSICS = re.compile(
     r"llvm\.(abs|assume|bitreverse|ceil|copysign|ct[lt]z|ctpop|fabs|floor|fma|fmuladd|fsh[lr]|is\.fpclass|"

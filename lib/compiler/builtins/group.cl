@@ -7,6 +7,7 @@
 
 local ulong *__svmdev_exchange_slots(void) __attribute__((const));
 ulong __svmdev_ballot(bool predicate);
+bool __svmdev_has_sub_groups(void) __attribute__((const));
 
 /*
  * The slots are an array of @type, so those of different types overlap. A sub-group uses only its
@@ -90,8 +91,15 @@ uint __svmdev_shuffle(uint value, uint lane, ulong active)
 	return sub_group_broadcast(value, lane);
 }
 
+/* A work-group function ends its use of the slots with a barrier, but a sub-group's does not. */
+HELPER void wait_for_slots(void)
+{
+	if (__svmdev_has_sub_groups())
+		__svmdev_barrier();
+}
+
 #define SHARE(type, value) \
-	(__svmdev_barrier(), SLOTS(type)[get_local_linear_id()] = (value), __svmdev_barrier())
+	(wait_for_slots(), SLOTS(type)[get_local_linear_id()] = (value), __svmdev_barrier())
 
 /* Moves the elements of @v up by @n, and puts the last of @fill below them. */
 #define SHIFT_UP(v, fill, n)                                                                     \

@@ -2,6 +2,7 @@
 #include "support/context.h"
 #include "primitives.h"
 #include "service.h"
+#include "subgroup.h"
 
 struct primitive {
 	const char *name;
@@ -139,6 +140,14 @@ static LLVMValueRef print(LLVMValueRef call, const struct primitive *primitive)
 	return service_printf(call);
 }
 
+/* Whether any function of the program exchanges values within a sub-group. */
+static LLVMValueRef has_sub_groups(LLVMValueRef call, const struct primitive *primitive)
+{
+	LLVMValueRef barrier = LLVMGetNamedFunction(ir.module, SUBGROUP_BARRIER_NAME);
+
+	return ir_int(ir.i1, barrier && LLVMGetFirstUse(barrier));
+}
+
 static const struct primitive primitives[] = {
 	{ "_Z12get_group_idj", by_dimension, field_value, GROUP_FIELD(group_id), 0, true },
 	{ "_Z12get_local_idj", by_dimension, local_id, .observes_group = true },
@@ -153,6 +162,7 @@ static const struct primitive primitives[] = {
 	{ "_Z20get_global_linear_idv", .lower = global_linear_id },
 	{ "_Z23get_enqueued_local_sizej", by_dimension, field_value,
 	  GROUP_FIELD(enqueued_local_size), 1, true },
+	{ "__svmdev_has_sub_groups", .lower = has_sub_groups },
 	{ "__svmdev_service", service, .observes_group = true },
 	{ "__to_global", .lower = to_space },
 	{ "__to_local", .lower = to_space },

@@ -20,6 +20,61 @@ static LLVMValueRef divide_as_reals(LLVMValueRef a, LLVMValueRef b, bool is_sign
 		       result;
 }
 
+static LLVMValueRef estimate_quotient(LLVMValueRef a, LLVMValueRef inverse)
+{
+	LLVMValueRef real = LLVMBuildUIToFP(ir.builder, a, LLVMTypeOf(inverse), "");
+
+	return LLVMBuildFPToUI(ir.builder, LLVMBuildFMul(ir.builder, real, inverse, ""),
+			       LLVMTypeOf(a), "");
+}
+
+/*
+ * Divides unsigned integers of a full 64 bits. The inverse of @b is made a little too small, by more
+ * than all rounding errors, so that no estimate is too high. The first leaves a quotient of under
+ * 2^16, and the second is then at most 1 too low.
+ */
+static LLVMValueRef divide_in_steps(LLVMValueRef a, LLVMValueRef b, bool remainder)
+{
+	LLVMTypeRef type = LLVMTypeOf(a), real = ir_with_element(type, ir.f64);
+	LLVMValueRef inverse = ir_splat(LLVMConstReal(ir.f64, 1 - 0x1p-50), ir_element_count(type));
+	LLVMValueRef quotient = ir_int(type, 0), step;
+
+	inverse = LLVMBuildFDiv(ir.builder, inverse, LLVMBuildUIToFP(ir.builder, b, real, ""), "");
+	for (int i = 0; i < 2; i++) {
+		step = estimate_quotient(a, inverse);
+		quotient = LLVMBuildAdd(ir.builder, quotient, step, "");
+		a = LLVMBuildSub(ir.builder, a, LLVMBuildMul(ir.builder, step, b, ""), "");
+	}
+	step = LLVMBuildICmp(ir.builder, LLVMIntUGE, a, b, "");
+	if (remainder)
+		return LLVMBuildSelect(ir.builder, step, LLVMBuildSub(ir.builder, a, b, ""), a, "");
+	return LLVMBuildAdd(ir.builder, quotient, LLVMBuildZExt(ir.builder, step, type, ""), "");
+}
+
+static LLVMValueRef negate_where_negative(LLVMValueRef value, LLVMValueRef sign)
+{
+	sign = LLVMBuildICmp(ir.builder, LLVMIntSLT, sign, ir_int(LLVMTypeOf(sign), 0), "");
+	return LLVMBuildSelect(ir.builder, sign, LLVMBuildNeg(ir.builder, value, ""), value, "");
+}
+
+static LLVMValueRef divide_large(const struct lanes *lanes, LLVMOpcode opcode, LLVMValueRef a,
+				 LLVMValueRef b)
+{
+	bool remainder = opcode == LLVMSRem || opcode == LLVMURem;
+	LLVMValueRef magnitude;
+
+	if (!lanes->target->converts_longs) {
+		if (!LLVMIsAConstant(b))
+			b = vector_blend(lanes->mask, b, ir_int(LLVMTypeOf(b), 1));
+		return LLVMBuildBinOp(ir.builder, opcode, a, b, "");
+	}
+	if (opcode == LLVMUDiv || opcode == LLVMURem)
+		return divide_in_steps(a, b, remainder);
+	magnitude = divide_in_steps(negate_where_negative(a, a), negate_where_negative(b, b),
+				    remainder);
+	return negate_where_negative(magnitude, remainder ? a : LLVMBuildXor(ir.builder, a, b, ""));
+}
+
 /* Most 64-bit operands are ids and sizes, which a double holds exactly. */
 static LLVMValueRef divide_longs(const struct lanes *lanes, LLVMValueRef division, bool remainder)
 {
@@ -44,11 +99,7 @@ static LLVMValueRef divide_longs(const struct lanes *lanes, LLVMValueRef divisio
 	of_small = LLVMBuildZExt(ir.builder, of_small, type, "");
 	LLVMBuildBr(ir.builder, after);
 	ir_at_end(large);
-	of_large =
-		LLVMBuildBinOp(ir.builder, LLVMGetInstructionOpcode(division), a,
-			       LLVMIsAConstant(b) ? b :
-						    vector_blend(lanes->mask, b, ir_int(type, 1)),
-			       "");
+	of_large = divide_large(lanes, LLVMGetInstructionOpcode(division), a, b);
 	LLVMBuildBr(ir.builder, after);
 	ir_at_end(after);
 	return ir_phi(of_small, small, of_large, large);

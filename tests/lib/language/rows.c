@@ -117,6 +117,25 @@ TEST_F(opencl, sub_groups_are_runs_of_linear_ids_in_rows_of_any_length)
 	EXPECT_EQ(0, check_in_all_ranges(&cl, source));
 }
 
+TEST_F(opencl, functions_of_groups_and_of_sub_groups_follow_each_other)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  int l = get_local_linear_id(), n = get_local_size(0) * get_local_size(1) * get_local_size(2);\n"
+		"  long ones = SUB_GROUP_SUM;\n"
+		"  int before = work_group_scan_exclusive_add(1), sum = work_group_reduce_add(l);\n"
+		"  long last = work_group_reduce_max(l * ones);\n"
+		"  CHECK(before == l && sum == n * (n - 1) / 2 && last == n - 1);\n"
+		"}";
+	static const char *const options[] = {
+		CL3 " -DSUB_GROUP_SUM=1",
+		CL3 " -DSUB_GROUP_SUM=sub_group_reduce_add(1L)/get_sub_group_size()",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		EXPECT_EQ(0, language_check(&cl, source, options[i], &ranges[1]));
+}
+
 /* The vectors of the first work-items start before local memory, with some or no lanes active. */
 TEST_F(opencl, neighbours_at_the_start_of_local_memory)
 {

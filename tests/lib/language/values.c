@@ -248,4 +248,42 @@ TEST_F(opencl, long_functions_share_variables_and_call_each_other)
 				    &(struct language_range){ .global = { 1 }, .local = { 1 } }));
 }
 
+/* Vector code divides with doubles. The dividends lie at and beside multiples of the divisors. */
+TEST_F(opencl, longs_of_all_sizes_are_divided_exactly)
+{
+	static const char source[] =
+		"ulong mix64(ulong x) { x *= 0x9e3779b97f4a7c15UL; return x ^ x >> 29; }\n"
+		"KERNEL {\n"
+		"  ulong id = get_global_id(0), a = mix64(mix64(id + 1)), b = mix64(a);\n"
+		"  b = (id & 64 ? b : id & 128 ? ULONG_MAX : 1UL << 63) >> id % 64 ?: 1;\n"
+		"  if (id & 256) a = ULONG_MAX;\n"
+		"  if (id & 512) a = a - a % b + id % 3 - 1;\n"
+		"  ulong q = a / b, r = a % b;\n"
+		"  CHECK(r < b && !mul_hi(q, b) && q * b <= a && a - q * b == r);\n"
+		"  long x = a, y = id & 1024 ? -b : b;\n"
+		"  if (x == LONG_MIN && y == -1) return;\n"
+		"  CHECK(abs(x / y) == abs(x) / abs(y) && x / y * y + x % y == x);\n"
+		"  CHECK(abs(x % y) < abs(y) && (x % y == 0 || (x % y < 0) == (x < 0)));\n"
+		"  CHECK(a / 10 * 10 + a % 10 == a && a % 10 < 10);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 1 << 16 } }));
+}
+
+TEST_F(opencl, shuffle2_uses_only_the_low_bits_of_its_mask)
+{
+	static const char source[] =
+		"#define SHUFFLE(T, U, n, m) { T in[32]; U picks[16]; T out[16]; \\\n"
+		"  for (int i = 0; i < 32; i++) in[i] = 3 * i + data[0]; \\\n"
+		"  for (int i = 0; i < 16; i++) picks[i] = get_global_id(0) * 37 - i * 11; \\\n"
+		"  vstore##m(shuffle2(vload##n(0, in), vload##n(1, in), vload##m(0, picks)), 0, out); \\\n"
+		"  for (int i = 0; i < m; i++) CHECK(out[i] == in[picks[i] % (2 * n)]); }\n"
+		"KERNEL {\n"
+		"  SHUFFLE(uchar, uchar, 16, 16) SHUFFLE(short, ushort, 2, 8)\n"
+		"  SHUFFLE(float, uint, 8, 4) SHUFFLE(double, ulong, 4, 2)\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 70 } }));
+}
+
 TEST_HARNESS_MAIN
