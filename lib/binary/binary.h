@@ -77,7 +77,7 @@ static inline bool binary_arg_has_address(const struct binary_arg *arg)
 #define BINARY_KERNEL_ALTERNATIVES_SHIFT 11
 #define BINARY_KERNEL_ALTERNATIVES_MAX	 7
 #define BINARY_KERNEL_GLOBAL_ATOMICS	 (1 << 14) /* its groups may contend for cache lines */
-#define BINARY_KERNEL_TILED_IN_DEPTH	 (1 << 15) /* the rows that share lines lie along dimension 2 */
+#define BINARY_KERNEL_TILED_IN_DEPTH (1 << 15) /* the rows that share lines lie along dimension 2 */
 
 struct binary_kernel {
 	const char *name;

@@ -171,7 +171,7 @@ HELPER void wait_for_slots(void)
  * All work-items of a sub-group fold its slots, 16 at a time. That work is the same in every lane,
  * so it is done once. The slots of absent work-items come last, and change no other's result.
  */
-#define SUB_GROUP_FOLDS(type, name, combine, identity)                                         \
+#define SUB_GROUP_FOLDS(type, name, combine, identity, merge)                                  \
 	HELPER type##16 load_##name(uint i, const local type *slots)                           \
 	{                                                                                      \
 		if (get_max_sub_group_size() == 4)                                             \
@@ -225,7 +225,7 @@ HELPER void wait_for_slots(void)
 	{                                                                                      \
 		return sub_group_scan_##name(value, true);                                     \
 	}                                                                                      \
-	BUILTIN type sub_group_reduce_##name(type value)                                       \
+	HELPER type merge_lanes_##name(type value)                                             \
 	{                                                                                      \
 		uint width = get_max_sub_group_size();                                         \
 		local type *slots = SUB_GROUP_SLOTS(type);                                     \
@@ -237,30 +237,46 @@ HELPER void wait_for_slots(void)
 		__svmdev_sub_group_barrier();                                                  \
 		all = load_present_##name(0, slots);                                           \
 		for (uint i = 1; 16 * i < width; i++)                                          \
-			all = combine(all, load_present_##name(i, slots));                     \
+			all = merge(all, load_present_##name(i, slots));                       \
 		__svmdev_sub_group_barrier();                                                  \
-		all.lo = width > 8 ? combine(all.lo, all.hi) : all.lo;                         \
-		all.s0123 = width > 4 ? combine(all.s0123, all.s4567) : all.s0123;             \
-		all.s01 = combine(all.s01, all.s23);                                           \
-		return combine(all.s0, all.s1);                                                \
+		all.lo = width > 8 ? merge(all.lo, all.hi) : all.lo;                           \
+		all.s0123 = width > 4 ? merge(all.s0123, all.s4567) : all.s0123;               \
+		all.s01 = merge(all.s01, all.s23);                                             \
+		return merge(all.s0, all.s1);                                                  \
 	}
 
 #define ADD(a, b) ((a) + (b))
 
-#define FOLDS(...) WORK_GROUP_FOLDS(__VA_ARGS__) SUB_GROUP_FOLDS(__VA_ARGS__)
+#define FOLDS(type, name, combine, identity)                    \
+	WORK_GROUP_FOLDS(type, name, combine, identity)         \
+	SUB_GROUP_FOLDS(type, name, combine, identity, combine) \
+	BUILTIN type sub_group_reduce_##name(type value)        \
+	{                                                       \
+		return merge_lanes_##name(value);               \
+	}
 
-#define COLLECTIVES(type, minimum, maximum, lowest, highest) \
-	BROADCASTS(type)                                     \
-	FOLDS(type, add, ADD, 0)                             \
-	FOLDS(type, min, minimum, highest)                   \
-	FOLDS(type, max, maximum, lowest)
+/* NaNs become the identity first, so that the steps of the reduction need not test for them. */
+#define REAL_EXTREMES(type, name, combine, identity)                                 \
+	WORK_GROUP_FOLDS(type, name, combine, identity)                              \
+	SUB_GROUP_FOLDS(type, name, combine, identity, name)                         \
+	BUILTIN type sub_group_reduce_##name(type value)                             \
+	{                                                                            \
+		type extreme = merge_lanes_##name(combine(value, (type)(identity))); \
+                                                                                     \
+		return __svmdev_ballot(value == value) ? extreme : NAN;              \
+	}
 
-COLLECTIVES(int, min, max, INT_MIN, INT_MAX)
-COLLECTIVES(uint, min, max, 0, UINT_MAX)
-COLLECTIVES(long, min, max, LONG_MIN, LONG_MAX)
-COLLECTIVES(ulong, min, max, 0, ULONG_MAX)
-COLLECTIVES(float, fmin, fmax, -INFINITY, INFINITY)
-COLLECTIVES(double, fmin, fmax, -INFINITY, INFINITY)
+#define COLLECTIVES(type, extremes, minimum, maximum, lowest, highest) \
+	BROADCASTS(type)                                               \
+	FOLDS(type, add, ADD, 0)                                       \
+	extremes(type, min, minimum, highest) extremes(type, max, maximum, lowest)
+
+COLLECTIVES(int, FOLDS, min, max, INT_MIN, INT_MAX)
+COLLECTIVES(uint, FOLDS, min, max, 0, UINT_MAX)
+COLLECTIVES(long, FOLDS, min, max, LONG_MIN, LONG_MAX)
+COLLECTIVES(ulong, FOLDS, min, max, 0, ULONG_MAX)
+COLLECTIVES(float, REAL_EXTREMES, fmin, fmax, -INFINITY, INFINITY)
+COLLECTIVES(double, REAL_EXTREMES, fmin, fmax, -INFINITY, INFINITY)
 
 #define HALF_FOLD(name)                                 \
 	BUILTIN half work_group_##name(half value)      \

@@ -78,7 +78,9 @@ void record_for_ids(struct variable_record *record, LLVMMetadataRef subprogram, 
 /* Adds an internal copy of @function to its module. */
 LLVMValueRef function_copy(LLVMValueRef function);
 
-/* Moves @block into a new function, and calls that in its place. Returns it, or NULL if it cannot. */
+/*
+ * Moves @block into a new function, and calls that in its place. Returns it, or NULL if it cannot.
+ */
 LLVMValueRef block_extract(LLVMBasicBlockRef block);
 
 /* Gives each pointer of the @generic address space its true one, where that can be told. */

@@ -352,7 +352,8 @@ static LLVMValueRef offset_in_local_memory(const struct access *access)
 static LLVMValueRef avoids_bad_pages(const struct access *access)
 {
 	if (access->lanes->target->has_mask_registers)
-		return LLVMBuildICmp(ir.builder, LLVMIntSGE, offset_in_local_memory(access), ir_i64(0), "");
+		return LLVMBuildICmp(ir.builder, LLVMIntSGE, offset_in_local_memory(access),
+				     ir_i64(0), "");
 	return address_stays_in_page(block_address(access),
 				     access->element_size * access->spacing * access->lanes->count);
 }
@@ -418,8 +419,8 @@ static LLVMValueRef access_regular(const struct access *access)
 
 /*
  * If no lane is active, the address may be anything. A masked access would not fault there, but it
- * takes hundreds of cycles in a page that is not present. So the mask goes untested only at the start
- * of local memory. Unlike a test of the mask, that of the address is easy to predict.
+ * takes hundreds of cycles in a page that is not present. So the mask goes untested only at the
+ * start of local memory. Unlike a test of the mask, that of the address is easy to predict.
  */
 static LLVMValueRef access_speculatively(const struct access *access)
 {

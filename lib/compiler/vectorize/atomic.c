@@ -131,7 +131,8 @@ static void update_each(const struct lanes *lanes, LLVMValueRef atomic)
 		LLVMValueRef update = LLVMInstructionClone(atomic);
 
 		LLVMSetOperand(update, 0, addresses[i]);
-		LLVMSetOperand(update, 1, LLVMBuildExtractElement(ir.builder, operands, ir_i64(i), ""));
+		LLVMSetOperand(update, 1,
+			       LLVMBuildExtractElement(ir.builder, operands, ir_i64(i), ""));
 		LLVMInsertIntoBuilder(ir.builder, update);
 	}
 }

@@ -96,7 +96,8 @@ static void score_dimensions(const struct kernel *kernel, struct candidate candi
 		if (!ir_is_plain_access(access))
 			continue;
 		for (unsigned int d = 0; d < 3; d++)
-			if (candidates[d].is_possible && !is_scattered(&candidates[d].steps, access))
+			if (candidates[d].is_possible &&
+			    !is_scattered(&candidates[d].steps, access))
 				neighbours |= 1 << d;
 		for (struct candidate *c = candidates; c < candidates + 3; c++) {
 			if (!c->is_possible || !is_scattered(&c->steps, access))

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <float.h>
+
 #include "lanes.h"
 
 #define EXACT_IN_DOUBLE_MAX ((1LL << 52) - 1)
@@ -29,14 +31,15 @@ static LLVMValueRef estimate_quotient(LLVMValueRef a, LLVMValueRef inverse)
 }
 
 /*
- * Divides unsigned integers of a full 64 bits. The inverse of @b is made a little too small, by more
- * than all rounding errors, so that no estimate is too high. The first leaves a quotient of under
- * 2^16, and the second is then at most 1 too low.
+ * Divides unsigned integers of a full 64 bits. The inverse of @b is made a little too small, by
+ * more than all rounding errors, so that no estimate is too high. The first leaves a quotient of
+ * under 2^16, and the second is then at most 1 too low.
  */
 static LLVMValueRef divide_in_steps(LLVMValueRef a, LLVMValueRef b, bool remainder)
 {
 	LLVMTypeRef type = LLVMTypeOf(a), real = ir_with_element(type, ir.f64);
-	LLVMValueRef inverse = ir_splat(LLVMConstReal(ir.f64, 1 - 0x1p-50), ir_element_count(type));
+	LLVMValueRef inverse =
+		ir_splat(LLVMConstReal(ir.f64, 1 - 4 * DBL_EPSILON), ir_element_count(type));
 	LLVMValueRef quotient = ir_int(type, 0), step;
 
 	inverse = LLVMBuildFDiv(ir.builder, inverse, LLVMBuildUIToFP(ir.builder, b, real, ""), "");

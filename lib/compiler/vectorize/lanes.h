@@ -27,7 +27,7 @@ struct lanes {
 	const struct shapes *shapes;
 	unsigned int count;
 	bool takes_shortcuts; /* for gathers and scatters, which make the code longer */
-	bool splits_gathers; /* each lane may make its own access, in place of a gather or a scatter */
+	bool splits_gathers; /* each lane may make its own access, in place of a gather */
 	struct map prefetched; /* a set of accesses */
 	LLVMValueRef function;
 	const struct flow_block *source; /* the block that is being made */

@@ -66,7 +66,8 @@ static struct steps steps_in_loops(const struct shapes *shapes, const struct val
 		const struct flow_block *block = block_of(shapes, all->items[i]);
 
 		if (block->is_loop_header && LLVMIsAPHINode(all->items[i]))
-			steps_give(&steps, all->items[i], steps_increment_of(all->items[i]) ?: STEP_FAR);
+			steps_give(&steps, all->items[i],
+				   steps_increment_of(all->items[i]) ?: STEP_FAR);
 		else if (block->loop_depth)
 			list_add(&bodies, all->items[i]);
 	}

@@ -92,7 +92,9 @@ bool width_prefers_scalars(const struct shapes *shapes)
 		if (LLVMIsAExtractElementInst(value) || LLVMIsAInsertElementInst(value))
 			picked++;
 		else if (LLVMIsAShuffleVectorInst(value))
-			picked += larger(smaller(size, ir_size_of(LLVMTypeOf(data)) / sizeof(float)), 1);
+			picked +=
+				larger(smaller(size, ir_size_of(LLVMTypeOf(data)) / sizeof(float)),
+				       1);
 		else if (is_vector(data) && ir_address(value))
 			moved += size * larger(size / 4, 1);
 		else if (is_vector(data))

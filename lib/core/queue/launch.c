@@ -87,7 +87,8 @@ static void choose_local(struct device_launch *launch, const struct device *devi
 	limit /= launch->local[along];
 	for (unsigned int i = 0; i < launch->dims; i++) {
 		/* The dimension along which rows share cache lines needs the room most. */
-		unsigned int dim = info->flags & BINARY_KERNEL_TILED_IN_DEPTH ? launch->dims - 1 - i : i;
+		unsigned int dim =
+			info->flags & BINARY_KERNEL_TILED_IN_DEPTH ? launch->dims - 1 - i : i;
 
 		if (dim == along)
 			continue;

@@ -136,6 +136,18 @@ TEST_F(opencl, functions_of_groups_and_of_sub_groups_follow_each_other)
 		EXPECT_EQ(0, language_check(&cl, source, options[i], &ranges[1]));
 }
 
+TEST_F(opencl, the_extremes_of_a_sub_group_ignore_nans)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  uint lane = get_sub_group_local_id(), kept = get_group_id(0) % get_sub_group_size();\n"
+		"  float x = lane == kept ? data[0] + 5 : NAN;\n"
+		"  CHECK(sub_group_reduce_min(x) == 5 && sub_group_reduce_max((double)x) == 5);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, CL3, &(struct language_range){ { 800 }, { 40 } }));
+}
+
 /* The vectors of the first work-items start before local memory, with some or no lanes active. */
 TEST_F(opencl, neighbours_at_the_start_of_local_memory)
 {
