@@ -22,6 +22,9 @@
 /* The library may give a kernel with BINARY_KERNEL_UNGROUPED groups of up to this size. */
 #define ABI_UNGROUPED_SIZE_MAX (1 << 16)
 
+/* Groups whose rows are no longer than this run their loops as scalar code. */
+#define ABI_SCALAR_ROW_MAX 2
+
 /* The alignment of local memory, of each local argument and of scratch: that of a long16. */
 #define ABI_ALIGN 128
 

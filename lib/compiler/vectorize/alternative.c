@@ -18,13 +18,20 @@ static LLVMFastMathFlags arithmetic_flags(LLVMValueRef instruction)
 		       LLVMFastMathNone;
 }
 
+static bool may_be_local(LLVMValueRef pointer)
+{
+	unsigned int space = ir_address_space(ir_underlying_object(pointer));
+
+	return space == SPACE_LOCAL || space == SPACE_GENERIC;
+}
+
 /*
  * Work-items take turns in another order in scalar code. In global memory the order of atomics
  * differs from run to run anyway, as cores race for it.
  */
 static bool shows_order_in_group(LLVMValueRef atomic)
 {
-	if (ir_address_space(ir_underlying_object(ir_address(atomic))) != SPACE_LOCAL)
+	if (!may_be_local(ir_address(atomic)))
 		return false;
 	return LLVMGetFirstUse(atomic) || !LLVMIsAAtomicRMWInst(atomic) ||
 	       LLVMGetAtomicRMWBinOp(atomic) == LLVMAtomicRMWBinOpXchg ||
@@ -36,8 +43,7 @@ static bool has_local_argument(LLVMValueRef call)
 	struct value_list args = ir_call_args(call);
 
 	for (size_t i = 0; i < args.count; i++)
-		if (ir_is_pointer(args.items[i]) &&
-		    ir_address_space(ir_underlying_object(args.items[i])) == SPACE_LOCAL)
+		if (ir_is_pointer(args.items[i]) && may_be_local(args.items[i]))
 			return true;
 	return false;
 }

@@ -47,15 +47,6 @@ static void describe_group(LLVMValueRef function, unsigned int index)
 	ir_add_attribute(function, index + 1, "noalias", 0);
 }
 
-/* Work-items that know only their group would all do the same, unless atomics tell them apart. */
-static bool runs_one_item(const struct kernel *kernel)
-{
-	for (int field = CONTEXT_X; field < CONTEXT_FIELDS; field++)
-		if (context_is_used(kernel->item, field))
-			return false;
-	return !(kernel->info.flags & (BINARY_KERNEL_GLOBAL_ATOMICS | BINARY_KERNEL_BARRIERS));
-}
-
 static struct vectorize_options for_rows(unsigned int length, unsigned int short_length)
 {
 	return (struct vectorize_options){ .row_length = length, .short_row_length = short_length };
@@ -70,8 +61,6 @@ static struct vectorize_options options_for_rows(const struct kernel *kernel)
 		return for_rows(ABI_UNGROUPED_SIZE_MAX, ABI_UNGROUPED_SIZE_MAX);
 	if (kernel->info.required_size[0])
 		return for_rows(likely, likely);
-	if (runs_one_item(kernel))
-		return for_rows(1, 1);
 	/* A guess is often twice too high, as where a tile has a wide border. */
 	if (likely > 1)
 		return for_rows(larger(likely, GUESSED_WIDTH_MIN),

@@ -10,8 +10,6 @@
  */
 #define ID_RUN (1LL << 31)
 
-#define NARROW_GROUP_MAX 2
-
 /*
  * A longer function is called from the loops, not inlined in them. LLVM would hoist all its
  * invariant values out of the loops, and allocating registers for so many takes quadratic time.
@@ -403,7 +401,7 @@ static void choose_inlining(LLVMValueRef function, bool is_variant)
 /* Builds the test for whether this group runs the vector variants, and not the scalar function. */
 static LLVMValueRef takes_vectors(const struct rows *rows, const struct vectorized *code)
 {
-	LLVMValueRef is_wide = is_below(ir_i64(NARROW_GROUP_MAX), local_size(rows, 0)), bit;
+	LLVMValueRef is_wide = is_below(ir_i64(ABI_SCALAR_ROW_MAX), local_size(rows, 0)), bit;
 
 	if (!code->has_alternative)
 		return is_wide;
