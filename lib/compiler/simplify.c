@@ -80,6 +80,25 @@ static void forward_stores_in_loops(LLVMValueRef function)
 	ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optsize");
 }
 
+/*
+ * LLVM leaves the pointer of a volatile access as it is, and all of C11's atomics are volatile. But
+ * those on local memory need no lock, so their space must show.
+ */
+static void infer_address_spaces(LLVMValueRef function)
+{
+	struct value_list all = ir_instructions(function), volatiles = {};
+
+	for (size_t i = 0; i < all.count; i++) {
+		if (ir_address(all.items[i]) && LLVMGetVolatile(all.items[i])) {
+			LLVMSetVolatile(all.items[i], false);
+			list_add(&volatiles, all.items[i]);
+		}
+	}
+	function_infer_address_spaces(function, SPACE_GENERIC);
+	for (size_t i = 0; i < volatiles.count; i++)
+		LLVMSetVolatile(volatiles.items[i], true);
+}
+
 void simplify(LLVMValueRef function)
 {
 	target_run_passes(function, "early-cse");
@@ -91,7 +110,7 @@ void simplify(LLVMValueRef function)
 			return;
 	}
 	/* A generic pointer hides an array from SROA, and a loop's count from unrolling. */
-	function_infer_address_spaces(function, SPACE_GENERIC);
+	infer_address_spaces(function);
 	copies_expand_short(function);
 	/* Private arrays become registers only if the loops over them are unrolled. */
 	target_run_passes(function,
