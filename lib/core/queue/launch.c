@@ -129,7 +129,8 @@ static void regroup(struct device_launch *launch, const struct device *device, u
 		 * Scalar code stays scalar, as so few groups could not be timed to see if vectors
 		 * win.
 		 */
-		if (width > ABI_SCALAR_ROW_MAX && width < info->lanes && group_count(launch) > device->compute_units)
+		if (width > ABI_SCALAR_ROW_MAX && width < info->lanes &&
+		    group_count(launch) > device->compute_units)
 			choose_local(launch, device, items);
 	} else if (binary_lane_dimension(info) || info->flags & BINARY_KERNEL_TILED) {
 		choose_local(launch, device, items);
