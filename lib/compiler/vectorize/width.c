@@ -29,6 +29,12 @@
 /* A row of floats that is no longer than this lies in one or two cache lines. */
 #define SHORT_ROW_MAX 16
 
+/* A work-item with more results has enough to overlap, and several would run out of registers. */
+#define JAMMED_RESULTS_MAX 3
+
+/* Code this short does little but copy, and is faster if it finishes one row before the next. */
+#define COPYING_INSTRUCTIONS_MAX 8
+
 /* The private arrays of all lanes should leave half of the smallest data cache for other data. */
 #define UNROLLED_PRIVATE_BYTES_MAX (16 << 10)
 
@@ -238,6 +244,19 @@ static uint64_t private_bytes(LLVMValueRef function)
 	return bytes;
 }
 
+/* Counts the elements that each work-item stores to places of its own. */
+static size_t results_stored(const struct shapes *shapes)
+{
+	struct value_list all = ir_instructions(shapes->function);
+	size_t count = 0;
+
+	for (size_t i = 0; i < all.count; i++)
+		if (LLVMIsAStoreInst(all.items[i]) &&
+		    !shape_is_uniform(shapes, ir_address(all.items[i])))
+			count += ir_element_count(LLVMTypeOf(LLVMGetOperand(all.items[i], 0)));
+	return count;
+}
+
 /*
  * Short rows make up for their few lanes by running together, up to the @wanted number in all. Even
  * without a loop they gain, as they share some loads and the cost of starting a row.
@@ -248,8 +267,13 @@ static unsigned int jammed_rows(const struct shapes *shapes, unsigned int width,
 {
 	unsigned int rows = 1;
 
-	if (!flow_deepest_loop(&shapes->flow))
-		wanted = row_length <= SHORT_ROW_MAX ? WIDTH_MAX : width;
+	if (results_stored(shapes) > JAMMED_RESULTS_MAX)
+		return 1;
+	if (!flow_deepest_loop(&shapes->flow)) {
+		bool is_long = hottest(shapes).count > COPYING_INSTRUCTIONS_MAX;
+
+		wanted = is_long && row_length <= SHORT_ROW_MAX ? WIDTH_MAX : width;
+	}
 	while (2 * rows <= row_multiple && 2 * rows * width <= wanted &&
 	       !ir_is_longer(shapes->function, UNROLLED_INSTRUCTIONS_MAX / (2 * rows)))
 		rows *= 2;

@@ -49,18 +49,20 @@ TEST_F(opencl, rows_that_share_a_loop_keep_their_own_values)
 	EXPECT_EQ(0, check_in_all_ranges(&cl, source));
 }
 
+/* The loop in ADD runs once. Without one, the code would be too short for rows to run together. */
 TEST_F(opencl, a_guard_may_fail_in_some_rows_of_a_group)
 {
 	static const char source[] =
+		"#define ADD(n) for (int i = 18; i < width; i++) shared[l] = shared[l] * (i - 17) + n\n"
 		"KERNEL {\n" IDS "  int l = get_local_linear_id(), gx = ID(0), gy = ID(1);\n"
 		"  int width = data[0] + 19, height = data[1] + 6;\n"
 		"  shared[l] = 0;\n"
 		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
-		"  if ((gx < width) & (gy < height)) shared[l] += 1 + y;\n"
+		"  if ((gx < width) & (gy < height)) ADD(1 + y);\n"
 		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
-		"  if (!((gx + gy >= width) | (gy < 1))) shared[l] += 100;\n"
+		"  if (!((gx + gy >= width) | (gy < 1))) ADD(100);\n"
 		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
-		"  if (gx + gy < width) shared[l] += 1000;\n"
+		"  if (gx + gy < width) ADD(1000);\n"
 		"  barrier(CLK_LOCAL_MEM_FENCE);\n"
 		"  CHECK(shared[l] == (gx < 19 && gy < 6) * (1 + y) + (gx + gy < 19) * (gy ? 1100 : 1000));\n"
 		"}";
