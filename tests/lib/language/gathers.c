@@ -349,7 +349,8 @@ TEST_F(opencl, a_shared_term_of_an_index_may_be_negative)
 		"  int id = get_local_id(0), n = data[0] + 37, sum = 0;\n"
 		"  for (int i = 0; i < 37; i++) data[1 + id * 37 + i] = id + i;\n"
 		"  barrier(CLK_GLOBAL_MEM_FENCE);\n"
-		"  for (int i = -n; i < 0; i++) sum = sum * 3 % 1009 + data[(id + 1) * n + 1 + i];\n"
+		"  int end = (id + 1) * n + 1;\n"
+		"  for (int i = -n; i != data[0]; i++) sum = sum * 3 % 1009 + data[end + i];\n"
 		"  int expected = 0;\n"
 		"  for (int i = 0; i < 37; i++) expected = expected * 3 % 1009 + id + i;\n"
 		"  CHECK(sum == expected);\n"
@@ -363,12 +364,13 @@ TEST_F(opencl, fields_with_unsigned_indices)
 {
 	static const char source[] =
 		"KERNEL {\n"
-		"  uint id = get_local_id(0); uchar narrow = 3 * id;\n"
-		"  data[4 * id] = 4 * id; data[4 * id + 1] = 4 * id + 1;\n"
-		"  data[4 * id + 2] = 4 * id + 2; data[4 * id + 3] = 4 * id + 3;\n"
+		"  uint id = get_local_id(0);\n"
+		"  global long *longs = (global long *)data;\n"
+		"  for (uint i = id; i < 258; i += 86) longs[i] = i;\n"
 		"  barrier(CLK_GLOBAL_MEM_FENCE);\n"
-		"  int pair = data[2 * id] * 1000 + data[2 * id + 1];\n"
-		"  int wrapped = data[narrow] * 1000 + data[(uchar)(narrow + 1)];\n"
+		"  uchar narrow = *(global uchar *)(longs + 3 * id), next = narrow + (uchar)1;\n"
+		"  long pair = longs[2 * id] * 1000 + longs[2 * id + 1];\n"
+		"  long wrapped = longs[narrow] * 1000 + longs[next];\n"
 		"  CHECK(pair == 2002 * id + 1 && wrapped == 3000 * id + (3 * id + 1) % 256);\n"
 		"}";
 
