@@ -329,20 +329,26 @@ static struct shape of_branches(const struct shapes *shapes, LLVMValueRef phi)
 	return shape.stride ? shape : varying;
 }
 
-/* At the join of a divergent branch, lanes arrive by different edges and bring different values. */
+bool shape_is_divergent_join(const struct shapes *shapes, LLVMValueRef phi)
+{
+	size_t block = flow_block_of(&shapes->flow, LLVMGetInstructionParent(phi))->index;
+
+	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++)
+		if (flow_may_wait(flow_block_of(&shapes->flow, LLVMGetIncomingBlock(phi, i)), block))
+			return true;
+	return false;
+}
+
 static struct shape of_phi(const struct shapes *shapes, LLVMValueRef phi)
 {
 	const struct flow_block *block =
 		flow_block_of(&shapes->flow, LLVMGetInstructionParent(phi));
+	bool is_divergent_join = shape_is_divergent_join(shapes, phi);
 	struct shape shape = {};
-	bool is_divergent_join = false;
 
 	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++) {
 		LLVMValueRef value = LLVMGetIncomingValue(phi, i);
 
-		is_divergent_join |=
-			flow_may_wait(flow_block_of(&shapes->flow, LLVMGetIncomingBlock(phi, i)),
-				      block->index);
 		if (!LLVMIsUndef(value))
 			shape = join(shape, shape_of(shapes, value));
 	}

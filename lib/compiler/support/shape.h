@@ -58,4 +58,7 @@ bool shape_has_uniform_operands(const struct shapes *shapes, LLVMValueRef value)
 bool shape_has_increment(const struct shapes *shapes, LLVMValueRef value);
 bool shape_branch_diverges(const struct shapes *shapes, const struct flow_block *block);
 
+/* Whether lanes may reach @phi by different edges at once, and so bring it different values. */
+bool shape_is_divergent_join(const struct shapes *shapes, LLVMValueRef phi);
+
 #endif

@@ -53,13 +53,23 @@ enum {
  * Whether all lanes use the same element of a private array. The lanes' copies of the array will be
  * interleaved, so the addresses are then consecutive.
  */
-static bool is_same_private_element(const struct shapes *shapes, LLVMValueRef address)
+static bool is_same_private_element(const struct shapes *shapes, LLVMValueRef address,
+				    struct map *seen)
 {
-	for (; LLVMIsAGetElementPtrInst(address); address = LLVMGetOperand(address, 0))
-		for (int i = 1; i < LLVMGetNumOperands(address); i++)
-			if (!shape_is_uniform(shapes, LLVMGetOperand(address, i)))
-				return false;
-	return LLVMIsAAllocaInst(address);
+	if (LLVMIsAAllocaInst(address) || !map_add(seen, address))
+		return true;
+	if (seen->count > SEARCHED_VALUES_MAX ||
+	    !(LLVMIsAGetElementPtrInst(address) || LLVMIsASelectInst(address) ||
+	      (LLVMIsAPHINode(address) && !shape_is_divergent_join(shapes, address))))
+		return false;
+	for (int i = 0; i < LLVMGetNumOperands(address); i++) {
+		LLVMValueRef operand = LLVMGetOperand(address, i);
+
+		if (ir_is_pointer(operand) ? !is_same_private_element(shapes, operand, seen) :
+					     !shape_is_uniform(shapes, operand))
+			return false;
+	}
+	return true;
 }
 
 bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access)
@@ -67,7 +77,7 @@ bool cost_is_scattered(const struct shapes *shapes, LLVMValueRef access)
 	struct shape shape = shape_of(shapes, ir_address(access));
 
 	if (shape.kind == SHAPE_VARYING)
-		return !is_same_private_element(shapes, ir_address(access));
+		return !is_same_private_element(shapes, ir_address(access), &(struct map){});
 	return labs(shape.stride) > ir_access_size(access);
 }
 

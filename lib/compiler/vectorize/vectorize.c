@@ -12,6 +12,7 @@
 #include "prefetch.h"
 #include "retry.h"
 #include "support/private.h"
+#include "support/private_layout.h"
 #include "vectorize.h"
 #include "width.h"
 
@@ -32,12 +33,12 @@
 static void widen_variables(LLVMValueRef function, unsigned int width)
 {
 	struct value_list variables = private_variables(function);
+	uint64_t *strides = private_replicate(&variables, width);
 
 	for (size_t i = 0; i < variables.count; i++) {
-		LLVMValueRef old = variables.items[i], stride, wide;
+		LLVMValueRef old = variables.items[i], stride = ir_i64(strides[i]), wide;
 		uint64_t size = private_size_of(old) * width;
 
-		stride = ir_i64(private_replicate(old, width));
 		ir_before(old);
 		wide = ir_variable(LLVMArrayType2(ir.i8, size));
 		LLVMSetAlignment(wide, larger(LLVMGetAlignment(old), 64));

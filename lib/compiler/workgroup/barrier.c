@@ -6,6 +6,7 @@
 #include "joins.h"
 #include "lower/primitives.h"
 #include "support/private.h"
+#include "support/private_layout.h"
 
 #define RECOMPUTE_COST_MAX 40
 
@@ -45,24 +46,24 @@ static void move_variables_to_scratch(struct barrier_plan *plan)
 {
 	struct value_list variables = private_variables(plan->kernel->item);
 	struct binary_kernel *info = &plan->kernel->info;
-	uint64_t size = 0;
+	uint64_t size = 0, *strides;
 
 	for (size_t i = 0; i < variables.count; i++)
 		size += private_size_of(variables.items[i]);
 	while (info->group_size_max > 1 && size * scratch_copies(plan) > VARIABLES_SCRATCH_MAX)
 		info->group_size_max /= 2;
 
+	strides = private_replicate(&variables, scratch_copies(plan));
 	for (size_t i = 0; i < variables.count; i++) {
 		LLVMValueRef variable = variables.items[i];
 		uint64_t offset = add_scratch_array(plan, private_size_of(variable));
-		uint64_t stride = private_replicate(variable, scratch_copies(plan));
 
 		if (LLVMGetAlignment(variable) > ABI_ALIGN)
 			fail(STATUS_BUILD_ERROR,
 			     "kernel '%s' has a barrier, and a private variable aligned to more than %d bytes",
 			     info->name, ABI_ALIGN);
 		ir_before(variable);
-		ir_replace(variable, barrier_item_address(offset, stride));
+		ir_replace(variable, barrier_item_address(offset, strides[i]));
 	}
 }
 
