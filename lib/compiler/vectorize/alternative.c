@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "alternative.h"
 #include "retry.h"
-#include "support/llvm_extras.h"
 
 /* A longer function gets no alternative, which would add too much to its build. */
 #define INSTRUCTIONS_MAX 400
@@ -87,12 +86,11 @@ bool alternative_is_possible(LLVMValueRef function)
 	return all.count <= INSTRUCTIONS_MAX;
 }
 
-LLVMValueRef alternative_split(LLVMValueRef function)
+void alternative_fix_rounding(LLVMValueRef function)
 {
 	struct value_list all = ir_instructions(function);
 
 	for (size_t i = 0; i < all.count; i++)
 		if (arithmetic_flags(all.items[i]))
 			LLVMSetFastMathFlags(all.items[i], LLVMFastMathNone);
-	return function_copy(function);
 }

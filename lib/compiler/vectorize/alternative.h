@@ -10,7 +10,7 @@
 
 bool alternative_is_possible(LLVMValueRef function);
 
-/* Returns a copy of @function to vectorize, since what suits it to lanes would slow scalar code. */
-LLVMValueRef alternative_split(LLVMValueRef function);
+/* Takes from LLVM the freedom to round @function's results in another way than its alternative's. */
+void alternative_fix_rounding(LLVMValueRef function);
 
 #endif

@@ -11,6 +11,7 @@
 #include "obstacle.h"
 #include "prefetch.h"
 #include "retry.h"
+#include "support/llvm_extras.h"
 #include "support/private.h"
 #include "support/private_layout.h"
 #include "vectorize.h"
@@ -191,7 +192,7 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 	if (verdict.favours_scalar && !has_alternative)
 		return (struct vectorized){ .obstacle = obstacle_in_scattering(&unmasked) };
 	if (has_alternative)
-		shapes = shapes_find(alternative_split(function), scope);
+		alternative_fix_rounding(function);
 	shapes = scalarize_if_better(shapes, target);
 	widths = width_choose(&shapes, target, options.row_length, options.row_multiple);
 	if (!debug_is_on() && fields_merge_loads(&shapes, target))
@@ -206,14 +207,21 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target,
 			    struct vectorize_options options)
 {
 	const struct obstacle *obstacle;
+	struct vectorized code;
+	LLVMValueRef copy;
 
 	if (options.sub_group_size > 1)
 		return vectorize_sub_groups(function, target, options.sub_group_size);
 	obstacle = obstacle_in_size(function);
 	if (obstacle)
 		return (struct vectorized){ .obstacle = obstacle };
+	/* What suits a function to lanes, such as turning switches into branches, slows scalar code. */
+	copy = function_copy(function);
 	/* The debugger and the checker must find each access in the function that has its line. */
 	if (!debug_is_on() && !target->checked)
-		retry_extract_loops(function);
-	return vectorize_if_faster(function, target, options);
+		retry_extract_loops(copy);
+	code = vectorize_if_faster(copy, target, options);
+	if (code.has_alternative)
+		alternative_fix_rounding(function);
+	return code;
 }
