@@ -13,7 +13,7 @@
 #define BLOCKS_MAX		2000 /* instcombine, gvn, loop-rotate */
 #define STORES_MAX		2000 /* instcombine, dse */
 #define LOOP_DEPTH_MAX		16 /* licm, loop-unroll */
-#define PACKED_INSTRUCTIONS_MAX 2000 /* slp-vectorizer */
+#define SHORT_INSTRUCTIONS_MAX 2000 /* jump-threading, slp-vectorizer */
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
@@ -32,8 +32,15 @@
 	COMBINE ",reassociate,loop-mssa(licm),gvn,loop(indvars),loop-vectorize," \
 		"loop-load-elim," COMBINE
 
-/* These find vectors within one work-item, whose short loops are unrolled for that. */
-#define PACKING_PASSES "loop-unroll<O3;no-partial;no-runtime;no-peeling>,slp-vectorizer"
+/* These learn the ranges of values from branches. A loop that counts down may need them. */
+#define RANGE_PASSES "jump-threading,correlated-propagation,simplifycfg"
+
+/*
+ * These find vectors within one work-item, whose short loops are unrolled for that. Then the loops
+ * that are left are unrolled in part, if their bodies are short.
+ */
+#define PACKING_PASSES \
+	"loop-unroll<O3;no-partial;no-runtime;no-peeling>,slp-vectorizer,loop-unroll<O2;no-peeling>"
 
 #define LINEAR_PASSES "lower-constant-intrinsics,sccp,adce,simplifycfg"
 
@@ -123,7 +130,9 @@ void simplify_for_scalar_code(LLVMValueRef function)
 	if (is_too_large(function))
 		return;
 	memory_skip_redundant_updates(function);
+	if (!ir_is_longer(function, SHORT_INSTRUCTIONS_MAX))
+		target_run_passes(function, RANGE_PASSES);
 	target_run_passes(function, SCALAR_PASSES);
-	if (!ir_is_longer(function, PACKED_INSTRUCTIONS_MAX))
+	if (!ir_is_longer(function, SHORT_INSTRUCTIONS_MAX))
 		target_run_passes(function, PACKING_PASSES);
 }
