@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "debug/debug.h"
 #include "lower/copies.h"
 #include "lower/equality.h"
 #include "lower/memory.h"
@@ -27,10 +28,13 @@
 		"loop-unroll<%s;no-partial;no-runtime;no-peeling>,sroa,gvn<no-pre>,sccp," COMBINE \
 		",dse,adce,simplifycfg<hoist-common-insts>"
 
-/* Reordering a sum brings its invariant terms together, which can then leave the loop. */
-#define SCALAR_PASSES                                                            \
-	COMBINE ",reassociate,loop-mssa(licm),gvn,loop(indvars),loop-vectorize," \
-		"loop-load-elim," COMBINE
+/*
+ * Reordering a sum brings its invariant terms together, which can then leave the loop. But it
+ * forgets that the sum does not overflow, so indices are widened to 64 bits first.
+ */
+#define SCALAR_PASSES "loop(indvars)," COMBINE ",reassociate,loop-mssa(licm),gvn,loop(indvars)"
+
+#define LOOP_VECTOR_PASSES "loop-vectorize,loop-load-elim," COMBINE
 
 /* These learn the ranges of values from branches. A loop that counts down may need them. */
 #define RANGE_PASSES "jump-threading,correlated-propagation,simplifycfg"
@@ -125,6 +129,20 @@ void simplify(LLVMValueRef function)
 	forward_stores_in_loops(function);
 }
 
+/*
+ * A vector loop ends with single bytes, and mispredicts their number, so memset() is faster for
+ * short runs. LLVM calls it only from a function that may use the C library.
+ */
+static void replace_filling_loops(LLVMValueRef function)
+{
+	static const char attribute[] = "no-builtins";
+
+	LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute,
+					 sizeof(attribute) - 1);
+	target_run_passes(function, "loop(loop-idiom,indvars,loop-deletion)");
+	target_add_attributes(function);
+}
+
 void simplify_for_scalar_code(LLVMValueRef function)
 {
 	if (is_too_large(function))
@@ -133,6 +151,10 @@ void simplify_for_scalar_code(LLVMValueRef function)
 	if (!ir_is_longer(function, SHORT_INSTRUCTIONS_MAX))
 		target_run_passes(function, RANGE_PASSES);
 	target_run_passes(function, SCALAR_PASSES);
+	/* With -g, a fault must be in code that has a line. */
+	if (!debug_is_on())
+		replace_filling_loops(function);
+	target_run_passes(function, LOOP_VECTOR_PASSES);
 	if (!ir_is_longer(function, SHORT_INSTRUCTIONS_MAX))
 		target_run_passes(function, PACKING_PASSES);
 }

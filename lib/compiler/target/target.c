@@ -30,6 +30,11 @@ static const char *const llvm_flags[] = {
 	 * only if their loops are unrolled. A sum takes about nine instructions before that.
 	 */
 	"-unroll-threshold-aggressive=600",
+	/* Of the functions that LLVM can put in a loop's place, only our memset() is faster. */
+	"-disable-loop-idiom-memcpy",
+	"-disable-loop-idiom-strlen",
+	"-disable-loop-idiom-wcslen",
+	"-disable-loop-idiom-hashrecognize",
 };
 
 static LLVMTargetMachineRef machine;
