@@ -78,6 +78,8 @@ static inline bool binary_arg_has_address(const struct binary_arg *arg)
 #define BINARY_KERNEL_ALTERNATIVES_MAX	 7
 #define BINARY_KERNEL_GLOBAL_ATOMICS	 (1 << 14) /* its groups may contend for cache lines */
 #define BINARY_KERNEL_TILED_IN_DEPTH (1 << 15) /* the rows that share lines lie along dimension 2 */
+/* It is ungrouped only as long as its groups are all of one size. */
+#define BINARY_KERNEL_ONLY_EQUAL_GROUPS (1 << 16)
 
 struct binary_kernel {
 	const char *name;

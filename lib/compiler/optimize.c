@@ -4,6 +4,7 @@
 #include "debug/debug.h"
 #include "support/context.h"
 #include "workgroup/group.h"
+#include "workgroup/ported_ids.h"
 #include "lower/comparisons.h"
 #include "lower/inline.h"
 #include "lower/memory.h"
@@ -78,17 +79,19 @@ static void prepare_items(const struct kernel_list *kernels, const struct target
 		subgroup_set_size(functions.items[i], 1);
 	for (size_t i = 0; i < kernels->count; i++) {
 		struct kernel *kernel = kernels->items[i];
+		/*
+		 * Sub-groups, the checker's reports and the debugger all show the order of work-items.
+		 */
+		bool may_reorder = target && !check_is_on() && !debug_is_on() &&
+				   !value_set_has(&users, kernel->item);
 
+		if (may_reorder)
+			ported_ids_mark_ungrouped(kernel);
 		if (target) {
 			volatile_forward_indices(kernel->item);
 			likely_size_find(kernel);
 		}
-		/*
-		 * The checker's reports and the debugger both assume that the lanes are neighbours
-		 * in dimension 0.
-		 */
-		if (target && !check_is_on() && !debug_is_on() &&
-		    !value_set_has(&users, kernel->item))
+		if (may_reorder)
 			dimension_choose(kernel);
 		use_short_id(kernel->item);
 		if (has_lanes)

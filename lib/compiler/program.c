@@ -97,11 +97,8 @@ static void mark_ungrouped_kernels(const struct program *program)
 	value_set_add_callers(&observers);
 	for (size_t i = 0; i < program->kernels.count; i++) {
 		struct kernel *kernel = program->kernels.items[i];
-		bool observes = value_set_has(&observers, kernel->item);
 
-		for (uint32_t j = 0; j < kernel->info.arg_count; j++)
-			observes |= kernel->info.args[j].kind == BINARY_ARG_LOCAL;
-		if (!observes && !kernel->info.required_size[0])
+		if (!value_set_has(&observers, kernel->item) && !kernel_asks_for_groups(kernel))
 			kernel->info.flags |= BINARY_KERNEL_UNGROUPED;
 	}
 }

@@ -103,7 +103,7 @@ LLVMValueRef context_global_id(unsigned int dimension)
 			    context_get(CONTEXT_X + dimension), "");
 }
 
-static bool loads_field(LLVMValueRef value, size_t field, unsigned int dimension)
+bool context_loads_field(LLVMValueRef value, size_t field, unsigned int dimension)
 {
 	size_t offset = field + dimension * sizeof(uint64_t);
 	LLVMValueRef address;
@@ -121,12 +121,12 @@ static bool loads_field(LLVMValueRef value, size_t field, unsigned int dimension
 
 bool context_is_group_id(LLVMValueRef value, unsigned int dimension)
 {
-	return loads_field(value, GROUP_FIELD(group_id), dimension);
+	return context_loads_field(value, GROUP_FIELD(group_id), dimension);
 }
 
 bool context_is_local_memory(LLVMValueRef value)
 {
-	return loads_field(value, GROUP_FIELD(local_memory), 0);
+	return context_loads_field(value, GROUP_FIELD(local_memory), 0);
 }
 
 static LLVMValueRef left_of(LLVMValueRef value, LLVMOpcode opcode)
@@ -139,10 +139,10 @@ bool context_is_global_id(LLVMValueRef value, unsigned int dimension)
 	LLVMValueRef first = left_of(value, LLVMAdd), product = left_of(first, LLVMAdd);
 
 	return left_of(product, LLVMMul) &&
-	       loads_field(LLVMGetOperand(product, 0), GROUP_FIELD(group_id), dimension) &&
-	       loads_field(LLVMGetOperand(product, 1), GROUP_FIELD(enqueued_local_size),
+	       context_loads_field(LLVMGetOperand(product, 0), GROUP_FIELD(group_id), dimension) &&
+	       context_loads_field(LLVMGetOperand(product, 1), GROUP_FIELD(enqueued_local_size),
 			   dimension) &&
-	       loads_field(LLVMGetOperand(first, 1), GROUP_FIELD(global_offset), dimension) &&
+	       context_loads_field(LLVMGetOperand(first, 1), GROUP_FIELD(global_offset), dimension) &&
 	       LLVMGetOperand(value, 1) ==
 		       context_param(ir_function_of(value), CONTEXT_X + dimension);
 }

@@ -44,6 +44,9 @@ LLVMValueRef context_get(enum context_field field);
 LLVMValueRef context_global_id(unsigned int dimension);
 LLVMValueRef context_pointer(size_t field, LLVMTypeRef type);
 
+/* Whether @value loads element @dimension of @field, from the group in its function's context. */
+bool context_loads_field(LLVMValueRef value, size_t field, unsigned int dimension);
+
 /* Whether @value is a sum that context_global_id() has built, for a @dimension other than 0. */
 bool context_is_global_id(LLVMValueRef value, unsigned int dimension);
 bool context_is_group_id(LLVMValueRef value, unsigned int dimension);

@@ -231,3 +231,11 @@ void kernel_check_sub_group_size(const struct kernel *kernel)
 		     "kernel '%s' requires sub-groups of %u work-items, but on this device it would have sub-groups of %u; remove its intel_reqd_sub_group_size or reqd_sub_group_size",
 		     kernel->info.name, required, kernel->info.sub_group_size);
 }
+
+bool kernel_asks_for_groups(const struct kernel *kernel)
+{
+	for (uint32_t i = 0; i < kernel->info.arg_count; i++)
+		if (kernel->info.args[i].kind == BINARY_ARG_LOCAL)
+			return true;
+	return kernel->info.required_size[0];
+}

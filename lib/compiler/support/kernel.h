@@ -31,4 +31,7 @@ bool kernel_takes_images(LLVMValueRef function); /* or samplers */
 /* Fails if the compiled @kernel has sub-groups of another size than it requires. */
 void kernel_check_sub_group_size(const struct kernel *kernel);
 
+/* Whether its declaration alone shows that it depends on its groups. */
+bool kernel_asks_for_groups(const struct kernel *kernel);
+
 #endif

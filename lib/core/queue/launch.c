@@ -33,17 +33,20 @@ static uint32_t largest_divisor(uint64_t size, uint32_t limit, unsigned int dim)
  */
 static uint32_t choose_width(const struct binary_kernel *info, uint64_t size, uint32_t limit)
 {
+	bool needs_equal_groups = info->flags & BINARY_KERNEL_UNGROUPED ?
+					  info->flags & BINARY_KERNEL_ONLY_EQUAL_GROUPS :
+					  info->flags & BINARY_KERNEL_UNIFORM;
 	uint32_t lanes = MAX(MIN(info->lanes, limit), 1), width;
 
 	if (size <= limit)
 		return size;
-	if (info->flags & BINARY_KERNEL_UNGROUPED)
+	if (info->flags & BINARY_KERNEL_UNGROUPED && !needs_equal_groups)
 		return limit / lanes * lanes;
 	if (size % lanes == 0)
 		width = lanes * largest_divisor(size / lanes, limit / lanes, 0);
 	else
 		width = largest_divisor(size, limit, 0);
-	if (info->flags & BINARY_KERNEL_UNIFORM || (width % lanes == 0 && width > limit / 4))
+	if (needs_equal_groups || (width % lanes == 0 && width > limit / 4))
 		return width;
 	return limit / lanes * lanes;
 }
@@ -109,6 +112,16 @@ static uint64_t group_count(const struct device_launch *launch)
 	return count;
 }
 
+static bool may_regroup(const struct device_launch *launch)
+{
+	uint32_t flags = launch->kernel->flags;
+
+	for (unsigned int dim = 0; dim < launch->dims; dim++)
+		if (flags & BINARY_KERNEL_ONLY_EQUAL_GROUPS && launch->global[dim] % launch->local[dim])
+			return false;
+	return flags & BINARY_KERNEL_UNGROUPED;
+}
+
 /*
  * A local size that suits a GPU may leave SIMD lanes idle here. So a kernel that cannot observe its
  * groups gets a better one. A launch whose groups can all run at once is left alone, because they
@@ -122,7 +135,7 @@ static void regroup(struct device_launch *launch, const struct device *device, u
 	uint32_t limit = MIN(share, rows > 1 ? info->group_size_max : longest_row(info)) / rows;
 	uint32_t width = launch->local[binary_lane_dimension(info)];
 
-	if (!(info->flags & BINARY_KERNEL_UNGROUPED))
+	if (!may_regroup(launch))
 		return;
 	if (share < launch->local[0] * rows || share < info->lanes) {
 		/*
