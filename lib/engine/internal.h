@@ -108,6 +108,9 @@ struct cost {
 	uint64_t kernel;
 	float ticks_per_item; /* or 0 if unknown */
 	struct contention contention;
+	/* For launches that have too few groups to tune alone. */
+	unsigned int launches;
+	struct tuner tuner;
 };
 
 struct monitor_arena {

@@ -2,8 +2,11 @@
 /* Runs a launch's work-groups. */
 #include "engine/internal.h"
 
-/* A launch with fewer groups has too few to compare. It always runs the compiler's choice. */
+/* A launch with fewer groups has too few to compare, so it is compared with other launches. */
 #define TUNED_GROUPS_MIN 16
+
+/* Such a trial may slow a whole launch, so it waits until a kernel has been launched this often. */
+#define LAUNCHES_BEFORE_TRIAL 4
 
 /* With fewer groups for each core, timing some with the other cores idle would cost too much. */
 #define CONTENDED_GROUPS_MIN 8
@@ -14,7 +17,8 @@ struct range {
 	const void *args;
 	uint64_t groups[3];
 	uint64_t kernel; /* a number that no other kernel has had in this engine */
-	bool is_tuned;
+	bool is_tuned; /* each thread compares its groups */
+	uint32_t alternatives; /* for all groups, if not */
 };
 
 static uint64_t group_count(const struct range *range)
@@ -64,7 +68,7 @@ static void run_groups(struct engine_thread *thread, const void *data, uint64_t 
 	if (thread->queue->check)
 		check_begin_groups(thread, thread->queue->check, __builtin_frame_address(0));
 	populate_local_memory(thread, range->launch->local_pages);
-	group->alternatives = 0;
+	group->alternatives = range->alternatives;
 	group->work_dim = range->launch->dims;
 	for (int dim = 0; dim < 3; dim++) {
 		group->enqueued_local_size[dim] = range->launch->local[dim];
@@ -144,6 +148,22 @@ static void share_groups(struct engine_queue *queue, const struct range *range)
 		cost->ticks_per_item = ticks_per_group / group_size;
 }
 
+/* The tuner takes the whole launch for one work-group. */
+static void share_few_groups(struct engine_queue *queue, struct range *range)
+{
+	const struct packet_launch *launch = range->launch;
+	uint32_t items = launch->global[0] * launch->global[1] * launch->global[2];
+	struct cost *cost = cost_of(queue, range);
+	uint64_t start = ticks();
+
+	range->alternatives = tuner_choice(&cost->tuner);
+	share_groups(queue, range);
+	if (cost->launches < LAUNCHES_BEFORE_TRIAL)
+		cost->launches++;
+	else
+		tuner_record(&cost->tuner, launch->alternatives, items, ticks() - start);
+}
+
 void launch_run(struct engine_queue *queue, const struct packet_launch *launch)
 {
 	struct range range = {
@@ -162,5 +182,8 @@ void launch_run(struct engine_queue *queue, const struct packet_launch *launch)
 		range.groups[dim] = (launch->global[dim] - 1) / launch->local[dim] + 1;
 	range.kernel = launch->program->load_number << 32 | launch->entry;
 	range.is_tuned = launch->alternatives && group_count(&range) >= TUNED_GROUPS_MIN;
-	share_groups(queue, &range);
+	if (launch->alternatives && !range.is_tuned)
+		share_few_groups(queue, &range);
+	else
+		share_groups(queue, &range);
 }
