@@ -202,3 +202,11 @@ bool flow_record_branch(struct flow *flow, const struct flow_block *running, siz
 	}
 	return changed;
 }
+
+bool flow_has_divergent_loop(const struct flow *flow)
+{
+	for (const struct flow_block *b = flow->blocks; b < flow->blocks + flow->count; b++)
+		if (b->is_loop_header && !flow_is_converged(flow, b))
+			return true;
+	return false;
+}

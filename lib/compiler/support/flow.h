@@ -52,4 +52,7 @@ size_t flow_next(const struct flow *flow, const struct flow_block *running, size
 /* Adds to the waiting set of the block that runs after such a branch. Returns whether it grew. */
 bool flow_record_branch(struct flow *flow, const struct flow_block *running, size_t a, size_t b);
 
+/* Whether it has a loop that runs under a mask. */
+bool flow_has_divergent_loop(const struct flow *flow);
+
 #endif

@@ -5,6 +5,9 @@
 /* A longer function gets no alternative, which would add too much to its build. */
 #define INSTRUCTIONS_MAX 400
 
+/* More is at stake if lanes leave a loop at different times, as most of them may then be idle. */
+#define DIVERGENT_INSTRUCTIONS_MAX 1500
+
 /* Some builtins have these flags in any build. They are cheap to do without. */
 #define DISPENSABLE_FLAGS (LLVMFastMathAllowReciprocal | LLVMFastMathAllowContract)
 
@@ -76,14 +79,14 @@ static bool may_differ(LLVMValueRef instruction)
 	}
 }
 
-bool alternative_is_possible(LLVMValueRef function)
+bool alternative_is_possible(const struct shapes *shapes)
 {
-	struct value_list all = ir_instructions(function);
+	struct value_list all = ir_instructions(shapes->function);
 
 	for (size_t i = 0; i < all.count; i++)
 		if (may_differ(all.items[i]))
 			return false;
-	return all.count <= INSTRUCTIONS_MAX;
+	return all.count <= (flow_has_divergent_loop(&shapes->flow) ? DIVERGENT_INSTRUCTIONS_MAX : INSTRUCTIONS_MAX);
 }
 
 void alternative_fix_rounding(LLVMValueRef function)

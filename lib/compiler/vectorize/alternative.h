@@ -6,9 +6,9 @@
 #ifndef SVMDEV_COMPILER_VECTORIZE_ALTERNATIVE_H
 #define SVMDEV_COMPILER_VECTORIZE_ALTERNATIVE_H
 
-#include "support/ir.h"
+#include "support/shape.h"
 
-bool alternative_is_possible(LLVMValueRef function);
+bool alternative_is_possible(const struct shapes *shapes);
 
 /* Takes from LLVM the freedom to round @function's results in another way than its alternative's. */
 void alternative_fix_rounding(LLVMValueRef function);

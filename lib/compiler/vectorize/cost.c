@@ -300,7 +300,7 @@ struct verdict cost_compare(const struct shapes *shapes, const struct target *ta
 	const struct flow *flow = &shapes->flow;
 	uint64_t scalar = 2 * SCALAR_OPERATION, vector = 0, if_gathered = 0;
 	bool has_shortcuts = cost_allows_shortcuts(shapes, target);
-	bool has_stack = false, is_irregular = false;
+	bool has_stack = false, is_irregular = false, is_unpredictable = false;
 
 	for (const struct flow_block *b = flow->blocks; b < flow->blocks + flow->count; b++) {
 		uint64_t trips = 1, masked_trips;
@@ -317,6 +317,8 @@ struct verdict cost_compare(const struct shapes *shapes, const struct target *ta
 				continue;
 			has_stack |= pushes_onto_stack(shapes, b, i);
 			is_irregular |= ir_address(i) && cost_is_scattered(shapes, i);
+			is_unpredictable |= ir_address(i) && masked_trips != trips &&
+					    shape_of(shapes, ir_address(i)).kind == SHAPE_VARYING;
 			if (ir_address(i) && shape_has_increment(shapes, ir_address(i)))
 				if_gathered += masked_trips * GATHER;
 			scalar += trips * scalar_cost(shapes, b, i);
@@ -325,9 +327,10 @@ struct verdict cost_compare(const struct shapes *shapes, const struct target *ta
 	}
 	return (struct verdict){
 		.favours_scalar = scalar < vector && (has_stack || !cost_chases_pointers(shapes)),
-		.is_in_doubt = (is_irregular || if_gathered) &&
-			       scalar < CERTAIN_FACTOR * (vector + if_gathered) &&
-			       vector < CERTAIN_FACTOR * scalar,
+		.is_in_doubt = is_unpredictable ||
+			       ((is_irregular || if_gathered) &&
+				scalar < CERTAIN_FACTOR * (vector + if_gathered) &&
+				vector < CERTAIN_FACTOR * scalar),
 	};
 }
 
@@ -359,10 +362,6 @@ bool cost_is_already_vector_code(const struct shapes *shapes, unsigned int vecto
 
 bool cost_masks_long_vectors(const struct shapes *shapes, unsigned int vector_size)
 {
-	const struct flow *flow = &shapes->flow;
-
-	for (const struct flow_block *b = flow->blocks; b < flow->blocks + flow->count; b++)
-		if (b->is_loop_header && !flow_is_converged(flow, b))
-			return cost_fills_registers(shapes, larger(vector_size / 2, 32));
-	return false;
+	return flow_has_divergent_loop(&shapes->flow) &&
+	       cost_fills_registers(shapes, larger(vector_size / 2, 32));
 }

@@ -188,7 +188,7 @@ static struct vectorized vectorize_if_faster(LLVMValueRef function, const struct
 
 	verdict = cost_compare(&unmasked, target);
 	has_alternative = verdict.is_in_doubt && options.allows_alternative &&
-			  alternative_is_possible(function);
+			  alternative_is_possible(&unmasked);
 	if (verdict.favours_scalar && !has_alternative)
 		return (struct vectorized){ .obstacle = obstacle_in_scattering(&unmasked) };
 	if (has_alternative)
