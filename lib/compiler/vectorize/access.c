@@ -490,7 +490,7 @@ bool widen_access_is_cheap_to_speculate(const struct lanes *lanes, LLVMValueRef 
 
 	return lanes->target->has_mask_registers && ir_is_plain_access(instruction) &&
 	       ir_address_space(address) == SPACE_LOCAL && shape.kind == SHAPE_LINEAR &&
-	       shape.stride == size && (size == 4 || size == 8);
+	       shape.stride == size && size <= 8 && (size >= 4 || LLVMIsALoadInst(instruction));
 }
 
 LLVMValueRef widen_atomic_as_load(const struct lanes *lanes, LLVMValueRef atomic)

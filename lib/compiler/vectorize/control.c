@@ -17,6 +17,9 @@
  */
 #define SPECULATED_BLOCK_MAX 12
 
+/* The same for a nest of branches, such as a switch, where a test would be saved for each block. */
+#define SPECULATED_NEST_MAX 24
+
 /* The blocks of the vector function that stand for one block of the scalar function. */
 struct vector_block {
 	LLVMBasicBlockRef test; /* skips @body if no lane is at the block */
@@ -35,20 +38,54 @@ struct control {
 	LLVMValueRef row_continues; /* a variable, if guards can end the row */
 };
 
-static bool is_cheap_to_speculate(const struct control *control, const struct flow_block *block)
+/* Returns the length of @block, or SIZE_MAX if it should not run while no lane is active. */
+static size_t speculated_length(const struct control *control, const struct flow_block *block,
+				bool allows_memory)
 {
 	LLVMValueRef last = LLVMGetBasicBlockTerminator(block->block);
-	unsigned int count = 0;
+	size_t length = 0;
 
-	if (block->successor_count != 1 || block->successors[0] <= block->index ||
-	    control->flow->blocks[block->successors[0]].is_loop_header)
-		return false;
+	if (block->successor_count != 1 && !shape_branch_diverges(control->lanes->shapes, block))
+		return SIZE_MAX;
+	for (unsigned int i = 0; i < block->successor_count; i++) {
+		const struct flow_block *next = &control->flow->blocks[block->successors[i]];
+
+		if (next <= block || next->is_loop_header ||
+		    (block->successor_count > 1 && next->loop_depth < block->loop_depth))
+			return SIZE_MAX;
+	}
 	for (LLVMValueRef i = LLVMGetFirstInstruction(block->block); i != last;
 	     i = LLVMGetNextInstruction(i))
-		if (!LLVMIsAPHINode(i) && (!widen_is_cheap_to_speculate(control->lanes, i) ||
-					   ++count > SPECULATED_BLOCK_MAX))
+		if (!LLVMIsAPHINode(i) &&
+		    (!widen_is_cheap_to_speculate(control->lanes, i) ||
+		     (ir_address(i) && !allows_memory) || ++length > SPECULATED_BLOCK_MAX))
+			return SIZE_MAX;
+	return length;
+}
+
+/* Such a branch mostly guards a rare case, as in the maths functions, and is easy to predict. */
+static bool branches_on_reals(const struct flow_block *block)
+{
+	return block->successor_count == 2 &&
+	       LLVMIsAFCmpInst(LLVMGetCondition(LLVMGetBasicBlockTerminator(block->block)));
+}
+
+/* A block that branches counts together with all that would be skipped with it. */
+static bool is_cheap_to_speculate(const struct control *control, const struct flow_block *block)
+{
+	size_t end = flow_first_waiting(control->flow, block), total = 0;
+
+	if (block->successor_count == 1)
+		return speculated_length(control, block, true) != SIZE_MAX;
+	for (size_t i = block->index; i < end && total <= SPECULATED_NEST_MAX; i++) {
+		const struct flow_block *inner = &control->flow->blocks[i];
+		size_t length = speculated_length(control, inner, false);
+
+		if (length == SIZE_MAX || branches_on_reals(inner))
 			return false;
-	return true;
+		total += length + 1;
+	}
+	return total && total <= SPECULATED_NEST_MAX;
 }
 
 static bool has_only_vector(struct shape shape)

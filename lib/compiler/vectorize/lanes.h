@@ -151,7 +151,10 @@ LLVMValueRef widen_serially(const struct lanes *lanes, LLVMValueRef instruction)
 /* Whether the vector form of @instruction is short, and harmless even if no lane is active. */
 bool widen_is_cheap_to_speculate(const struct lanes *lanes, LLVMValueRef instruction);
 
-/* The same for a load or a store. With AVX-512, consecutive words of local memory are. */
+/*
+ * The same for a load or a store. With AVX-512, those of consecutive elements in local memory are,
+ * but for stores of bytes and shorts.
+ */
 bool widen_access_is_cheap_to_speculate(const struct lanes *lanes, LLVMValueRef instruction);
 
 /*
