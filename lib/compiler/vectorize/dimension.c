@@ -16,6 +16,12 @@
 /* How many times more often an access is taken to run if it is in a loop. */
 #define LOOP_WEIGHT 8
 
+/*
+ * A scattered store costs as much as this many scattered loads. Stores leave the processor in
+ * order, so their cache misses overlap far less.
+ */
+#define STORE_WEIGHT 3
+
 static struct map find_looping_blocks(LLVMValueRef function)
 {
 	struct block_list blocks = ir_blocks(function);
@@ -66,6 +72,16 @@ static bool is_scattered(const struct steps *steps, LLVMValueRef access)
 	       SCATTERED_ELEMENTS_MIN * ir_access_size(access);
 }
 
+static uint64_t weight_of(const struct kernel *kernel, const struct map *looping, LLVMValueRef access)
+{
+	uint64_t weight = map_get(looping, LLVMGetInstructionParent(access)) ? LOOP_WEIGHT : 1;
+
+	/* Other kernels' groups may be too short along the dimension that would suit their stores. */
+	if (LLVMIsAStoreInst(access) && kernel->info.flags & BINARY_KERNEL_UNGROUPED)
+		weight *= STORE_WEIGHT;
+	return weight;
+}
+
 /* How well one dimension would suit the lanes. */
 struct candidate {
 	bool is_possible;
@@ -102,9 +118,7 @@ static void score_dimensions(const struct kernel *kernel, struct candidate candi
 		for (struct candidate *c = candidates; c < candidates + 3; c++) {
 			if (!c->is_possible || !is_scattered(&c->steps, access))
 				continue;
-			c->scattered += map_get(&looping, LLVMGetInstructionParent(access)) ?
-						LOOP_WEIGHT :
-						1;
+			c->scattered += weight_of(kernel, &looping, access);
 			c->wants_tiles |= neighbours;
 			c->wants_depth |= neighbours == 1 << 2;
 		}
