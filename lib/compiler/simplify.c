@@ -3,6 +3,7 @@
 #include "lower/copies.h"
 #include "lower/equality.h"
 #include "lower/memory.h"
+#include "lower/quotient.h"
 #include "support/components.h"
 #include "support/private.h"
 #include "support/llvm_extras.h"
@@ -10,10 +11,10 @@
 #include "simplify.h"
 
 /* Beyond these limits, the passes named beside them take time out of proportion to the size. */
-#define INSTRUCTIONS_MAX	40000
-#define BLOCKS_MAX		2000 /* instcombine, gvn, loop-rotate */
-#define STORES_MAX		2000 /* instcombine, dse */
-#define LOOP_DEPTH_MAX		16 /* licm, loop-unroll */
+#define INSTRUCTIONS_MAX       40000
+#define BLOCKS_MAX	       2000 /* instcombine, gvn, loop-rotate */
+#define STORES_MAX	       2000 /* instcombine, dse */
+#define LOOP_DEPTH_MAX	       16 /* licm, loop-unroll */
 #define SHORT_INSTRUCTIONS_MAX 2000 /* jump-threading, slp-vectorizer */
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
@@ -148,6 +149,7 @@ void simplify_for_scalar_code(LLVMValueRef function)
 	if (is_too_large(function))
 		return;
 	memory_skip_redundant_updates(function);
+	quotients_lower_vectors(function);
 	if (!ir_is_longer(function, SHORT_INSTRUCTIONS_MAX))
 		target_run_passes(function, RANGE_PASSES);
 	target_run_passes(function, SCALAR_PASSES);

@@ -2,25 +2,9 @@
 #include <float.h>
 
 #include "lanes.h"
+#include "lower/quotient.h"
 
 #define EXACT_IN_DOUBLE_MAX ((1LL << 52) - 1)
-
-/* A CPU divides no integer vectors, but a quotient of small integers is exact in floating point. */
-static LLVMValueRef divide_as_reals(LLVMValueRef a, LLVMValueRef b, bool is_signed, bool remainder)
-{
-	LLVMTypeRef type = LLVMTypeOf(a);
-	LLVMTypeRef real =
-		ir_with_element(type, LLVMGetIntTypeWidth(ir_element(type)) > 16 ? ir.f64 : ir.f32);
-	LLVMOpcode to_real = is_signed ? LLVMSIToFP : LLVMUIToFP;
-	LLVMValueRef result = LLVMBuildCast(ir.builder, to_real, a, real, "");
-
-	result = LLVMBuildFDiv(ir.builder, result, LLVMBuildCast(ir.builder, to_real, b, real, ""),
-			       "");
-	result = LLVMBuildCast(ir.builder, is_signed ? LLVMFPToSI : LLVMFPToUI, result, type, "");
-	return remainder ?
-		       LLVMBuildSub(ir.builder, a, LLVMBuildMul(ir.builder, result, b, ""), "") :
-		       result;
-}
 
 static LLVMValueRef estimate_quotient(LLVMValueRef a, LLVMValueRef inverse)
 {
@@ -97,8 +81,8 @@ static LLVMValueRef divide_longs(const struct lanes *lanes, LLVMValueRef divisio
 
 	LLVMBuildCondBr(ir.builder, mask_any(is_large), large, small);
 	ir_at_end(small);
-	of_small = divide_as_reals(LLVMBuildTrunc(ir.builder, a, narrow, ""),
-				   LLVMBuildTrunc(ir.builder, b, narrow, ""), true, remainder);
+	of_small = quotient_by_reals(LLVMBuildTrunc(ir.builder, a, narrow, ""),
+				     LLVMBuildTrunc(ir.builder, b, narrow, ""), true, remainder);
 	of_small = LLVMBuildZExt(ir.builder, of_small, type, "");
 	LLVMBuildBr(ir.builder, after);
 	ir_at_end(large);
@@ -130,5 +114,5 @@ LLVMValueRef widen_division(const struct lanes *lanes, LLVMValueRef division)
 	if (LLVMGetIntTypeWidth(element) > 32)
 		return LLVMBuildBinOp(ir.builder, opcode, a,
 				      vector_blend(lanes->mask, b, ir_int(LLVMTypeOf(b), 1)), "");
-	return divide_as_reals(a, b, opcode == LLVMSDiv || opcode == LLVMSRem, remainder);
+	return quotient_by_reals(a, b, opcode == LLVMSDiv || opcode == LLVMSRem, remainder);
 }
