@@ -141,8 +141,9 @@ bool context_is_global_id(LLVMValueRef value, unsigned int dimension)
 	return left_of(product, LLVMMul) &&
 	       context_loads_field(LLVMGetOperand(product, 0), GROUP_FIELD(group_id), dimension) &&
 	       context_loads_field(LLVMGetOperand(product, 1), GROUP_FIELD(enqueued_local_size),
-			   dimension) &&
-	       context_loads_field(LLVMGetOperand(first, 1), GROUP_FIELD(global_offset), dimension) &&
+				   dimension) &&
+	       context_loads_field(LLVMGetOperand(first, 1), GROUP_FIELD(global_offset),
+				   dimension) &&
 	       LLVMGetOperand(value, 1) ==
 		       context_param(ir_function_of(value), CONTEXT_X + dimension);
 }

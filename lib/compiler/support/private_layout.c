@@ -23,7 +23,8 @@ struct family {
 static bool is_copy_or_fill(LLVMValueRef value)
 {
 	return (ir_calls(value, "llvm.memcpy.") ||
-		(ir_calls(value, "llvm.memset.") && LLVMIsAConstantInt(LLVMGetOperand(value, 1)))) &&
+		(ir_calls(value, "llvm.memset.") &&
+		 LLVMIsAConstantInt(LLVMGetOperand(value, 1)))) &&
 	       LLVMIsAConstantInt(LLVMGetOperand(value, 2)) &&
 	       LLVMIsNull(LLVMGetOperand(value, 3)); /* it is not volatile */
 }
@@ -178,8 +179,7 @@ static void cut_copy_or_fill(LLVMValueRef call, uint64_t size)
 		if (ir_is_pointer(from))
 			piece = ir_load(type, ir_offset(from, ir_i64(at)),
 					alignment_of_end(call, 1, size));
-		ir_store(piece, ir_offset(to, ir_i64(at)),
-			 alignment_of_end(call, 0, size));
+		ir_store(piece, ir_offset(to, ir_i64(at)), alignment_of_end(call, 0, size));
 	}
 	LLVMInstructionEraseFromParent(call);
 }

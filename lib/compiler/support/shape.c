@@ -334,7 +334,8 @@ bool shape_is_divergent_join(const struct shapes *shapes, LLVMValueRef phi)
 	size_t block = flow_block_of(&shapes->flow, LLVMGetInstructionParent(phi))->index;
 
 	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++)
-		if (flow_may_wait(flow_block_of(&shapes->flow, LLVMGetIncomingBlock(phi, i)), block))
+		if (flow_may_wait(flow_block_of(&shapes->flow, LLVMGetIncomingBlock(phi, i)),
+				  block))
 			return true;
 	return false;
 }

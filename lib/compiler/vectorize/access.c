@@ -475,6 +475,8 @@ LLVMValueRef widen_access(const struct lanes *lanes, LLVMValueRef instruction)
 	struct access access = describe(lanes, instruction);
 	bool one_address = access.shape.kind != SHAPE_VARYING && !access.shape.stride;
 
+	if (map_get(&lanes->swept, instruction))
+		return sweep_access(lanes, instruction);
 	if (!has_whole_bytes(ir_element(access.type)) || (one_address && access.value))
 		return widen_serially(lanes, instruction);
 	if (lanes->may_be_empty)

@@ -86,7 +86,8 @@ bool alternative_is_possible(const struct shapes *shapes)
 	for (size_t i = 0; i < all.count; i++)
 		if (may_differ(all.items[i]))
 			return false;
-	return all.count <= (flow_has_divergent_loop(&shapes->flow) ? DIVERGENT_INSTRUCTIONS_MAX : INSTRUCTIONS_MAX);
+	return all.count <= (flow_has_divergent_loop(&shapes->flow) ? DIVERGENT_INSTRUCTIONS_MAX :
+								      INSTRUCTIONS_MAX);
 }
 
 void alternative_fix_rounding(LLVMValueRef function)

@@ -327,10 +327,10 @@ struct verdict cost_compare(const struct shapes *shapes, const struct target *ta
 	}
 	return (struct verdict){
 		.favours_scalar = scalar < vector && (has_stack || !cost_chases_pointers(shapes)),
-		.is_in_doubt = is_unpredictable ||
-			       ((is_irregular || if_gathered) &&
-				scalar < CERTAIN_FACTOR * (vector + if_gathered) &&
-				vector < CERTAIN_FACTOR * scalar),
+		.is_in_doubt =
+			is_unpredictable || ((is_irregular || if_gathered) &&
+					     scalar < CERTAIN_FACTOR * (vector + if_gathered) &&
+					     vector < CERTAIN_FACTOR * scalar),
 	};
 }
 

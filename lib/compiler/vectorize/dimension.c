@@ -72,7 +72,8 @@ static bool is_scattered(const struct steps *steps, LLVMValueRef access)
 	       SCATTERED_ELEMENTS_MIN * ir_access_size(access);
 }
 
-static uint64_t weight_of(const struct kernel *kernel, const struct map *looping, LLVMValueRef access)
+static uint64_t weight_of(const struct kernel *kernel, const struct map *looping,
+			  LLVMValueRef access)
 {
 	uint64_t weight = map_get(looping, LLVMGetInstructionParent(access)) ? LOOP_WEIGHT : 1;
 

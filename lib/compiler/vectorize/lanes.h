@@ -26,9 +26,10 @@ struct lanes {
 	const struct target *target;
 	const struct shapes *shapes;
 	unsigned int count;
+	unsigned int private_copies; /* of each private variable; at least @count */
 	bool takes_shortcuts; /* for gathers and scatters, which make the code longer */
 	bool splits_gathers; /* each lane may make its own access, in place of a gather */
-	struct map prefetched; /* a set of accesses */
+	struct map prefetched, swept; /* sets of accesses */
 	LLVMValueRef function;
 	const struct flow_block *source; /* the block that is being made */
 	LLVMValueRef mask; /* the lanes that are on in it */
@@ -135,6 +136,13 @@ LLVMValueRef permute_table(const struct lanes *lanes, LLVMValueRef load, struct 
 LLVMValueRef permute_can_use_window(const struct lanes *lanes, LLVMValueRef load,
 				    struct window window);
 LLVMValueRef permute_window(const struct lanes *lanes, LLVMValueRef load, struct window window);
+
+/*
+ * sweep.c. Chooses the accesses to short private arrays that visit every element, in place of a
+ * gather or a scatter. This outdates the shapes if it returns true.
+ */
+bool sweep_prepare(struct lanes *lanes);
+LLVMValueRef sweep_access(const struct lanes *lanes, LLVMValueRef access);
 
 /* For a call of CHECK_TEST_NAME. */
 void widen_bounds_test(const struct lanes *lanes, LLVMValueRef test);

@@ -49,18 +49,22 @@ static void widen_variables(LLVMValueRef function, unsigned int width)
 }
 
 static struct variant build_variant(LLVMValueRef function, const struct target *target,
-				    struct shape_scope scope, unsigned int width, bool partial)
+				    struct shape_scope scope, struct widths widths, bool partial)
 {
+	unsigned int width = partial ? widths.partial : widths.full;
 	struct shapes shapes = shapes_find(function, scope);
 	struct lanes lanes = {
 		.target = target,
 		.shapes = &shapes,
 		.count = width,
+		.private_copies = widths.full,
 		.takes_shortcuts = cost_allows_shortcuts(&shapes, target),
 		.splits_gathers = cost_allows_split_gathers(&shapes, width),
 	};
 
 	if (lanes.takes_shortcuts && permute_prepare(&shapes, target))
+		shapes = shapes_find(function, scope);
+	if (sweep_prepare(&lanes))
 		shapes = shapes_find(function, scope);
 	lanes.prefetched = prefetch_choose(&shapes, width);
 	return (struct variant){ control_build(&lanes, function, partial), width, 1 };
@@ -73,9 +77,9 @@ static struct variant build_full_variant(LLVMValueRef function, const struct tar
 	struct variant variant;
 
 	if (widths.rows == 1 || !jam_is_possible(function, &scope.speculated))
-		return build_variant(function, target, scope, widths.full, false);
+		return build_variant(function, target, scope, widths, false);
 	function = jam_rows(function, &scope.speculated, widths.rows, lane_dimension);
-	variant = build_variant(function, target, scope, widths.full, false);
+	variant = build_variant(function, target, scope, widths, false);
 	variant.rows = widths.rows;
 	return variant;
 }
@@ -133,7 +137,7 @@ static struct vectorized build_variants(const struct target *target, const struc
 	/* This changes the scalar function, so the full variant must be made first. */
 	if (shapes->scope.sub_group_size > 1)
 		subgroup_flatten(function);
-	code.partial = build_variant(function, target, shapes->scope, widths.partial, true);
+	code.partial = build_variant(function, target, shapes->scope, widths, true);
 	return code;
 }
 

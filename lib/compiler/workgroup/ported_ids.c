@@ -137,7 +137,8 @@ static bool observes_equal_groups(LLVMValueRef item)
 		     (struct dependence){ PART_LOCAL_ID, d });
 	for (size_t i = 0; i < all.count; i++) {
 		LLVMValueRef value = all.items[i];
-		bool is_field = LLVMIsAGetElementPtrInst(value) && LLVMGetOperand(value, 0) == group;
+		bool is_field =
+			LLVMIsAGetElementPtrInst(value) && LLVMGetOperand(value, 0) == group;
 		struct dependence dependence =
 			uses_dependent_value(&found, value) ? of_user(&found, value) : none;
 

@@ -117,7 +117,8 @@ static bool may_regroup(const struct device_launch *launch)
 	uint32_t flags = launch->kernel->flags;
 
 	for (unsigned int dim = 0; dim < launch->dims; dim++)
-		if (flags & BINARY_KERNEL_ONLY_EQUAL_GROUPS && launch->global[dim] % launch->local[dim])
+		if (flags & BINARY_KERNEL_ONLY_EQUAL_GROUPS &&
+		    launch->global[dim] % launch->local[dim])
 			return false;
 	return flags & BINARY_KERNEL_UNGROUPED;
 }
