@@ -80,7 +80,8 @@ static void prepare_items(const struct kernel_list *kernels, const struct target
 	for (size_t i = 0; i < kernels->count; i++) {
 		struct kernel *kernel = kernels->items[i];
 		/*
-		 * Sub-groups, the checker's reports and the debugger all show the order of work-items.
+		 * Sub-groups, the checker's reports and the debugger all show the order of
+		 * work-items.
 		 */
 		bool may_reorder = target && !check_is_on() && !debug_is_on() &&
 				   !value_set_has(&users, kernel->item);

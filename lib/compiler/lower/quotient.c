@@ -34,9 +34,9 @@ void quotients_lower_vectors(LLVMValueRef function)
 		    LLVMIsAConstant(LLVMGetOperand(division, 1)))
 			continue;
 		ir_before(division);
-		ir_replace(division,
-			   quotient_by_reals(LLVMGetOperand(division, 0), LLVMGetOperand(division, 1),
-					     opcode == LLVMSDiv || opcode == LLVMSRem,
-					     opcode == LLVMSRem || opcode == LLVMURem));
+		ir_replace(division, quotient_by_reals(LLVMGetOperand(division, 0),
+						       LLVMGetOperand(division, 1),
+						       opcode == LLVMSDiv || opcode == LLVMSRem,
+						       opcode == LLVMSRem || opcode == LLVMURem));
 	}
 }

@@ -139,7 +139,9 @@ static bool can_cut(LLVMValueRef access, uint64_t element_size)
 	       (pieces <= INDEXED_PIECES_MAX || has_fixed_place(ir_address(access)));
 }
 
-/* An element is what the smallest load or store moves. Returns 0 if some access does not fit that. */
+/*
+ * An element is what the smallest load or store moves. Returns 0 if some access does not fit that.
+ */
 static uint64_t element_size_of(const struct family *family)
 {
 	const struct value_list *pointers = &family->pointers.list;

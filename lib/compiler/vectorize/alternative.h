@@ -10,7 +10,9 @@
 
 bool alternative_is_possible(const struct shapes *shapes);
 
-/* Takes from LLVM the freedom to round @function's results in another way than its alternative's. */
+/*
+ * Takes from LLVM the freedom to round @function's results in another way than its alternative's.
+ */
 void alternative_fix_rounding(LLVMValueRef function);
 
 #endif

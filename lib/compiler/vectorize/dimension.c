@@ -77,7 +77,9 @@ static uint64_t weight_of(const struct kernel *kernel, const struct map *looping
 {
 	uint64_t weight = map_get(looping, LLVMGetInstructionParent(access)) ? LOOP_WEIGHT : 1;
 
-	/* Other kernels' groups may be too short along the dimension that would suit their stores. */
+	/*
+	 * Other kernels' groups may be too short along the dimension that would suit their stores.
+	 */
 	if (LLVMIsAStoreInst(access) && kernel->info.flags & BINARY_KERNEL_UNGROUPED)
 		weight *= STORE_WEIGHT;
 	return weight;

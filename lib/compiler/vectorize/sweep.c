@@ -61,7 +61,8 @@ static LLVMValueRef offset_of(LLVMValueRef pointer, struct map *offsets)
 		offset = LLVMBuildPhi(ir.builder, ir.i32, "");
 		map_put(offsets, pointer, offset);
 		for (unsigned int i = 0; i < LLVMCountIncoming(pointer); i++)
-			ir_add_incoming(offset, offset_of(LLVMGetIncomingValue(pointer, i), offsets),
+			ir_add_incoming(offset,
+					offset_of(LLVMGetIncomingValue(pointer, i), offsets),
 					LLVMGetIncomingBlock(pointer, i));
 		return offset;
 	}
@@ -117,7 +118,8 @@ LLVMValueRef sweep_access(const struct lanes *lanes, LLVMValueRef access)
 						       ir_int(LLVMTypeOf(offsets), at), "");
 
 		if (stored)
-			ir_store(vector_blend(is_picked, form_vector(lanes, stored), old), address, 1);
+			ir_store(vector_blend(is_picked, form_vector(lanes, stored), old), address,
+				 1);
 		else
 			result = vector_blend(is_picked, old, result);
 	}

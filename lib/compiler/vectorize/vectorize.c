@@ -219,7 +219,10 @@ struct vectorized vectorize(LLVMValueRef function, const struct target *target,
 	obstacle = obstacle_in_size(function);
 	if (obstacle)
 		return (struct vectorized){ .obstacle = obstacle };
-	/* What suits a function to lanes, such as turning switches into branches, slows scalar code. */
+	/*
+	 * What suits a function to lanes, such as turning switches into branches, slows scalar
+	 * code.
+	 */
 	copy = function_copy(function);
 	/* The debugger and the checker must find each access in the function that has its line. */
 	if (!debug_is_on() && !target->checked)

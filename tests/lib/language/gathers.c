@@ -342,6 +342,7 @@ TEST_F(opencl, a_table_in_an_argument_is_smaller_than_a_register)
 		ASSERT_EQ(table[i * i % 8] * 3 ^ i * i % 8 >> 1, numbers[i]);
 }
 
+/* The sub-group function keeps the compiler from choosing scalar code. */
 TEST_F(opencl, a_shared_term_of_an_index_may_be_negative)
 {
 	static const char source[] =
@@ -353,10 +354,36 @@ TEST_F(opencl, a_shared_term_of_an_index_may_be_negative)
 		"  for (int i = -n; i != data[0]; i++) sum = sum * 3 % 1009 + data[end + i];\n"
 		"  int expected = 0;\n"
 		"  for (int i = 0; i < 37; i++) expected = expected * 3 % 1009 + id + i;\n"
-		"  CHECK(sum == expected);\n"
+		"  CHECK(sub_group_all(sum == expected));\n"
 		"}";
 
-	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 100 }, { 100 } }));
+	EXPECT_EQ(0, language_check(&cl, source, "-cl-std=CL3.0",
+				    &(struct language_range){ { 96 }, { 96 } }));
+}
+
+/* With so few groups, whole launches are timed, so that some run each of the two codes. */
+TEST_F(opencl, a_small_launch_gives_the_same_results_each_time)
+{
+	static const char source[] =
+		"kernel void k(global int *counts, global const uchar *text) {\n"
+		"  global const uchar *p = text + get_global_id(0) * 997;\n"
+		"  int count = 0;\n"
+		"  while (*p) count += *p++;\n"
+		"  counts[get_global_id(0)] += count;\n"
+		"}";
+	cl_kernel kernel = opencl_kernel(&cl, source, NULL, "k");
+	int *counts = opencl_svm(&cl, 128 * sizeof(int));
+	char *text = opencl_svm(&cl, 128 * 997);
+
+	for (int i = 0; i < 128; i++)
+		memset(text + i * 997, 3, i * 7);
+	opencl_must(clSetKernelArgSVMPointer(kernel, 0, counts));
+	opencl_must(clSetKernelArgSVMPointer(kernel, 1, text));
+	for (int i = 0; i < 40; i++)
+		ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 128, 32));
+	opencl_must(clReleaseKernel(kernel));
+	for (int i = 0; i < 128; i++)
+		ASSERT_EQ(40 * 3 * 7 * i, counts[i]);
 }
 
 /* The narrow index wraps around between two fields of the last work-item. */

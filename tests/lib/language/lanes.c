@@ -507,4 +507,27 @@ TEST_F(opencl, loops_over_a_row_of_ones_own)
 			    "own row is vectorized");
 }
 
+/* Short cases run even if no lane takes them. Some vectors skip the whole switch. */
+TEST_F(opencl, the_cases_of_a_short_switch_change_only_their_own_lanes)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  int id = ID(0), a = 1, b = 2, x = 1, y = 2;\n"
+		"  for (int i = 0; i < data[0] + 9; i++) {\n"
+		"    int c = (id * i >> i % 3 * 3) % 6, is_on = id / 40 % 2;\n"
+		"    if (is_on) switch (c) {\n"
+		"      case 0: a += b; break;\n"
+		"      case 2: b ^= a; break;\n"
+		"      case 3: a--;\n"
+		"      case 5: b += 3;\n"
+		"    }\n"
+		"    x += is_on * ((c == 0) * y - (c == 3));\n"
+		"    y = (y ^ is_on * (c == 2) * x) + is_on * 3 * ((c == 3) + (c == 5));\n"
+		"  }\n"
+		"  CHECK(a == x && b == y);\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 300 }, { 150 } }));
+}
+
 TEST_HARNESS_MAIN

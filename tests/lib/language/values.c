@@ -286,4 +286,54 @@ TEST_F(opencl, shuffle2_uses_only_the_low_bits_of_its_mask)
 	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 70 } }));
 }
 
+/* The kernel works on whole vectors alone, so it runs as scalar code. */
+TEST_F(opencl, long_vectors_of_integers_are_divided_exactly)
+{
+	static const char source[] = "kernel void k(global T *v) {\n"
+				     "  v += 4 * get_global_id(0);\n"
+				     "  v[2] = v[0] / v[1];\n"
+				     "  v[3] = v[0] % v[1];\n"
+				     "}";
+	int32_t (*rows)[4][16] = opencl_svm(&cl, 64 * sizeof(*rows));
+
+	srand48(1);
+	for (int is_signed = 0; is_signed < 2; is_signed++) {
+		cl_kernel kernel =
+			opencl_kernel(&cl, source, is_signed ? "-DT=int16" : "-DT=uint16", "k");
+
+		for (int i = 0; i < 64 * 16; i++) {
+			rows[i / 16][0][i % 16] = mrand48();
+			rows[i / 16][1][i % 16] = mrand48() >> i % 31 ?: 1;
+		}
+		opencl_must(clSetKernelArgSVMPointer(kernel, 0, rows));
+		ASSERT_EQ(CL_COMPLETE, opencl_run(&cl, kernel, 64, 0));
+		opencl_must(clReleaseKernel(kernel));
+		for (int i = 0; i < 64 * 16; i++) {
+			int64_t a = rows[i / 16][0][i % 16], b = rows[i / 16][1][i % 16];
+
+			a = is_signed ? a : (uint32_t)a;
+			b = is_signed ? b : (uint32_t)b;
+			ASSERT_EQ((int32_t)(a / b), rows[i / 16][2][i % 16]);
+			ASSERT_EQ((int32_t)(a % b), rows[i / 16][3][i % 16]);
+		}
+	}
+}
+
+/* LLVM could put library functions in place of these loops, but a kernel has only memset(). */
+TEST_F(opencl, loops_that_fill_copy_and_measure_strings)
+{
+	static const char source[] =
+		"KERNEL {\n"
+		"  int id = ID(0), length = 0, fill = data[4095] + 'a';\n"
+		"  global char *text = (global char *)data + id * 256, *p = text;\n"
+		"  for (int run = 0; run < id % 7; run++)\n"
+		"    for (int n = id % 19 + run; n > 0; n--, length++) *p++ = fill + run;\n"
+		"  for (int i = 0; i < length; i++) text[i] = text[i + 1];\n"
+		"  for (p = text; *p;) p++;\n"
+		"  CHECK(p - text == max(length - 1, 0) && (length < 2 || p[-1] == 'a' + id % 7 - 1));\n"
+		"}";
+
+	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 60 }, { 1 } }));
+}
+
 TEST_HARNESS_MAIN
