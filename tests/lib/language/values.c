@@ -323,14 +323,16 @@ TEST_F(opencl, long_vectors_of_integers_are_divided_exactly)
 TEST_F(opencl, loops_that_fill_copy_and_measure_strings)
 {
 	static const char source[] =
-		"KERNEL {\n"
+		"__attribute__((reqd_work_group_size(1, 1, 1))) KERNEL {\n"
 		"  int id = ID(0), length = 0, fill = data[4095] + 'a';\n"
 		"  global char *text = (global char *)data + id * 256, *p = text;\n"
 		"  for (int run = 0; run < id % 7; run++)\n"
 		"    for (int n = id % 19 + run; n > 0; n--, length++) *p++ = fill + run;\n"
 		"  for (int i = 0; i < length; i++) text[i] = text[i + 1];\n"
-		"  for (p = text; *p;) p++;\n"
-		"  CHECK(p - text == max(length - 1, 0) && (length < 2 || p[-1] == 'a' + id % 7 - 1));\n"
+		"  char copy[256], *end = copy;\n"
+		"  for (int i = 0; i <= length; i++) copy[i] = text[i];\n"
+		"  while (*end) end++;\n"
+		"  CHECK(end - copy == max(length - 1, 0) && (length < 2 || end[-1] == 'a' + id % 7 - 1));\n"
 		"}";
 
 	EXPECT_EQ(0, language_check(&cl, source, "", &(struct language_range){ { 60 }, { 1 } }));
