@@ -317,6 +317,7 @@ struct verdict cost_compare(const struct shapes *shapes, const struct target *ta
 				continue;
 			has_stack |= pushes_onto_stack(shapes, b, i);
 			is_irregular |= ir_address(i) && cost_is_scattered(shapes, i);
+			/* How many lanes are idle at such an access depends wholly on the data. */
 			is_unpredictable |= ir_address(i) && masked_trips != trips &&
 					    shape_of(shapes, ir_address(i)).kind == SHAPE_VARYING;
 			if (ir_address(i) && shape_has_increment(shapes, ir_address(i)))

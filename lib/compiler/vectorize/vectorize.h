@@ -38,7 +38,7 @@ struct vectorized {
 	bool scalar_for_narrow_groups; /* the scalar function is the faster one for those */
 	/*
 	 * The cost model cannot tell whether the variants beat the scalar function, so each is the
-	 * other's alternative at run time. The function is then left as good scalar code.
+	 * other's alternative at run time.
 	 */
 	bool has_alternative;
 	bool favours_scalar; /* until timing shows otherwise */
