@@ -121,6 +121,7 @@ LLVMValueRef ir_address(LLVMValueRef instruction);
 LLVMValueRef ir_underlying_object(LLVMValueRef pointer);
 /* Whether it is a load or a store that is neither atomic nor volatile. */
 bool ir_is_plain_access(LLVMValueRef instruction);
+LLVMTypeRef ir_access_type(LLVMValueRef access); /* of what a store stores, or else of the result */
 uint64_t ir_access_size(LLVMValueRef access); /* in bytes */
 
 bool ir_is_integer_division(LLVMValueRef instruction); /* or a remainder */

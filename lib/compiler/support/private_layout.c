@@ -4,8 +4,11 @@
 #include "private.h"
 #include "private_layout.h"
 
-/* An access to several elements becomes one for each, so it must be short. */
-#define PIECES_MAX 256
+/* A fill becomes a store to each element, so it must be short. */
+#define FILLED_PIECES_MAX 256
+
+/* A piece of a copy costs far more, as its other end is seldom interleaved. */
+#define COPIED_PIECES_MAX 16
 
 /* If lanes pick different elements, each piece is a gather, and more would cost too much. */
 #define INDEXED_PIECES_MAX 2
@@ -112,11 +115,6 @@ static bool has_fixed_place(LLVMValueRef pointer)
 	return LLVMIsAAllocaInst(pointer);
 }
 
-static LLVMTypeRef type_moved_by(LLVMValueRef access)
-{
-	return LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
-}
-
 static bool is_made_of_numbers(LLVMTypeRef type)
 {
 	LLVMTypeRef element = ir_element(type);
@@ -130,12 +128,13 @@ static bool can_cut(LLVMValueRef access, uint64_t element_size)
 {
 	uint64_t pieces = size_of_access(access) / element_size;
 
-	if (size_of_access(access) % element_size || pieces > PIECES_MAX)
+	if (size_of_access(access) % element_size ||
+	    pieces > (ir_calls(access, "llvm.memset.") ? FILLED_PIECES_MAX : COPIED_PIECES_MAX))
 		return false;
 	if (!ir_address(access) || pieces == 1)
 		return true;
-	return element_size <= sizeof(uint64_t) && is_made_of_numbers(type_moved_by(access)) &&
-	       ir_store_size_of(type_moved_by(access)) == ir_access_size(access) &&
+	return element_size <= sizeof(uint64_t) && is_made_of_numbers(ir_access_type(access)) &&
+	       ir_store_size_of(ir_access_type(access)) == ir_access_size(access) &&
 	       (pieces <= INDEXED_PIECES_MAX || has_fixed_place(ir_address(access)));
 }
 

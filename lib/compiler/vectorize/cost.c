@@ -226,15 +226,10 @@ bool cost_allows_split_gathers(const struct shapes *shapes, unsigned int lanes)
 	return gathers_and_scatters(shapes) * lanes <= SPLIT_ACCESSES_MAX;
 }
 
-static LLVMTypeRef data_type_of(LLVMValueRef value)
-{
-	return LLVMTypeOf(LLVMIsAStoreInst(value) ? LLVMGetOperand(value, 0) : value);
-}
-
 /* Lanes save less on a value that fills more of a register by itself. */
 static unsigned int packed_cost(LLVMValueRef value, const struct target *target)
 {
-	LLVMTypeRef type = data_type_of(value);
+	LLVMTypeRef type = ir_access_type(value);
 	uint64_t alone = ir_address(value) ? SCALAR_ACCESS : SCALAR_OPERATION;
 
 	if (!ir_is_kind(type, LLVMVectorTypeKind))
@@ -346,8 +341,8 @@ bool cost_fills_registers(const struct shapes *shapes, unsigned int vector_size)
 		if (shape_of(shapes, value).kind != SHAPE_VARYING ||
 		    !(ir_address(value) || LLVMIsABinaryOperator(value) || LLVMIsACallInst(value)))
 			continue;
-		if (LLVMTypeIsSized(data_type_of(value)) &&
-		    ir_size_of(data_type_of(value)) >= vector_size)
+		if (LLVMTypeIsSized(ir_access_type(value)) &&
+		    ir_size_of(ir_access_type(value)) >= vector_size)
 			filling++;
 		else
 			others++;

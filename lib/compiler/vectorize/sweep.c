@@ -5,7 +5,7 @@
  */
 #include "lanes.h"
 
-/* A gather of words has 16 lanes, and takes about as long for each as a sweep does for a word. */
+/* A sweep over an array of this many words takes about as long as a gather of 16 lanes. */
 #define WORDS_MAX 16
 
 /* Puts in @variable the one that @pointer points into. Returns false if it may be another. */
@@ -41,6 +41,9 @@ static LLVMValueRef variable_of(const struct lanes *lanes, LLVMValueRef access)
 	count = ir_size_of(LLVMGetAllocatedType(variable)) / lanes->private_copies / size;
 	/* With one element, the array may have been left as it was. */
 	if (count < 2 || shape_of(lanes->shapes, variable).stride != size)
+		return NULL;
+	/* A vector has no room for padding between its lanes, such as a float3 has in memory. */
+	if (ir_bits_of(ir_access_type(access)) != 8 * size)
 		return NULL;
 	return count * larger(size, sizeof(uint32_t)) <= WORDS_MAX * sizeof(uint32_t) ? variable :
 											NULL;
@@ -93,7 +96,7 @@ bool sweep_prepare(struct lanes *lanes)
 			continue;
 		offset = offset_of(ir_address(access), &offsets);
 		ir_before(access);
-		/* The operands of an instruction in the access's own block are within its reach. */
+		/* sweep_access() needs the offset, which it can reach only in the same block. */
 		LLVMSetOperand(access, !!LLVMIsAStoreInst(access), ir_offset(variable, offset));
 		map_add(&lanes->swept, access);
 	}
@@ -105,7 +108,7 @@ LLVMValueRef sweep_access(const struct lanes *lanes, LLVMValueRef access)
 	LLVMValueRef stored = LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : NULL;
 	LLVMValueRef variable = LLVMGetOperand(ir_address(access), 0);
 	LLVMValueRef offsets = form_vector(lanes, LLVMGetOperand(ir_address(access), 1));
-	LLVMTypeRef type = vector_type(lanes, LLVMTypeOf(stored ?: access));
+	LLVMTypeRef type = vector_type(lanes, ir_access_type(access));
 	LLVMValueRef result = stored ? NULL : LLVMGetPoison(type);
 	uint64_t pitch = ir_access_size(access) * lanes->private_copies;
 

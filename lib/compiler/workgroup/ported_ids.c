@@ -3,7 +3,7 @@
 #include "ported_ids.h"
 #include "support/context.h"
 
-/* What a value has in it that depends on the groups. */
+/* What a value has in it that depends on the groups. Operands are sorted in this order. */
 enum part {
 	PART_NONE,
 	PART_GROUP_ID,
@@ -48,7 +48,7 @@ static bool has_local_id(struct dependence value)
 	return value.part == PART_LOCAL_ID || value.part == PART_SUM_WITH_LOCAL_ID;
 }
 
-/* In these two, the part of @a is not after that of @b. */
+/* This and of_sum() take their operands in the order of enum part. */
 static struct dependence of_product(struct dependence a, struct dependence b)
 {
 	if (b.part != PART_LOCAL_SIZE || a.dimension != b.dimension)

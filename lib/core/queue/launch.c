@@ -140,8 +140,8 @@ static void regroup(struct device_launch *launch, const struct device *device, u
 		return;
 	if (share < launch->local[0] * rows || share < info->lanes) {
 		/*
-		 * Scalar code stays scalar, as a first launch of so few groups is not timed to see if
-		 * vectors win.
+		 * Scalar code stays scalar, as a first launch of so few groups is not timed to see
+		 * if vectors win.
 		 */
 		if (width > ABI_SCALAR_ROW_MAX && width < info->lanes &&
 		    group_count(launch) > device->compute_units)

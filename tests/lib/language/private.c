@@ -132,6 +132,23 @@ TEST_F(opencl, an_access_may_span_several_elements)
 	EXPECT_EQ(0, check_all_ways(&cl, source));
 }
 
+/* clang loads only three components where it picks one of them, and otherwise four. */
+TEST_F(opencl, elements_may_be_padded)
+{
+	static const char source[] = START
+		"  uchar3 colours[8];\n"
+		"  uint3 pair[2];\n"
+		"  for (int i = 0; i <= n; i++) colours[i] = (uchar3)(id, i, id + i);\n"
+		"  for (int i = 0; i < n - 5; i++) pair[i] = (uint3)(i, id, 5);\n"
+		"  PAUSE;\n"
+		"  wrong |= colours[id * n % 8].x + 3 * colours[id * n % 8].y != id + 3 * (id * 7 % 8);\n"
+		"  wrong |= pair[id % 2].x + 3 * pair[id % 2].y != id % 2 + 3 * id;\n"
+		"  CHECK(!wrong);\n"
+		"}";
+
+	EXPECT_EQ(0, check_all_ways(&cl, source));
+}
+
 /* With AVX-512, arrays of up to 16 words are swept, and longer ones are gathered. */
 TEST_F(opencl, each_work_item_sorts_an_array_of_its_own)
 {

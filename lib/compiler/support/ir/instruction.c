@@ -49,11 +49,14 @@ LLVMValueRef ir_underlying_object(LLVMValueRef pointer)
 	return pointer;
 }
 
+LLVMTypeRef ir_access_type(LLVMValueRef access)
+{
+	return LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
+}
+
 uint64_t ir_access_size(LLVMValueRef access)
 {
-	LLVMValueRef data = LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access;
-
-	return ir_size_of(LLVMTypeOf(data));
+	return ir_size_of(ir_access_type(access));
 }
 
 bool ir_is_plain_access(LLVMValueRef instruction)
