@@ -2,24 +2,6 @@
 /* Logarithms, and the functions that are built on them. */
 #include "log.h"
 
-/* ln(1 + f) - f */
-HELPER realn log_tail(realn f)
-{
-#if PRECISION == 32
-	return f * f *
-	       POLYNOMIAL(f, -0x1.fffffap-2, 0x1.5556f2p-2, -0x1.0004c8p-2, 0x1.98d39p-3,
-			  -0x1.53535ep-3, 0x1.317076p-3, -0x1.25497ep-3, 0x1.66f762p-4);
-#else
-	/* ln(1 + f) = 2 atanh(s), and 2s = f - sf. */
-	realn s = f / (2 + f);
-	realn series = POLYNOMIAL(s * s, 0x1.5555555555592p-1, 0x1.999999997fefdp-2,
-				  0x1.24924941e3c99p-2, 0x1.c71c5211cbc87p-3, 0x1.74663d882be1ep-3,
-				  0x1.39a1d73b5b9efp-3, 0x1.2f047cee428ffp-3);
-
-	return s * MAD(s * s, series, -f);
-#endif
-}
-
 BUILTIN realn log(realn x)
 {
 	realn exponent, f = split(x, &exponent);
