@@ -51,6 +51,15 @@ static void add_pointer_operands(struct family *family, LLVMValueRef user)
 	}
 }
 
+/* A copy between two layouts would be slower than one that is left whole. */
+static void add_copy_or_fill(struct family *family, LLVMValueRef call)
+{
+	value_set_add(&family->accesses, call);
+	for (int i = 0; i < 2; i++)
+		if (LLVMIsAAllocaInst(ir_underlying_object(LLVMGetOperand(call, i))))
+			value_set_add(&family->pointers, LLVMGetOperand(call, i));
+}
+
 static void add_user(struct family *family, LLVMValueRef user, LLVMValueRef pointer)
 {
 	bool is_stored = LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) == pointer;
@@ -59,8 +68,10 @@ static void add_user(struct family *family, LLVMValueRef user, LLVMValueRef poin
 		value_set_add(&family->pointers, user);
 	else if (LLVMIsAICmpInst(user)) /* Interleaving keeps the order of elements. */
 		add_pointer_operands(family, user);
-	else if ((ir_is_plain_access(user) && !is_stored) || is_copy_or_fill(user))
+	else if (ir_is_plain_access(user) && !is_stored)
 		value_set_add(&family->accesses, user);
+	else if (is_copy_or_fill(user))
+		add_copy_or_fill(family, user);
 	else
 		family->escapes = true;
 }
