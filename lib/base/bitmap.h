@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Runs of bits in an array of words. Threads may change different bits of one word at once. */
+/* Runs of bits in an array of words. Several threads may change one word at once. */
 #ifndef SVMDEV_BASE_BITMAP_H
 #define SVMDEV_BASE_BITMAP_H
 
@@ -28,12 +28,16 @@ static inline uint64_t bitmap_get(const uint64_t *word, uint64_t index, unsigned
 	       bitmap_ones(count);
 }
 
+/* Bits are set or cleared, never flipped: two threads that flip the same bit undo each other. */
 static inline void bitmap_put(uint64_t *word, uint64_t index, unsigned int count, uint64_t bits)
 {
-	uint64_t changes = (bitmap_get(word, index, count) ^ bits) & bitmap_ones(count);
+	uint64_t old = bitmap_get(word, index, count);
+	uint64_t to_set = bits & ~old & bitmap_ones(count), to_clear = old & ~bits;
 
-	if (changes)
-		__atomic_fetch_xor(word, changes << index % BITMAP_WORD_BITS, __ATOMIC_RELAXED);
+	if (to_set)
+		__atomic_fetch_or(word, to_set << index % BITMAP_WORD_BITS, __ATOMIC_RELAXED);
+	if (to_clear)
+		__atomic_fetch_and(word, ~(to_clear << index % BITMAP_WORD_BITS), __ATOMIC_RELAXED);
 }
 
 #endif

@@ -11,6 +11,7 @@ static const char source[] =
 	"kernel void set(global int *p) { p[get_global_id(0)] = 1; }\n"
 	"kernel void set_alternate(global int *p) { p[2 * get_global_id(0)] = 1; }\n"
 	"kernel void count(global int *p) { atomic_inc(p); }\n"
+	"kernel void count_each(global int *p) { atomic_inc(p + 2 * get_global_id(0)); }\n"
 	"kernel void signal(global atomic_int *p) {\n"
 	"    atomic_store_explicit(p, 1, memory_order_release, memory_scope_all_svm_devices);\n"
 	"}\n";
@@ -152,10 +153,34 @@ TWINS(commands_may_share_atomics)
 	cl_command_queue second = other_queue(0);
 	int *data = svm(ATOMICS, SIZE);
 
+	*data = 0;
 	enqueue(cl.queue, "count", data, COUNT, NULL);
 	enqueue(second, buggy ? "set" : "count", data, 1, NULL);
 	opencl_must(clFinish(second));
 	expect("[command-race]");
+}
+
+/* Both launches find out, word by word and at the same time, that the host has written there. */
+TEST(two_launches_share_counters_that_the_host_has_cleared)
+{
+	const size_t counters = 1 << 17, size = 2 * counters * sizeof(int);
+
+	begin_program();
+	for (int round = 0; round < 8; round++) {
+		cl_event gate = own(create(clCreateUserEvent, cl.context));
+		cl_command_queue second = other_queue(0);
+		int *data = (int *)svm(ATOMICS, SIZE + size) + COUNT;
+
+		memset(data, 0, size);
+		enqueue(cl.queue, "count_each", data, counters, gate);
+		enqueue(second, "count_each", data, counters, gate);
+		opencl_must(clSetUserEventStatus(gate, CL_COMPLETE));
+		opencl_must(clFinish(second));
+		opencl_must(clFinish(cl.queue));
+		EXPECT_EQ(2, data[2 * (counters - 1)]);
+	}
+	end_program();
+	EXPECT_EQ(0, reports.count);
 }
 
 TWINS(a_kernel_may_tell_the_host_that_earlier_ones_have_ended)
