@@ -123,7 +123,7 @@ static bool may_load_uninitialized(LLVMValueRef access)
 	       !ir_metadata(access, "invariant.load");
 }
 
-/* Asks the monitor for the shadow of what @access has read, which has the type of @value. */
+/* Asks the monitor for the shadow of what @access reads, which has the type of @value. */
 static struct shadow load_shadow(struct origins *origins, LLVMValueRef access, LLVMValueRef value)
 {
 	LLVMValueRef object = origin_bound(origins, ir_address(access), BOUND_OBJECT);
@@ -131,7 +131,14 @@ static struct shadow load_shadow(struct origins *origins, LLVMValueRef access, L
 	LLVMValueRef unwatched = origin_bound(origins, ir_address(access), BOUND_UNWATCHED), site;
 	struct value_list words = {};
 
-	ir_after(access);
+	/*
+	 * The monitor takes changed memory as written by the host, so it must look before an update
+	 * changes it.
+	 */
+	if (LLVMIsAAtomicRMWInst(access))
+		ir_before(access);
+	else
+		ir_after(access);
 	action.need = monitor_watches(unwatched, MONITOR_UNWATCHED_SHADOW);
 	action.size = size_of_value(value);
 	site = monitor_site(access, &action);
@@ -232,8 +239,7 @@ static void follow_update(const struct shadows *shadows, LLVMValueRef update,
 	struct shadow shadow = shadow_of(shadows, LLVMGetOperand(update, 1));
 	struct shadow old = shadow_of(shadows, update);
 
-	/* The shadow of the old value is loaded after the update, and this must follow that. */
-	ir_after(LLVMIsAInstruction(old.bits) ?: update);
+	ir_after(update);
 	if (LLVMGetAtomicRMWBinOp(update) != LLVMAtomicRMWBinOpXchg) {
 		shadow.origin = LLVMBuildSelect(ir.builder, shadow_any(old.bits), old.origin,
 						shadow.origin, "");

@@ -164,6 +164,43 @@ TWINS(fine_grained_svm)
 	use("copy_one", memory, false, 9 + buggy);
 }
 
+/* An atomic's own write must not pass for one by the host. */
+static void update_shared(const char *name, bool buggy)
+{
+	int *memory = svm(ATOMICS, SIZE);
+
+	memory[0] = 0;
+	expect("at offset 8\n");
+	use(name, memory, false, 2 * buggy);
+}
+
+TWINS(a_shared_counter_that_was_not_cleared)
+{
+	expect(STORES);
+	update_shared("count", buggy);
+}
+
+TWINS(a_shared_lock_that_was_not_cleared)
+{
+	expect(BRANCHES);
+	update_shared("claim", buggy);
+}
+
+TWINS(the_old_value_of_an_exchange)
+{
+	expect(STORES);
+	update_shared("exchange", buggy);
+}
+
+TWINS(an_exchange_initializes_a_counter)
+{
+	int *memory = svm(ATOMICS, SIZE);
+
+	use("reset", memory, false, 0);
+	expect("at offset 8\n");
+	use("count", memory, false, 2 * buggy);
+}
+
 TWINS(coarse_grained_svm_through_a_map)
 {
 	int *memory = svm(COARSE, SIZE);

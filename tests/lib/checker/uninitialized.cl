@@ -202,3 +202,18 @@ kernel void count(global int *counters, global int *unused, int index)
 {
 	atomic_inc(counters + index);
 }
+
+kernel void claim(global int *locks, global int *unused, int index)
+{
+	atomic_cmpxchg(locks + index, 0, 1);
+}
+
+kernel void exchange(global int *memory, global int *old, int index)
+{
+	*old = atomic_xchg(memory + index, 1);
+}
+
+kernel void reset(global int *counters, global int *unused, int index)
+{
+	atomic_xchg(counters + index, 0);
+}
