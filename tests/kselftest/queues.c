@@ -51,25 +51,32 @@ static uintptr_t join_waiter(pthread_t thread)
 	return (uintptr_t)error;
 }
 
+/*
+ * Waits until the worker sleeps, and returns how often it has. A thread shows as sleeping a moment
+ * before Linux counts that. Reading its system call waits until it is off its CPU, and counted.
+ */
+static uint64_t count_worker_sleeps(void)
+{
+	REQUIRE(EVENTUALLY(is_sleeping(dev->worker) &&
+			   !file_has(proc_path(dev->worker, "syscall"), "running")));
+	return read_field(proc_path(dev->worker, "status"), "voluntary_ctxt_switches");
+}
+
 /* Returns the number of the command that sleeps, once the worker is asleep in it. */
 static uint64_t put_worker_to_sleep(const struct drm_svmdev_worker_sleep *sleep)
 {
 	uint64_t seqno = device_submit(dev, worker_request(DRM_IOCTL_SVMDEV_WORKER_SLEEP, sleep));
 
 	REQUIRE(EVENTUALLY(!dev->shared->control.worker_asleep && is_sleeping(dev->worker)));
-	/* Reading the system call waits until the thread is off its CPU. */
-	REQUIRE(EVENTUALLY(!file_has(proc_path(dev->worker, "syscall"), "running")));
 	return seqno;
 }
 
-/* A woken thread is either running, or has been switched out once more. */
 static bool doorbell_wakes_worker(uint32_t queue)
 {
-	uint64_t switches = read_field(proc_path(dev->worker, "status"), "voluntary_ctxt_switches");
+	uint64_t sleeps = count_worker_sleeps();
 
 	REQUIRE(!doorbell(queue));
-	return !is_sleeping(dev->worker) ||
-	       read_field(proc_path(dev->worker, "status"), "voluntary_ctxt_switches") != switches;
+	return count_worker_sleeps() != sleeps;
 }
 
 /* Makes a context with no worker, and maps its @size bytes of shared memory. */
