@@ -98,9 +98,12 @@ TWINS(order_passes_through_a_third_queue)
 {
 	cl_command_queue second = other_queue(0), third = other_queue(0);
 	int *data = svm(FINE, SIZE), *other = svm(FINE, SIZE);
-	cl_event first = enqueue(cl.queue, "set", data, COUNT, NULL);
-	cl_event middle = enqueue(second, "set", other, COUNT, buggy ? NULL : first);
+	cl_event first, middle;
 
+	/* In the race "count" may run first, and must not then find uninitialized memory too. */
+	*data = 0;
+	first = enqueue(cl.queue, "set", data, COUNT, NULL);
+	middle = enqueue(second, "set", other, COUNT, buggy ? NULL : first);
 	enqueue(third, "count", data, COUNT, middle);
 	opencl_must(clFinish(third));
 	expect("kernel \"count\" writes memory that kernel \"set\" writes");
