@@ -163,7 +163,10 @@ TWINS(commands_may_share_atomics)
 	expect("[command-race]");
 }
 
-/* Both launches find out, word by word and at the same time, that the host has written there. */
+/*
+ * Both launches find out, word by word and at the same time, that the host has written there. The
+ * start of the allocation stays unwritten, or the checker would find that out before they run.
+ */
 TEST(two_launches_share_counters_that_the_host_has_cleared)
 {
 	const size_t counters = 1 << 17, size = 2 * counters * sizeof(int);
